@@ -1,0 +1,1 @@
+"""From the label table to results, one module a question."""

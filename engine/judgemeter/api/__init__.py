@@ -1,0 +1,1 @@
+"""The commands' verbs as functions. Import them from `judgemeter`."""

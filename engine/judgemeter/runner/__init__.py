@@ -1,0 +1,1 @@
+"""The call stream: pacing, retries, budget, progress and transport."""

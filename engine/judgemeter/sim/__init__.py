@@ -1,0 +1,1 @@
+"""The simulated provider, for the demo and for tests."""

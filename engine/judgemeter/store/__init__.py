@@ -1,0 +1,1 @@
+"""The run directory: manifest, Arrow journal and Parquet."""

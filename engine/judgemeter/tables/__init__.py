@@ -1,0 +1,1 @@
+"""The label table, and users' files as items and labels."""

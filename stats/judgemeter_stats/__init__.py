@@ -1,0 +1,1 @@
+"""Agreement statistics with intervals."""
