@@ -1,1 +1,26 @@
 """Run LLM judges at audit scale and find out whether their scores can be believed."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from judgemeter.errors import JudgemeterError as JudgemeterError
+    from judgemeter.spec.load import load_spec as load_spec
+
+# Each name's module is imported on first use, so that `--help` starts at once.
+_HOMES = {
+    "JudgemeterError": "errors",
+    "load_spec": "spec.load",
+}
+
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'judgemeter' has no attribute {name!r}")
+    return getattr(import_module(f"judgemeter.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted(_HOMES)

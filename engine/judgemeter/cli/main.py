@@ -1,0 +1,58 @@
+"""The `judgemeter` command: its table of subcommands, and the one place where errors become exit codes."""
+
+import io
+import sys
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from judgemeter.errors import JudgemeterError
+
+# Each is a module of this package with a function `command`, which imports its heavy parts when called.
+COMMANDS: tuple[str, ...] = ()
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"judgemeter {version('judgemeter')}")
+        raise typer.Exit
+
+
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Run LLM judges at audit scale and find out whether their scores can be believed."""
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+    app.callback()(_options)
+    for name in COMMANDS:
+        app.command(name)(import_module(f"judgemeter.cli.{name}").command)
+    return app
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        build_app()(prog_name="judgemeter")
+    except JudgemeterError as error:
+        _fail(str(error), error.exit_code)
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error), 2)
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+def _fail(message: str, exit_code: int) -> None:
+    from judgemeter.render.console import printable
+
+    print(f"error: {printable(message)}", file=sys.stderr)
+    sys.exit(exit_code)

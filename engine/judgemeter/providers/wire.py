@@ -1,0 +1,68 @@
+"""What the runner and a wire API say to each other."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, Protocol
+
+# Chat-style messages: {"role": "system" | "user" | "assistant", "content": text or a list of parts}.
+Messages = list[dict[str, Any]]
+
+
+# Usage and Reply are built once a call, and a frozen dataclass is several times slower to build.
+@dataclass(slots=True)
+class Usage:
+    """Token counts that mean the same at every provider."""
+
+    input_tokens: int  # cached ones included
+    output_tokens: int  # reasoning included
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
+    reasoning_tokens: int = 0
+    cost: float | None = None  # where the provider states it
+    raw: Any = None  # the provider's own usage object
+
+
+@dataclass(slots=True)
+class Reply:
+    """A final answer from the model. Asking again would be paying again."""
+
+    status: Literal["answered", "refused", "truncated"]
+    text: str
+    detail: str | None = None
+    model_served: str | None = None
+    usage: Usage | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Fault:
+    """No answer. `action` is to retry, to slow down and retry, to fail this call, or to stop the provider."""
+
+    action: Literal["retry", "slow", "fail", "stop"]
+    message: str  # in the provider's own words, bounded in length
+    retry_after: float | None = None
+    usage: Usage | None = None  # where the failed attempt was billed
+
+
+@dataclass(frozen=True, slots=True)
+class Limits:
+    """Limits that a provider states in its headers, a minute."""
+
+    rpm: float | None = None
+    tpm: float | None = None
+
+
+class Endpoint(Protocol):
+    """One judge's side of a wire API. Response headers are looked up by lower-case name."""
+
+    url: str
+    output_cap: int | None
+
+    def headers(self, key: str | None) -> dict[str, str]: ...
+
+    def body(self, messages: Messages) -> dict[str, Any]:
+        """The request. `messages` is shared between judges and must not be changed."""
+
+    def read(self, status: int, headers: Mapping[str, str], body: bytes) -> Reply | Fault:
+        """Never raises, whatever the bytes."""
+
+    def limits(self, headers: Mapping[str, str]) -> Limits: ...

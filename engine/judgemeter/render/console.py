@@ -1,0 +1,23 @@
+"""A terminal on which users' text stays text."""
+
+import re
+import sys
+
+from rich.console import Console
+
+# Control codes, and the marks that reorder text, would let an item redraw the screen.
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """`text` with its control codes spelled out."""
+    return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def console(*, stderr: bool = False) -> Console:
+    """A console that reads no markup or emoji codes in strings. Style with `rich.text.Text`."""
+    stream = sys.stderr if stderr else sys.stdout
+    made = Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+    if not stream.isatty():
+        made.width = max(made.width, 110)
+    return made

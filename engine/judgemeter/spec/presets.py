@@ -1,0 +1,54 @@
+"""What is known of each named provider, so that a name and a model are enough."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Api = Literal["openai", "responses", "azure", "anthropic", "gemini"]
+ResponseFormat = Literal["json_schema", "json_object", "text"]
+
+# What a call counts against a tokens-per-minute limit:
+#   usage           input and output tokens, as the reply reports them
+#   input           input tokens alone
+#   uncached_input  input tokens that were not read from the prompt cache
+#   larger_of_cap   the larger of the call's tokens and its output cap, never refunded below the cap
+#   input_plus_cap  input tokens plus the whole output cap
+TokenAccounting = Literal["usage", "input", "uncached_input", "larger_of_cap", "input_plus_cap"]
+
+
+@dataclass(frozen=True)
+class Preset:
+    api: Api
+    base_url: str | None
+    key_env: str | None
+    token_accounting: TokenAccounting = "usage"
+    response_format: ResponseFormat = "json_schema"
+    concurrency: int | None = None
+
+
+_OPENAI = "https://api.openai.com/v1"
+
+# Local servers queue what they cannot start, and time in their queue counts against the deadline.
+PRESETS: dict[str, Preset] = {
+    "openai": Preset("openai", _OPENAI, "OPENAI_API_KEY", "larger_of_cap"),
+    "responses": Preset("responses", _OPENAI, "OPENAI_API_KEY", "larger_of_cap"),
+    "azure": Preset("azure", None, "AZURE_OPENAI_API_KEY", "input_plus_cap"),
+    "anthropic": Preset("anthropic", "https://api.anthropic.com/v1", "ANTHROPIC_API_KEY", "uncached_input"),
+    "gemini": Preset("gemini", "https://generativelanguage.googleapis.com/v1", "GEMINI_API_KEY", "input"),
+    "openrouter": Preset("openai", "https://openrouter.ai/api/v1", "OPENROUTER_API_KEY"),
+    "deepseek": Preset(
+        "openai", "https://api.deepseek.com", "DEEPSEEK_API_KEY", response_format="json_object"
+    ),
+    "mistral": Preset("openai", "https://api.mistral.ai/v1", "MISTRAL_API_KEY"),
+    "zai": Preset("openai", "https://api.z.ai/api/paas/v4", "ZAI_API_KEY", response_format="json_object"),
+    "groq": Preset("openai", "https://api.groq.com/openai/v1", "GROQ_API_KEY"),
+    "together": Preset("openai", "https://api.together.ai/v1", "TOGETHER_API_KEY"),
+    "vllm": Preset("openai", "http://127.0.0.1:8000/v1", None),
+    "llamacpp": Preset("openai", "http://127.0.0.1:8080/v1", None, concurrency=4),
+    "ollama": Preset("openai", "http://127.0.0.1:11434/v1", None, concurrency=4),
+}
+
+
+def preset_name(name: str) -> str | None:
+    """The preset that `name` spells, where `llama.cpp` and `Z.ai` count as `llamacpp` and `zai`."""
+    plain = "".join(filter(str.isalnum, name.lower()))
+    return plain if plain in PRESETS else None

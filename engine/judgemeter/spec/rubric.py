@@ -1,0 +1,146 @@
+"""The sections that say what is judged: the rubric and its criteria."""
+
+import re
+from functools import cached_property
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from judgemeter.errors import did_you_mean
+from judgemeter.spec.scale import MAX_LABELS, Scale, Weights, label_key, label_text
+from judgemeter.spec.section import FunctionName, Section, Text, problem
+
+Label = bool | int | float | str
+Trials = Annotated[int, Field(ge=1, le=1000)]
+
+PROMPT_KEYS = ("prompt", "prompt_file", "prompt_function", "messages_column")
+
+
+class Rubric(Section):
+    version: str | None = Field(
+        default=None, description="Shown beside every score. Raise it when the prompt changes."
+    )
+    system: str | None = Field(default=None, description="The system message; a Jinja2 template.")
+    prompt: Text | None = Field(
+        default=None, description="The user message; a Jinja2 template over item fields."
+    )
+    prompt_file: Text | None = Field(default=None, description="A file that holds the prompt template.")
+    prompt_function: FunctionName | None = Field(
+        default=None, description="module:name; item to text or messages."
+    )
+    messages_column: Text | None = Field(default=None, description="An item field that holds ready messages.")
+    parse_function: FunctionName | None = Field(
+        default=None, description="module:name; reply text to labels."
+    )
+    extra: list[Text] = Field(default=[], description="Unscored reply fields to ask for and keep.")
+    pair: Annotated[list[Text], Field(min_length=2, max_length=2)] | None = Field(
+        default=None, description="Two item fields; each item is also judged with them swapped."
+    )
+    trials: Trials = Field(default=1, description="How many times each call is made.")
+
+    @model_validator(mode="after")
+    def _one_prompt(self) -> Self:
+        given = [key for key in PROMPT_KEYS if getattr(self, key) is not None]
+        if len(given) > 1:
+            raise problem(f"{' and '.join(given)} are both set. Keep one.")
+        if self.pair and self.pair[0] == self.pair[1]:
+            raise problem("pair names one field twice. Name the two fields to swap.")
+        if self.pair and self.messages_column:
+            raise problem("pair cannot swap fields inside ready messages. Use prompt or prompt_function.")
+        return self
+
+
+class Criterion(Section):
+    labels: Annotated[list[Label], Field(min_length=2, max_length=MAX_LABELS)] = Field(
+        description="The scale, in order: text or numbers."
+    )
+    description: str | None = Field(
+        default=None, description="What the criterion asks; shown to judges and people."
+    )
+    ordered: bool | None = Field(default=None, description="Default: true for numbers, false for words.")
+    weights: Weights | None = Field(
+        default=None, description="Kappa's weights. Default: quadratic where ordered."
+    )
+    flag: list[Label] = Field(default=[], description="The labels that count as a defect.")
+    not_applicable: Label | None = Field(
+        default=None, description="The label that means the question does not apply."
+    )
+    tolerance: Annotated[float, Field(ge=0)] | None = Field(
+        default=None, description="How near counts as within."
+    )
+    pattern: Text | None = Field(
+        default=None, description="A regular expression; group 1 of a free-text reply."
+    )
+    swap: Literal["mirror"] | list[Annotated[list[Label], Field(min_length=2, max_length=2)]] | None = Field(
+        default=None, description="How labels turn back under rubric.pair."
+    )
+
+    @cached_property
+    def scale(self) -> Scale:
+        bare = Scale(tuple(label_text(label) for label in self.labels))
+        ordered = self.ordered
+        if ordered is None:
+            ordered = bare.numeric or self.weights in ("linear", "quadratic")
+        return Scale(
+            labels=bare.labels,
+            ordered=ordered,
+            weights=self.weights or ("quadratic" if ordered else "none"),
+            flag=tuple(_declared(bare, label, "flag") for label in self.flag),
+            tolerance=self.tolerance,
+            not_applicable=None
+            if self.not_applicable is None
+            else _declared(bare, self.not_applicable, "not_applicable"),
+        )
+
+    @cached_property
+    def swapped(self) -> dict[str, str]:
+        """What a label given in the swapped order means in the original one. Others stay as they are."""
+        scale = self.scale
+        if self.swap == "mirror":
+            line = [label for label in scale.labels if label != scale.not_applicable]
+            return dict(zip(line, reversed(line), strict=True))
+        turned: dict[str, str] = {}
+        for pair in self.swap or []:
+            first, second = (_declared(scale, label, "swap") for label in pair)
+            if turned.setdefault(first, second) != second or turned.setdefault(second, first) != first:
+                raise problem("swap pairs one label with two others. Name each label once.")
+        return turned
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        seen: dict[str | float, str] = {}
+        for label in map(label_text, self.labels):
+            key = label_key(label)
+            if key == "":
+                raise problem("labels holds an empty label. Give each label a name.")
+            if key in seen:
+                raise problem(f'labels holds both "{seen[key]}" and "{label}", which read alike. Keep one.')
+            seen[key] = label
+        if self.scale.weights != "none" and not self.scale.ordered:
+            raise problem(f'weights = "{self.weights}" needs an ordered scale. Remove it or ordered = false.')
+        if self.tolerance is not None and not self.scale.ordered:
+            raise problem("tolerance needs an ordered scale. Set ordered = true, or remove it.")
+        _ = self.swapped
+        if self.pattern is not None:
+            _check_pattern(self.pattern)
+        return self
+
+
+def _declared(scale: Scale, label: Label, key: str) -> str:
+    text = label_text(label)
+    found = scale.match(text)
+    if found is None:
+        listed = ", ".join(scale.labels)
+        raise problem(
+            f'{key} names "{text}", which is not a label ({listed}).{did_you_mean(text, scale.labels)}'
+        )
+    return found
+
+
+def _check_pattern(pattern: str) -> None:
+    try:
+        groups = re.compile(pattern).groups
+    except re.error as error:
+        raise problem(f"pattern is not a regular expression: {error}.") from None
+    if not groups:
+        raise problem("pattern has no group. Put parentheses around the part that is the label.")

@@ -1,0 +1,21 @@
+"""The label table: one row for each item, rater, criterion, trial and order."""
+
+import pyarrow as pa
+
+OUTCOMES = ("ok", "unparseable", "refused", "truncated", "failed", "human_review")
+
+KEY_COLUMNS = ("item_id", "rater", "criterion", "trial", "order")
+
+# `label` is null unless `outcome` is "ok". A table may carry further columns, such as `rationale`.
+LABEL_SCHEMA = pa.schema(
+    [
+        ("item_id", pa.string()),
+        ("rater", pa.string()),
+        ("criterion", pa.string()),
+        ("rater_kind", pa.string()),
+        ("trial", pa.int32()),
+        ("order", pa.string()),
+        ("label", pa.string()),
+        ("outcome", pa.string()),
+    ]
+)
