@@ -1,0 +1,74 @@
+"""How figures are spelled, in sentences and in tables alike."""
+
+from collections.abc import Callable, Sequence
+
+from judgemeter_stats import Estimate
+
+Spell = Callable[[float], str]
+
+UNDEFINED = "undefined"
+
+
+def number(value: float, digits: int = 2) -> str:
+    # Adding 0.0 turns a rounded -0.0 into 0.0.
+    return f"{round(value, digits) + 0.0:.{digits}f}"
+
+
+def signed(value: float) -> str:
+    return f"{round(value, 2) + 0.0:+.2f}"
+
+
+def percent(share: float) -> str:
+    """A share to a tenth of a percent, or finer where that would read as none or as all."""
+    digits = 1
+    while digits < 5 and 0 < share < 1 and round(100 * share, digits) in (0, 100):
+        digits += 1
+    return f"{number(100 * share, digits)}%"
+
+
+def points(difference: float) -> str:
+    """A difference of two shares, in percentage points."""
+    return f"{round(100 * difference, 1) + 0.0:+.1f}"
+
+
+def against(value: float, bar: float) -> str:
+    """`value` with as many digits as it takes to tell it from `bar`."""
+    digits = 2
+    while digits < 6 and value != bar and round(value, digits) == round(bar, digits):
+        digits += 1
+    return number(value, digits)
+
+
+def figure(value: float | None, spell: Spell = number) -> str:
+    return UNDEFINED if value is None else spell(value)
+
+
+def bounds(estimate: Estimate, spell: Spell = number) -> str:
+    """`[0.41, 0.52]`, or nothing where there is no interval."""
+    if estimate.low is None or estimate.high is None:
+        return ""
+    return f"[{spell(estimate.low)}, {spell(estimate.high)}]"
+
+
+def interval(estimate: Estimate, spell: Spell = number) -> str:
+    """`0.47 [0.41, 0.52]`."""
+    return f"{figure(estimate.value, spell)} {bounds(estimate, spell)}".rstrip()
+
+
+def with_n(estimate: Estimate, spell: Spell = number) -> str:
+    """`0.47 [0.41, 0.52], n = 974`, or why it is undefined."""
+    if estimate.value is None:
+        return f"{UNDEFINED}: {(estimate.reason or 'no items').rstrip('.')}"
+    basis = ", weighted to the population" if estimate.basis == "population" else ""
+    return f"{interval(estimate, spell)}, n = {estimate.n:,}{basis}"
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def listed(names: Sequence[str], limit: int = 4, joiner: str = "and") -> str:
+    """`a, b and c`, or `a, b, c and 30 more`."""
+    if len(names) > limit:
+        names = [*names[: limit - 1], f"{len(names) - limit + 1:,} more"]
+    return f"{', '.join(names[:-1])} {joiner} {names[-1]}" if len(names) > 1 else "".join(names)
