@@ -23,25 +23,36 @@ class Preset:
     token_accounting: TokenAccounting = "usage"
     response_format: ResponseFormat = "json_schema"
     concurrency: int | None = None
+    prices: str | None = None  # the provider's id in genai-prices
 
 
 _OPENAI = "https://api.openai.com/v1"
 
 # Local servers queue what they cannot start, and time in their queue counts against the deadline.
 PRESETS: dict[str, Preset] = {
-    "openai": Preset("openai", _OPENAI, "OPENAI_API_KEY", "larger_of_cap"),
-    "responses": Preset("responses", _OPENAI, "OPENAI_API_KEY", "larger_of_cap"),
-    "azure": Preset("azure", None, "AZURE_OPENAI_API_KEY", "input_plus_cap"),
-    "anthropic": Preset("anthropic", "https://api.anthropic.com/v1", "ANTHROPIC_API_KEY", "uncached_input"),
-    "gemini": Preset("gemini", "https://generativelanguage.googleapis.com/v1", "GEMINI_API_KEY", "input"),
-    "openrouter": Preset("openai", "https://openrouter.ai/api/v1", "OPENROUTER_API_KEY"),
-    "deepseek": Preset(
-        "openai", "https://api.deepseek.com", "DEEPSEEK_API_KEY", response_format="json_object"
+    "openai": Preset("openai", _OPENAI, "OPENAI_API_KEY", "larger_of_cap", prices="openai"),
+    "responses": Preset("responses", _OPENAI, "OPENAI_API_KEY", "larger_of_cap", prices="openai"),
+    "azure": Preset("azure", None, "AZURE_OPENAI_API_KEY", "input_plus_cap", prices="azure"),
+    "anthropic": Preset(
+        "anthropic", "https://api.anthropic.com/v1", "ANTHROPIC_API_KEY", "uncached_input", prices="anthropic"
     ),
-    "mistral": Preset("openai", "https://api.mistral.ai/v1", "MISTRAL_API_KEY"),
-    "zai": Preset("openai", "https://api.z.ai/api/paas/v4", "ZAI_API_KEY", response_format="json_object"),
-    "groq": Preset("openai", "https://api.groq.com/openai/v1", "GROQ_API_KEY"),
-    "together": Preset("openai", "https://api.together.ai/v1", "TOGETHER_API_KEY"),
+    "gemini": Preset(
+        "gemini", "https://generativelanguage.googleapis.com/v1", "GEMINI_API_KEY", "input", prices="google"
+    ),
+    "openrouter": Preset("openai", "https://openrouter.ai/api/v1", "OPENROUTER_API_KEY", prices="openrouter"),
+    "deepseek": Preset(
+        "openai",
+        "https://api.deepseek.com",
+        "DEEPSEEK_API_KEY",
+        response_format="json_object",
+        prices="deepseek",
+    ),
+    "mistral": Preset("openai", "https://api.mistral.ai/v1", "MISTRAL_API_KEY", prices="mistral"),
+    "zai": Preset(
+        "openai", "https://api.z.ai/api/paas/v4", "ZAI_API_KEY", response_format="json_object", prices="zai"
+    ),
+    "groq": Preset("openai", "https://api.groq.com/openai/v1", "GROQ_API_KEY", prices="groq"),
+    "together": Preset("openai", "https://api.together.ai/v1", "TOGETHER_API_KEY", prices="together"),
     "vllm": Preset("openai", "http://127.0.0.1:8000/v1", None),
     "llamacpp": Preset("openai", "http://127.0.0.1:8080/v1", None, concurrency=4),
     "ollama": Preset("openai", "http://127.0.0.1:11434/v1", None, concurrency=4),

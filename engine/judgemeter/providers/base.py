@@ -1,0 +1,193 @@
+"""What the wire APIs share: merging parameters, reading a response and wording its faults."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+from urllib.parse import urlencode, urlsplit, urlunsplit
+
+from judgemeter.errors import excerpt
+from judgemeter.providers.decode import as_count, as_object, decode
+from judgemeter.providers.faults import choose_action, read_problem, visible_text
+from judgemeter.providers.headers import retry_after, stated_limit
+from judgemeter.providers.wire import Fault, Limits, Messages, Reply, Usage
+from judgemeter.spec.judges import Provider
+from judgemeter.spec.presets import ResponseFormat
+
+# What a finish reason means: a final reply, or an action.
+Ending = Literal["answered", "refused", "truncated", "retry", "stop"]
+
+SCHEMA_NAME = "verdict"
+SYSTEM_ROLES = ("system", "developer")
+_MESSAGE_LIMIT = 600
+_NO_LIMITS = Limits()
+# Fields whose names are everyday words, which an error may use without meaning the field.
+_PLAIN_WORDS = frozenset({"model", "text", "type", "format", "provider", "store", "user"})
+
+
+@dataclass(frozen=True)
+class Target:
+    """One judge's settings, as far as the wire needs them."""
+
+    provider: Provider
+    model: str
+    params: dict[str, Any]
+    response_format: ResponseFormat
+    schema: dict[str, Any] | None
+
+    @property
+    def host(self) -> str:
+        return urlsplit(self.provider.base_url).hostname or ""
+
+    def address(self, route: str, query: dict[str, str] | None = None) -> str:
+        """`route` under the base URL, which may already end with it."""
+        base = urlsplit(self.provider.base_url)
+        path = base.path.rstrip("/").removesuffix(route) + route
+        return urlunsplit((base.scheme, base.netloc, path, urlencode(query) if query else base.query, ""))
+
+
+def merge(ours: dict[str, Any], params: dict[str, Any]) -> dict[str, Any]:
+    """Our fields and the user's. Where both set an object its keys are joined, and the user's win."""
+    merged = ours | params
+    for key, value in params.items():
+        if isinstance(value, dict) and isinstance(ours.get(key), dict):
+            merged[key] = ours[key] | value
+    return merged
+
+
+def parts_of(content: Any) -> list[Any]:
+    """A message's content as a list of chat-style parts."""
+    if isinstance(content, list):
+        return [{"type": "text", "text": part} if isinstance(part, str) else part for part in content]
+    return [{"type": "text", "text": content}] if content else []
+
+
+def image_address(part: Any) -> str | None:
+    """The URL in a chat-style image part."""
+    if as_object(part).get("type") != "image_url":
+        return None
+    image = part.get("image_url")
+    return str(image.get("url") if isinstance(image, dict) else image)
+
+
+def inline_data(address: str) -> tuple[str, str] | None:
+    """The media type and base64 text of a data URL."""
+    head, found, data = address.partition(";base64,")
+    return (head.removeprefix("data:"), data) if found and head.startswith("data:") else None
+
+
+class JsonEndpoint(ABC):
+    """An `Endpoint` that posts JSON and gets JSON."""
+
+    api_name: str
+    endings: Mapping[str, Ending]
+    request_limit_headers: tuple[str, ...] = ("x-ratelimit-limit-requests", "x-ratelimit-limit-req-minute")
+    token_limit_headers: tuple[str, ...] = (
+        "x-ratelimit-limit-tokens",
+        "x-ratelimit-limit-project-tokens",
+        "x-ratelimit-limit-tokens-minute",
+    )
+
+    def __init__(self, url: str, fields: dict[str, Any], output_cap: Any) -> None:
+        self.url = url
+        self.output_cap = as_count(output_cap) or None
+        self._fields = fields
+        nested = [key for value in fields.values() for key in as_object(value)]
+        self._field_names = frozenset([*fields, *nested]) - _PLAIN_WORDS
+        self._key: str | None = None
+
+    @abstractmethod
+    def body(self, messages: Messages) -> dict[str, Any]: ...
+
+    @abstractmethod
+    def _answer(self, document: dict[str, Any]) -> Reply | Fault | None:
+        """What a successful response says; None where it is not of this API's shape."""
+
+    @abstractmethod
+    def _usage(self, document: dict[str, Any]) -> Usage | None: ...
+
+    def _key_header(self, key: str) -> dict[str, str]:
+        return {"authorization": f"Bearer {key}"}
+
+    def headers(self, key: str | None) -> dict[str, str]:
+        # Kept so that it can be struck from an error that echoes it.
+        self._key = key or self._key
+        return {"content-type": "application/json"} | (self._key_header(key) if key else {})
+
+    def limits(self, headers: Mapping[str, str]) -> Limits:
+        rpm = stated_limit(headers, self.request_limit_headers)
+        tpm = stated_limit(headers, self.token_limit_headers)
+        return Limits(rpm, tpm) if rpm or tpm else _NO_LIMITS
+
+    def read(self, status: int, headers: Mapping[str, str], body: bytes) -> Reply | Fault:
+        document = decode(body)
+        if not 200 <= status < 300 or type(document) is not dict or document.get("error"):
+            return self._no_answer(status, headers, document, body)
+        return self._answer(document) or self._misshapen(status, headers, document, body)
+
+    def _no_answer(
+        self, status: int, headers: Mapping[str, str], document: Any, body: bytes
+    ) -> Reply | Fault:
+        return self.fault(status, headers, document, body)
+
+    def _misshapen(
+        self, status: int, headers: Mapping[str, str], document: dict[str, Any], body: bytes
+    ) -> Fault:
+        if "error" in (document.get("object"), document.get("type")) or document.get("code"):
+            return self.fault(status, headers, document, body)
+        found = self.quote(visible_text(body), 120)
+        message = f"HTTP {status} with no {self.api_name} answer in it. Check api and base_url. Got: {found}"
+        return Fault("retry", message, usage=self._usage(document))
+
+    def fault(self, status: int, headers: Mapping[str, str], document: Any, body: bytes = b"") -> Fault:
+        """What to do about a response that holds an error or nothing."""
+        if 300 <= status < 400:
+            place = self.quote(headers.get("location", "").partition("?")[0], 200) or "another address"
+            advice = "Redirects are not followed, since the key would go with them. Correct base_url."
+            return Fault("stop", f"HTTP {status}: a redirect to {place}. {advice}")
+        if status < 300 and not isinstance(document, dict | list):
+            found = self.quote(visible_text(body), 120)
+            what = f"a body that is cut off or not JSON: {found}" if body.strip() else "a blank body"
+            return Fault("retry", f"HTTP {status} with {what}", retry_after(headers))
+        problem = read_problem(status, headers, document, body)
+        where = f"HTTP {status}" if status >= 400 else f"an error inside HTTP {status}"
+        words = self.quote(problem.message)
+        return Fault(
+            choose_action(problem, headers, self._field_names),
+            f"{where}: {words}" if words else where,
+            problem.wait,
+            self._usage(as_object(document)),
+        )
+
+    def quote(self, text: str, limit: int = _MESSAGE_LIMIT) -> str:
+        """A provider's words, on one line and without the key."""
+        # Local servers take placeholder keys such as "x", which are no secret and occur in any text.
+        if self._key and len(self._key) > 5:
+            text = text.replace(self._key, "[key]")
+        return excerpt(text, limit)
+
+    def _finish(
+        self, reason: str, text: str, model: Any, usage: Usage | None, note: str = ""
+    ) -> Reply | Fault:
+        """The outcome that the finish reason gives to `text`. `note` is what the provider adds."""
+        served = model if type(model) is str and model else None
+        ending = self.endings.get(reason) or _unknown_ending(reason, text)
+        if ending == "answered":
+            return Reply("answered", text, None, served, usage)
+        detail = self.quote(f"finish reason: {reason or 'none'}" + (f" ({note})" if note else ""))
+        if ending == "refused" or ending == "truncated":
+            return Reply(ending, text, detail, served, usage)
+        return Fault(ending, f"the model gave no answer; {detail}", usage=usage)
+
+
+def _unknown_ending(reason: str, text: str) -> Ending:
+    """Each API's set of reasons is open. Under a new one only a whole JSON object is known to be finished."""
+    answer = text.strip().removeprefix("```json").strip("`\n ")
+    if isinstance(decode(answer.encode()), dict):
+        return "answered"
+    if reason:
+        return "truncated"
+    # Small servers leave the reason out of ordinary replies.
+    if not answer:
+        return "retry"
+    return "truncated" if answer.count("{") > answer.count("}") else "answered"

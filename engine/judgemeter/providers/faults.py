@@ -1,0 +1,186 @@
+"""What an error means. The status alone does not say: a 429 may be a spent quota, and a 400 a bad key."""
+
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from judgemeter.providers.decode import as_object, as_objects, as_text
+from judgemeter.providers.headers import duration, retry_after
+
+Action = Literal["retry", "slow", "fail", "stop"]
+
+# The four-digit codes are Z.ai's.
+_MONEY_CODES = frozenset(
+    {
+        "insufficient_quota",
+        "credit_balance_exhausted",
+        "organization_spend_limit_exceeded",
+        "project_spend_limit_exceeded",
+        "organization_usage_limit_exceeded",
+        "enforced_spend_limit_reached",
+        "billing_hard_limit_reached",
+        "billing_not_active",
+        "billing_error",
+        "payment_required",
+        "1113",
+        "1304",
+        "1308",
+        "1310",
+    }
+)
+_SLOW_CODES = frozenset({"slow_down", "1302", "1303", "1305"})
+_ROW_CODES = frozenset(
+    {
+        "context_length_exceeded",
+        "exceed_context_size_error",
+        "request_too_large",
+        "string_above_max_length",
+        "content_filter",
+        "content_policy_violation",
+        "bio_policy",
+        "misalignment_policy_violation",
+        "invalid_prompt",
+        "refusal",
+        "1301",
+    }
+)
+_SETUP_CODES = frozenset(
+    {
+        "api_key_invalid",
+        "invalid_api_key",
+        "model_not_found",
+        "model_decommissioned",
+        "deploymentnotfound",
+        "unsupported_value",
+        "unsupported_parameter",
+        "unknown_parameter",
+        "invalid_json_schema",
+        "failed_precondition",
+        "data_residency_mismatch",
+    }
+)
+# An error inside a 200 or a batch result has no status of its own.
+_IMPLIED_STATUS = {
+    "authentication_error": 401,
+    "permission_error": 403,
+    "not_found_error": 404,
+    "rate_limit_error": 429,
+    "rate_limit_exceeded": 429,
+    "resource_exhausted": 429,
+    "invalid_request_error": 400,
+}
+
+_MONEY_WORDS = re.compile(r"api usage limits|credit balance|insufficient (?:balance|credits|funds)", re.I)
+_DAILY_WORDS = re.compile(r"per[ -]day|\((?:RPD|TPD)\)", re.I)
+_ROW_WORDS = re.compile(
+    r"context[ _](?:length|size|window|limit)|(?:prompt|input|request|payload)(?: is)? too (?:long|large)"
+    r"|input token count|maximum (?:model|prompt) length|`inputs` tokens|too large for model"
+    r"|requires moderation|was flagged|guardrail|content (?:management|filter|exists risk)",
+    re.I,
+)
+_SETUP_WORDS = re.compile(
+    r"api[ _-]?key|api[ -]version|anthropic-version|parameter|\bschema|json_schema|response_format"
+    r"|unrecognized request|unknown (?:name|field|model)|extra inputs|extra_forbidden|invalid model"
+    r"|not a valid model|\bmodel\b.{0,120}(?:not (?:found|exist|support)|deprecated|retired)",
+    re.I,
+)
+_PROMPT_FIELD = re.compile(r"(?:messages|input|contents|prompt)\b")
+_MARKUP = re.compile(r"<(script|style)\b.*?</\1>|<[^<>]*>", re.S | re.I)
+_READ_AT_MOST = 4000
+
+
+@dataclass(frozen=True)
+class Problem:
+    """An error in any provider's envelope."""
+
+    status: int
+    message: str
+    codes: frozenset[str]
+    param: str
+    quotas: tuple[str, ...]  # Gemini's quota ids
+    wait: float | None
+
+
+def read_problem(status: int, headers: Mapping[str, str], document: Any, body: bytes = b"") -> Problem:
+    """`document` is `body` decoded, or None where that is not JSON."""
+    # Gemini's Chat Completions route wraps its envelope in a list.
+    outer = next(iter(as_objects(document)), None) or as_object(document)
+    error = as_object(outer.get("error")) or outer
+    details, metadata = as_objects(error.get("details")), as_object(error.get("metadata"))
+    found = [error.get("code"), error.get("type"), error.get("status"), metadata.get("error_type")]
+    found += [as_object(error.get("details")).get("error_code"), *(part.get("reason") for part in details)]
+    codes = frozenset(str(code).lower() for code in found if isinstance(code, str | int))
+    waits = [retry_after(headers), *(duration(as_text(part.get("retryDelay"))) for part in details)]
+    violations = [entry for part in details for entry in as_objects(part.get("violations"))]
+    return Problem(
+        status=status if status >= 400 else _implied_status(codes),
+        message=_message(error, as_text(metadata.get("raw")), body)[:_READ_AT_MOST],
+        codes=codes,
+        param=as_text(error.get("param")),
+        quotas=tuple(as_text(entry.get("quotaId")) for entry in violations),
+        wait=next((wait for wait in waits if wait is not None), None),
+    )
+
+
+def _implied_status(codes: frozenset[str]) -> int:
+    stated = [int(code) for code in codes if re.fullmatch("[45][0-9][0-9]", code)]
+    implied = [status for code, status in _IMPLIED_STATUS.items() if code in codes]
+    return (sorted(stated) or implied or [400 if codes & (_ROW_CODES | _SETUP_CODES) else 500])[0]
+
+
+def _message(error: dict[str, Any], upstream: str, body: bytes) -> str:
+    for key in ("message", "error", "detail", "msg"):
+        if error.get(key):
+            return f"{error[key]} {upstream}".strip()
+    return visible_text(body) or as_text(error.get("code")) or as_text(error.get("type"))
+
+
+def visible_text(body: bytes) -> str:
+    """The start of a body that is not an envelope, without the tags of a gateway's page."""
+    return _MARKUP.sub(" ", body[:_READ_AT_MOST].decode("utf-8", "replace")).strip()
+
+
+def choose_action(problem: Problem, headers: Mapping[str, str], sent: Collection[str]) -> Action:
+    """`sent` names the fields that all of a judge's requests have: a complaint about one ends them all."""
+    if _is_out_of_money(problem):
+        return "stop"
+    if problem.status in (429, 498) or problem.codes & _SLOW_CODES:
+        # A request above the whole token limit can never pass.
+        return "fail" if "request too large" in problem.message.lower() else "slow"
+    advice = headers.get("x-should-retry")
+    if advice == "true":
+        return "retry"
+    if problem.status in (408, 409, 425, 499) or (problem.status >= 500 and problem.status not in (501, 505)):
+        return "fail" if advice == "false" else "retry"
+    if _is_about_the_row(problem):
+        return "fail"
+    if problem.status in (400, 422):
+        return "stop" if _is_about_the_setup(problem, sent) else "fail"
+    return "stop"
+
+
+def _is_out_of_money(problem: Problem) -> bool:
+    if problem.status == 402 or problem.codes & _MONEY_CODES:
+        return True
+    if problem.quotas:
+        # Gemini words its per-minute limit like a billing error, so only the id counts.
+        return any("PerDay" in quota for quota in problem.quotas)
+    if problem.status == 429 and _DAILY_WORDS.search(problem.message):
+        return True
+    return problem.status < 500 and bool(_MONEY_WORDS.search(problem.message))
+
+
+def _is_about_the_row(problem: Problem) -> bool:
+    if problem.status == 413 or problem.codes & _ROW_CODES:
+        return True
+    return problem.status in (400, 403, 422) and bool(_ROW_WORDS.search(problem.message))
+
+
+def _is_about_the_setup(problem: Problem, sent: Collection[str]) -> bool:
+    if problem.codes & _SETUP_CODES:
+        return True
+    if problem.param:
+        return not _PROMPT_FIELD.match(problem.param)
+    words = set(re.findall(r"\w+", problem.message))
+    return bool(_SETUP_WORDS.search(problem.message)) or not words.isdisjoint(sent)

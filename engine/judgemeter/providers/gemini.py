@@ -1,0 +1,127 @@
+"""Gemini's generateContent API."""
+
+import re
+from typing import Any
+from urllib.parse import quote
+
+from judgemeter.providers.base import (
+    SYSTEM_ROLES,
+    Ending,
+    JsonEndpoint,
+    Target,
+    image_address,
+    inline_data,
+    parts_of,
+)
+from judgemeter.providers.decode import as_count, as_object, as_objects, as_text, count_in
+from judgemeter.providers.wire import Fault, Messages, Reply, Usage
+
+_ENDINGS: dict[str, Ending] = {
+    "STOP": "answered",
+    "MAX_TOKENS": "truncated",
+    "CONTINUATION": "truncated",
+    "SAFETY": "refused",
+    "RECITATION": "refused",
+    "BLOCKLIST": "refused",
+    "PROHIBITED_CONTENT": "refused",
+    "SPII": "refused",
+    "LANGUAGE": "refused",
+    "ESCALATION": "refused",
+    "prompt blocked": "refused",
+    "MALFORMED_RESPONSE": "retry",
+    "OTHER": "retry",
+    "PUP_LIMITED_DISABLED": "stop",
+}
+# Every other parameter belongs in generationConfig.
+_REQUEST_FIELDS = ("safetySettings", "tools", "toolConfig", "cachedContent", "serviceTier", "labels", "store")
+_CHAT_NAMES = {
+    "maxTokens": "maxOutputTokens",
+    "maxCompletionTokens": "maxOutputTokens",
+    "stop": "stopSequences",
+}
+_THINKING_FIELDS = ("thinkingLevel", "thinkingBudget", "includeThoughts")
+
+
+def _camel_case(fields: dict[str, Any]) -> dict[str, Any]:
+    return {re.sub("_([a-z])", lambda found: found[1].upper(), key): value for key, value in fields.items()}
+
+
+def _fields(target: Target) -> dict[str, Any]:
+    params = _camel_case(target.params)
+    fields = {key: params.pop(key) for key in _REQUEST_FIELDS if key in params}
+    stated = _camel_case(as_object(params.pop("generationConfig", None)))
+    thinking = {key: params.pop(key) for key in _THINKING_FIELDS if key in params}
+    config = {_CHAT_NAMES.get(key, key): value for key, value in params.items()} | stated
+    if thinking:
+        config["thinkingConfig"] = thinking | as_object(config.get("thinkingConfig"))
+    if isinstance(config.get("stopSequences"), str):
+        config["stopSequences"] = [config["stopSequences"]]
+    if target.response_format != "text":
+        config.setdefault("responseMimeType", "application/json")
+    if target.response_format == "json_schema" and "responseSchema" not in config:
+        config.setdefault("responseJsonSchema", target.schema)
+    return fields | ({"generationConfig": config} if config else {})
+
+
+class GeminiEndpoint(JsonEndpoint):
+    """The model is named in `url`, and not in the body."""
+
+    api_name = "Gemini"
+    endings = _ENDINGS
+
+    def __init__(self, target: Target) -> None:
+        fields = _fields(target)
+        name = (
+            target.model if target.model.startswith(("models/", "tunedModels/")) else f"models/{target.model}"
+        )
+        cap = fields.get("generationConfig", {}).get("maxOutputTokens")
+        super().__init__(target.address(f"/{quote(name)}:generateContent"), fields, cap)
+
+    def _key_header(self, key: str) -> dict[str, str]:
+        return {"x-goog-api-key": key}
+
+    def body(self, messages: Messages) -> dict[str, Any]:
+        system: list[Any] = []
+        turns = []
+        for turn in messages:
+            content = turn["content"]
+            parts = [{"text": content}] if type(content) is str else [_part(p) for p in parts_of(content)]
+            if turn["role"] in SYSTEM_ROLES:
+                system += parts
+            else:
+                turns.append({"role": "model" if turn["role"] == "assistant" else "user", "parts": parts})
+        if system:
+            return {**self._fields, "systemInstruction": {"parts": system}, "contents": turns}
+        return {**self._fields, "contents": turns}
+
+    def _answer(self, document: dict[str, Any]) -> Reply | Fault | None:
+        model, candidates = document.get("modelVersion"), as_objects(document.get("candidates"))
+        if not candidates:
+            blocked = as_text(as_object(document.get("promptFeedback")).get("blockReason"))
+            return (
+                self._finish("prompt blocked", "", model, self._usage(document), blocked) if blocked else None
+            )
+        first = candidates[0]
+        parts = as_objects(as_object(first.get("content")).get("parts"))
+        text = "".join([as_text(part.get("text")) for part in parts if not part.get("thought")])
+        reason, note = as_text(first.get("finishReason")), as_text(first.get("finishMessage"))
+        return self._finish(reason, text, model, self._usage(document), note)
+
+    def _usage(self, document: dict[str, Any]) -> Usage | None:
+        raw = as_object(document.get("usageMetadata"))
+        prompt = as_count(raw.get("promptTokenCount"))
+        if prompt is None:
+            return None
+        # Counts of zero are left out, and thoughts are billed as output but counted apart from it.
+        thoughts = count_in(raw, "thoughtsTokenCount")
+        output = count_in(raw, "candidatesTokenCount") + thoughts
+        prompt += count_in(raw, "toolUsePromptTokenCount")
+        return Usage(prompt, output, count_in(raw, "cachedContentTokenCount"), 0, thoughts, None, raw)
+
+
+def _part(part: Any) -> Any:
+    if address := image_address(part):
+        if inline := inline_data(address):
+            return {"inlineData": {"mimeType": inline[0], "data": inline[1]}}
+        return {"fileData": {"fileUri": address}}
+    return {"text": part.get("text")} if as_object(part).get("type") == "text" else part

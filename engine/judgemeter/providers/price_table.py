@@ -1,0 +1,116 @@
+"""Prices from the table bundled with genai-prices, which is read offline.
+
+Its `calc_price` takes longer than all the rest of a call. Within one size tier and one period of the day a
+price is linear in the token counts, so a few probes give rates that then serve every call.
+"""
+
+import time
+from bisect import bisect_left
+from datetime import UTC, datetime
+from typing import Any
+
+import genai_prices
+from genai_prices.data_snapshot import get_snapshot
+from genai_prices.types import ModelPrice, TieredPrices
+
+from judgemeter.providers.rates import BATCH_SHARE, Rates
+from judgemeter.providers.wire import Usage
+from judgemeter.spec.judges import Provider
+from judgemeter.spec.presets import PRESETS
+
+# Seconds. Off-peak hours begin on the hour or the half hour.
+_PERIOD = 1800
+# Bounds the cache against a server that names a new model in every reply.
+_MAX_MODELS = 64
+
+# The input size above which each tier begins, and the rates of the base price and of each tier.
+Tiers = tuple[list[int], list[Rates]]
+
+
+class TablePricer:
+    """Prices a call by the model that served it, or by the one asked for where the table lacks that one."""
+
+    def __init__(self, provider_id: str, model: str, context: dict[str, str]) -> None:
+        self._provider_id, self._model, self._context = provider_id, model, context
+        self._tiers: dict[str | None, Tiers] = {}
+        self._until = 0.0
+        self._asked = self._look_up(model)
+
+    def cost(self, usage: Usage, model_served: str | None = None) -> float:
+        if time.time() >= self._until:
+            self._until = (time.time() // _PERIOD + 1) * _PERIOD
+            self._asked = self._look_up(self._model)
+            self._tiers = {None: self._asked}
+        starts, rates = self._tiers.get(model_served) or self._learn(model_served or "")
+        return rates[bisect_left(starts, usage.input_tokens)].cost(usage)
+
+    def _learn(self, model: str) -> Tiers:
+        if len(self._tiers) > _MAX_MODELS:
+            return self._asked
+        try:
+            self._tiers[model] = self._look_up(model)
+        except LookupError:
+            self._tiers[model] = self._asked
+        return self._tiers[model]
+
+    def _look_up(self, model: str) -> Tiers:
+        prices, share = self._prices(model, self._context), 1.0
+        # The table answers a context that it lacks with the standard price.
+        if self._context.get("processing") == "batch" and prices == self._prices(model, {}):
+            share = BATCH_SHARE
+        if prices.input_mtok is None and not model.endswith(":free"):
+            raise LookupError(model)
+        tiered = [price for price in vars(prices).values() if isinstance(price, TieredPrices)]
+        starts = sorted({tier.start for price in tiered for tier in price.tiers})
+        return starts, [_probe(prices, start + 1, share) for start in [0, *starts]]
+
+    def _prices(self, model: str, context: dict[str, str]) -> ModelPrice:
+        return genai_prices.calc_price(
+            genai_prices.Usage(input_tokens=1),
+            model,
+            provider_id=self._provider_id,
+            genai_request_timestamp=datetime.fromtimestamp(time.time(), UTC),
+            price_context=context,
+        ).model_price
+
+
+def _probe(prices: ModelPrice, size: int, share: float) -> Rates:
+    """The rates for calls of `size` input tokens, from what one more token of each kind adds."""
+
+    def total(**counts: int) -> Any:
+        usage = genai_prices.Usage(**{"input_tokens": size, "output_tokens": 1} | counts)
+        return prices.calc_price(usage)["total_price"]
+
+    base = total()
+    per_input, per_output = total(input_tokens=size + 1) - base, total(output_tokens=2) - base
+    rates = (
+        per_input,
+        per_output,
+        total(cache_read_tokens=1) - base,
+        total(cache_write_tokens=1) - base,
+        total(output_reasoning_tokens=1) - base,
+        base - size * per_input - per_output,
+    )
+    return Rates(*(float(rate) * share for rate in rates))
+
+
+def table_pricer(
+    provider: Provider, model: str, params: dict[str, Any], *, batch: bool
+) -> TablePricer | None:
+    context = {key: params[key] for key in ("service_tier", "speed") if isinstance(params.get(key), str)}
+    try:
+        return TablePricer(
+            _provider_id(provider),
+            model.removeprefix("models/"),
+            {"processing": "batch"} if batch else context,
+        )
+    except LookupError:
+        return None
+
+
+def _provider_id(provider: Provider) -> str:
+    """A host that the table knows by its address, else the preset, else the maker of the wire API."""
+    try:
+        return get_snapshot().find_provider(None, None, provider.base_url).id
+    except LookupError:
+        return PRESETS[provider.preset or provider.api].prices or ""

@@ -1,0 +1,95 @@
+"""OpenAI's Responses API."""
+
+from typing import Any
+
+from judgemeter.providers.base import (
+    SCHEMA_NAME,
+    Ending,
+    JsonEndpoint,
+    Target,
+    image_address,
+    merge,
+    parts_of,
+)
+from judgemeter.providers.chat import BREAKPOINT, EXPLICIT_CACHE, has_plain_system, takes_breakpoints
+from judgemeter.providers.decode import as_count, as_object, as_objects, as_text, count_in
+from judgemeter.providers.wire import Fault, Messages, Reply, Usage
+
+_ENDINGS: dict[str, Ending] = {
+    "completed": "answered",
+    "incomplete": "truncated",
+    "content_filter": "refused",
+    "refusal": "refused",
+    "failed": "retry",
+    "cancelled": "retry",
+    "queued": "stop",
+    "in_progress": "stop",
+}
+
+
+class ResponsesEndpoint(JsonEndpoint):
+    api_name = "Responses"
+    endings = _ENDINGS
+
+    def __init__(self, target: Target) -> None:
+        # The API keeps every prompt and reply for 30 days or more unless told not to.
+        ours: dict[str, Any] = {"model": target.model, "store": False}
+        if target.response_format == "json_schema":
+            form = {"type": "json_schema", "name": SCHEMA_NAME, "strict": True, "schema": target.schema}
+            ours["text"] = {"format": form}
+        elif target.response_format == "json_object":
+            ours["text"] = {"format": {"type": "json_object"}}
+        fields = merge(ours, target.params)
+        super().__init__(target.address("/responses"), fields, fields.get("max_output_tokens"))
+        self._marks_rubric = takes_breakpoints(target)
+
+    def body(self, messages: Messages) -> dict[str, Any]:
+        # The system message stays in `input`: JSON mode looks for the word "JSON" only there.
+        turns = [turn if type(turn["content"]) is str else _with_parts(turn) for turn in messages]
+        if self._marks_rubric and has_plain_system(turns):
+            part = {"type": "input_text", "text": turns[0]["content"], **BREAKPOINT}
+            turns[0] = turns[0] | {"content": [part]}
+            return {**self._fields, **EXPLICIT_CACHE, "input": turns}
+        return {**self._fields, "input": turns}
+
+    def _answer(self, document: dict[str, Any]) -> Reply | Fault | None:
+        if type(document.get("output")) is not list:
+            return None
+        reason, text, note = as_text(document.get("status")), "", ""
+        for item in as_objects(document["output"]):
+            if item.get("type") != "message" or item.get("phase") == "commentary":
+                continue
+            for part in as_objects(item.get("content")):
+                if part.get("type") == "output_text":
+                    text += as_text(part.get("text"))
+                elif part.get("type") == "refusal":
+                    reason, text = "refusal", text + as_text(part.get("refusal"))
+        if reason == "incomplete":
+            note = as_text(as_object(document.get("incomplete_details")).get("reason"))
+            if note == "content_filter":
+                reason, note = note, ""
+        return self._finish(reason, text, document.get("model"), self._usage(document), note)
+
+    def _usage(self, document: dict[str, Any]) -> Usage | None:
+        raw = as_object(document.get("usage"))
+        prompt, output = as_count(raw.get("input_tokens")), as_count(raw.get("output_tokens"))
+        if prompt is None or output is None:
+            return None
+        details = raw.get("input_tokens_details")
+        read, written = count_in(details, "cached_tokens"), count_in(details, "cache_write_tokens")
+        reasoning = count_in(raw.get("output_tokens_details"), "reasoning_tokens")
+        return Usage(prompt, output, read, written, reasoning, None, raw)
+
+
+def _with_parts(turn: dict[str, Any]) -> dict[str, Any]:
+    parts = parts_of(turn["content"])
+    if turn["role"] == "assistant":
+        return turn | {"content": "".join(as_text(as_object(part).get("text")) for part in parts)}
+    return turn | {"content": [_part(part) for part in parts]}
+
+
+def _part(part: Any) -> Any:
+    if address := image_address(part):
+        detail = as_object(part["image_url"]).get("detail", "auto")
+        return {"type": "input_image", "image_url": address, "detail": detail}
+    return part | {"type": "input_text"} if as_object(part).get("type") == "text" else part
