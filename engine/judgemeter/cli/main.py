@@ -10,7 +10,7 @@ import typer
 from judgemeter.errors import JudgemeterError
 
 # Each is a module of this package with a function `command`, which imports its heavy parts when called.
-COMMANDS: tuple[str, ...] = ()
+COMMANDS: tuple[str, ...] = ("sim",)
 
 
 def _print_version(wanted: bool) -> None:

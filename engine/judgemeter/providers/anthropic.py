@@ -12,6 +12,7 @@ from judgemeter.providers.base import (
     inline_data,
     merge,
     parts_of,
+    role_and_content,
 )
 from judgemeter.providers.chat import EPHEMERAL
 from judgemeter.providers.decode import as_count, as_object, as_objects, as_text, count_in
@@ -63,14 +64,12 @@ class AnthropicEndpoint(JsonEndpoint):
     def body(self, messages: Messages) -> dict[str, Any]:
         system: list[Any] = []
         turns = []
-        for turn in messages:
-            content = turn["content"]
-            if turn["role"] in SYSTEM_ROLES:
+        for role, content in map(role_and_content, messages):
+            if role in SYSTEM_ROLES:
                 system += parts_of(content)
-            elif type(content) is str:
-                turns.append({"role": turn["role"], "content": content})
             else:
-                turns.append({"role": turn["role"], "content": [_block(part) for part in parts_of(content)]})
+                blocks = content if type(content) is str else [_block(part) for part in content]
+                turns.append({"role": role, "content": blocks})
         if not system:
             return {**self._fields, "messages": turns}
         system[-1] = self._mark | as_object(system[-1])

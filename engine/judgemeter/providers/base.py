@@ -7,7 +7,7 @@ from typing import Any, Literal
 from urllib.parse import urlencode, urlsplit, urlunsplit
 
 from judgemeter.errors import excerpt
-from judgemeter.providers.decode import as_count, as_object, decode
+from judgemeter.providers.decode import as_count, as_object, as_objects, decode
 from judgemeter.providers.faults import choose_action, read_problem, visible_text
 from judgemeter.providers.headers import retry_after, stated_limit
 from judgemeter.providers.wire import Fault, Limits, Messages, Reply, Usage
@@ -60,6 +60,23 @@ def parts_of(content: Any) -> list[Any]:
     if isinstance(content, list):
         return [{"type": "text", "text": part} if isinstance(part, str) else part for part in content]
     return [{"type": "text", "text": content}] if content else []
+
+
+def _without_tools(turn: dict[str, Any]) -> dict[str, Any]:
+    """A chat-style tool call or result as text, for APIs whose own form needs the tools declared."""
+    if turn["role"] == "tool":
+        return {"role": "user", "content": ["[tool result]", *parts_of(turn.get("content"))]}
+    calls = [as_object(call.get("function")) for call in as_objects(turn.get("tool_calls"))]
+    said = [f"[tool call] {call.get('name')}({call.get('arguments')})" for call in calls]
+    return {"role": turn["role"], "content": [*parts_of(turn.get("content")), *said]}
+
+
+def role_and_content(turn: dict[str, Any]) -> tuple[str, str | list[Any]]:
+    """A message's role, and its text or its chat-style parts."""
+    if turn["role"] == "tool" or turn.get("tool_calls"):
+        turn = _without_tools(turn)
+    content = turn.get("content")
+    return turn["role"], content if type(content) is str else parts_of(content)
 
 
 def image_address(part: Any) -> str | None:

@@ -38,7 +38,7 @@ def takes_breakpoints(target: Target) -> bool:
 
 
 def has_plain_system(messages: Messages) -> bool:
-    return bool(messages) and messages[0]["role"] in SYSTEM_ROLES and type(messages[0]["content"]) is str
+    return bool(messages) and messages[0]["role"] in SYSTEM_ROLES and type(messages[0].get("content")) is str
 
 
 def _fields(target: Target) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from judgemeter.providers.base import (
     Target,
     image_address,
     inline_data,
-    parts_of,
+    role_and_content,
 )
 from judgemeter.providers.decode import as_count, as_object, as_objects, as_text, count_in
 from judgemeter.providers.wire import Fault, Messages, Reply, Usage
@@ -83,13 +83,12 @@ class GeminiEndpoint(JsonEndpoint):
     def body(self, messages: Messages) -> dict[str, Any]:
         system: list[Any] = []
         turns = []
-        for turn in messages:
-            content = turn["content"]
-            parts = [{"text": content}] if type(content) is str else [_part(p) for p in parts_of(content)]
-            if turn["role"] in SYSTEM_ROLES:
+        for role, content in map(role_and_content, messages):
+            parts = [{"text": content}] if type(content) is str else [_part(part) for part in content]
+            if role in SYSTEM_ROLES:
                 system += parts
             else:
-                turns.append({"role": "model" if turn["role"] == "assistant" else "user", "parts": parts})
+                turns.append({"role": "model" if role == "assistant" else "user", "parts": parts})
         if system:
             return {**self._fields, "systemInstruction": {"parts": system}, "contents": turns}
         return {**self._fields, "contents": turns}

@@ -9,7 +9,7 @@ from judgemeter.providers.base import (
     Target,
     image_address,
     merge,
-    parts_of,
+    role_and_content,
 )
 from judgemeter.providers.chat import BREAKPOINT, EXPLICIT_CACHE, has_plain_system, takes_breakpoints
 from judgemeter.providers.decode import as_count, as_object, as_objects, as_text, count_in
@@ -45,7 +45,7 @@ class ResponsesEndpoint(JsonEndpoint):
 
     def body(self, messages: Messages) -> dict[str, Any]:
         # The system message stays in `input`: JSON mode looks for the word "JSON" only there.
-        turns = [turn if type(turn["content"]) is str else _with_parts(turn) for turn in messages]
+        turns = [_turn(role, content) for role, content in map(role_and_content, messages)]
         if self._marks_rubric and has_plain_system(turns):
             part = {"type": "input_text", "text": turns[0]["content"], **BREAKPOINT}
             turns[0] = turns[0] | {"content": [part]}
@@ -81,11 +81,12 @@ class ResponsesEndpoint(JsonEndpoint):
         return Usage(prompt, output, read, written, reasoning, None, raw)
 
 
-def _with_parts(turn: dict[str, Any]) -> dict[str, Any]:
-    parts = parts_of(turn["content"])
-    if turn["role"] == "assistant":
-        return turn | {"content": "".join(as_text(as_object(part).get("text")) for part in parts)}
-    return turn | {"content": [_part(part) for part in parts]}
+def _turn(role: str, content: str | list[Any]) -> dict[str, Any]:
+    if type(content) is str:
+        return {"role": role, "content": content}
+    if role == "assistant":
+        return {"role": role, "content": "\n".join(as_text(as_object(part).get("text")) for part in content)}
+    return {"role": role, "content": [_part(part) for part in content]}
 
 
 def _part(part: Any) -> Any:

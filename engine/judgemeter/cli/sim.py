@@ -1,0 +1,109 @@
+"""`judgemeter sim`."""
+
+import contextlib
+import os
+import signal
+import sys
+import time
+from dataclasses import fields
+from typing import Annotated, Any
+
+import typer
+
+from judgemeter.errors import InputError, did_you_mean
+from judgemeter.sim.config import FAULT_KINDS, SimConfig, SimJudge
+
+
+def _option(text: str, *names: str, metavar: str | None = None) -> Any:
+    return typer.Option(*names, help=text, metavar=metavar)
+
+
+def command(
+    port: Annotated[int, typer.Option(min=0, max=65535, help="On 127.0.0.1; 0 takes a free one.")] = 8765,
+    judge: Annotated[
+        list[str] | None,
+        _option(
+            "A model's habits, such as small:accuracy=0.8,leniency=0.1. Also latency, position_bias, "
+            "trial_noise and served_as. Repeatable. Other models are always right.",
+            metavar="MODEL:KEY=VALUE,...",
+        ),
+    ] = None,
+    latency: Annotated[float, _option("Seconds before each reply.")] = 0,
+    jitter: Annotated[float, _option("The share by which latency varies, either way.")] = 0,
+    rpm: Annotated[float | None, _option("Requests a minute, enforced second by second.")] = None,
+    tpm: Annotated[float | None, _option("Tokens a minute, enforced second by second.")] = None,
+    concurrency: Annotated[int | None, _option("Open requests beyond this get 429.")] = None,
+    limit_headers: Annotated[bool, _option("State the limits in response headers.")] = True,
+    retry_after: Annotated[bool, _option("Say in a 429 how long to wait.")] = True,
+    key_env: Annotated[
+        str | None, _option("Require the key that this variable holds.", metavar="NAME")
+    ] = None,
+    quota: Annotated[int | None, _option("Calls answered before the account runs out.")] = None,
+    fault_share: Annotated[float, _option("The share of attempts that meet a fault.")] = 0,
+    fault_kinds: Annotated[str, _option("The faults to draw from.", metavar="A,B")] = ",".join(FAULT_KINDS),
+    refused_share: Annotated[float, _option("The share of prompts that are refused.")] = 0,
+    truncated_share: Annotated[float, _option("The share of replies cut off at the output cap.")] = 0,
+    unparseable_share: Annotated[float, _option("The share of replies with no verdict.")] = 0,
+    batch_delay: Annotated[float, _option("Seconds until a batch ends.")] = 0,
+    batch_expired_share: Annotated[float, _option("The share of batched calls that expire.")] = 0,
+    batch_errored_share: Annotated[float, _option("The share of batched calls that meet an error.")] = 0,
+    batch_max_requests: Annotated[int | None, _option("Calls in a batch. Default: the API's own.")] = None,
+    batch_max_bytes: Annotated[int | None, _option("Bytes in a batch. Default: the API's own.")] = None,
+    seed: Annotated[int, _option("Fixes the verdicts and the faults.")] = 0,
+) -> None:
+    """Serve a simulated provider, to try a spec without a key or a bill.
+
+    The first line printed is the base URL. It speaks every wire API, and GET /stats gives its ledger.
+    """
+    from judgemeter.sim.server import serve
+
+    if key_env is not None and not os.environ.get(key_env):
+        raise InputError("--key-env names a variable that is not set. Give the name of one that holds a key.")
+    config = SimConfig(
+        judges=dict(map(_read_judge, judge or [])),
+        seed=seed,
+        latency=latency,
+        jitter=jitter,
+        rpm=rpm,
+        tpm=tpm,
+        concurrency=concurrency,
+        limit_headers=limit_headers,
+        retry_after=retry_after,
+        key=os.environ[key_env] if key_env else None,
+        quota=quota,
+        fault_share=fault_share,
+        fault_kinds=tuple(kind.strip() for kind in fault_kinds.split(",")),
+        refused_share=refused_share,
+        truncated_share=truncated_share,
+        unparseable_share=unparseable_share,
+        batch_delay=batch_delay,
+        batch_expired_share=batch_expired_share,
+        batch_errored_share=batch_errored_share,
+        batch_max_requests=batch_max_requests,
+        batch_max_bytes=batch_max_bytes,
+    )
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with serve(config, port=port) as sim, contextlib.suppress(KeyboardInterrupt):
+        print(sim.base_url, flush=True)
+        print(f"Every verdict is simulated. Ledger: {sim.origin}/stats. Ctrl-C stops.", file=sys.stderr)
+        while True:
+            time.sleep(0.5)
+
+
+def _read_judge(text: str) -> tuple[str, SimJudge]:
+    # A model's name may hold a colon itself, as in llama3:8b.
+    model = text.partition("=")[0].rpartition(":")[0]
+    if not model or "=" not in text:
+        raise InputError(f'--judge "{text}": write it like small:accuracy=0.8,leniency=0.1.')
+    known = [field.name for field in fields(SimJudge)]
+    habits: dict[str, Any] = {}
+    for setting in text[len(model) + 1 :].split(","):
+        name, _, value = (part.strip() for part in setting.partition("="))
+        if name not in known:
+            hint = did_you_mean(name, known) or f" Choose from {', '.join(known)}."
+            raise InputError(f'--judge "{text}": "{name}" is not a setting.{hint}')
+        try:
+            habits[name] = value if name == "served_as" else float(value)
+        except ValueError:
+            raise InputError(f'--judge "{text}": {name} needs a number, such as {name}=0.8.') from None
+    return model, SimJudge(**habits)

@@ -1,0 +1,161 @@
+"""The server's side of each wire API. It shares no code with the client's side, which it is there to test."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from judgemeter.sim.errors import Trouble, anthropic_error, gemini_error, openai_error
+from judgemeter.sim.judge import Answer, Question
+
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """`question` raises LookupError, TypeError or AttributeError on a request of the wrong shape."""
+
+    question: Callable[[Json], Question]
+    reply: Callable[[Answer], Json]
+    error: Callable[[Trouble], tuple[int, Json]]
+    # Header names with slots for the kind (requests, tokens) and the figure (limit, remaining).
+    limit_header: str | None
+
+
+def _text(content: Any) -> str:
+    if isinstance(content, str):
+        return content
+    return "\n".join([part["text"] for part in content if "text" in part])
+
+
+def _question(model: Any, texts: list[Any], schema: Any, cap: Any) -> Question:
+    if not isinstance(model, str) or not texts or not (cap is None or (type(cap) is int and cap > 0)):
+        raise TypeError("it needs a model, a message and a positive output cap")
+    return Question(model, "\n".join([_text(text) for text in texts if text]), schema, cap)
+
+
+def _chat_question(body: Json) -> Question:
+    form = body.get("response_format")
+    schema = form["json_schema"]["schema"] if form and form["type"] == "json_schema" else None
+    cap = body.get("max_completion_tokens", body.get("max_tokens"))
+    return _question(body["model"], [turn.get("content") for turn in body["messages"]], schema, cap)
+
+
+def _chat_reply(answer: Answer) -> Json:
+    content, refusal = (None, answer.text) if answer.ending == "refused" else (answer.text, None)
+    choice = {
+        "index": 0,
+        "message": {"role": "assistant", "content": content, "refusal": refusal},
+        "finish_reason": "length" if answer.ending == "truncated" else "stop",
+    }
+    return {
+        "id": "chatcmpl-simulated",
+        "object": "chat.completion",
+        "created": int(time.time()),
+        "model": answer.model,
+        "choices": [choice],
+        "usage": {
+            "prompt_tokens": answer.input_tokens,
+            "completion_tokens": answer.output_tokens,
+            "total_tokens": answer.input_tokens + answer.output_tokens,
+        },
+    }
+
+
+def _responses_question(body: Json) -> Question:
+    given = body["input"]
+    texts = [given] if isinstance(given, str) else [turn["content"] for turn in given]
+    schema = body.get("text", {}).get("format", {}).get("schema")
+    return _question(body["model"], [body.get("instructions"), *texts], schema, body.get("max_output_tokens"))
+
+
+def _responses_reply(answer: Answer) -> Json:
+    cut = answer.ending == "truncated"
+    status = "incomplete" if cut else "completed"
+    part: Json = {"type": "output_text", "text": answer.text, "annotations": []}
+    if answer.ending == "refused":
+        part = {"type": "refusal", "refusal": answer.text}
+    return {
+        "id": "resp_simulated",
+        "object": "response",
+        "created_at": int(time.time()),
+        "model": answer.model,
+        "status": status,
+        "error": None,
+        "incomplete_details": {"reason": "max_output_tokens"} if cut else None,
+        "output": [
+            {"type": "reasoning", "id": "rs_simulated", "summary": []},
+            {
+                "type": "message",
+                "id": "msg_simulated",
+                "role": "assistant",
+                "status": status,
+                "content": [part],
+            },
+        ],
+        "parallel_tool_calls": True,
+        "tool_choice": "auto",
+        "tools": [],
+        "usage": {
+            "input_tokens": answer.input_tokens,
+            "input_tokens_details": {"cached_tokens": 0, "cache_write_tokens": 0},
+            "output_tokens": answer.output_tokens,
+            "output_tokens_details": {"reasoning_tokens": 0},
+            "total_tokens": answer.input_tokens + answer.output_tokens,
+        },
+    }
+
+
+def _anthropic_question(body: Json) -> Question:
+    if any(turn["role"] not in ("user", "assistant") for turn in body["messages"]):
+        raise TypeError("a message's role is user or assistant")
+    texts = [body.get("system"), *(turn["content"] for turn in body["messages"])]
+    schema = body.get("output_config", {}).get("format", {}).get("schema")
+    return _question(body["model"], texts, schema, body["max_tokens"])
+
+
+def _anthropic_reply(answer: Answer) -> Json:
+    return {
+        "id": "msg_simulated",
+        "type": "message",
+        "role": "assistant",
+        "model": answer.model,
+        "content": [{"type": "text", "text": answer.text}],
+        "stop_reason": {"answered": "end_turn", "refused": "refusal", "truncated": "max_tokens"}[
+            answer.ending
+        ],
+        "stop_sequence": None,
+        "usage": {"input_tokens": answer.input_tokens, "output_tokens": answer.output_tokens},
+    }
+
+
+def _gemini_question(body: Json) -> Question:
+    config = body.get("generationConfig", {})
+    texts = [body.get("systemInstruction", {}).get("parts"), *(turn["parts"] for turn in body["contents"])]
+    return _question(body["model"], texts, config.get("responseJsonSchema"), config.get("maxOutputTokens"))
+
+
+def _gemini_reply(answer: Answer) -> Json:
+    candidate = {
+        "index": 0,
+        "content": {"role": "model", "parts": [{"text": answer.text}]},
+        "finishReason": {"answered": "STOP", "refused": "SAFETY", "truncated": "MAX_TOKENS"}[answer.ending],
+    }
+    return {
+        "responseId": "simulated",
+        "modelVersion": answer.model,
+        "candidates": [candidate],
+        "usageMetadata": {
+            "promptTokenCount": answer.input_tokens,
+            "candidatesTokenCount": answer.output_tokens,
+            "totalTokenCount": answer.input_tokens + answer.output_tokens,
+        },
+    }
+
+
+CHAT = Dialect(_chat_question, _chat_reply, openai_error, "x-ratelimit-{figure}-{kind}")
+RESPONSES = Dialect(_responses_question, _responses_reply, openai_error, CHAT.limit_header)
+ANTHROPIC = Dialect(
+    _anthropic_question, _anthropic_reply, anthropic_error, "anthropic-ratelimit-{kind}-{figure}"
+)
+GEMINI = Dialect(_gemini_question, _gemini_reply, gemini_error, None)

@@ -1,0 +1,43 @@
+"""Ways in which a connection or a gateway spoils a call."""
+
+import asyncio
+import contextlib
+import socket
+import struct
+import sys
+
+from aiohttp import web
+
+JSON = "application/json"
+_GATEWAY_PAGE = "<html><head><title>502 Bad Gateway</title></head><body><h1>Bad Gateway</h1></body></html>"
+_KEEP_ALIVE_SECONDS = 0.05
+# Lingering for no time makes a close a reset.
+_NO_LINGER = struct.pack("hh" if sys.platform == "win32" else "ii", 1, 0)
+
+
+async def spoil(request: web.Request, kind: str, body: bytes, *, honest_length: bool) -> web.StreamResponse:
+    """Delivers a fault in place of `body`. A cut body either states its own length or breaks off."""
+    if kind == "502":
+        return web.Response(status=502, text=_GATEWAY_PAGE, content_type="text/html")
+    if kind == "blank":
+        return web.Response(body=b"\n\n\n", content_type=JSON)
+    if kind == "cut" and honest_length:
+        return web.Response(body=body[: len(body) // 2], content_type=JSON)
+    response, transport = web.StreamResponse(headers={"content-type": JSON}), request.transport
+    if transport is None:
+        return response
+    with contextlib.suppress(OSError):
+        if kind == "reset":
+            transport.get_extra_info("socket").setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, _NO_LINGER)
+            transport.abort()
+        elif kind == "cut":
+            response.content_length = len(body)
+            await response.prepare(request)
+            await response.write(body[: len(body) // 2])
+            transport.close()
+        else:
+            await response.prepare(request)
+            while True:
+                await response.write(b"\n")
+                await asyncio.sleep(_KEEP_ALIVE_SECONDS)
+    return response

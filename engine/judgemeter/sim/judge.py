@@ -1,0 +1,181 @@
+"""The simulated model: from a prompt to an answer."""
+
+import random
+import re
+import struct
+from dataclasses import dataclass
+from functools import lru_cache
+from hashlib import blake2b
+from typing import Any, Literal
+
+import orjson
+
+from judgemeter.sim.config import SimConfig, SimJudge
+
+_TRUTH = re.compile(r"\[truth ([^\]\n]{1,200})\]")
+_LABELS_LINE = re.compile(r"Labels for ([^\n]{1,200}?): ([^\n]+)")
+_DRAWS = struct.Struct("<4I")
+_ALWAYS_RIGHT = SimJudge()
+_RATIONALE = "A simulated verdict; no model read this item."
+_CHARACTERS_A_TOKEN = 4
+_FREE_TEXT_SCALE = tuple(range(1, 11))
+
+Ending = Literal["answered", "refused", "truncated"]
+
+
+@dataclass(slots=True)
+class Question:
+    model: str
+    prompt: str  # the text of every message
+    schema: dict[str, Any] | None
+    cap: int | None
+
+
+@dataclass(slots=True)
+class Answer:
+    ending: Ending
+    text: str
+    model: str
+    input_tokens: int
+    output_tokens: int
+    identity: bytes  # of the model asked for and the prompt
+
+
+@dataclass(frozen=True)
+class _Scale:
+    labels: tuple[Any, ...]
+    index: dict[str | float, int]
+    numeric: bool
+    kindest_first: list[int]
+
+
+def _meaning(label: Any) -> str | float:
+    try:
+        return float(label)
+    except ValueError:
+        return str(label).casefold()
+
+
+@lru_cache(maxsize=256)
+def _scale(labels: tuple[Any, ...]) -> _Scale:
+    meanings = [_meaning(label) for label in labels]
+    numeric = all(isinstance(meaning, float) for meaning in meanings)
+    order = list(range(len(labels)))
+    if numeric:
+        order.sort(key=lambda i: meanings[i], reverse=True)
+    return _Scale(labels, {meaning: i for i, meaning in enumerate(meanings)}, numeric, order)
+
+
+def _draws(*keys: bytes) -> list[float]:
+    """Four numbers from 0 to 1 that depend on the keys alone."""
+    return [word / 2**32 for word in _DRAWS.unpack(blake2b(b"\0".join(keys), digest_size=16).digest())]
+
+
+def _verdict(scale: _Scale, truth: int, judge: SimJudge, draws: list[float]) -> Any:
+    right, which, lenient, biased = draws
+    if biased < judge.position_bias:
+        return scale.labels[0]
+    order = scale.kindest_first
+    place, last = order.index(truth), len(order) - 1
+    if right >= judge.accuracy and last:
+        if scale.numeric:
+            place += 1 if place == 0 or (place < last and which < 0.5) else -1
+        else:
+            place = (place + 1 + int(which * last)) % len(order)
+    if lenient < abs(judge.leniency):
+        place = max(place - 1, 0) if judge.leniency > 0 else min(place + 1, last)
+    return scale.labels[order[place]]
+
+
+class Model:
+    def __init__(self, config: SimConfig) -> None:
+        self._config = config
+        self._seed = str(config.seed).encode()
+        self._noise = random.Random(f"{config.seed} trials")
+
+    def answer(self, question: Question) -> Answer:
+        config, judge = self._config, self._config.judges.get(question.model, _ALWAYS_RIGHT)
+        item = blake2b(question.prompt.encode(), digest_size=12).digest()
+        identity = item + question.model.encode()
+        mood = identity
+        if judge.trial_noise and self._noise.random() < judge.trial_noise:
+            mood += self._noise.randbytes(8)
+        text = self._text(question, judge, item, mood)
+        ending: Ending = "answered"
+        if config.refused_share or config.truncated_share or config.unparseable_share:
+            ending, text = self._spoil(text, _draws(self._seed, b"outcome", identity)[0])
+        if question.cap is not None and len(text) > question.cap * _CHARACTERS_A_TOKEN:
+            ending, text = "truncated", text[: question.cap * _CHARACTERS_A_TOKEN]
+        model = judge.served_as or question.model
+        return Answer(ending, text, model, _tokens(question.prompt), _tokens(text), identity)
+
+    def _spoil(self, text: str, draw: float) -> tuple[Ending, str]:
+        if (draw := draw - self._config.refused_share) < 0:
+            return "refused", "This simulated judge declines to grade the item."
+        if (draw := draw - self._config.truncated_share) < 0:
+            return "truncated", text[:20]
+        if draw < self._config.unparseable_share:
+            return "answered", "This simulated judge rambles and gives no verdict."
+        return "answered", text
+
+    def _text(self, question: Question, judge: SimJudge, item: bytes, mood: bytes) -> str:
+        markers = _TRUTH.findall(question.prompt)
+
+        def label(name: str, labels: tuple[Any, ...]) -> Any:
+            scale, key = _scale(labels), name.encode()
+            truth = _marked_truth(markers, name, scale)
+            if truth is None:
+                truth = int(_draws(self._seed, b"truth", key, item)[0] * len(labels))
+            if judge is _ALWAYS_RIGHT:
+                return scale.labels[truth]
+            return _verdict(scale, truth, judge, _draws(self._seed, b"verdict", key, mood))
+
+        fields = question.schema["properties"] if question.schema else _fields_in(question.prompt)
+        if not fields:
+            marked = markers[0].rpartition("=")[2] if markers else None
+            if marked is None or _meaning(marked) in _scale(_FREE_TEXT_SCALE).index:
+                marked = label("", _FREE_TEXT_SCALE)
+            return f"{_RATIONALE} Verdict: [[{marked}]]"
+        reply = {}
+        for name, field in fields.items():
+            if field.get("enum"):
+                reply[name] = label(name, tuple(field["enum"]))
+            elif field.get("type") == "boolean":
+                reply[name] = label(name, ("true", "false")) == "true"
+            else:
+                reply[name] = _filler(name, field, question)
+        return orjson.dumps(reply).decode()
+
+
+def _marked_truth(markers: list[str], name: str, scale: _Scale) -> int | None:
+    """The first marker that names this criterion, else the first that is a bare label of its scale."""
+    named = [marker[len(name) + 1 :] for marker in markers if marker.startswith(name + "=")]
+    for marker in named + markers:
+        if (found := scale.index.get(_meaning(marker))) is not None:
+            return found
+    return None
+
+
+def _fields_in(prompt: str) -> dict[str, Any]:
+    scales = {
+        name: {"enum": [label.strip() for label in labels.split(" | ")]}
+        for name, labels in _LABELS_LINE.findall(prompt)
+    }
+    return {"rationale": {}} | scales if scales else {}
+
+
+def _filler(name: str, field: dict[str, Any], question: Question) -> Any:
+    if name == "rationale":
+        return _RATIONALE
+    kind = field.get("type", "string")
+    if "string" in kind:
+        if name == "quote":
+            return question.prompt.strip().rpartition("\n")[2][-40:]
+        return "0.9" if name == "confidence" else "simulated"
+    if "number" in kind:
+        return field.get("minimum", 0.9)
+    return field.get("minimum", 1) if "integer" in kind else None
+
+
+def _tokens(text: str) -> int:
+    return -(-len(text) // _CHARACTERS_A_TOKEN)

@@ -1,0 +1,149 @@
+"""One call at the simulated provider: the key, the limits, the wait, and then an answer or a fault."""
+
+import asyncio
+import math
+import random
+import time
+from typing import Any
+
+import orjson
+from aiohttp import web
+
+from judgemeter.sim.config import SimConfig
+from judgemeter.sim.dialects import Dialect
+from judgemeter.sim.errors import BAD_KEY, NO_QUOTA, SERVER_ERROR, Trouble
+from judgemeter.sim.faults import JSON, spoil
+from judgemeter.sim.judge import Answer, Model
+from judgemeter.sim.ledger import Ledger
+from judgemeter.sim.window import Window
+
+# What reading a request of the wrong shape raises.
+MALFORMED = (ValueError, LookupError, TypeError, AttributeError)
+_SHORT_WAIT = 0.05
+
+
+def json_response(document: Any, status: int = 200, headers: dict[str, str] | None = None) -> web.Response:
+    return web.Response(body=orjson.dumps(document), status=status, headers=headers, content_type=JSON)
+
+
+def malformed(error: Exception) -> Trouble:
+    what = f"{error} is missing" if isinstance(error, KeyError) else str(error)
+    return Trouble("invalid", f"The simulated provider cannot read this request: {what}.")
+
+
+class Provider:
+    def __init__(self, config: SimConfig) -> None:
+        self.ledger = Ledger()
+        self._promised = 0
+        self.configure(config)
+
+    def configure(self, config: SimConfig) -> None:
+        self.config = config
+        self.model = Model(config)
+        self.chance = random.Random(config.seed)
+        limits = {"requests": config.rpm, "tokens": config.tpm}
+        self._windows = {kind: Window(limit) for kind, limit in limits.items() if limit}
+
+    def admits_key(self, request: web.Request) -> bool:
+        key, headers = self.config.key, request.headers
+        if key is None or headers.get("authorization") == f"Bearer {key}":
+            return True
+        return any(headers.get(name) == key for name in ("x-api-key", "api-key", "x-goog-api-key"))
+
+    def take_quota(self) -> bool:
+        if self.config.quota is not None and self._promised >= self.config.quota:
+            return False
+        self._promised += 1
+        return True
+
+    def error(self, dialect: Dialect, trouble: Trouble) -> web.Response:
+        headers = self._limit_headers(dialect)
+        if not self.config.retry_after:
+            trouble = Trouble(trouble.kind, trouble.message)
+        if trouble.wait is not None and dialect.limit_header:
+            headers["retry-after"] = str(math.ceil(trouble.wait))
+            headers["retry-after-ms"] = str(math.ceil(trouble.wait * 1000))
+        status, document = dialect.error(trouble)
+        return json_response(document, status, headers)
+
+    async def call(self, dialect: Dialect, request: web.Request) -> web.StreamResponse:
+        try:
+            raw = await request.read()
+        except ConnectionError:
+            return web.Response(status=400)
+        self.ledger.arrive()
+        if not self.admits_key(request):
+            return self._reject(dialect, BAD_KEY)
+        try:
+            body = orjson.loads(raw)
+            # Gemini and dated Azure name the model in the path.
+            body.update(request.match_info)
+            question = dialect.question(body)
+            answer = self.model.answer(question)
+        except MALFORMED as error:
+            return self._reject(dialect, malformed(error))
+        if self.config.quota is not None and self._promised >= self.config.quota:
+            return self._reject(dialect, NO_QUOTA)
+        if trouble := self._over_limit(answer.input_tokens + answer.output_tokens):
+            self.ledger.rate_limited += 1
+            return self.error(dialect, trouble)
+        self.ledger.accept()
+        try:
+            return await self._respond(dialect, request, answer, self._latency(question.model))
+        finally:
+            self.ledger.in_flight -= 1
+
+    async def _respond(
+        self, dialect: Dialect, request: web.Request, answer: Answer, latency: float
+    ) -> web.StreamResponse:
+        faulty = self.config.fault_share and self.chance.random() < self.config.fault_share
+        kind = self.chance.choice(self.config.fault_kinds) if faulty else None
+        if kind is None:
+            self.take_quota()
+        if latency and kind != "429":
+            await asyncio.sleep(latency)
+        if kind is None:
+            self.ledger.bill(answer)
+            return json_response(dialect.reply(answer), 200, self._limit_headers(dialect))
+        self.ledger.faults[kind] += 1
+        if kind == "500":
+            return self.error(dialect, SERVER_ERROR)
+        if kind == "429":
+            return self.error(dialect, Trouble("rate", "The simulated provider is busy.", _SHORT_WAIT))
+        if kind == "error_in_200":
+            return json_response(dialect.error(SERVER_ERROR)[1])
+        body = orjson.dumps(dialect.reply(answer))
+        return await spoil(request, kind, body, honest_length=self.ledger.faults[kind] % 2 == 0)
+
+    def _reject(self, dialect: Dialect, trouble: Trouble) -> web.Response:
+        self.ledger.rejected += 1
+        return self.error(dialect, trouble)
+
+    def _latency(self, model: str) -> float:
+        judge, jitter = self.config.judges.get(model), self.config.jitter
+        latency = self.config.latency if judge is None or judge.latency is None else judge.latency
+        return latency * self.chance.uniform(1 - jitter, 1 + jitter) if jitter else latency
+
+    def _over_limit(self, tokens: int) -> Trouble | None:
+        """Counts the call against the limits, unless one of them turns it away."""
+        if self.config.concurrency is not None and self.ledger.in_flight >= self.config.concurrency:
+            return Trouble("rate", "Too many requests are open at once.", _SHORT_WAIT)
+        if not self._windows:
+            return None
+        if self.config.tpm is not None and tokens > self.config.tpm:
+            return Trouble("rate", f"Request too large: {tokens} tokens are more than a minute's limit.")
+        now, amounts = time.monotonic(), {"requests": 1, "tokens": tokens}
+        for kind, window in self._windows.items():
+            if wait := window.wait(now, amounts[kind]):
+                return Trouble("rate", f"Rate limit reached for {kind}.", wait)
+        for kind, window in self._windows.items():
+            window.add(now, amounts[kind])
+        return None
+
+    def _limit_headers(self, dialect: Dialect) -> dict[str, str]:
+        headers = {}
+        if self.config.limit_headers and (name := dialect.limit_header):
+            for kind, window in self._windows.items():
+                headers[name.format(kind=kind, figure="limit")] = str(int(window.per_minute))
+                headers[name.format(kind=kind, figure="remaining")] = str(window.remaining)
+        return headers

@@ -1,0 +1,120 @@
+"""The simulated provider as an HTTP server on loopback."""
+
+import asyncio
+import socket
+import ssl
+import sys
+import threading
+from collections.abc import Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager
+from functools import partial
+
+from aiohttp import web
+
+from judgemeter.errors import InputError
+from judgemeter.sim.config import SimConfig
+from judgemeter.sim.dialects import ANTHROPIC, CHAT, GEMINI, RESPONSES
+from judgemeter.sim.errors import Trouble
+from judgemeter.sim.provider import Provider, json_response
+
+_HOST = "127.0.0.1"
+_MAX_REQUEST_BYTES = 300 * 2**20
+_BACKLOG = 4096
+_ROUTES = {
+    "/v1/chat/completions": CHAT,
+    "/v1/responses": RESPONSES,
+    "/v1/messages": ANTHROPIC,
+    "/v1/models/{model:.+}:generateContent": GEMINI,
+    "/v1beta/models/{model:.+}:generateContent": GEMINI,
+    "/openai/v1/chat/completions": CHAT,
+    "/openai/deployments/{model}/chat/completions": CHAT,
+}
+
+
+class Simulator:
+    """A running server. `base_url` serves every API; `origin` is the same without `/v1`."""
+
+    def __init__(self, origin: str, provider: Provider) -> None:
+        self.origin = origin
+        self.base_url = origin + "/v1"
+        self.ledger = provider.ledger
+        self._provider = provider
+
+    def reconfigure(self, config: SimConfig) -> None:
+        """Changes the behaviour between runs, keeping the address, the ledger and the batches."""
+        self._provider.configure(config)
+
+
+def _application(provider: Provider) -> web.Application:
+    async def stats(request: web.Request) -> web.Response:
+        return json_response(provider.ledger.to_dict())
+
+    async def unknown(request: web.Request) -> web.Response:
+        message = f"The simulated provider has no route {request.method} {request.path}."
+        return provider.error(CHAT, Trouble("missing", message))
+
+    app = web.Application(client_max_size=_MAX_REQUEST_BYTES)
+    app.add_routes(web.post(path, partial(provider.call, dialect)) for path, dialect in _ROUTES.items())
+    app.add_routes([web.get("/stats", stats), web.get("/v1/stats", stats)])
+    app.add_routes([web.route("*", "/{rest:.*}", unknown)])
+    return app
+
+
+def _new_loop() -> asyncio.AbstractEventLoop:
+    if sys.platform == "win32":
+        return asyncio.new_event_loop()
+    import uvloop
+
+    return uvloop.new_event_loop()
+
+
+async def _serve(
+    app: web.Application,
+    listener: socket.socket,
+    context: ssl.SSLContext | None,
+    started: Future[None],
+    stop: Future[None],
+) -> None:
+    runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.05)
+    try:
+        await runner.setup()
+        await web.SockSite(runner, listener, ssl_context=context, backlog=_BACKLOG).start()
+    except Exception as error:
+        started.set_exception(error)
+        return
+    started.set_result(None)
+    await asyncio.wrap_future(stop)
+    await runner.cleanup()
+
+
+@contextmanager
+def serve(
+    config: SimConfig | None = None, *, port: int = 0, ssl_context: ssl.SSLContext | None = None
+) -> Iterator[Simulator]:
+    """Runs the server on a thread of its own until the block ends. Port 0 takes a free one."""
+    provider = Provider(config or SimConfig())
+    started: Future[None] = Future()
+    stop: Future[None] = Future()
+    try:
+        listener = socket.create_server((_HOST, port), backlog=_BACKLOG)
+    except OSError as error:
+        raise InputError(
+            f"sim: port {port} is taken or not allowed. Choose another, or 0 for any."
+        ) from error
+    origin = f"{'https' if ssl_context else 'http'}://{_HOST}:{listener.getsockname()[1]}"
+    app = _application(provider)
+
+    def run() -> None:
+        with asyncio.Runner(loop_factory=_new_loop) as runner:
+            runner.run(_serve(app, listener, ssl_context, started, stop))
+
+    thread = threading.Thread(target=run, name="judgemeter-sim", daemon=True)
+    thread.start()
+    try:
+        started.result()
+        yield Simulator(origin, provider)
+    finally:
+        stop.set_result(None)
+        thread.join()
+        listener.close()
