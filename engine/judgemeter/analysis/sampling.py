@@ -25,7 +25,7 @@ class Resampling:
     interval: str = "dirichlet"
 
     def keywords(self) -> dict[str, Any]:
-        return {"resamples": self.resamples, "seed": self.seed, "method": self.interval}
+        return {"resamples": self.resamples, "seed": self.seed, "interval": self.interval}
 
 
 @dataclass(frozen=True, eq=False)

@@ -112,7 +112,8 @@ def _duplicate(source: Any, id_field: str | None) -> InputError:
         for i, item in enumerate(ids):
             if item in first:
                 return InputError(
-                    f'{batch.place(i)}: the id "{excerpt(item)}" is also at {batch.counted_in} {first[item]}. '
+                    f"{batch.place(i)}: "
+                    f'the id "{excerpt(item)}" is also at {batch.counted_in} {first[item]}. '
                     "Give each item an id of its own, or name another id field."
                 )
             first[item] = batch.numbers[i]

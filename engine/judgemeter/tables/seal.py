@@ -57,7 +57,8 @@ def check_sample(rows: Iterable[Row], place: str) -> None:
         size = seals[0][0] if seals[0] else len(seals)
         change = "its content differs" if size == len(seals) else f"{len(seals):,} items, {size:,} when drawn"
         raise InputError(
-            f"{place.rpartition(', ')[0]} is a frozen sample and was edited ({change}), so its weights may no "
+            f"{place.rpartition(', ')[0]} is a frozen sample and was edited ({change}), so its "
+            "weights may no "
             f"longer hold. Restore it or draw it again. To use it as it is, delete the column {SEAL}."
         )
 
