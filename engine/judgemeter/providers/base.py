@@ -137,7 +137,12 @@ class JsonEndpoint(ABC):
         return Limits(rpm, tpm) if rpm or tpm else _NO_LIMITS
 
     def read(self, status: int, headers: Mapping[str, str], body: bytes) -> Reply | Fault:
-        document = decode(body)
+        return self.interpret(status, headers, decode(body), body)
+
+    def interpret(
+        self, status: int, headers: Mapping[str, str], document: Any, body: bytes = b""
+    ) -> Reply | Fault:
+        """`read`, for a body that is already decoded."""
         if not 200 <= status < 300 or type(document) is not dict or document.get("error"):
             return self._no_answer(status, headers, document, body)
         return self._answer(document) or self._misshapen(status, headers, document, body)

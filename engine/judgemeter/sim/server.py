@@ -13,6 +13,8 @@ from functools import partial
 from aiohttp import web
 
 from judgemeter.errors import InputError
+from judgemeter.sim.batches_anthropic import AnthropicBatches
+from judgemeter.sim.batches_openai import OpenAIBatches
 from judgemeter.sim.config import SimConfig
 from judgemeter.sim.dialects import ANTHROPIC, CHAT, GEMINI, RESPONSES
 from judgemeter.sim.errors import Trouble
@@ -56,6 +58,7 @@ def _application(provider: Provider) -> web.Application:
 
     app = web.Application(client_max_size=_MAX_REQUEST_BYTES)
     app.add_routes(web.post(path, partial(provider.call, dialect)) for path, dialect in _ROUTES.items())
+    app.add_routes([*OpenAIBatches(provider).routes(), *AnthropicBatches(provider).routes()])
     app.add_routes([web.get("/stats", stats), web.get("/v1/stats", stats)])
     app.add_routes([web.route("*", "/{rest:.*}", unknown)])
     return app

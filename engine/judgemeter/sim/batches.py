@@ -1,0 +1,137 @@
+"""What the simulated Batch APIs share. A batch is run and billed as soon as it is created."""
+
+import re
+import time
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Literal, TypeVar
+
+import orjson
+from aiohttp import web
+from aiohttp.typedefs import Handler
+
+from judgemeter.sim.dialects import Dialect, Json
+from judgemeter.sim.errors import BAD_KEY, NO_QUOTA, SERVER_ERROR, Trouble
+from judgemeter.sim.provider import MALFORMED, Provider, json_response, malformed
+
+T = TypeVar("T")
+
+DAY = 24 * 3600
+_DEFAULT_PAGE = 20
+
+
+@dataclass(frozen=True)
+class Outcome:
+    custom_id: str
+    fate: Literal["succeeded", "errored", "expired"]
+    status: int = 0
+    body: Json | None = None
+
+
+@dataclass
+class Batch:
+    id: str
+    created_at: float
+    ends_at: float
+    outcomes: list[Outcome] = field(default_factory=list)
+
+    @property
+    def ended(self) -> bool:
+        return time.time() >= self.ends_at
+
+    def count(self, fate: str) -> int:
+        return sum(outcome.fate == fate for outcome in self.outcomes) if self.ended else 0
+
+
+class Refusal(Exception):
+    """Ends a batch route with an error in its API's envelope."""
+
+    def __init__(self, trouble: Trouble) -> None:
+        self.trouble = trouble
+
+
+def run_batch(provider: Provider, batch_id: str, dialect: Dialect, calls: list[tuple[str, Json]]) -> Batch:
+    provider.ledger.batches += 1
+    provider.ledger.batched_calls += len(calls)
+    outcomes = [_outcome(provider, dialect, custom_id, body) for custom_id, body in calls]
+    provider.chance.shuffle(outcomes)
+    return Batch(batch_id, time.time(), time.time() + provider.config.batch_delay, outcomes)
+
+
+def _outcome(provider: Provider, dialect: Dialect, custom_id: str, body: Json) -> Outcome:
+    draw = provider.chance.random() - provider.config.batch_expired_share
+    if draw < 0:
+        return Outcome(custom_id, "expired")
+    if draw < provider.config.batch_errored_share:
+        return Outcome(custom_id, "errored", *dialect.error(SERVER_ERROR))
+    try:
+        answer = provider.model.answer(dialect.question(body))
+    except MALFORMED as error:
+        return Outcome(custom_id, "errored", *dialect.error(malformed(error)))
+    if not provider.take_quota():
+        return Outcome(custom_id, "errored", *dialect.error(NO_QUOTA))
+    provider.ledger.bill(answer)
+    return Outcome(custom_id, "succeeded", 200, dialect.reply(answer))
+
+
+def complaint(provider: Provider, ids: list[str], most: int, id_pattern: str) -> str | None:
+    """What is wrong with a batch of these ids, if anything."""
+    most = provider.config.batch_max_requests or most
+    if not 1 <= len(ids) <= most:
+        return f"A batch holds from 1 to {most} requests, and this one has {len(ids)}."
+    if len(set(ids)) < len(ids):
+        return "Each custom_id must be unique in its batch."
+    if not all(re.fullmatch(id_pattern, custom_id) for custom_id in ids):
+        return f"Each custom_id must match {id_pattern}."
+    return None
+
+
+def check_size(provider: Provider, size: int, most: int) -> None:
+    most = provider.config.batch_max_bytes or most
+    if size > most:
+        raise Refusal(Trouble("too_large", f"A batch holds at most {most} bytes, and this one has {size}."))
+
+
+def find(known: Mapping[str, T], identifier: str) -> T:
+    if identifier not in known:
+        raise Refusal(Trouble("missing", f"Nothing has the id {identifier}."))
+    return known[identifier]
+
+
+def page(
+    request: web.Request, after_name: str, ids: list[str], describe: Callable[[str], Json]
+) -> web.Response:
+    """A page of `ids`, newest first."""
+    ids = ids[::-1]
+    start = ids.index(request.query[after_name]) + 1 if after_name in request.query else 0
+    shown = ids[start : start + int(request.query.get("limit", _DEFAULT_PAGE))]
+    listing = {
+        "object": "list",
+        "data": [describe(batch_id) for batch_id in shown],
+        "has_more": start + len(shown) < len(ids),
+        "first_id": shown[0] if shown else None,
+        "last_id": shown[-1] if shown else None,
+    }
+    return json_response(listing)
+
+
+def json_lines(entries: Iterable[Json]) -> bytes:
+    return b"".join(orjson.dumps(entry, option=orjson.OPT_APPEND_NEWLINE) for entry in entries)
+
+
+def guarded(provider: Provider, dialect: Dialect, handler: Handler) -> Handler:
+    """`handler` behind the key check, with its refusals in the dialect's envelope."""
+
+    async def handle(request: web.Request) -> web.StreamResponse:
+        if not provider.admits_key(request):
+            return provider.error(dialect, BAD_KEY)
+        try:
+            return await handler(request)
+        except Refusal as refusal:
+            return provider.error(dialect, refusal.trouble)
+        except ConnectionError:
+            return web.Response(status=400)
+        except MALFORMED as error:
+            return provider.error(dialect, malformed(error))
+
+    return handle

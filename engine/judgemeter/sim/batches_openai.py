@@ -1,0 +1,150 @@
+"""OpenAI's files and batches."""
+
+import time
+from dataclasses import dataclass
+
+import orjson
+from aiohttp import BodyPartReader, web
+
+from judgemeter.sim.batches import (
+    DAY,
+    Batch,
+    Outcome,
+    check_size,
+    complaint,
+    find,
+    guarded,
+    json_lines,
+    page,
+    run_batch,
+)
+from judgemeter.sim.dialects import CHAT, RESPONSES, Json
+from judgemeter.sim.provider import Provider, json_response
+
+_MAX_REQUESTS = 50_000
+_MAX_BYTES = 200_000_000
+_DIALECTS = {"/v1/chat/completions": CHAT, "/v1/responses": RESPONSES}
+
+
+@dataclass(frozen=True)
+class _Order:
+    batch: Batch
+    request: Json
+    rejection: str | None
+
+
+class OpenAIBatches:
+    def __init__(self, provider: Provider) -> None:
+        self._provider = provider
+        self._files: dict[str, bytes] = {}
+        self._orders: dict[str, _Order] = {}
+
+    def routes(self) -> list[web.RouteDef]:
+        table = [
+            ("POST", "/v1/files", self._upload),
+            ("GET", "/v1/files/{id}/content", self._download),
+            ("POST", "/v1/batches", self._create),
+            ("GET", "/v1/batches", self._list),
+            ("GET", "/v1/batches/{id}", self._retrieve),
+        ]
+        return [
+            web.route(verb, path, guarded(self._provider, CHAT, handler)) for verb, path, handler in table
+        ]
+
+    async def _upload(self, request: web.Request) -> web.Response:
+        if request.content_type != "multipart/form-data":
+            raise ValueError("it must be a multipart form")
+        form: dict[str | None, bytes] = {}
+        async for part in await request.multipart():
+            if isinstance(part, BodyPartReader):
+                form[part.name] = bytes(await part.read())
+        if form["purpose"] != b"batch":
+            raise ValueError("purpose must be batch")
+        check_size(self._provider, len(form["file"]), _MAX_BYTES)
+        file_id = f"file-{len(self._files) + 1}"
+        self._files[file_id] = form["file"]
+        record = {
+            "id": file_id,
+            "object": "file",
+            "bytes": len(form["file"]),
+            "created_at": int(time.time()),
+            "filename": f"{file_id}.jsonl",
+            "purpose": "batch",
+            "status": "processed",
+        }
+        return json_response(record)
+
+    async def _download(self, request: web.Request) -> web.Response:
+        return web.Response(body=find(self._files, request.match_info["id"]))
+
+    async def _create(self, request: web.Request) -> web.Response:
+        given = orjson.loads(await request.read())
+        order = {name: given[name] for name in ("input_file_id", "endpoint", "completion_window")}
+        order["metadata"] = given.get("metadata")
+        lines = [orjson.loads(line) for line in find(self._files, order["input_file_id"]).splitlines()]
+        batch_id = f"batch_{len(self._orders) + 1}"
+        # The API accepts a bad file, and fails the batch when it has looked at it.
+        rejection = complaint(self._provider, [line["custom_id"] for line in lines], _MAX_REQUESTS, ".+")
+        if any((line["method"], line["url"]) != ("POST", order["endpoint"]) for line in lines):
+            rejection = "Each line must be a POST to the batch's endpoint."
+        if len({line["body"].get("model") for line in lines}) > 1:
+            rejection = "A batch holds requests for one model only."
+        if rejection:
+            batch = Batch(batch_id, time.time(), time.time())
+        else:
+            calls = [(line["custom_id"], line["body"]) for line in lines]
+            batch = run_batch(self._provider, batch_id, _DIALECTS[order["endpoint"]], calls)
+        for name, succeeded in (("output", True), ("errors", False)):
+            outcomes = [outcome for outcome in batch.outcomes if (outcome.fate == "succeeded") == succeeded]
+            if outcomes:
+                self._files[f"file-{batch_id}-{name}"] = json_lines(map(_result_line, outcomes))
+        self._orders[batch_id] = _Order(batch, order, rejection)
+        return json_response(self._validating(batch_id))
+
+    async def _list(self, request: web.Request) -> web.Response:
+        return page(request, "after", list(self._orders), self._describe)
+
+    async def _retrieve(self, request: web.Request) -> web.Response:
+        return json_response(self._describe(request.match_info["id"]))
+
+    def _validating(self, batch_id: str) -> Json:
+        order = find(self._orders, batch_id)
+        return order.request | {
+            "id": batch_id,
+            "object": "batch",
+            "status": "validating",
+            "created_at": int(order.batch.created_at),
+            "expires_at": int(order.batch.created_at) + DAY,
+            "request_counts": {"total": 0, "completed": 0, "failed": 0},
+            "errors": None,
+            "output_file_id": None,
+            "error_file_id": None,
+        }
+
+    def _describe(self, batch_id: str) -> Json:
+        record, order = self._validating(batch_id), self._orders[batch_id]
+        if order.rejection:
+            error = {"code": "invalid_request", "message": order.rejection, "param": None, "line": None}
+            return record | {"status": "failed", "errors": {"object": "list", "data": [error]}}
+        batch, total = order.batch, len(order.batch.outcomes)
+        if not batch.ended:
+            return record | {
+                "status": "in_progress",
+                "request_counts": record["request_counts"] | {"total": total},
+            }
+        completed = batch.count("succeeded")
+        return record | {
+            "status": "expired" if batch.count("expired") else "completed",
+            "request_counts": {"total": total, "completed": completed, "failed": total - completed},
+            "output_file_id": f"file-{batch_id}-output" if completed else None,
+            "error_file_id": f"file-{batch_id}-errors" if completed < total else None,
+        }
+
+
+def _result_line(outcome: Outcome) -> Json:
+    line = {"id": "batch_req_simulated", "custom_id": outcome.custom_id, "response": None, "error": None}
+    if outcome.fate == "expired":
+        return line | {"error": {"code": "batch_expired", "message": "The batch ran out of time."}}
+    return line | {
+        "response": {"status_code": outcome.status, "request_id": "simulated", "body": outcome.body}
+    }
