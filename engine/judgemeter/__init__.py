@@ -4,13 +4,19 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from judgemeter.api.init import init as init
+    from judgemeter.api.label import label as label
+    from judgemeter.api.sample import sample as sample
     from judgemeter.errors import JudgemeterError as JudgemeterError
     from judgemeter.spec.load import load_spec as load_spec
 
 # Each name's module is imported on first use, so that `--help` starts at once.
 _HOMES = {
     "JudgemeterError": "errors",
+    "init": "api.init",
+    "label": "api.label",
     "load_spec": "spec.load",
+    "sample": "api.sample",
 }
 
 __all__ = list(_HOMES)

@@ -97,7 +97,7 @@ def _read(
     files = {i: name_criteria(given, named, strict=strict) for i, given in files.items()}
     people, notices = _people(list(files.values()), list(runs.values()), hints)
     scales, said = settle_scales(
-        list(files.values()), people, hints, options.ordered, _many(options.flag), strict
+        list(files.values()), people, hints, options.ordered, as_list(options.flag), strict
     )
     read = {i: rescaled(run, name_of(sources[i]), scales) for i, run in runs.items()}
     read |= {i: to_dataset(given, scales, people, hints.metadata) for i, given in files.items()}
@@ -116,7 +116,8 @@ def _open_run(source: Source, *, humans: bool) -> Dataset | None:
     return open_run(path, humans=humans)
 
 
-def _many(value: Any) -> list[Any]:
+def as_list(value: Any) -> list[Any]:
+    """An argument that may be absent, one value or several."""
     if value is None:
         return []
     return [value] if isinstance(value, str | int | float) else list(value)
@@ -125,7 +126,7 @@ def _many(value: Any) -> list[Any]:
 def _hints(options: SourceOptions, spec: Spec | None) -> Hints:
     hints = spec_hints(spec) if spec else Hints()
     stated = options.column
-    entries = [f"{c}={m}" for c, m in stated.items()] if isinstance(stated, Mapping) else _many(stated)
+    entries = [f"{c}={m}" for c, m in stated.items()] if isinstance(stated, Mapping) else as_list(stated)
     columns: dict[str, tuple[str, str | None]] = {}
     for entry in entries:
         column, _, meaning = (part.strip() for part in entry.partition("="))
@@ -137,7 +138,7 @@ def _hints(options: SourceOptions, spec: Spec | None) -> Hints:
     return replace(
         hints,
         scale=declared_scale(options.labels, options.ordered),
-        people=tuple(map(str, _many(options.human))),
+        people=tuple(map(str, as_list(options.human))),
         columns=columns,
         metadata=tuple(dict.fromkeys([*hints.metadata, *(name for name in named if name)])),
     )

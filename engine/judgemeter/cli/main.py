@@ -10,7 +10,12 @@ import typer
 from judgemeter.errors import JudgemeterError
 
 # Each is a module of this package with a function `command`, which imports its heavy parts when called.
-COMMANDS: tuple[str, ...] = ("sim",)
+COMMANDS: tuple[str, ...] = (
+    "init",
+    "sample",
+    "label",
+    "sim",
+)
 
 
 def _print_version(wanted: bool) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 import pyarrow as pa
@@ -31,7 +31,7 @@ class Coded:
         encoded = texts.cast(pa.large_string()).dictionary_encode()
         distinct = len(encoded.dictionary)
         narrow = np.min_scalar_type(-distinct - 1)
-        return cls(np.from_dlpack(encoded.indices).astype(narrow)[codes], encoded.dictionary)
+        return cls(as_codes(encoded.indices).astype(narrow)[codes], encoded.dictionary)
 
     @classmethod
     def constant(cls, text: str, size: int) -> Self:
@@ -84,7 +84,7 @@ class Coded:
 
     def lengths(self) -> Codes:
         """The length of each distinct value."""
-        return np.from_dlpack(pc.utf8_length(self.values))
+        return as_codes(pc.utf8_length(self.values))
 
     def filled(self) -> Mask:
         return (self.lengths() > 0)[self.codes]
@@ -99,6 +99,11 @@ class Coded:
             return pa.chunked_array([chunk[: size - start] for start in range(0, size, _CHUNK_ROWS)])
         parts = [self.codes[start : start + _CHUNK_ROWS] for start in range(0, size, _CHUNK_ROWS)]
         return pa.chunked_array([values.take(part).cast(pa.string()) for part in parts], pa.string())
+
+
+def as_codes(array: pa.Array) -> Codes:
+    """Integers without nulls, with no copy. `to_numpy` would import pandas."""
+    return cast(Codes, np.from_dlpack(array))
 
 
 def first_true(mask: Mask) -> int | None:
@@ -121,4 +126,4 @@ def _encode(array: pa.Array) -> tuple[Codes, pa.Array]:
         values = pa.array(map(cell_text, values.to_pylist()), pa.large_string())
     empty = pa.array([""], pa.large_string())
     values = pa.concat_arrays([values.cast(pa.large_string()).fill_null(""), empty])
-    return np.from_dlpack(array.indices.cast(pa.int32()).fill_null(len(values) - 1)), values
+    return as_codes(array.indices.cast(pa.int32()).fill_null(len(values) - 1)), values

@@ -14,11 +14,11 @@ from judgemeter.tables.dataset import Texts
 from judgemeter.tables.given import Given
 from judgemeter.tables.header import is_unnamed
 from judgemeter.tables.metadata import LONG_TEXT, length_name
-from judgemeter.tables.seal import SAMPLE_COLUMNS
+from judgemeter.tables.seal import KEY, SAMPLE_COLUMNS, unpack_design
 
 _REASONS = ("rationale", "notes", "note", "reason", "reasoning", "explanation", "comment", "comments")
-_PER_CALL = {*_REASONS, "detail", "model_served", "confidence", "quote", "quote_found"}
-_PER_CALL |= {"policy_id", "policy_version", "policy_owner"}
+PER_CALL = {*_REASONS, "detail", "model_served", "confidence", "quote", "quote_found"}
+PER_CALL |= {"policy_id", "policy_version", "policy_owner", "label_choices"}
 
 
 def item_columns(given: Given, keep: Collection[str]) -> dict[str, Coded]:
@@ -28,10 +28,10 @@ def item_columns(given: Given, keep: Collection[str]) -> dict[str, Coded]:
     first[item[::-1]] = np.arange(len(item) - 1, -1, -1, dtype=np.int32)
     present = item[np.sort(first[first < len(item)])]
     columns = {"item_id": Coded(present, given.item.values)}
-    kept = {find_name(given.grid.columns, name): name for name in (*keep, *SAMPLE_COLUMNS)}
+    kept = {find_name(given.grid.columns, name): name for name in (*keep, *SAMPLE_COLUMNS, KEY)}
     taken = {*given.shape.keys.values(), *(column.name for column in given.shape.labels)}
     for name, whole in given.grid.columns.items():
-        per_call = given.shape.long and name_key(name) in _PER_CALL
+        per_call = given.shape.long and name_key(name) in PER_CALL
         if name == "item_id" or (name not in kept and (name in taken or per_call or is_unnamed(name))):
             continue
         column = whole.take(given.rows)
@@ -47,7 +47,24 @@ def item_columns(given: Given, keep: Collection[str]) -> dict[str, Coded]:
                 f'{given.place(differs)}: {name} is "{excerpt(column.at(differs), 40)}" here, and differs in '
                 f'another row of the item "{excerpt(given.item.at(differs))}". Give each item one value.'
             )
+    if KEY in columns:
+        columns |= _unpacked(columns.pop(KEY), given)
     return columns
+
+
+def _unpacked(keys: Coded, given: Given) -> dict[str, Coded]:
+    designs = {key: unpack_design(key) if key else ["", "", ""] for key in keys.texts}
+    column = given.grid.columns[find_name(given.grid.columns, KEY) or KEY]
+    row = first_true(column.where(lambda key: designs[key] is None))
+    if row is not None:
+        raise InputError(
+            f"{given.grid.place(row)}: {KEY}, which holds the item's weight, was changed. "
+            "Restore the column, or delete it and give the sample with --items."
+        )
+    whole = [design or [] for design in designs.values()]
+    return {
+        name: Coded.of(keys.codes, [design[at] for design in whole]) for at, name in enumerate(SAMPLE_COLUMNS)
+    }
 
 
 def short_fields(columns: dict[str, Coded], keep: Collection[str]) -> pa.Table:

@@ -15,14 +15,17 @@ _SLIPS = (
 )
 
 
-def unmatched_ids(ids: pa.ChunkedArray, name: str, others: pa.ChunkedArray, other_name: str) -> list[Notice]:
+def unmatched_ids(
+    ids: pa.ChunkedArray | list[str], name: str, others: pa.ChunkedArray | list[str], other_name: str
+) -> list[Notice]:
     """A warning that counts and shows the `ids` that are not among `others`, if there are any."""
-    lost = ids.filter(pc.invert(pc.is_in(ids, others)))
+    mine, theirs = (pa.chunked_array([x], pa.string()) if isinstance(x, list) else x for x in (ids, others))
+    lost = mine.filter(pc.invert(pc.is_in(mine, theirs)))
     if not len(lost):
         return []
     some = listed(lost[:5].to_pylist()) + (", ..." if len(lost) > 5 else "")
     message = f"{len(lost):,} of {len(ids):,} item ids in {name} are not in {other_name}: {some}."
-    return [Notice("unmatched_ids", message + _hint(lost, others))]
+    return [Notice("unmatched_ids", message + _hint(lost, theirs))]
 
 
 def _hint(lost: pa.ChunkedArray, others: pa.ChunkedArray) -> str:

@@ -61,7 +61,7 @@ class MetadataBuilder:
             full = len(self._fields) >= _MOST_FIELDS and name not in self._fields
             if full or name == "item_id" or name in self._keep:
                 continue
-            values = [row.get(key) for row in rows]
+            values: list[Any] = [row.get(key) for row in rows]
             kinds = set(map(type, values))
             if dict in kinds:
                 nested = [flatten(value) if isinstance(value, dict) else {} for value in values]

@@ -8,7 +8,7 @@ import pyarrow as pa
 from judgemeter.errors import InputError, did_you_mean, excerpt
 from judgemeter.spec.scale import Scale
 from judgemeter.tables.cells import MISSING_WORDS, listed
-from judgemeter.tables.coded import Coded, Codes, Mask, first_true
+from judgemeter.tables.coded import Coded, Codes, Mask, as_codes, first_true
 from judgemeter.tables.dataset import Dataset, JudgeInfo
 from judgemeter.tables.described import call_column, call_measures, item_columns, short_fields, texts_of
 from judgemeter.tables.given import Given
@@ -22,7 +22,7 @@ def pairs_of(first: Coded, second: Coded) -> tuple[Codes, list[tuple[str, str]]]
     width = len(second.values)
     encoded = pa.array(first.codes.astype(np.int64) * width + second.codes).dictionary_encode()
     pairs = [(first.texts[key // width], second.texts[key % width]) for key in encoded.dictionary.to_pylist()]
-    return np.from_dlpack(encoded.indices), pairs
+    return as_codes(encoded.indices), pairs
 
 
 def stated_labels(given: Given) -> Coded:

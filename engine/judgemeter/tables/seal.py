@@ -4,6 +4,7 @@ A seal reads `FORMAT-SIZE-CONTENT-ROW`. CONTENT hashes every row of the sample, 
 row's weight and stratum, so that it can be checked in a label file, which has no item text.
 """
 
+import base64
 import hashlib
 import re
 from collections.abc import Iterable
@@ -17,7 +18,9 @@ from judgemeter.tables.cells import cell_text
 from judgemeter.tables.header import is_unnamed
 from judgemeter.tables.rows import Row
 
-WEIGHT, STRATUM, SEAL = SAMPLE_COLUMNS = ("sample_weight", "sample_stratum", "sample_seal")
+WEIGHT, STRATUM, SEAL = SAMPLE_COLUMNS = ("sample_weight", "sample_stratum", "sample_hash")
+# In a label file, the three packed into one cell.
+KEY = "sample_key"
 FORMAT = 1
 
 _SEAL = re.compile(r"s(\d{1,9})-(\d{1,12})-([0-9a-f]{16})-[0-9a-f]{6}")
@@ -74,3 +77,32 @@ def _canonical(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [_canonical(inner) for inner in value]
     return cell_text(value).replace("\r\n", "\n")
+
+
+def pack_design(item: str, design: list[str], width: int) -> str:
+    """An item's SAMPLE_COLUMNS as one cell that differs for every item and is `width` bytes before encoding.
+
+    A stratum may be a judge's label, and a weight gives it away, so people who label blind see only this.
+    It hides them from the eye; it is not encryption.
+    """
+    plain = orjson.dumps(design).ljust(width)
+    salt = _digest(item)[:3]
+    head = salt + hashlib.sha256(salt + plain).digest()[:3]
+    return f"k{FORMAT}{base64.urlsafe_b64encode(head + _masked(head, plain)).decode()}"
+
+
+def unpack_design(key: str) -> list[str] | None:
+    """What `pack_design` was given; None if the cell was changed."""
+    try:
+        raw = base64.urlsafe_b64decode(key.removeprefix(f"k{FORMAT}"))
+    except ValueError:
+        return None
+    plain = _masked(raw[:6], raw[6:])
+    if hashlib.sha256(raw[:3] + plain).digest()[:3] != raw[3:6]:
+        return None
+    design: list[str] = orjson.loads(plain)
+    return design
+
+
+def _masked(head: bytes, data: bytes) -> bytes:
+    return bytes(a ^ b for a, b in zip(data, hashlib.shake_128(head).digest(len(data)), strict=True))

@@ -15,11 +15,22 @@ from judgemeter.tables.guess import LABEL_NAMES, label_columns, label_like
 from judgemeter.tables.header import is_unnamed
 from judgemeter.tables.hints import Hints
 from judgemeter.tables.schema import OUTCOMES
-from judgemeter.tables.seal import SAMPLE_COLUMNS
+from judgemeter.tables.seal import KEY, SAMPLE_COLUMNS
 
 _OTHER_IDS = ("item", "itemid", "sample_id", "example_id", "task_id", "question_id", "case_id", "uid", "uuid")
-_OTHER_RATERS = ("rater_id", "annotator", "annotator_id", "worker_id", "worker", "coder", "labeler")
-_OTHER_RATERS += ("labeller", "reviewer", "grader", "judge")
+_OTHER_RATERS = (
+    "rater_id",
+    "annotator",
+    "annotator_id",
+    "worker_id",
+    "worker",
+    "coder",
+    "labeler",
+    "labeller",
+    "reviewer",
+    "grader",
+    "judge",
+)
 
 
 @dataclass(frozen=True)
@@ -45,7 +56,10 @@ class Shape:
 def find_shape(grid: Grid, hints: Hints) -> Shape:
     notices: list[Notice] = []
     keys = _key_columns(grid, hints, notices)
-    taken = {*keys.values(), *(find_name(grid.columns, name) for name in (*hints.metadata, *SAMPLE_COLUMNS))}
+    taken = {
+        *keys.values(),
+        *(find_name(grid.columns, name) for name in (*hints.metadata, *SAMPLE_COLUMNS, KEY)),
+    }
     free = {name: column for name, column in grid.columns.items() if not (name in taken or is_unnamed(name))}
     stated = [
         LabelColumn(name, *meaning)
@@ -156,8 +170,7 @@ def _rater_columns(free: dict[str, Coded], hints: Hints, file: str) -> list[Labe
         and not find_name(hints.people, *names)
     ):
         return [LabelColumn(names[0])]
-    criterion = named[0].criterion if named else None
-    return [*named, *(LabelColumn(name, name, criterion) for name in names)]
+    return [*named, *(LabelColumn(name, name, named[0].criterion if named else None) for name in names)]
 
 
 def _with_known_criterion(name: str, hints: Hints) -> LabelColumn | None:
