@@ -41,17 +41,20 @@ def has_plain_system(messages: Messages) -> bool:
     return bool(messages) and messages[0]["role"] in SYSTEM_ROLES and type(messages[0].get("content")) is str
 
 
+def response_format(target: Target) -> dict[str, Any]:
+    if target.response_format != "json_schema":
+        return {"type": target.response_format}
+    return {
+        "type": "json_schema",
+        "json_schema": {"name": SCHEMA_NAME, "strict": True, "schema": target.schema},
+    }
+
+
 def _fields(target: Target) -> dict[str, Any]:
     params, preset = dict(target.params), target.provider.preset
     ours: dict[str, Any] = {"model": target.model}
     if target.response_format != "text" and "response_format" not in params:
-        ours["response_format"] = {"type": target.response_format}
-        if target.response_format == "json_schema":
-            ours["response_format"]["json_schema"] = {
-                "name": SCHEMA_NAME,
-                "strict": True,
-                "schema": target.schema,
-            }
+        ours["response_format"] = response_format(target)
         if preset == "openrouter":
             # Without it the call may go to an upstream that ignores the format.
             ours["provider"] = {"require_parameters": True}

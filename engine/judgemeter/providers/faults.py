@@ -82,7 +82,8 @@ _ROW_WORDS = re.compile(
 _SETUP_WORDS = re.compile(
     r"api[ _-]?key|api[ -]version|anthropic-version|parameter|\bschema|json_schema|response_format"
     r"|unrecognized request|unknown (?:name|field|model)|extra inputs|extra_forbidden|invalid model"
-    r"|not a valid model|\bmodel\b.{0,120}(?:not (?:found|exist|support)|deprecated|retired)",
+    r"|not a valid model|\bmodel\b.{0,120}(?:not (?:found|exist|support)|deprecated|retired)"
+    r"|(?:deprecated|not supported) (?:for|with|by|on) this model",
     re.I,
 )
 _PROMPT_FIELD = re.compile(r"(?:messages|input|contents|prompt)\b")
@@ -110,6 +111,8 @@ def read_problem(status: int, headers: Mapping[str, str], document: Any, body: b
     details, metadata = as_objects(error.get("details")), as_object(error.get("metadata"))
     found = [error.get("code"), error.get("type"), error.get("status"), metadata.get("error_type")]
     found += [as_object(error.get("details")).get("error_code"), *(part.get("reason") for part in details)]
+    # OpenRouter's moderation error has no code of its own.
+    found += ["content_filter"] if "flagged_input" in metadata else []
     codes = frozenset(str(code).lower() for code in found if isinstance(code, str | int))
     waits = [retry_after(headers), *(duration(as_text(part.get("retryDelay"))) for part in details)]
     violations = [entry for part in details for entry in as_objects(part.get("violations"))]

@@ -33,12 +33,12 @@ class TablePricer:
     def __init__(self, provider_id: str, model: str, context: dict[str, str]) -> None:
         self._provider_id, self._model, self._context = provider_id, model, context
         self._tiers: dict[str | None, Tiers] = {}
-        self._until = 0.0
+        self._period = -1.0
         self._asked = self._look_up(model)
 
     def cost(self, usage: Usage, model_served: str | None = None) -> float:
-        if time.time() >= self._until:
-            self._until = (time.time() // _PERIOD + 1) * _PERIOD
+        if (period := time.time() // _PERIOD) != self._period:
+            self._period = period
             self._asked = self._look_up(self._model)
             self._tiers = {None: self._asked}
         starts, rates = self._tiers.get(model_served) or self._learn(model_served or "")

@@ -11,7 +11,13 @@ from judgemeter.providers.base import (
     merge,
     role_and_content,
 )
-from judgemeter.providers.chat import BREAKPOINT, EXPLICIT_CACHE, has_plain_system, takes_breakpoints
+from judgemeter.providers.chat import (
+    BREAKPOINT,
+    EXPLICIT_CACHE,
+    has_plain_system,
+    response_format,
+    takes_breakpoints,
+)
 from judgemeter.providers.decode import as_count, as_object, as_objects, as_text, count_in
 from judgemeter.providers.wire import Fault, Messages, Reply, Usage
 
@@ -39,6 +45,9 @@ class ResponsesEndpoint(JsonEndpoint):
             ours["text"] = {"format": form}
         elif target.response_format == "json_object":
             ours["text"] = {"format": {"type": "json_object"}}
+        if target.provider.preset == "llamacpp" and target.response_format != "text":
+            # llama.cpp ignores `text.format`, and reads the Chat Completions field on this route too.
+            ours["response_format"] = response_format(target)
         fields = merge(ours, target.params)
         super().__init__(target.address("/responses"), fields, fields.get("max_output_tokens"))
         self._marks_rubric = takes_breakpoints(target)
@@ -68,7 +77,11 @@ class ResponsesEndpoint(JsonEndpoint):
             note = as_text(as_object(document.get("incomplete_details")).get("reason"))
             if note == "content_filter":
                 reason, note = note, ""
-        return self._finish(reason, text, document.get("model"), self._usage(document), note)
+        usage = self._usage(document)
+        if reason == "completed" and usage and self.output_cap and usage.output_tokens >= self.output_cap:
+            # llama.cpp calls a reply completed even where the cap cut it off.
+            reason = "max_output_tokens"
+        return self._finish(reason, text, document.get("model"), usage, note)
 
     def _usage(self, document: dict[str, Any]) -> Usage | None:
         raw = as_object(document.get("usage"))
