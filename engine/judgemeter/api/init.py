@@ -136,10 +136,10 @@ def _find_items(home: Path) -> Path | None:
 
 
 def _relative(path: Path, home: Path) -> str:
-    try:
-        return Path(os.path.relpath(path.resolve(), home.resolve())).as_posix()
-    except ValueError:  # On another drive.
-        return path.resolve().as_posix()
+    """A file near the spec moves with it; one far away is named in full."""
+    path, home = path.resolve(), home.resolve()
+    near = any(path.is_relative_to(above) for above in [home, *home.parents[:-1][:2]])
+    return Path(os.path.relpath(path, home) if near else path).as_posix()
 
 
 def _id_field(source: Any) -> str | None:

@@ -9,7 +9,6 @@ from typing import Any
 import orjson
 import pyarrow.compute as pc
 
-from judgemeter.analysis.coding import choose
 from judgemeter.analysis.draw import CROSSED, allocate, bin_name, shuffled, wanted_shares
 from judgemeter.analysis.sampling import NO_STRATUM
 from judgemeter.api.sources import Source, SourceOptions, as_list, as_sources, load_sources
@@ -158,9 +157,10 @@ def _labels(source: Source, rater: str | None, criterion: str | None) -> _Labels
 
 
 def _one(noun: str, wanted: str | None, known: list[str], source: Source) -> str:
-    if wanted is None and len(known) != 1:
-        raise InputError(f"{name_of(source)} has {listed(known) or 'no labels'}. Choose one with --{noun}.")
-    return choose(noun, [wanted] if wanted else [], known)[0]
+    if wanted in known or (wanted is None and len(known) == 1):
+        return wanted or known[0]
+    hint = did_you_mean(wanted or "", known)
+    raise InputError(f"{name_of(source)} has {listed(known) or 'no labels'}. Choose one with --{noun}.{hint}")
 
 
 def _strata(

@@ -11,10 +11,10 @@ from judgemeter.errors import InputError, did_you_mean
 from judgemeter.results.notice import Notice
 from judgemeter.spec.load import SpecLike, load_spec
 from judgemeter.spec.model import Sampled, Spec
-from judgemeter.tables.cells import find_name, listed
+from judgemeter.tables.cells import find_name, listed, name_key
 from judgemeter.tables.dataset import Dataset, Design
 from judgemeter.tables.given import Given
-from judgemeter.tables.hints import Hints
+from judgemeter.tables.hints import DEFAULT_CRITERION, Hints
 from judgemeter.tables.joining import checked_weights, join_items, with_column
 from judgemeter.tables.labels import humans_given, name_criteria, read_given, spec_hints
 from judgemeter.tables.on_scale import to_dataset
@@ -92,7 +92,7 @@ def _read(
     files |= dict(enumerate(humans_given(spec) if spec and own_humans else [], len(sources)))
     if not runs and not files:
         raise InputError("There is nothing to read. Give a run directory or a label file.")
-    named = known or {name for given in files.values() for name in given.criterion.counts()}
+    named = known or _only_criterion(list(files.values()))
     strict = bool(spec and spec.scales)
     files = {i: name_criteria(given, named, strict=strict) for i, given in files.items()}
     people, notices = _people(list(files.values()), list(runs.values()), hints)
@@ -103,6 +103,12 @@ def _read(
     read |= {i: to_dataset(given, scales, people, hints.metadata) for i, given in files.items()}
     datasets = [replace(read[i], warnings=(*read[i].warnings, *notices, *said)) for i in sorted(read)]
     return datasets, [files[i].grid.name if i in files else name_of(sources[i]) for i in sorted(read)]
+
+
+def _only_criterion(files: list[Given]) -> set[str]:
+    """Where the files name one criterion between them, those that name none mean it too."""
+    names = {name for given in files for name in given.criterion.counts()} - {DEFAULT_CRITERION}
+    return {min(names)} if len(set(map(name_key, names))) == 1 else set()
 
 
 def _open_run(source: Source, *, humans: bool) -> Dataset | None:

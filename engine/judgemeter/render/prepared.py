@@ -49,11 +49,17 @@ def sample_blocks(sample: Sample) -> list[Block]:
 
 def labelling_blocks(labelling: Labelling, *, sheet: bool) -> list[Block]:
     fields = [("Shown", listed(labelling.shown)), ("Hidden", listed(labelling.hidden) or "nothing")]
-    task = "fills in the label column" if sheet else "opens it in a browser and downloads their labels"
+    task = (
+        "opens it and fills in the label column"
+        if sheet
+        else "opens it in a browser and downloads their labels"
+    )
     return [
         Paragraph(f"Wrote {labelling.items:,} items for each person."),
         Fields([*labelling.files.items(), *fields]),
-        Paragraph(f"Each gets their own file and {task}. List what comes back under [humans] in the spec."),
+        Paragraph(
+            f"Each person gets their own file, {task}. List what comes back under [humans] in the spec."
+        ),
         *_cautions(labelling.warnings),
     ]
 

@@ -20,9 +20,9 @@ _METADATA = re.compile(
     "topic|category|subset|split|dataset|domain|language|lang|locale|source|task|type|group|stratum|cluster|"
     "conversation|turn|index|idx|number|no|id|weight|weights|difficulty|length|len|tokens|words|count|year|"
     "date|time|timestamp|version|seed|epoch|batch|fold|position|order|confidence|duration|temperature|"
-    "question|prompt|instruction|input|output|response|answer|text|context|reference|note|notes|comment|"
+    "question|prompt|instruction|input|output|response|answer|text|context|reference|note|notes|why|feedback|comment|"
     "comments|rationale|reason|reasoning|explanation|url|agree|agreement|match|mean|average|avg|median|"
-    "total|sum|diff|difference|majority)"
+    "total|sum|diff|difference|majority|consensus)"
 )
 _LONGEST_LABEL = 60
 
@@ -49,13 +49,21 @@ def label_columns(columns: dict[str, Coded], sure: dict[str, Coded], hints: Hint
     candidates = label_like(columns, hints) | anchors
     if hints.all_scales:
         chosen = set(candidates) or {find_name(columns, *LABEL_NAMES) or ""}
-        return [name for name in columns if name in chosen]
-    groups = _groups(candidates)
-    if anchors:
-        chosen = {name for group in groups if anchors.keys() & group for name in group}
+        shared = {label_key(label) for scale in hints.all_scales for label in scale.labels}
     else:
-        chosen = set(_largest(groups, columns, file))
-    return [name for name in columns if name in chosen]
+        groups = _groups(candidates)
+        chosen = {name for group in groups if anchors.keys() & group for name in group}
+        chosen = chosen or set(_largest(groups, columns, file))
+        shared = {word for name in chosen for word in candidates.get(name, ())}
+    return [name for name, column in columns.items() if name in chosen or _speaks(name, column, shared)]
+
+
+def _speaks(name: str, column: Coded, labels: set[str | float]) -> bool:
+    """A column such as `new_prompt` is a rater's after all if it holds the raters' own words."""
+    words = _vocabulary(column)
+    telling = {word for word in labels if isinstance(word, str)} - {"yes", "no", "true", "false", "y", "n"}
+    derived = re.search("majority|consensus|agree", name_key(name))
+    return not derived and sum(words[word] for word in telling) > 0.8 * words.total()
 
 
 def _largest(groups: list[list[str]], columns: dict[str, Coded], file: str) -> list[str]:

@@ -33,8 +33,8 @@ def parse_json(text: str | bytes, name: str, line: int = 1) -> Any:
             value, at = _LENIENT.raw_decode(text, at)
             values.append(value)
             at = _after_space(text, at)
-        mended = _SURROGATE.sub("\ufffd", json.dumps(values, ensure_ascii=False))
-        values = _LENIENT.decode(mended)
+        if "\\ud" in text or "\\uD" in text:
+            values = _LENIENT.decode(_SURROGATE.sub("\ufffd", json.dumps(values, ensure_ascii=False)))
     except json.JSONDecodeError as error:
         near = excerpt(text[max(error.pos - 20, 0) : error.pos + 20], 40)
         raise InputError(

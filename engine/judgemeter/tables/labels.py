@@ -13,16 +13,16 @@ from judgemeter.spec.scale import Scale
 from judgemeter.tables.cells import find_name, listed
 from judgemeter.tables.dataset import Dataset, Design
 from judgemeter.tables.given import Given, given_labels
-from judgemeter.tables.grid import read_grid
 from judgemeter.tables.hints import DEFAULT_CRITERION, Hints
 from judgemeter.tables.on_scale import pairs_of, stated_labels, to_dataset
 from judgemeter.tables.records import TableLike, opened
 from judgemeter.tables.scales import infer_scale
 from judgemeter.tables.stack import stack
+from judgemeter.tables.tools.detect import source_grid
 
 
 def read_given(source: TableLike, hints: Hints) -> Given:
-    return given_labels(read_grid(opened(source)), hints)
+    return given_labels(source_grid(opened(source), hints), hints)
 
 
 def spec_hints(spec: Spec) -> Hints:
@@ -72,9 +72,13 @@ def name_criteria(given: Given, known: Collection[str], *, strict: bool) -> Give
             "Add a criterion column, or name wide columns RATER:CRITERION."
         )
     default = next(iter(known)) if len(known) == 1 else DEFAULT_CRITERION
+    stated = given.criterion.counts()
 
     def respell(name: str) -> str:
-        return default if name in ("", DEFAULT_CRITERION) else find_name(known, name) or name
+        name = name or DEFAULT_CRITERION
+        return find_name(known, name) or (
+            default if name == DEFAULT_CRITERION and default not in stated else name
+        )
 
     given = replace(given, criterion=given.criterion.map(respell))
     present = list(given.criterion.counts())

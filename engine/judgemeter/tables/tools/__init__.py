@@ -1,0 +1,1 @@
+"""Other tools' logs and exports, as rows of a long label file."""

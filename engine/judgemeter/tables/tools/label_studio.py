@@ -1,0 +1,76 @@
+"""Label Studio exports. A control is a criterion, an annotation a person's, a prediction a model's."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from judgemeter.tables.cells import cell_text, find_name
+from judgemeter.tables.grid import Grid
+from judgemeter.tables.guess import label_like
+from judgemeter.tables.hints import Hints
+from judgemeter.tables.rows import Row
+from judgemeter.tables.tools.item_fields import item_fields, own_id
+
+_BOOKKEEPING = {"id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement"}
+_WRAPPED = re.compile(r'\[\{"(?:rating|number)": ?([-\d.]+)\}\]')
+
+
+def task_labels(tasks: Sequence[Any], id_field: str | None) -> Iterator[Row]:
+    """The JSON export. Of a person's annotations of one task, the latest holds."""
+    for task in tasks:
+        item = {"item_id": own_id(task["data"], id_field) or task["id"]}
+        done = [one for one in task.get("annotations") or [] if not one.get("was_cancelled")]
+        done.sort(key=lambda one: one.get("updated_at") or "")
+        answers = {(_person(one["completed_by"]), "human"): one for one in done}
+        # Some exports list only the predictions' ids.
+        predictions = [one for one in task.get("predictions") or [] if isinstance(one, dict)]
+        answers |= {(one.get("model_version") or "prediction", "llm"): one for one in predictions}
+        for (rater, kind), answer in answers.items():
+            results = answer.get("result") or []
+            notes = [text for r in results if r.get("type") == "textarea" for text in r["value"]["text"]]
+            for result in results:
+                if (label := _label(result.get("value") or {})) is not None:
+                    who = {"rater": rater, "rater_kind": kind, "criterion": result["from_name"]}
+                    yield (
+                        item
+                        | who
+                        | {"label": label, "rationale": " ".join(notes)}
+                        | item_fields(task["data"])
+                    )
+
+
+def is_flat(grid: Grid) -> bool:
+    return {"id", "annotator", "annotation_id"} <= grid.columns.keys()
+
+
+def flat_labels(grid: Grid, hints: Hints) -> Iterator[Row]:
+    """The CSV, TSV and JSON-MIN exports, which do not say which columns are controls."""
+    columns = {
+        name: column.map(lambda text: found[1] if (found := _WRAPPED.fullmatch(text)) else text)
+        for name, column in grid.columns.items()
+        if name not in _BOOKKEEPING
+    }
+    ids = find_name(columns, "item_id", hints.id_field or "item_id")
+    controls = [name for criterion in hints.scales if (name := find_name(columns, criterion))]
+    controls = controls or [name for name in label_like(columns, hints) if name not in (ids, *hints.metadata)]
+    for row in range(grid.size):
+        item = {"item_id": grid.columns[ids or "id"].at(row)}
+        who = {"rater": _person(grid.columns["annotator"].at(row)), "rater_kind": "human"}
+        cells = {name: column.at(row) for name, column in columns.items()}
+        fields = item_fields({name: text for name, text in cells.items() if name not in controls})
+        for name in controls if who["rater"] else ():
+            yield item | who | {"criterion": name, "label": cells[name]} | fields
+
+
+def _person(who: Any) -> str:
+    name = cell_text((who.get("email") or who["id"]) if isinstance(who, dict) else who)
+    return f"annotator{name}" if name.isdigit() else name
+
+
+def _label(value: Any) -> Any:
+    """A judgement of the whole item. One that marks a span or a region is none."""
+    if {"start", "x", "points"} & value.keys():
+        return None
+    if "choices" in value:
+        return " + ".join(sorted(value["choices"])) or None
+    return next((value[key] for key in ("rating", "number", "selected") if key in value), None)

@@ -1,0 +1,88 @@
+"""promptfoo results. An output is an item, an assertion's metric or type a criterion, its grader a rater."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from judgemeter.tables.cells import cell_text
+from judgemeter.tables.rows import Row
+from judgemeter.tables.tools.item_fields import item_fields, own_id
+
+# Assertions that ask a model. The rest are code, and their rater is promptfoo itself.
+_GRADED = (
+    "llm-rubric",
+    "g-eval",
+    "factuality",
+    "model-graded",
+    "answer-relevance",
+    "context-",
+    "select-best",
+)
+
+
+def result_labels(results: Sequence[Any], id_field: str | None) -> Iterator[Row]:
+    several = len({result["promptIdx"] for result in results}) > 1
+    tests: dict[Any, int] = {}
+    trials: Counter[str] = Counter()
+    for result in sorted(results, key=lambda result: (result["testIdx"], result["promptIdx"])):
+        test = result.get("testCase") or {}
+        fields = (result.get("vars") or {}) | (test.get("metadata") or {})
+        number = tests.setdefault(result.get("repeatGroupId") or result["testIdx"], len(tests) + 1)
+        # Each prompt and provider answers the same test, with an output of its own.
+        item = (own_id(fields, id_field) or str(number)) + (f"/{result['promptIdx'] + 1}" if several else "")
+        trials[item] += 1
+        provider = result.get("provider") or {}
+        shared = {
+            "item_id": item,
+            "trial": trials[item],
+            "output": cell_text((result.get("response") or {}).get("output")),
+            "provider": provider.get("label") or provider.get("id"),
+        }
+        for (rater, criterion), parts in _assertions(result, test).items():
+            who = {
+                "rater": rater,
+                "rater_kind": "human" if rater == "human" else "llm",
+                "criterion": criterion,
+            }
+            yield shared | who | _verdict(parts) | item_fields(fields)
+
+
+def _assertions(result: Any, test: Any) -> dict[tuple[str, str], list[Any]]:
+    """A test whose output never came has assertions but no results for them."""
+    graded = (result.get("gradingResult") or {}).get("componentResults") or []
+    parts = [part for part in graded if part.get("assertion") and not part.get("componentResults")]
+    if not graded:
+        asked = [inner for outer in test.get("assert") or [] for inner in outer.get("assert") or [outer]]
+        parts = [{"assertion": assertion} for assertion in asked]
+    grouped: dict[tuple[str, str], list[Any]] = {}
+    for part in parts:
+        assertion = part["assertion"]
+        grouped.setdefault(
+            (_grader(assertion, test), assertion.get("metric") or assertion["type"]), []
+        ).append(part)
+    return grouped
+
+
+def _grader(assertion: Any, test: Any) -> str:
+    if assertion["type"] == "human":
+        return "human"
+    grader = assertion.get("provider")
+    if grader is None and assertion["type"].removeprefix("not-").startswith(_GRADED):
+        grader = (test.get("options") or {}).get("provider")
+    if isinstance(grader, dict):
+        grader = grader.get("label") or grader.get("id")
+    return grader if isinstance(grader, str) else "promptfoo"
+
+
+def _verdict(parts: list[Any]) -> Row:
+    """Assertions under one metric pass together. A grader's error, a fail to promptfoo, is no verdict."""
+    reason = " ".join(part.get("reason") or "" for part in parts)
+    if any("pass" not in part for part in parts):
+        return {"label": None, "outcome": "failed"}
+    if any((part.get("metadata") or {}).get("graderError") for part in parts):
+        return {"label": None, "outcome": "unparseable", "detail": reason}
+    return {
+        "label": "pass" if all(part["pass"] for part in parts) else "fail",
+        "outcome": "ok",
+        "rationale": reason,
+    }
