@@ -1,0 +1,50 @@
+"""What judges were measured to take, on a sample."""
+
+from dataclasses import dataclass
+
+from judgemeter.results.base import Result, section
+from judgemeter.results.notice import Notice
+from judgemeter.results.run import Stop
+from judgemeter_stats import Estimate
+
+
+@dataclass(frozen=True)
+class Throughput:
+    """One pass over the sample. Latencies are those of answered attempts, in seconds."""
+
+    concurrency: int
+    calls: int
+    seconds: float
+    calls_per_second: float
+    tokens_per_second: float | None
+    latency_p50: float | None
+    latency_p95: float | None
+    latency_p99: float | None
+    # The shares of calls that ended without a verdict, and that took more than one attempt.
+    error_share: float
+    retry_share: float
+
+
+@dataclass(frozen=True)
+class JudgeBench(Throughput):
+    """Its own throughput figures are those of the fastest pass. A cost of None is unknown."""
+
+    cost_per_1000_items: float | None
+    dataset_seconds: float | None
+    dataset_cost: float | None
+    sweep: list[Throughput]
+    # Against people, for each criterion.
+    kappa: dict[str, Estimate] | None = section()
+    # True where no other judge is both cheaper and closer to the people.
+    frontier: bool | None = section()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Bench(Result):
+    format: int = 1
+    items: int
+    dataset_items: int
+    cost: float | None
+    judges: dict[str, JudgeBench]
+    stops: list[Stop]
+    warnings: list[Notice]
