@@ -40,6 +40,7 @@ class Items(Section):
 class Humans(Section):
     path: Text | list[Text] = Field(description="Label files. Every rater in them is a person.")
     sampled: Sampled | None = Field(default=None, description="How the labelled items were drawn.")
+    floor: float = Field(default=0.6, ge=0, le=1, description="The least kappa that people must reach.")
 
     @property
     def paths(self) -> list[str]:
@@ -76,6 +77,7 @@ class Spec(Section):
     """What to judge, with which judges, against whose labels. Build one with `load_spec`."""
 
     name: str | None = None
+    calibration: Text | None = Field(default=None, description="The record that a passed gate wrote.")
     items: Items = Items()
     rubric: Rubric = Rubric()
     criteria: dict[Text, Criterion] = Field(default={})
