@@ -1,0 +1,69 @@
+"""What `compare` returns."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from judgemeter.results.base import Result, section
+from judgemeter.results.notice import Notice
+from judgemeter_stats import Estimate
+
+Drift = Literal["drift", "stable", "undecided"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Change:
+    """The new rater against the old, on the `n` items that both scored."""
+
+    n: int
+    changed: int
+    kappa: Estimate
+    within: Estimate
+    # New less old: in the mean on an ordered scale, otherwise in the flag rate.
+    shift: Estimate
+    # Holm-corrected over every shift of the result. None where no valid test exists.
+    p_value: float | None
+    verdict: Drift
+    reason: str
+
+
+@dataclass(frozen=True)
+class AgainstPeople:
+    """Both raters' kappa against one person, on the same items, and new less old with a paired interval."""
+
+    old: Estimate
+    new: Estimate
+    difference: Estimate
+    verdict: Literal["better", "worse", "undecided"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Comparison(Change):
+    """One criterion and one pair of raters. Drift in any stratum is drift of the whole."""
+
+    criterion: str
+    old: str
+    new: str
+    labels: tuple[str, ...]
+    # Plain counts. The rows are the old rater's labels.
+    confusion: tuple[tuple[int, ...], ...]
+    shift_in: Literal["mean", "flag_rate"]
+    margin: float
+    tolerance: float
+    # Items that only one of the two scored.
+    only_old: int
+    only_new: int
+    strata: Mapping[str, Change]
+    # What the strata are values of, and which trial of the old rater their figures use.
+    by: str | None = section()
+    baseline_trial: int | None = section()
+    # What differs between the two judges, where both come from runs.
+    differences: tuple[str, ...] | None = section()
+    against_people: AgainstPeople | None = section()
+
+
+@dataclass(frozen=True, kw_only=True)
+class CompareResult(Result):
+    format: int = 1
+    warnings: tuple[Notice, ...]
+    comparisons: tuple[Comparison, ...]

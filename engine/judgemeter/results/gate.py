@@ -1,0 +1,42 @@
+"""What `gate` returns."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from judgemeter.results.base import Result, section
+from judgemeter.results.notice import Notice
+from judgemeter_stats import Estimate
+
+Verdict = Literal["pass", "fail", "undecided"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Check:
+    """One gate of the spec, for one judge, criterion and label."""
+
+    metric: str
+    judge: str | None
+    criterion: str
+    label: str | None
+    min: float | None
+    max: float | None
+    estimate: Estimate
+    verdict: Verdict
+    reason: str
+    # What a kappa, within or alpha was measured against: people, baseline, trials or judges.
+    against: str | None = section()
+    # The figure with missing verdicts counted as wrong, where that alone kept the gate from passing.
+    missing_as_wrong: Estimate | None = section()
+    # About how many more items of the kind that `estimate.n` counts would decide it, if the value held.
+    more_needed: int | None = section()
+
+
+@dataclass(frozen=True, kw_only=True)
+class GateResult(Result):
+    format: int = 1
+    verdict: Verdict
+    gates: tuple[Check, ...]
+    warnings: tuple[Notice, ...]
+    name: str | None = section()
+    # The calibration record, if one was written.
+    record: str | None = section()
