@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any, Self
 
 import numpy as np
@@ -13,6 +13,8 @@ from judgemeter.analysis.sampling import Index, Mask, Resampling, Sampling
 from judgemeter.spec.scale import Scale
 from judgemeter.tables.dataset import JudgeInfo
 from judgemeter.tables.schema import OUTCOMES
+from judgemeter_stats import Codes as CodedScale
+from judgemeter_stats import Estimate, PairTable, mean, rate
 
 # A code of 0 or more is a label's place in the scale. The others say why there is no label.
 Codes = NDArray[np.int16]
@@ -96,8 +98,8 @@ class Panel:
         return self.info.get(rater) or JudgeInfo()
 
     def matrix(self, raters: Iterable[str]) -> Codes:
-        """Items x `raters`."""
-        return np.stack([self.codes[rater] for rater in raters], axis=1)
+        """Items x `raters`, with ABSENT for every kind of missing label."""
+        return np.maximum(np.stack([self.codes[rater] for rater in raters], axis=1), ABSENT)
 
     def scored_by_all(self, raters: Iterable[str]) -> Mask:
         scored = np.ones(self.size, bool)
@@ -106,8 +108,41 @@ class Panel:
         return scored
 
     def options(self, items: Mask | Index) -> dict[str, Any]:
-        """The keywords that give a statistic over `items` its weights, strata, clusters and draws."""
-        return self.sampling.keywords(items) | self.resampling.keywords()
+        """The keywords that give a resampled statistic over `items` its scale, design and draws."""
+        scale = {"labels": CodedScale(len(self.values), self.values)}
+        return scale | self.sampling.keywords(items) | self.resampling.keywords()
+
+    def table(self, a: Codes, b: Codes) -> PairTable:
+        """Two codes an item, crossed on the items where both are labels."""
+        both = (a >= 0) & (b >= 0)
+        return PairTable(a[both], b[both], **self.options(both))
+
+    def rate(self, hits: Mask, among: Mask) -> Estimate:
+        """The share of `hits` in the items `among`, under the design. Both have one entry an item."""
+        return rate(hits[among], **self.sampling.keywords(among))
+
+    def mean(self, values: NDArray[Any], among: Mask, step: float | None = None) -> Estimate:
+        """The mean of `values` over the items `among`, under the design. `step` is as in the stats core."""
+        step = step or float(np.diff(np.sort(self.values)).min(initial=np.ptp(self.values) or 1))
+        return mean(values[among], step=step, **self.sampling.keywords(among))
+
+    def flags(self, codes: Codes) -> Mask:
+        """Where `codes` is a flag. No verdict is no flag, so count only among the scored."""
+        return (codes >= 0) & self.flagged[np.maximum(codes, 0)]
+
+    def scores(self, codes: Codes) -> NDArray[np.float64]:
+        """The number of each of `codes`, with NaN for no verdict."""
+        return np.where(codes >= 0, self.values[np.maximum(codes, 0)], np.nan)
+
+    def spread(self, votes: Codes) -> NDArray[np.float64]:
+        """For each row of items x raters, its highest value less its lowest; NaN without a label."""
+        scores = self.scores(votes)
+        return np.asarray(np.fmax.reduce(scores, axis=1) - np.fmin.reduce(scores, axis=1))
+
+    def spell(self, code: int) -> str:
+        """A label, or in brackets why there is none."""
+        reasons = {number: outcome for outcome, number in NO_VERDICT.items()}
+        return self.scale.labels[code] if code >= 0 else f"({reasons.get(code, 'not asked')})"
 
     def take(self, items: Mask | Index) -> Self:
         """The same raters on some of the items."""
@@ -136,13 +171,18 @@ class Panel:
         """The items that every rater scored. A fallback judge takes none away."""
         return self.take(self.scored_by_all((*self.humans, *self.primaries)))
 
-    def strata(self) -> dict[str, Self]:
-        """A panel for each value of the design's `stratum`, without the raters who never saw it."""
-        parts = {name: self.take(items) for name, items in self.sampling.members().items()}
-        return {
-            name: part.only(rater for rater, calls in part.calls.items() if (calls != ABSENT).any())
-            for name, part in parts.items()
-        }
+    def seen(self) -> Self:
+        """Without the items that no rater was given, and the raters who were given no item."""
+        given = {rater: (calls != ABSENT).any(axis=(0, 1)) for rater, calls in self.calls.items()}
+        items = reduce(np.logical_or, given.values(), np.zeros(self.size, bool))
+        panel = self.only(rater for rater, own in given.items() if own.any())
+        return panel if items.all() else panel.take(items)
+
+    def strata(self, most: int | None = None) -> dict[str, Self]:
+        """A panel for each value of the design's `stratum`, or for the `most` largest."""
+        members = self.sampling.members()
+        largest = set(sorted(members, key=lambda name: -len(members[name]))[:most])
+        return {name: self.take(items).seen() for name, items in members.items() if name in largest}
 
 
 def plurality(votes: Codes, labels: int) -> Codes:
@@ -155,9 +195,3 @@ def plurality(votes: Codes, labels: int) -> Codes:
         winner[count > most] = code
         most = np.maximum(most, count)
     return winner
-
-
-def cross_table(a: Codes, b: Codes, labels: int) -> tuple[tuple[int, ...], ...]:
-    """How often each label of `a` (rows) met each label of `b`. Neither may lack a label."""
-    cells = np.bincount(a.astype(np.intp) * labels + b, minlength=labels * labels)
-    return tuple(map(tuple, cells.reshape(labels, labels).tolist()))

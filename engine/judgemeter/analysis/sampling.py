@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from judgemeter.errors import InputError, did_you_mean, excerpt
+from judgemeter.errors import InputError, did_you_mean
 from judgemeter.spec.scale import label_number
 from judgemeter.tables.dataset import Dataset
 
@@ -117,27 +117,12 @@ def read_sampling(dataset: Dataset, rows: Index) -> Sampling:
         # An item that names no cluster is a cluster of its own.
         clusters = np.where(clusters < 0, len(values) + np.arange(len(rows)), clusters)
     if design.sample_weight:
-        weights = _read_weights(dataset, design.sample_weight, rows)
+        weights = np.asarray(item_field(dataset, design.sample_weight, rows).cast(pa.float64()))
         if "sample_stratum" in dataset.items.column_names:
             drawn_within = categories(item_field(dataset, "sample_stratum", rows))[0] + 1
         elif strata is not None and _one_weight_each(weights, strata):
             drawn_within = strata
     return Sampling(weights, drawn_within, clusters, strata, tuple(names))
-
-
-def _read_weights(dataset: Dataset, name: str, rows: Index) -> NDArray[np.float64]:
-    codes, texts = categories(item_field(dataset, name, rows))
-    weights = np.full(len(texts) + 1, np.nan)
-    for code, text in enumerate(texts.to_pylist()):
-        weight = label_number(text.strip())
-        if weight is None or weight <= 0:
-            item = dataset.items["item_id"][rows[np.argmax(codes == code)]].as_py()
-            raise InputError(
-                f'Item "{excerpt(item)}" has {name} "{excerpt(text)}". A design weight is a number above 0: '
-                "how many items of the population this one stands for."
-            )
-        weights[code] = weight
-    return weights[codes]
 
 
 def _one_weight_each(weights: NDArray[np.float64], strata: Index) -> bool:

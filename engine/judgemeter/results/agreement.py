@@ -25,7 +25,7 @@ class Rater:
 
 @dataclass(frozen=True)
 class Pair:
-    """Two raters on the items that both scored. The rows of `confusion` are `a`, and it holds plain counts."""
+    """Two raters on the items that both scored. `confusion` holds plain counts, and its rows are `a`."""
 
     a: str
     b: str

@@ -10,7 +10,7 @@ from judgemeter_stats import Estimate
 
 @dataclass(frozen=True)
 class Unanimity:
-    """The share of `n` items with one label from all judges, and that share with each judge's labels shuffled."""
+    """The share of `n` items with one label from all judges, and that share with their labels shuffled."""
 
     n: int
     unanimous: float | None
@@ -74,7 +74,7 @@ class Consensus:
 
 @dataclass(frozen=True)
 class Corrected:
-    """A judge's figure corrected by the people's labels. A refusal has no method, and the reason in `rate`."""
+    """A judge's figure corrected by people's labels. A refusal has no method, and its reason in `rate`."""
 
     method: str | None
     rate: Estimate | None = section()

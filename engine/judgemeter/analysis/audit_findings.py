@@ -1,0 +1,158 @@
+"""What do the figures that need no people mean, in plain words?"""
+
+from collections.abc import Iterator
+from statistics import median
+
+from judgemeter.results.audit import Consensus
+from judgemeter.results.report import CriterionReport, Finding
+from judgemeter.results.wording import counted, figure, interval, listed, number, percent, points, signed
+from judgemeter_stats import Estimate
+
+# A lean is named when its interval excludes 0 and it is at least this large, in its own unit.
+NOTABLE_LEAN = 0.02
+
+
+def audit_findings(part: CriterionReport) -> Iterator[Finding]:
+    """The range of the rate; and without people, what such figures cannot show."""
+    consensus = part.consensus
+    if consensus is not None and consensus.at_least_rates and consensus.n:
+        yield _range(part, consensus)
+    if part.calibration or part.ceiling:
+        return
+    judges = [name for name, rater in part.raters.items() if rater.kind != "human"]
+    if (alpha := (part.alpha or {}).get("llm")) is not None:
+        yield _agreement(part, alpha)
+    elif len(part.raters) == 1 or judges:
+        name = (judges or list(part.raters))[0]
+        yield Finding("one_rater", "note", _alone(part, name))
+    if judges:
+        measured = "this measures agreement, not accuracy: judges can agree and all be wrong"
+        what = measured if len(judges) > 1 else "nothing here measures accuracy, nor agreement with others"
+        yield Finding("agreement_not_accuracy", "caution", f"With no human labels, {what}. Label a sample.")
+
+
+def _range(part: CriterionReport, consensus: Consensus) -> Finding:
+    rates = [rate.value or 0 for rate in consensus.at_least_rates or ()]
+    message = (
+        f"Between {percent(rates[-1])} and {percent(rates[0])} of {counted(consensus.n, 'item')} are flagged "
+        f"{listed(part.flag, 6, 'or')}: by all {len(rates)} judges, or by at least one."
+    )
+    swing, own = consensus.swing, consensus.flag_rates or {}
+    if swing is not None and swing.difference > 0:
+        times = f", {number(swing.ratio, 1)} times as many" if swing.ratio and swing.ratio >= 1.05 else ""
+        message += (
+            f" Alone, {swing.lowest} flags {percent(own[swing.lowest])} and {swing.highest} "
+            f"{percent(own[swing.highest])}{times}."
+        )
+    return Finding("flag_range", "note", f"{message} The true rate may lie outside this range.")
+
+
+def _agreement(part: CriterionReport, alpha: Estimate) -> Finding:
+    if alpha.value is None:
+        return Finding("judges_agreement", "note", f"The judges' agreement is undefined: {alpha.reason}.")
+    pairs = [pair for pair in part.pairs or () if pair.kappa.value is not None]
+    kappas = sorted(pair.kappa.value or 0 for pair in pairs)
+    if len(pairs) == 1:
+        (pair,) = pairs
+        message = (
+            f"{pair.a} and {pair.b} give the same label to {figure(pair.agreement, percent)} of "
+            f"{counted(pair.n, 'item')}: kappa {interval(pair.kappa)}."
+        )
+    else:
+        message = (
+            f"The judges agree with each other at alpha {interval(alpha)} on {counted(alpha.n, 'item')}."
+        )
+        if kappas:
+            spread = f"{number(kappas[0])} to {number(kappas[-1])}, median {number(median(kappas))}"
+            message += f" Their pairwise kappas run from {spread}."
+    return Finding("judges_agreement", "note", message)
+
+
+def _alone(part: CriterionReport, name: str) -> str:
+    rater = part.raters[name]
+    scored = f"{name} scored {rater.scored:,} of {counted(rater.total, 'item')}"
+    if rater.scored and rater.flag_rate is not None:
+        return f"{scored} and flagged {interval(rater.flag_rate, percent)}."
+    if rater.scored and rater.mean is not None:
+        return f"{scored}, with a mean of {interval(rater.mean)}."
+    return f"{scored}."
+
+
+def behaviour_findings(part: CriterionReport) -> Iterator[Finding]:
+    """Biases, instability and fallbacks: one sentence for each kind, naming its worst case."""
+    yield from _position(part)
+    yield from _leanings(part)
+    unstable = {j: s for j, s in (part.stability or {}).items() if (s.trials_needed or 2) > 1 and s.n}
+    if unstable := {j: s for j, s in unstable.items() if s.identical != 1}:
+        judge = min(unstable, key=lambda name: unstable[name].identical or 0)
+        worst = unstable[judge]
+        remedy = (
+            f"Average {worst.trials_needed:,} trials" if worst.trials_needed else "No averaging is enough"
+        )
+        yield Finding(
+            "unstable",
+            "caution",
+            f"{judge} repeats its label in all {worst.trials} trials on {figure(worst.identical, percent)} "
+            f"of items. {remedy} for a reliability of {worst.reliability:g}.{_others(len(unstable))}",
+        )
+    for judge, fallback in (part.fallback or {}).items():
+        if fallback.took:
+            alike = "No item has both verdicts: set `overlap` to learn whether they grade alike."
+            if fallback.kappa is not None:
+                alike = f"On the {fallback.overlap:,} that both scored, kappa is {interval(fallback.kappa)}"
+                shift = fallback.shift
+                if shift is not None and _excludes_zero(shift):
+                    size = interval(shift, signed) if part.ordered else f"{interval(shift, points)} points"
+                    alike += f" and the fallback's {'scores' if part.ordered else 'flags'} differ by {size}"
+                alike += "."
+            took = (
+                f"{judge} stood in for {fallback.primary} on {fallback.took:,} of {fallback.total:,} items."
+            )
+            yield Finding("fallback_used", "caution", f"{took} {alike}")
+
+
+def _position(part: CriterionReport) -> Iterator[Finding]:
+    biased = {j: p for j, p in (part.position or {}).items() if _is_notable(p.first_slot_bias)}
+    if biased:
+        judge = max(biased, key=lambda name: abs(biased[name].first_slot_bias.value or 0))
+        flips, bias = biased[judge].flip_rate, biased[judge].first_slot_bias
+        yield Finding(
+            "position_bias",
+            "caution",
+            f"{judge} favours the response shown {'first' if (bias.value or 0) > 0 else 'second'}: "
+            f"{figure(flips.value, percent)} of its verdicts flip with the order, a lean of "
+            f"{interval(bias, points)} points beyond noise.{_others(len(biased))} Use --average orders.",
+        )
+
+
+def _leanings(part: CriterionReport) -> Iterator[Finding]:
+    biases = part.biases or {}
+    lengths = [(j, name, lean) for j, b in biases.items() for name, lean in (b.length or {}).items()]
+    if notable := [entry for entry in lengths if _is_notable(entry[2].effect)]:
+        judge, name, lean = max(notable, key=lambda entry: abs(entry[2].effect.value or 0))
+        yield Finding(
+            "length_bias",
+            "caution",
+            f"{judge} is swayed by the length of {name} beyond what people's labels explain: "
+            f"{interval(lean.effect, signed)} ({lean.unit}).{_others(len({entry[0] for entry in notable}))}",
+        )
+    for judge, found in biases.items():
+        if (own := found.self_preference) is not None and _is_notable(own.effect):
+            yield Finding(
+                "self_preference",
+                "caution",
+                f"{judge} grades its own family differently from others with the same human label: "
+                f"{interval(own.effect, signed)} ({own.unit}).",
+            )
+
+
+def _excludes_zero(estimate: Estimate) -> bool:
+    return (estimate.low or 0) > 0 or (estimate.high or 0) < 0
+
+
+def _is_notable(estimate: Estimate) -> bool:
+    return _excludes_zero(estimate) and abs(estimate.value or 0) >= NOTABLE_LEAN
+
+
+def _others(count: int) -> str:
+    return f" This is the worst of {count} such judges." if count > 1 else ""

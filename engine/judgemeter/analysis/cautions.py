@@ -1,0 +1,97 @@
+"""What about the data should make a reader wary of the figures?"""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+
+import numpy as np
+
+from judgemeter.analysis.panel import ABSENT, Panel
+from judgemeter.analysis.raters import count_outcomes
+from judgemeter.results.notice import Notice
+from judgemeter.results.report import PolicyReport, Quotes
+from judgemeter.results.wording import counted, listed
+
+FEW_CLUSTERS = 30
+
+
+def panel_warnings(panels: Mapping[str, Panel]) -> Iterator[Notice]:
+    """Each warning once, naming its criteria unless it holds for all of them."""
+    criteria: dict[Notice, list[str]] = {}
+    for name, panel in panels.items():
+        for notice in (*_no_verdicts(panel), *_coverage(panel), *_design(panel)):
+            criteria.setdefault(notice, []).append(name)
+    for notice, names in criteria.items():
+        prefix = "" if len(names) == len(panels) else f"{listed(names)}: "
+        yield Notice(notice.code, prefix + notice.message)
+
+
+def _no_verdicts(panel: Panel) -> Iterator[Notice]:
+    """Counts every trial and order, though most figures use the first alone."""
+    outcomes = {judge: count_outcomes(panel.calls[judge].ravel()) for judge in panel.judges}
+    reasons: Counter[str] = Counter()
+    losses = []
+    for judge, counts in outcomes.items():
+        lost = {outcome: n for outcome, n in counts.items() if outcome not in ("ok", "human_review")}
+        reasons.update(lost)
+        if lost:
+            losses.append((sum(lost.values()), sum(counts.values()), judge))
+    if losses:
+        who = [f"{judge} {lost:,} of {total:,}" for lost, total, judge in sorted(losses, reverse=True)]
+        why = ", ".join(f"{count:,} {outcome}" for outcome, count in reasons.most_common())
+        yield Notice("missing_verdicts", f"Calls without a verdict enter no figure ({why}): {listed(who)}.")
+    split = {judge: count_outcomes(panel.codes[judge]).get("split", 0) for judge in panel.judges}
+    if names := [f"{judge} {count:,}" for judge, count in split.items() if count]:
+        yield Notice(
+            "split_verdicts",
+            f"Items whose votes cancel out have no verdict, which flatters the judge: {listed(names)}.",
+        )
+
+
+def _coverage(panel: Panel) -> Iterator[Notice]:
+    if late := [rater for rater, codes in panel.codes.items() if (codes == ABSENT).all()]:
+        yield Notice(
+            "no_first_trial",
+            f"Most figures use trial 1 in the original order, and these have no such row: {listed(late)}.",
+        )
+    labelled = panel.human_count > 0
+    unseen = {judge: int((labelled & (panel.codes[judge] == ABSENT)).sum()) for judge in panel.primaries}
+    if names := [f"{judge} {count:,}" for judge, count in unseen.items() if count]:
+        yield Notice(
+            "labelled_not_judged",
+            f"Of {counted(int(labelled.sum()), 'item')} that people labelled, some never reached a judge: "
+            f"{listed(names)}. If that is a surprise, check that the item ids match.",
+        )
+
+
+def _design(panel: Panel) -> Iterator[Notice]:
+    sampling, labelled = panel.sampling, panel.human_count > 0
+    items = labelled if labelled.any() else np.ones(panel.size, bool)
+    noun = "labelled item" if labelled.any() else "item"
+    if sampling.clusters is not None and (count := len(np.unique(sampling.clusters[items]))) < FEW_CLUSTERS:
+        yield Notice(
+            "few_clusters",
+            f"The {noun}s fall into {counted(count, 'cluster')}. Below {FEW_CLUSTERS}, intervals are rough.",
+        )
+    if (
+        sampling.weights is not None
+        and 0 < (bare := int(np.isnan(sampling.weights[items]).sum())) < items.sum()
+    ):
+        yield Notice(
+            "weights_incomplete",
+            f"{bare:,} of {counted(int(items.sum()), noun)} have no design weight. A figure with any "
+            "of them uses no weights, and describes the sample only.",
+        )
+
+
+def policy_warnings(policy: PolicyReport | None, quotes: Mapping[str, Quotes]) -> Iterable[Notice]:
+    if policy is not None and policy.human_review:
+        why = ", ".join(f"{count:,} {reason}" for reason, count in policy.human_review.items())
+        items = counted(sum(policy.human_review.values()), "item")
+        yield Notice("human_review", f"{items} got no call and went to human review ({why}).")
+    for judge, check in quotes.items():
+        if check.unverified:
+            yield Notice(
+                "unverified_quotes",
+                f"{judge} quoted text that is not in the item on {check.unverified:,} of "
+                f"{counted(check.checked, 'item')}, such as {listed(check.item_ids[:3])}.",
+            )

@@ -1,0 +1,49 @@
+"""On which items do the people differ, and on which does a judge differ from them?"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from judgemeter.analysis.examples import widest
+from judgemeter.analysis.panel import Codes, Panel
+from judgemeter.results.agreement import Disagreements, Disputes
+
+
+def disagreements(panel: Panel, limit: int) -> Disagreements | None:
+    """The counts, and for each kind the `limit` widest disputes."""
+    panel = panel.take(panel.human_count > 0)
+    if not panel.size:
+        return None
+    people = {human: panel.codes[human] for human in panel.humans}
+    among_people = None
+    if doubles := int((panel.human_count > 1).sum()):
+        width = discord(panel, panel.human_codes)
+        among_people = Disputes(int((width > 0).sum()), doubles, widest(panel, width, people, limit))
+    judges = {}
+    for judge in panel.judges:
+        verdicts = panel.codes[judge]
+        compared = (verdicts >= 0) & (panel.majority >= 0)
+        differs = compared & (verdicts != panel.majority)
+        # Widest where the judge is far off and the people are of one mind.
+        width = differs * _distance_from(panel, verdicts, panel.human_codes)
+        if compared.any():
+            examples = widest(panel, width, people | {judge: verdicts}, limit)
+            judges[judge] = Disputes(int(differs.sum()), int(compared.sum()), examples)
+    return Disagreements(among_people, judges or None) if among_people or judges else None
+
+
+def discord(panel: Panel, votes: Codes) -> NDArray[np.float64]:
+    """For each row of items x raters, the mean distance between two of its labels: 0 where all agree."""
+    counts = np.stack([(votes == code).sum(axis=1) for code in range(len(panel.values))], axis=1)
+    given = counts.sum(axis=1)
+    total = np.einsum("ui,ui->u", counts @ _distances(panel), counts)
+    return np.asarray(total / np.maximum(given * (given - 1), 1))
+
+
+def _distance_from(panel: Panel, verdicts: Codes, votes: Codes) -> NDArray[np.float64]:
+    apart = _distances(panel)[np.maximum(verdicts, 0)[:, None], votes] * (votes >= 0)
+    return np.asarray(apart.sum(axis=1) / (votes >= 0).sum(axis=1))
+
+
+def _distances(panel: Panel) -> NDArray[np.float64]:
+    gaps = np.abs(panel.values[:, None] - panel.values)
+    return np.asarray(gaps if panel.scale.ordered else gaps > 0, float)

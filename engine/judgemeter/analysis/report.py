@@ -1,0 +1,149 @@
+"""Every question that the data can answer, put together."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from itertools import combinations
+from math import comb
+
+from judgemeter.analysis import calibration
+from judgemeter.analysis.audit_findings import audit_findings, behaviour_findings
+from judgemeter.analysis.averaging import averaged
+from judgemeter.analysis.card import make_card
+from judgemeter.analysis.cautions import panel_warnings, policy_warnings
+from judgemeter.analysis.coding import build_panels, choose
+from judgemeter.analysis.confidence import by_confidence
+from judgemeter.analysis.disagreements import disagreements
+from judgemeter.analysis.examples import with_texts
+from judgemeter.analysis.fallback import fallbacks
+from judgemeter.analysis.findings import calibration_findings, paradox_findings
+from judgemeter.analysis.pairs import alphas, compare_pairs
+from judgemeter.analysis.panel import Panel
+from judgemeter.analysis.pinning import model_warnings
+from judgemeter.analysis.policy import policy_report, quote_checks
+from judgemeter.analysis.position import positions
+from judgemeter.analysis.raters import describe_raters
+from judgemeter.analysis.settings import Settings
+from judgemeter.analysis.standing import short_strata
+from judgemeter.results.notice import Notice
+from judgemeter.results.report import CriterionReport, Method, Report
+from judgemeter.tables.dataset import Dataset
+
+# Pairs grow with the square of the raters, and each has its own resampling. `full` lifts both limits.
+MOST_PAIRS = 2500
+MOST_STRATA = 200
+
+
+def build_report(dataset: Dataset, settings: Settings) -> Report:
+    panels = chosen_panels(dataset, settings)
+    criteria = {name: _criterion(dataset, panel, settings) for name, panel in panels.items()}
+    if dataset.texts is not None and not settings.brief:
+        criteria = with_texts(criteria, dataset.texts)
+    policy, quotes = policy_report(dataset), quote_checks(dataset)
+    warnings = (
+        *dataset.warnings,
+        *panel_warnings(panels),
+        *policy_warnings(policy, quotes),
+        *model_warnings(dataset),
+        *_omissions(panels, settings),
+    )
+    design, draws = dataset.design, settings.resampling
+    method = Method(
+        interval=draws.interval,
+        resamples=draws.resamples,
+        seed=draws.seed,
+        floor=settings.floor,
+        common=settings.common,
+        average=settings.average,
+        stratum=design.stratum,
+        cluster=design.cluster,
+        sample_weight=design.sample_weight,
+        sampled=design.sampled,
+    )
+    return Report(warnings=warnings, criteria=criteria, method=method, policy=policy, quotes=quotes or None)
+
+
+def chosen_panels(dataset: Dataset, settings: Settings) -> dict[str, Panel]:
+    """The panels of the chosen criteria, with the chosen raters, averaged if that was asked for."""
+    panels = build_panels(dataset, settings.resampling, settings.criteria)
+    if settings.raters:
+        everyone = {rater: kind for panel in panels.values() for rater, kind in panel.kinds.items()}
+        kept = choose("rater", settings.raters, list(everyone))
+        if all(everyone[rater] != "human" for rater in kept):
+            kept += [rater for rater, kind in everyone.items() if kind == "human"]
+        panels = {name: panel.only(kept).seen() for name, panel in panels.items()}
+    if settings.average:
+        panels = {name: averaged(panel, settings.average) for name, panel in panels.items()}
+    return {name: panel for name, panel in panels.items() if panel.size}
+
+
+def _criterion(dataset: Dataset, panel: Panel, settings: Settings) -> CriterionReport:
+    part = _sections(dataset, panel, settings, _pairs_kept(panel, settings) > 0)
+    if not settings.brief:
+        part = replace(
+            part,
+            confidence=by_confidence(dataset, panel) or None,
+            disagreements=disagreements(panel, settings.examples),
+        )
+        lean, with_pairs = replace(settings, examples=0), _pairs_kept(panel, settings) > 1
+        parts = panel.strata(None if settings.full else MOST_STRATA)
+        strata = {name: _sections(dataset, one, lean, with_pairs) for name, one in parts.items()}
+        short = {judge: short_strata(strata, judge, settings.floor) for judge in part.calibration or ()}
+        part = replace(part, strata=strata or None, falls_short=short if strata and short else None)
+    findings = (
+        *calibration_findings(part, settings.floor),
+        *audit_findings(part),
+        *paradox_findings(part, settings.floor),
+        *behaviour_findings(part),
+    )
+    cards = {judge: make_card(dataset, panel, part, judge, settings.floor) for judge in panel.primaries}
+    return replace(part, findings=findings, cards=cards or None)
+
+
+def _sections(dataset: Dataset, panel: Panel, settings: Settings, all_pairs: bool) -> CriterionReport:
+    """The sections that a criterion and each of its strata have alike."""
+    scale = panel.scale
+    shared = panel.common() if settings.common else panel
+    ceiling = calibration.has_ceiling(shared)
+    return CriterionReport(
+        labels=scale.labels,
+        weights=scale.weights,
+        ordered=scale.ordered,
+        flag=scale.flag,
+        items=panel.size,
+        tolerance=scale.tolerance,
+        raters=describe_raters(panel),
+        pairs=compare_pairs(shared, None if all_pairs else _few_pairs(panel)) or None,
+        alpha=alphas(shared) or None,
+        ceiling=calibration.ceiling(shared) if ceiling else None,
+        human_agreement=calibration.human_agreement(shared) if ceiling else None,
+        calibration=calibration.calibrate_judges(shared) or None,
+        position=positions(panel) or None,
+        fallback=fallbacks(panel) or None,
+    )
+
+
+def _pairs_kept(panel: Panel, settings: Settings) -> int:
+    """2 where every pair is compared, 1 where that holds outside the strata, and 0 where it does not."""
+    pairs = comb(len(panel.kinds), 2)
+    strata = min(len(panel.sampling.stratum_names), MOST_STRATA)
+    return 2 if settings.full or pairs * max(strata, 1) <= MOST_PAIRS else int(pairs <= MOST_PAIRS)
+
+
+def _few_pairs(panel: Panel) -> list[tuple[str, str]]:
+    """Of too many pairs, those of a handful of judges."""
+    return list(combinations(panel.judges, 2)) if len(panel.judges) <= 5 else []
+
+
+def _omissions(panels: Mapping[str, Panel], settings: Settings) -> Iterator[Notice]:
+    for name, panel in panels.items():
+        if (kept := _pairs_kept(panel, settings)) < 2 - settings.brief:
+            yield Notice(
+                "pairs_left_out",
+                f"{name}: {len(panel.kinds):,} raters make {comb(len(panel.kinds), 2):,} pairs, which are "
+                f"left out{' of the strata' * kept}. Use --full for all, or --rater to choose some.",
+            )
+        if not (settings.full or settings.brief) and (count := len(panel.sampling.members())) > MOST_STRATA:
+            yield Notice(
+                "strata_left_out",
+                f"{name}: only the largest {MOST_STRATA} of {count:,} strata are given. Use --full for all.",
+            )

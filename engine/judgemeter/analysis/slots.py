@@ -1,0 +1,49 @@
+"""Which labels of a pairwise criterion favour the first response, and which the second?"""
+
+import re
+
+import numpy as np
+from numpy.typing import NDArray
+
+from judgemeter.analysis.panel import Panel
+
+FIRST, NEITHER, SECOND = 1, 0, -1
+
+_TIES = {"tie", "tied", "draw", "equal", "same", "both", "neither", "none", "similar"}
+_SLOT_WORDS = (("1", "2"), ("a", "b"), ("first", "second"), ("left", "right"))
+
+
+def sides(panel: Panel) -> NDArray[np.int8] | None:
+    """FIRST, SECOND or NEITHER for each label, or None where that cannot be told.
+
+    Of two labels that swap, the one whose name says so (A, 1, first, left) is the first; failing that, the
+    one that the scale lists first. Without a declared swap, a scale must have just two labels beside ties.
+    """
+    labels = panel.scale.labels
+    swaps = panel.swaps
+    if not swaps:
+        rivals = [label for label in labels if not is_tie(label) and label != panel.scale.not_applicable]
+        if len(rivals) != 2 or not (_named_first(*rivals) or _named_first(*reversed(rivals))):
+            return None
+        swaps = dict(zip(rivals, reversed(rivals), strict=True))
+    side = np.zeros(len(labels), np.int8)
+    for code, label in enumerate(labels):
+        other = swaps.get(label, label)
+        if other != label and not side[code]:
+            side[code] = SECOND if _named_first(other, label) else FIRST
+            side[labels.index(other)] = -side[code]
+    return side
+
+
+def is_tie(label: str) -> bool:
+    return not _TIES.isdisjoint(_words(label))
+
+
+def _named_first(label: str, other: str) -> bool:
+    """Whether the first word in which the two differ names the first slot and the second."""
+    differing = [(a, b) for a, b in zip(_words(label), _words(other), strict=False) if a != b]
+    return bool(differing) and differing[0] in _SLOT_WORDS
+
+
+def _words(label: str) -> list[str]:
+    return re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", label).casefold())

@@ -1,0 +1,64 @@
+"""Does a judge stand level with people, below them, or is it too soon to say?"""
+
+import math
+from collections.abc import Mapping
+from typing import Literal
+
+from judgemeter.results.agreement import Calibration
+from judgemeter.results.report import CriterionReport
+from judgemeter_stats import Estimate
+
+Standing = Literal["level", "below", "undecided", "unknown"]
+
+# A judge within this much of the ceiling is level with people. A gate sets its own margin.
+MARGIN = 0.1
+# A figure so near its bar that it would take this many times the labels is not worth settling.
+_HOPELESS = 100
+
+
+def measure(calibration: Calibration, floor: float) -> tuple[Estimate, float]:
+    """The figure that decides a judge's standing and its bar: the gap, or without a ceiling the kappa."""
+    gap = calibration.ceiling_gap
+    if gap is not None and gap.low is not None and gap.n == calibration.kappa.n:
+        return gap, -MARGIN
+    return calibration.kappa, floor
+
+
+def standing(part: CriterionReport, judge: str, floor: float) -> Standing:
+    calibration = (part.calibration or {}).get(judge)
+    if calibration is None:
+        return "unknown"
+    estimate, bar = measure(calibration, floor)
+    if estimate.low is None or estimate.high is None:
+        return "unknown"
+    if estimate.low >= bar:
+        return "level"
+    if estimate.high < max(bar, 0):
+        return "below"
+    best = calibration.kappa.high
+    return "below" if best is not None and best < floor and not below_floor(part, floor) else "undecided"
+
+
+def below_floor(part: CriterionReport, floor: float) -> bool:
+    """Whether the people agree too little for any judge to be held against them."""
+    return part.ceiling is not None and part.ceiling.value is not None and part.ceiling.value < floor
+
+
+def short_strata(strata: Mapping[str, CriterionReport], judge: str, floor: float) -> tuple[str, ...]:
+    return tuple(name for name, part in strata.items() if standing(part, judge, floor) == "below")
+
+
+def more_items_needed(estimate: Estimate, bar: float) -> int | None:
+    """About how many more items would bring the interval to one side of `bar`, if the value held.
+
+    An interval narrows with the root of n. None where the value is undefined, or all but on the bar.
+    """
+    if estimate.value is None or estimate.low is None or estimate.high is None:
+        return None
+    room = abs(estimate.value - bar)
+    reach = estimate.value - estimate.low if estimate.value > bar else estimate.high - estimate.value
+    if reach**2 >= _HOPELESS * room**2:
+        return None
+    more = max(estimate.n * ((reach / room) ** 2 - 1), 0)
+    step = 10 ** max(1, math.floor(math.log10(more or 1)) - 1)
+    return int(math.ceil(more / step) * step)

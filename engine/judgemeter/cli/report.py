@@ -1,0 +1,117 @@
+"""`judgemeter report`."""
+
+from typing import Annotated, Any, cast
+
+import typer
+
+from judgemeter.cli import source_options as source
+from judgemeter.cli.common import JsonOption, print_json
+
+RaterOption = Annotated[
+    list[str] | None,
+    typer.Option("--rater", metavar="NAME", help="Only this rater. People stay unless named. Repeatable."),
+]
+CriterionOption = Annotated[
+    list[str] | None, typer.Option("--criterion", metavar="NAME", help="Only this criterion. Repeatable.")
+]
+CommonOption = Annotated[
+    bool, typer.Option("--common", help="Measure agreement on the items that every rater scored.")
+]
+AverageOption = Annotated[
+    str | None,
+    typer.Option("--average", metavar="WHAT", help="Average each judge over its trials, orders or both."),
+]
+FloorOption = Annotated[
+    float | None,
+    typer.Option(
+        "--floor", metavar="KAPPA", help="The least kappa among people. Default: the spec's, or 0.6."
+    ),
+]
+IntervalOption = Annotated[
+    str, typer.Option("--interval", metavar="METHOD", help="dirichlet, percentile or bca.")
+]
+ResamplesOption = Annotated[int, typer.Option("--resamples", metavar="N", help="Draws for each interval.")]
+SeedOption = Annotated[int, typer.Option("--seed", metavar="N", help="The seed of those draws.")]
+
+
+def command(
+    sources: source.SourcesArgument,
+    spec: source.SpecOption = None,
+    labels: source.LabelsOption = None,
+    ordered: source.OrderedOption = None,
+    flag: source.FlagOption = None,
+    human: source.HumanOption = None,
+    column: source.ColumnOption = None,
+    stratum: source.StratumOption = None,
+    cluster: source.ClusterOption = None,
+    sample_weight: source.SampleWeightOption = None,
+    sampled: source.SampledOption = None,
+    items: source.ItemsOption = None,
+    rater: RaterOption = None,
+    criterion: CriterionOption = None,
+    common: CommonOption = False,
+    average: AverageOption = None,
+    floor: FloorOption = None,
+    reliability: Annotated[
+        float, typer.Option(metavar="R", help="Say how many trials must be averaged to reach this.")
+    ] = 0.9,
+    examples: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="Disputed items to list. Default: 3, or 10 with --json or --full."),
+    ] = None,
+    dawid_skene: Annotated[
+        bool, typer.Option("--dawid-skene", help="Also infer true labels from three or more judges' votes.")
+    ] = False,
+    alt_test: Annotated[
+        bool, typer.Option("--alt-test", help="Also run the alternative annotator test.")
+    ] = False,
+    epsilon: Annotated[
+        float, typer.Option(metavar="E", help="That test's allowance: 0.2 for experts, 0.1 for crowds.")
+    ] = 0.15,
+    interval: IntervalOption = "dirichlet",
+    resamples: ResamplesOption = 10_000,
+    seed: SeedOption = 0,
+    brief: Annotated[bool, typer.Option("--brief", help="Only findings, cards, raters and kappas.")] = False,
+    full: Annotated[
+        bool, typer.Option("--full", help="Every pair, stratum, matrix and card, however many.")
+    ] = False,
+    json: JsonOption = False,
+) -> None:
+    """Say how far the judges can be believed, from runs or files of labels."""
+    from judgemeter.api.report import report
+
+    result = report(
+        sources,
+        spec=spec,
+        labels=labels,
+        ordered=ordered,
+        flag=flag,
+        human=human,
+        column=column,
+        stratum=stratum,
+        cluster=cluster,
+        sample_weight=sample_weight,
+        sampled=sampled,
+        items=items,
+        rater=rater,
+        criterion=criterion,
+        common=common,
+        average=cast(Any, average),
+        floor=floor,
+        reliability=reliability,
+        examples=(10 if json or full else 3) if examples is None else examples,
+        dawid_skene=dawid_skene,
+        alt_test=alt_test,
+        epsilon=epsilon,
+        full=full,
+        brief=brief,
+        interval=interval,
+        resamples=resamples,
+        seed=seed,
+    )
+    if json:
+        print_json(result)
+    else:
+        from judgemeter.render.report import print_report
+
+        print_report(result, brief=brief, full=full)

@@ -1,0 +1,176 @@
+"""Draws blocks on a terminal. No figure is ever cut or wrapped: a table that is too wide is split."""
+
+import re
+import textwrap
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import zip_longest
+
+from rich.cells import cell_len, chop_cells
+from rich.console import Console
+from rich.segment import Segment, Segments
+from rich.style import Style
+
+from judgemeter.render.blocks import Block, Fields, Grid, Heading, Paragraph, Table
+from judgemeter.render.console import printable
+
+Line = list[Segment]
+
+WIDEST_PROSE = 110
+_INDENT, _GAP = "  ", "  "
+_BOLD, _DIM = Style(bold=True), Style(dim=True)
+_MARKS = {
+    "stop": Segment("x ", Style(color="red", bold=True)),
+    "caution": Segment("! ", Style(color="yellow", bold=True)),
+    "note": Segment("- ", _DIM),
+}
+_BOUNDS = re.compile(r" \[[-+\d.%]+, [-+\d.%]+\]")
+# Stands for a space at which a line must not break. `printable` leaves none in users' text.
+_GLUE = "\0"
+_FIGURE = re.compile(rf"{_BOUNDS.pattern}|\bn = \d|\d of \d")
+
+
+def draw(blocks: Iterable[Block], console: Console) -> None:
+    lines: list[Line] = []
+    previous: Block | None = None
+    for block in blocks:
+        if previous is not None and _needs_space(previous, block):
+            lines.append([])
+        lines.extend(_lines(block, console.width))
+        previous = block
+    console.print(Segments(part for line in lines for part in (*line, Segment.line())), crop=False, end="")
+
+
+def _needs_space(previous: Block, block: Block) -> bool:
+    if isinstance(block, Heading):
+        return True
+    if isinstance(previous, Heading):
+        return previous.major
+    return not isinstance(block, Paragraph) and not (isinstance(previous, Paragraph) and not previous.tone)
+
+
+def _lines(block: Block, width: int) -> Iterable[Line]:
+    prose = min(width, WIDEST_PROSE)
+    match block:
+        case Heading():
+            return _heading(block, prose)
+        case Paragraph(text, tone):
+            lead = _MARKS.get(tone, Segment(_INDENT))
+            return _hanging([lead], text, prose, _DIM if tone == "quiet" else None)
+        case Fields():
+            return _fields(block, prose)
+        case Table():
+            return ([Segment(_INDENT), *line] if line else [] for line in _table(block, width - len(_INDENT)))
+        case Grid(tables):
+            return _grid(tables, width - len(_INDENT))
+
+
+def _clean(text: str) -> str:
+    return " ".join(printable(text).split())
+
+
+def _wrap(text: str, width: int) -> list[str]:
+    glued = _FIGURE.sub(lambda found: found[0].replace(" ", _GLUE), _clean(text))
+    width = max(width, 30)
+    lines = textwrap.wrap(glued, width, break_on_hyphens=False, break_long_words=False) or [""]
+    # textwrap counts characters; wide ones, and words without spaces, are folded by cells.
+    return [part for line in lines for part in chop_cells(line.replace(_GLUE, " "), width) or [""]]
+
+
+def _hanging(lead: Line, text: str, width: int, style: Style | None = None) -> Iterator[Line]:
+    used = Segment.get_line_length(lead)
+    for number, line in enumerate(_wrap(text, width - used)):
+        yield [*([Segment(" " * used)] if number else lead), Segment(line, style)]
+
+
+def _heading(heading: Heading, width: int) -> Iterator[Line]:
+    title = Segment(_clean(heading.text), _BOLD)
+    if not heading.note:
+        yield [title]
+    elif title.cell_length < width // 3:
+        yield from _hanging([title, Segment(_GAP)], heading.note, width, _DIM)
+    else:
+        yield [title]
+        yield from _hanging([Segment(_INDENT)], heading.note, width, _DIM)
+    if heading.major:
+        yield [Segment("=" * width, _DIM)]
+
+
+def _fields(fields: Fields, width: int) -> Iterator[Line]:
+    indent = _INDENT * (2 if fields.title else 1)
+    if fields.title:
+        yield from _hanging([Segment(_INDENT)], fields.title, width, _BOLD)
+    captions = [_clean(caption) for caption, _ in fields.lines]
+    room = max((size for size in map(cell_len, captions) if size <= width // 3), default=0)
+    for caption, (_, text) in zip(captions, fields.lines, strict=True):
+        if cell_len(caption) > room:
+            yield [Segment(indent + caption, _DIM)]
+            caption = ""
+        yield from _hanging([Segment(indent + _pad(caption, room) + _GAP, _DIM)], text, width)
+
+
+def _pad(text: str, width: int, *, right: bool = False) -> str:
+    space = " " * (width - cell_len(text))
+    return space + text if right else text + space
+
+
+def _name_column(header: str, cells: Sequence[str]) -> list[Line]:
+    width = max(map(cell_len, [header, *cells]))
+    return [[Segment(_pad(header, width), _DIM)], *([Segment(_pad(cell, width))] for cell in cells)]
+
+
+def _figure_column(header: str, cells: Sequence[str]) -> list[Line]:
+    """Values line up on the right, and their intervals after them."""
+    cuts = [found.start() if (found := _BOUNDS.search(cell)) else len(cell) for cell in cells]
+    parts = [(cell[:cut], cell[cut:]) for cell, cut in zip(cells, cuts, strict=True)]
+    # A word such as "undefined" may run on under the intervals.
+    after = max((len(bounds) for _, bounds in parts), default=0)
+    before = max((cell_len(value) for value, bounds in parts if bounds or not after), default=0)
+    width = max(before + after, *map(cell_len, [header, *cells]))
+    if not after:
+        before = width
+    column = [[Segment(_pad(header, width, right=not after), _DIM)]]
+    for value, bounds in parts:
+        padded = _pad(value, before, right=True)
+        column.append([Segment(padded), Segment(_pad(bounds, width - cell_len(padded)), _DIM)])
+    return column
+
+
+def _table(table: Table, width: int) -> list[Line]:
+    """Where the columns do not fit, they go into several tables that each repeat the names."""
+    columns = [
+        (_name_column if place < table.names else _figure_column)(
+            _clean(header), [_clean(row[place]) for row in table.rows]
+        )
+        for place, header in enumerate(table.header)
+    ]
+    names = columns[: table.names]
+    parts = [list(names)]
+    for column in columns[table.names :]:
+        used = sum(Segment.get_line_length(each[0]) + len(_GAP) for each in parts[-1])
+        if len(parts[-1]) > len(names) and used + Segment.get_line_length(column[0]) > width:
+            parts.append(list(names))
+        parts[-1].append(column)
+    lines: list[Line] = [[Segment(line)] for line in _wrap(table.title, width)] if table.title else []
+    for number, part in enumerate(parts):
+        lines += [[]] * bool(number) + [_joined(cells, _GAP) for cells in zip(*part, strict=True)]
+    return lines
+
+
+def _joined(cells: Iterable[Line], gap: str) -> Line:
+    line = [segment for cell in cells for segment in (Segment(gap), *cell)][1:]
+    while line and not line[-1].text.strip():
+        line.pop()
+    return [*line[:-1], Segment(line[-1].text.rstrip(), line[-1].style)] if line else []
+
+
+def _grid(tables: Sequence[Table], width: int) -> Iterator[Line]:
+    gap = _GAP * 3
+    drawn = [_table(table, width) for table in tables]
+    each = max((Segment.get_line_length(line) for lines in drawn for line in lines), default=0)
+    across = max(1, (width + len(gap)) // (each + len(gap)))
+    for start in range(0, len(drawn), across):
+        if start:
+            yield []
+        for row in zip_longest(*drawn[start : start + across]):
+            cells = (Segment.adjust_line_length(line or [], each) for line in row)
+            yield [Segment(_INDENT), *_joined(cells, gap)]
