@@ -61,6 +61,7 @@ class Gate(Section):
     judge: Text | None = Field(default=None, description="Default: every judge.")
     criterion: Text | None = Field(default=None, description="Default: every criterion.")
     label: Label | None = None
+    against: Text | None = Field(default=None, description="people, baseline, trials or judges.")
     min: float | None = Field(default=None, description="Held against the interval's lower bound.")
     max: float | None = Field(default=None, description="Held against the interval's upper bound.")
 
