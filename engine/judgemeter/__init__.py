@@ -4,8 +4,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from judgemeter.api.bench import bench as bench
+    from judgemeter.api.export import export as export
     from judgemeter.api.init import init as init
     from judgemeter.api.label import label as label
+    from judgemeter.api.plan import plan as plan
+    from judgemeter.api.report import report as report
+    from judgemeter.api.run import run as run
+    from judgemeter.api.run import run_async as run_async
     from judgemeter.api.sample import sample as sample
     from judgemeter.errors import JudgemeterError as JudgemeterError
     from judgemeter.spec.load import load_spec as load_spec
@@ -13,6 +19,12 @@ if TYPE_CHECKING:
 # Each name's module is imported on first use, so that `--help` starts at once.
 _HOMES = {
     "JudgemeterError": "errors",
+    "bench": "api.bench",
+    "export": "api.export",
+    "plan": "api.plan",
+    "report": "api.report",
+    "run": "api.run",
+    "run_async": "api.run",
     "init": "api.init",
     "label": "api.label",
     "load_spec": "spec.load",

@@ -13,6 +13,7 @@ from judgemeter.spec.load import SpecLike, load_spec
 from judgemeter.spec.model import Sampled, Spec
 from judgemeter.tables.cells import find_name, listed, name_key
 from judgemeter.tables.dataset import Dataset, Design
+from judgemeter.tables.design import spec_design
 from judgemeter.tables.given import Given
 from judgemeter.tables.hints import DEFAULT_CRITERION, Hints
 from judgemeter.tables.joining import checked_weights, join_items, with_column
@@ -188,7 +189,7 @@ def _designed(dataset: Dataset, options: SourceOptions, spec: Spec | None) -> Da
             f'--sampled cannot be "{options.sampled}". Write one of {listed(get_args(Sampled))}.'
         )
     asked = Design(options.stratum, options.cluster, options.sample_weight, sampled=options.sampled)
-    stated = merge_designs([asked, _spec_design(spec)] if spec else [asked])
+    stated = merge_designs([asked, spec_design(spec)] if spec else [asked])
     dataset = replace(dataset, design=merge_designs([stated, dataset.design]))
     columns = {name: getattr(stated, name) for name in ("stratum", "cluster", "sample_weight", "author")}
     keep = [name for name in columns.values() if name]
@@ -206,16 +207,3 @@ def _designed(dataset: Dataset, options: SourceOptions, spec: Spec | None) -> Da
         if name:
             dataset = with_column(dataset, name, purpose)
     return checked_weights(dataset)
-
-
-def _spec_design(spec: Spec) -> Design:
-    items, pair = spec.items, spec.rubric.pair
-    return Design(
-        stratum=items.stratum,
-        cluster=items.cluster,
-        sample_weight=items.sample_weight,
-        author=items.author,
-        sampled=spec.humans.sampled if spec.humans else None,
-        pair=(pair[0], pair[1]) if pair else None,
-        swaps={name: criterion.swapped for name, criterion in spec.criteria.items() if criterion.swap},
-    )

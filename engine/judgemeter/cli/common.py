@@ -1,16 +1,31 @@
 """Arguments and output that commands share."""
 
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
 import orjson
 import typer
 
+from judgemeter.render.blocks import Block
 from judgemeter.results.base import Result
 
 SpecArgument = Annotated[Path, typer.Argument(metavar="SPEC", help="The TOML spec.", show_default=False)]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]
+MaxCostOption = Annotated[
+    float | None, typer.Option(metavar="USD", help="Spend no more than this, earlier spending included.")
+]
+BatchOption = Annotated[
+    bool, typer.Option("--batch", help="Use the provider's Batch API, at about half the price.")
+]
+
+
+def print_blocks(blocks: Iterable[Block], *, stderr: bool = False) -> None:
+    from judgemeter.render.console import console
+    from judgemeter.render.terminal import draw
+
+    draw(blocks, console(stderr=stderr))
 
 
 def print_json(result: Result) -> None:

@@ -1,8 +1,10 @@
 """The `judgemeter` command: its table of subcommands, and the one place where errors become exit codes."""
 
 import io
+import re
 import sys
 from importlib import import_module
+from itertools import pairwise
 from typing import Annotated
 
 import typer
@@ -11,9 +13,15 @@ from judgemeter.errors import JudgemeterError
 
 # Each is a module of this package with a function `command`, which imports its heavy parts when called.
 COMMANDS: tuple[str, ...] = (
+    "demo",
     "init",
+    "plan",
+    "run",
+    "export",
+    "report",
     "sample",
     "label",
+    "bench",
     "sim",
 )
 
@@ -47,13 +55,21 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     try:
-        build_app()(prog_name="judgemeter")
+        build_app()(_with_ray_address(sys.argv[1:]), prog_name="judgemeter")
     except JudgemeterError as error:
         _fail(str(error), error.exit_code)
     except OSError as error:
         _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error), 2)
     except KeyboardInterrupt:
         sys.exit(130)
+
+
+def _with_ray_address(args: list[str]) -> list[str]:
+    """Typer has no option whose value may be left out, so a bare `--ray` is given an empty one."""
+    return [
+        "--ray=" if arg == "--ray" and not re.fullmatch(r"auto|local|ray://.+|.+:\d+", following) else arg
+        for arg, following in pairwise([*args, ""])
+    ]
 
 
 def _fail(message: str, exit_code: int) -> None:

@@ -1,0 +1,57 @@
+"""`export`: a run's label table, or some of its items, as a file."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from judgemeter.errors import InputError
+from judgemeter.results.exported import Exported
+from judgemeter.store.label_rows import StoredRun
+from judgemeter.store.reader import export_tables, is_run, run_warnings
+from judgemeter.tables.write import table_format, write_table
+
+
+def export(
+    run: str | os.PathLike[str],
+    file: str | os.PathLike[str],
+    *,
+    at_least: int | None = None,
+    disputed: bool = False,
+    **options: Any,
+) -> Exported:
+    """Write a run's label table as .parquet, .csv or .jsonl.
+
+    With `at_least` or `disputed` it writes items in place of labels, ready for `label`, and `run` may also be
+    a label file.
+
+    Args:
+        run: A run directory.
+        file: Where to write. Its name gives the format.
+        at_least: Write the items that this many judges flag, or more.
+        disputed: Write the items on which the judges differ, the widest dispute first.
+        options: For items: `criterion` and `rater`, and `spec`, `labels`, `flag` and `items` as in `report`.
+    """
+    path = Path(file)
+    table_format(path)
+    if any(is_run(folder) for folder in path.resolve().parents[1:2]):
+        raise InputError(f"{path} is among a run's own files. Write it somewhere else.")
+    if at_least is not None or disputed:
+        from judgemeter.api.flagged import export_items
+
+        count = export_items(Path(run), path, at_least=at_least, disputed=disputed, **options)
+        return Exported(file=str(path), holds="items", rows=count, warnings=[])
+    for name in (name for name, value in options.items() if value):
+        raise InputError(f"--{name} chooses items. Add --at-least K or --disputed, or leave it out.")
+    stored, rows = StoredRun(Path(run)), 0
+
+    def tables() -> Iterator[pa.Table]:
+        nonlocal rows
+        for table in export_tables(stored):
+            rows += len(table)
+            yield table
+
+    write_table(tables(), path)
+    return Exported(file=str(path), holds="labels", rows=rows, warnings=run_warnings(stored))

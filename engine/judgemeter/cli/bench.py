@@ -1,0 +1,42 @@
+"""`judgemeter bench`."""
+
+import re
+import sys
+from typing import Annotated
+
+import typer
+
+from judgemeter.cli.common import JsonOption, MaxCostOption, SpecArgument, print_blocks, print_json
+from judgemeter.errors import InputError
+
+
+def command(
+    spec: SpecArgument,
+    sample: Annotated[int, typer.Option(metavar="N", help="How many items each judge gets.")] = 100,
+    concurrency: Annotated[
+        str | None,
+        typer.Option(metavar="A,B,C", help="Judge the sample once at each. Default: the provider's."),
+    ] = None,
+    max_cost: MaxCostOption = None,
+    json: JsonOption = False,
+) -> None:
+    """Measure each judge's throughput, latency and cost on a sample. The calls are paid for."""
+    from judgemeter.api.bench import bench
+    from judgemeter.render.bench import bench_blocks
+    from judgemeter.render.console import printable
+
+    if concurrency is not None and not re.fullmatch(r" *\d{1,9} *(, *\d{1,9} *)*", concurrency):
+        raise InputError(f'--concurrency "{concurrency}" is not a list of numbers. Write it like 8,32,128.')
+    result = bench(
+        spec,
+        sample=sample,
+        concurrency=[int(level) for level in concurrency.split(",")] if concurrency else (),
+        max_cost=max_cost,
+        progress=lambda line: print(printable(line), file=sys.stderr),
+    )
+    if json:
+        print_json(result)
+    else:
+        print_blocks(bench_blocks(result))
+    if result.stops:
+        raise typer.Exit(4)

@@ -1,0 +1,114 @@
+"""`judgemeter run`."""
+
+import signal
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from judgemeter.cli.common import (
+    BatchOption,
+    JsonOption,
+    MaxCostOption,
+    SpecArgument,
+    print_blocks,
+    print_json,
+)
+from judgemeter.results.run import RunResult
+
+
+def command(
+    spec: SpecArgument,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="RUN", help="The run directory. Default: runs/ and the spec's file name."),
+    ] = None,
+    limit: Annotated[int | None, typer.Option(metavar="N", help="Judge only the first N items.")] = None,
+    max_cost: MaxCostOption = None,
+    until_width: Annotated[
+        float | None, typer.Option(metavar="W", help="Stop once every flag rate's interval is this narrow.")
+    ] = None,
+    shard: Annotated[
+        str | None,
+        typer.Option(metavar="I/N", help="Judge part I of N, with 1/N of the limits and the budget."),
+    ] = None,
+    workers: Annotated[int | None, typer.Option(metavar="N", help="Send calls from N processes.")] = None,
+    ray: Annotated[
+        str | None, typer.Option(metavar="[ADDRESS]", help="Send calls from a Ray cluster.")
+    ] = None,
+    batch: BatchOption = False,
+    wait: Annotated[
+        bool, typer.Option(help="Wait for batches, or leave them for the same command later.")
+    ] = True,
+    resubmit: Annotated[
+        bool, typer.Option("--resubmit", help="Submit again a batch whose submission is in doubt.")
+    ] = False,
+    report: Annotated[bool, typer.Option(help="End with the agreement figures.")] = True,
+    json: JsonOption = False,
+) -> None:
+    """Judge every item. The same command again resumes."""
+    from judgemeter.api.run import run
+    from judgemeter.render.progress import progress_display
+
+    # A scheduler's request to stop is then as orderly as Ctrl-C.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    out = out or Path("runs", spec.stem)
+    try:
+        with progress_display() as show:
+            result = run(
+                spec,
+                out,
+                limit=limit,
+                max_cost=max_cost,
+                shard=shard,
+                until_width=until_width,
+                workers=workers,
+                ray=None if ray is None else ray or True,
+                batch=batch,
+                wait=wait,
+                resubmit=resubmit,
+                progress=show,
+            )
+    except KeyboardInterrupt:
+        print(
+            "Interrupted. Every reply so far is saved; the same command goes on from here.", file=sys.stderr
+        )
+        raise typer.Exit(130) from None
+    print_run(result, json=json)
+    if not result.complete:
+        raise typer.Exit(4)
+    if (
+        report
+        and not json
+        and shard is None
+        and any(judge.outcomes["ok"] for judge in result.judges.values())
+    ):
+        _print_figures(out)
+
+
+def print_run(result: RunResult, *, json: bool = False) -> None:
+    from judgemeter.render.run import problem_blocks, run_blocks
+
+    if json:
+        print_json(result)
+    else:
+        print_blocks(run_blocks(result))
+    print_blocks(problem_blocks(result), stderr=True)
+
+
+def _print_figures(out: Path) -> None:
+    from judgemeter.api.report import report
+    from judgemeter.errors import JudgemeterError
+    from judgemeter.render.blocks import Paragraph
+    from judgemeter.render.report import print_report
+
+    print()
+    try:
+        print_report(report(out, brief=True), brief=True)
+    except JudgemeterError as error:
+        print_blocks(
+            [Paragraph(f"The run is whole, but its report is not ready: {error}", "caution")], stderr=True
+        )
+    else:
+        print(f"\nThe whole report: judgemeter report {out}")

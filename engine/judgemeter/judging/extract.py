@@ -1,0 +1,122 @@
+"""Finding what a reply says, in JSON or by a pattern. Every value found is returned, so none is guessed."""
+
+import json
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import orjson
+
+Found = dict[str, list[Any]]
+
+_THINK_TAG = re.compile(r"<(/?)(?:think|thinking|reasoning)>", re.IGNORECASE)
+_OBJECT_START = re.compile(r'\{\s*"')
+_NUMBER_GOES_ON = re.compile(r"[.,]?\d")
+# A failed attempt can scan the whole reply, so attempts are bounded.
+_MOST_BROKEN_OBJECTS = 50
+
+
+class UnreadableError(Exception):
+    """The reply as a whole cannot be trusted; the message says why."""
+
+
+class _Pairs(list[tuple[str, Any]]):
+    """A JSON object that keeps a key given twice."""
+
+
+_DECODER = json.JSONDecoder(object_pairs_hook=_Pairs, strict=False)
+
+
+def without_thinking(text: str) -> str:
+    """Drops think blocks. Some chat templates open the block themselves, so the first tag may be a close."""
+    kept: list[str] = []
+    start: int | None = 0
+    for place, tag in enumerate(_THINK_TAG.finditer(text)):
+        if tag[1] and (start is None or place == 0):
+            start = tag.end()
+        elif not tag[1] and start is not None:
+            kept.append(text[start : tag.start()])
+            start = None
+    return "".join(kept if start is None else [*kept, text[start:]])
+
+
+class JsonFields:
+    """Reads named fields from the JSON objects in a reply: bare, in code fences or among prose."""
+
+    def __init__(self, scored: Sequence[str], unscored: Sequence[str]) -> None:
+        self._names = {name.casefold(): name for name in (*unscored, *scored)}
+        self._known = frozenset(self._names.values())
+        self._scored = list(scored)
+        watched = "|".join(re.escape(name) for name in (*scored, "rationale"))
+        self._stray_key = re.compile(rf"""["']({watched})["']\s*:""", re.IGNORECASE)
+
+    def find(self, text: str) -> Found:
+        try:
+            whole = orjson.loads(text)
+        except orjson.JSONDecodeError:
+            return self._scan(text if _is_one_object(text) else without_thinking(text))
+        # orjson keeps only the last of two equal keys, so a name that occurs twice takes the slow way.
+        if (
+            type(whole) is dict
+            and self._known.issuperset(whole)
+            and all(text.count(f'"{name}"') == 1 for name in self._scored)
+        ):
+            return {name: [value] for name, value in whole.items()}
+        return self._scan(text)
+
+    def _scan(self, text: str) -> Found:
+        found: Found = {}
+        prose: list[str] = []
+        position = done = broken = 0
+        while start := _OBJECT_START.search(text, position):
+            try:
+                pairs, position = _DECODER.raw_decode(text, start.start())
+            except (ValueError, RecursionError):
+                position, broken = start.end(), broken + 1
+                if broken > _MOST_BROKEN_OBJECTS:
+                    raise UnreadableError("the reply's JSON is broken") from None
+                continue
+            prose.append(text[done : start.start()])
+            done = position
+            for key, value in pairs:
+                if name := self._names.get(key.strip().casefold()):
+                    found.setdefault(name, []).append(_plain(value))
+        # The judge's own object is then the broken one, and a whole one may be a quotation from the item.
+        if self._stray_key.search("\n".join([*prose, text[done:]])):
+            raise UnreadableError("the reply's JSON is broken")
+        return found
+
+
+def _is_one_object(text: str) -> bool:
+    try:
+        return isinstance(_DECODER.decode(text), _Pairs)
+    except (ValueError, RecursionError):
+        return False
+
+
+def _plain(value: Any) -> Any:
+    return dict(value) if isinstance(value, _Pairs) else value
+
+
+def find_by_pattern(pattern: re.Pattern[str], text: str) -> list[str]:
+    """Group 1 of each match. Part of a word is passed over; part of a number spoils the reply."""
+    values = []
+    for match in pattern.finditer(text):
+        value = match[1]
+        if not value:
+            continue
+        start, end = match.span(1)
+        before = text[max(start - 2, 0) : start] if start == match.start() else ""
+        after = text[end : end + 2] if end == match.end() else ""
+        if (value[-1].isdigit() and _NUMBER_GOES_ON.match(after)) or (
+            value[0].isdigit() and _NUMBER_GOES_ON.match(before[::-1])
+        ):
+            raise UnreadableError(f'the pattern matched only part of a number, "{before}{value}{after}"')
+        if not (_one_word(before[-1:], value[0]) or _one_word(value[-1], after[:1])):
+            values.append(value)
+    return values
+
+
+def _one_word(left: str, right: str) -> bool:
+    """Only for scripts that put spaces between words: in Japanese, a label touches its neighbours."""
+    return all(side.isalnum() and side < "\u0900" for side in (left, right))

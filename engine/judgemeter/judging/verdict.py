@@ -1,0 +1,132 @@
+"""From a reply to a label for each criterion, or the reason why there is none."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+import orjson
+
+from judgemeter.errors import excerpt
+from judgemeter.judging.extract import Found, JsonFields, UnreadableError, find_by_pattern, without_thinking
+from judgemeter.judging.schema import extra_fields
+from judgemeter.judging.user_code import USER_FAULTS, describe, load_function, settled
+from judgemeter.spec.fingerprint import digest
+from judgemeter.spec.model import Spec
+from judgemeter.spec.scale import Scale, label_key, label_text
+
+# Raise this when a change here would read some stored reply differently. Runs then read theirs again.
+_READER_VERSION = 1
+
+
+class Verdict(NamedTuple):
+    """`labels` and `problems` follow the order of the criteria, `extras` that of the extra fields."""
+
+    labels: list[str | None] | None = None
+    problems: list[str | None] | None = None
+    rationale: str | None = None
+    extras: list[str | None] | None = None
+    quote_found: bool | None = None
+
+
+def reader_fingerprint(spec: Spec) -> str:
+    """Changes when stored replies must be read again."""
+    criteria = [[name, c.scale.labels, c.pattern, c.swapped] for name, c in spec.criteria.items()]
+    return digest([_READER_VERSION, criteria, extra_fields(spec), spec.rubric.parse_function])
+
+
+def as_json(value: Any) -> bytes:
+    """Any value from a user's file or function as JSON."""
+    return orjson.dumps(value, default=str, option=orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_NON_STR_KEYS)
+
+
+class Reader:
+    """Reads one judge's replies. A function judge's reply is what it returned, as JSON."""
+
+    def __init__(self, spec: Spec, judge: str) -> None:
+        self.fingerprint = reader_fingerprint(spec)
+        self._criteria = [(name, c.scale, c.swapped) for name, c in spec.criteria.items()]
+        self._extras = extra_fields(spec)
+        self._json = JsonFields(list(spec.criteria), ["rationale", *self._extras])
+        self._patterns: dict[str, re.Pattern[str]] = {}
+        self._function = None
+        if spec.judges[judge].function is None:
+            self._patterns = {name: re.compile(c.pattern) for name, c in spec.criteria.items() if c.pattern}
+            if spec.rubric.parse_function:
+                self._function = load_function(spec, "rubric.parse_function", spec.rubric.parse_function)
+
+    async def read(self, text: str, swapped: bool, item: Mapping[str, Any] | None) -> Verdict:
+        """Never raises. Labels refer to the original order. `item` is needed only to check a quote."""
+        try:
+            found = self._find(text) if self._function is None else await self._ask_function(text)
+        except UnreadableError as error:
+            return Verdict([None] * len(self._criteria), [str(error)] * len(self._criteria))
+        labels: list[str | None] = []
+        problems: list[str | None] = []
+        for name, scale, turned in self._criteria:
+            label, problem = _one_label(name, scale, found.get(name))
+            labels.append(turned.get(label, label) if swapped and label else label)
+            problems.append(problem)
+        rationale = _text(found.get("rationale"))
+        if not self._extras:
+            return Verdict(labels, problems, rationale)
+        extras = [_text(found.get(name)) for name in self._extras]
+        return Verdict(labels, problems, rationale, extras, _quote_found(_text(found.get("quote")), item))
+
+    def _find(self, text: str) -> Found:
+        if not self._patterns:
+            return self._json.find(text) or self._bare_label(without_thinking(text).strip())
+        text = without_thinking(text)
+        return {name: find_by_pattern(pattern, text) for name, pattern in self._patterns.items()}
+
+    def _bare_label(self, text: str) -> Found:
+        """With one criterion, a reply that is nothing but a label is that label."""
+        name, scale, _ = self._criteria[0]
+        bare = text.removeprefix('"').removesuffix('"')
+        return {name: [bare]} if len(self._criteria) == 1 and scale.match(bare) else {}
+
+    async def _ask_function(self, text: str) -> Found:
+        assert self._function is not None
+        try:
+            answer = as_json(await settled(self._function(text))).decode()
+        except USER_FAULTS as error:
+            raise UnreadableError(f"parse_function raised {describe(error)}") from None
+        return self._find(answer)
+
+
+def _one_label(name: str, scale: Scale, values: list[Any] | None) -> tuple[str | None, str | None]:
+    if not values:
+        return None, f"the reply has no {name}"
+    texts = ["null" if value is None else _spelled(value) for value in values]
+    if len(texts) > 1 and len(set(map(label_key, texts))) > 1:
+        return None, f"the reply gives conflicting values of {name}: {excerpt(', '.join(texts))}"
+    label = None if values[0] is None else scale.match(texts[0])
+    return (label, None) if label else (None, f'"{excerpt(texts[0])}" is not a label of {name}')
+
+
+def _spelled(value: Any) -> str:
+    if type(value) is str:
+        return value
+    try:
+        return as_json(value).decode() if isinstance(value, dict | list) else label_text(value)
+    except (TypeError, ValueError):
+        return "(a value too deep or too long to show)"
+
+
+def _text(values: list[Any] | None) -> str | None:
+    return _spelled(values[-1]) if values and values[-1] is not None else None
+
+
+def _quote_found(quote: str | None, item: Mapping[str, Any] | None) -> bool | None:
+    """Whether the quote occurs in one of the item's fields, apart from spacing. None for no quote."""
+    words = " ".join(quote.split()) if quote else ""
+    if not words or item is None:
+        return None
+    return any(words in " ".join(text.split()) for text in _strings(item))
+
+
+def _strings(value: Any) -> Iterator[str]:
+    if isinstance(value, Mapping | list):
+        for inner in value.values() if isinstance(value, Mapping) else value:
+            yield from _strings(inner)
+    elif value is not None:
+        yield str(value)

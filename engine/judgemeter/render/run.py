@@ -1,0 +1,67 @@
+"""The closing lines of a run."""
+
+from collections.abc import Iterator
+
+from judgemeter.render.amounts import dollars, duration
+from judgemeter.render.blocks import Block, Heading, Paragraph, table
+from judgemeter.results.run import EarlyStop, RunResult
+from judgemeter.results.wording import counted
+
+_OUTCOMES = ("ok", "unparseable", "refused", "truncated", "failed", "human_review")
+
+
+def run_blocks(result: RunResult) -> Iterator[Block]:
+    sent = f"{counted(result.sent, 'call')} made in {duration(result.seconds)}"
+    note = f"{counted(result.items, 'item')}, {sent}, cost in all {dollars(result.cost)}"
+    yield Heading(f"{'Finished' if result.complete else 'Not finished'}: {result.out}", note)
+    rows = [
+        [
+            name,
+            f"{judge.calls:,}",
+            *(f"{judge.outcomes[o]:,}" if o in judge.outcomes else "" for o in _OUTCOMES),
+            f"{judge.retries:,}" if judge.retries else "",
+            f"{judge.input_tokens:,}",
+            f"{judge.output_tokens:,}",
+            dollars(judge.cost),
+        ]
+        for name, judge in result.judges.items()
+    ]
+    yield table(["judge", "calls", *_OUTCOMES, "retries", "tokens in", "tokens out", "cost"], rows)
+    for name, judge in result.judges.items():
+        if judge.fallback_for and judge.calls:
+            message = f"{name}, the fallback of {judge.fallback_for}, took {counted(judge.calls, 'call')}."
+            yield Paragraph(f"{message} Its verdicts stand under its own name.", "caution")
+        for reason, count in judge.reasons.items():
+            yield Paragraph(f"{name}, {counted(count, 'call')}: {reason}", "note")
+    if result.early_stop:
+        yield from _early_stop(result.early_stop)
+
+
+def problem_blocks(result: RunResult) -> Iterator[Block]:
+    for warning in result.warnings:
+        yield Paragraph(warning.message, "caution")
+    for stop in result.stops:
+        yield Paragraph(
+            f"{stop.provider}{'' if stop.reason == 'batch' else ' stopped'}: {stop.message}", "stop"
+        )
+    if not result.complete:
+        left = f"Still without an answer: {counted(result.remaining, 'call')}."
+        yield Paragraph(f"{left} The same command goes on from here, and pays for nothing twice.", "stop")
+
+
+def _early_stop(stop: EarlyStop) -> Iterator[Block]:
+    if stop.reached:
+        saved = f"That saved {counted(stop.calls_saved, 'call')} (cost: {dollars(stop.cost_saved)})."
+        found = f"After {counted(stop.items, 'item')} every interval is within {stop.width:g}."
+        yield Heading("Stopped early")
+        yield Paragraph(f"{found} {saved} Run without --until-width to judge the rest.")
+    else:
+        yield Heading(
+            "Flag rates", f"not all as narrow as {stop.width:g} after {counted(stop.items, 'item')}"
+        )
+    rows = [
+        [judge, criterion, f"{low:.1%} to {high:.1%}"]
+        for judge, intervals in stop.intervals.items()
+        for criterion, (low, high) in intervals.items()
+    ]
+    yield table(["judge", "criterion", "flag rate (anytime-valid 95%)"], rows, 2)

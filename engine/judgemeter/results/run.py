@@ -1,0 +1,78 @@
+"""What a run is doing, and what it did."""
+
+from dataclasses import dataclass
+
+from judgemeter.results.base import Result, section
+from judgemeter.results.notice import Notice
+
+
+@dataclass(frozen=True)
+class Stop:
+    """Why a provider's calls ended early. `reason` is provider, budget, worker or batch."""
+
+    provider: str
+    reason: str
+    message: str
+
+
+@dataclass(frozen=True)
+class JudgeProgress:
+    done: int
+    total: int
+    failed: int
+    retries: int
+    calls_per_second: float
+    seconds_left: float | None
+    # Dollars spent and the total that they point to; None where the price is unknown.
+    cost: float | None
+    projected_cost: float | None
+    last_fault: str | None
+
+
+Progress = dict[str, JudgeProgress]
+
+
+@dataclass(frozen=True)
+class JudgeRun:
+    """`calls` and `outcomes` cover the items asked for; `sent` and `retries`, this command alone."""
+
+    calls: int
+    sent: int
+    retries: int
+    outcomes: dict[str, int]
+    input_tokens: int
+    output_tokens: int
+    cost: float | None
+    # The commonest reasons for calls without a verdict, with their counts.
+    reasons: dict[str, int]
+    fallback_for: str | None = section()
+
+
+@dataclass(frozen=True)
+class EarlyStop:
+    """`intervals` holds, for each judge and criterion, the anytime-valid 95% interval of its flag rate."""
+
+    width: float
+    reached: bool
+    items: int
+    intervals: dict[str, dict[str, tuple[float, float]]]
+    calls_saved: int
+    cost_saved: float | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunResult(Result):
+    format: int = 1
+    out: str
+    # Whether every call that was asked for has an answer. If not, the same command goes on.
+    complete: bool
+    items: int
+    sent: int
+    remaining: int
+    seconds: float
+    # All that the run directory has cost, superseded replies too; None where a part is unknown.
+    cost: float | None
+    judges: dict[str, JudgeRun]
+    stops: list[Stop]
+    warnings: list[Notice]
+    early_stop: EarlyStop | None = section()

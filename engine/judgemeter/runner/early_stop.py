@@ -1,0 +1,81 @@
+"""Stops a run once every judge's flag rate is known closely enough.
+
+The intervals are confidence sequences, which hold however often they are looked at. Items are judged in
+rounds of a fixed random order and counted only when their round is whole, so quick replies count no sooner.
+"""
+
+import math
+from collections import Counter
+
+import pyarrow.compute as pc
+
+import judgemeter_stats
+from judgemeter.errors import SpecError
+from judgemeter.results.run import EarlyStop
+from judgemeter.runner.calls import Calls, Numbers
+from judgemeter.runner.selection import Standing
+from judgemeter.spec.model import Spec
+
+_FIRST_ROUND = 100
+_LEAST_GROWTH, _MOST_GROWTH = 1.03, 2.0
+
+
+def check_can_stop_early(spec: Spec) -> None:
+    if not any(scale.flag for scale in spec.scales.values()):
+        raise SpecError(f'{spec.place}: --until-width needs a flag rate. Give a criterion flag = ["..."].')
+
+
+class Rates:
+    def __init__(self, spec: Spec, calls: Calls, items: Numbers, width: float) -> None:
+        """`items` are in the order drawn."""
+        self.judged = 0
+        self._spec, self._calls, self._items, self._width = spec, calls, items, width
+        self._scored: Counter[tuple[str, str]] = Counter()
+        self._flagged: Counter[tuple[str, str]] = Counter()
+
+    def next_round(self) -> Numbers:
+        """The items to judge next; none when the intervals are narrow enough or the items have run out."""
+        if self._widest() <= self._width:
+            return self._items[:0]
+        # Width falls about as one over the root of n. Aiming short keeps the last round from overshooting.
+        growth = min(max((self._widest() / self._width) ** 1.5, _LEAST_GROWTH), _MOST_GROWTH)
+        return self._items[self.judged : max(_FIRST_ROUND, math.ceil(self.judged * growth))]
+
+    def count(self, items: Numbers, standing: Standing) -> None:
+        self.judged += len(items)
+        numbers = self._calls.of_items(items)
+        for place, slot in enumerate(self._calls.slots):
+            if slot.trial > 1 or slot.swapped or slot.judge in self._spec.fallbacks:
+                continue
+            own = numbers[numbers % len(self._calls.slots) == place]
+            lists = standing.replies.take(standing.positions[own], ["labels"])["labels"].drop_null()
+            for column, (criterion, scale) in enumerate(self._spec.scales.items()):
+                if scale.flag:
+                    labels = pc.list_element(lists, column).drop_null().to_pylist()
+                    self._scored[slot.judge, criterion] += len(labels)
+                    self._flagged[slot.judge, criterion] += sum(label in scale.flag for label in labels)
+
+    def _intervals(self) -> dict[tuple[str, str], tuple[float, float]]:
+        intervals = {}
+        for rate, scored in self._scored.items():
+            # Items without a verdict are no part of the rate. The largest possible population is safe.
+            population = len(self._calls.ids) - (self.judged - scored)
+            found = (
+                judgemeter_stats.confidence_sequence(self._flagged[rate], scored, population=population)
+                if scored
+                else None
+            )
+            intervals[rate] = (
+                (found.low or 0.0, 1.0 if found.high is None else found.high) if found else (0.0, 1.0)
+            )
+        return intervals
+
+    def _widest(self) -> float:
+        return max((high - low for low, high in self._intervals().values()), default=1.0)
+
+    def result(self, calls_saved: int, cost_saved: float | None) -> EarlyStop:
+        by_judge: dict[str, dict[str, tuple[float, float]]] = {}
+        for (judge, criterion), interval in self._intervals().items():
+            by_judge.setdefault(judge, {})[criterion] = interval
+        reached = self._widest() <= self._width
+        return EarlyStop(self._width, reached, self.judged, by_judge, calls_saved, cost_saved)

@@ -1,0 +1,90 @@
+"""The tokens, cost and time of calls that have not been made."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from judgemeter.providers.wire import Usage
+from judgemeter.results.notice import Notice
+from judgemeter.results.plan import JudgePlan, ProviderPlan
+from judgemeter.runner.calls import Calls, Numbers, lanes_of
+from judgemeter.runner.engine import concurrency_of
+from judgemeter.runner.keys import Key
+from judgemeter.runner.model_judge import ModelJudge
+from judgemeter.runner.throttle import HEADROOM
+from judgemeter.runner.tokens import BYTES_A_TOKEN, counted
+from judgemeter.spec.model import Spec
+
+# Prices can depend on a prompt's size, so this many calls, spread evenly by size, are priced one by one.
+_PRICED = 2000
+
+
+class Forecast:
+    def __init__(
+        self, spec: Spec, calls: Calls, numbers: Numbers, output_tokens: int, *, batch: bool
+    ) -> None:
+        self._spec, self._calls, self._numbers, self._output = spec, calls, numbers, output_tokens
+        self._models = {n: ModelJudge(spec, n, Key(), batch=batch) for n, j in spec.judges.items() if j.model}
+        self.judges = {name: self._judge(name) for name in spec.judges}
+
+    def first_prompt(self) -> list[dict[str, object]] | None:
+        everything = self._calls.of_items(np.arange(len(self._calls.ids)))
+        call = next(self._calls.read(self._calls.by_judges(everything, list(self._models))), None)
+        return call and self._models[call.judge].shown(call.messages)
+
+    def _judge(self, name: str) -> JudgePlan:
+        numbers = self._calls.by_judges(self._numbers, [name])
+        judge = self._models.get(name)
+        if judge is None or not len(numbers):
+            return JudgePlan(len(numbers), 0, 0, *[None if len(numbers) else 0.0] * 2)
+        sizes = np.frombuffer(self._calls.sizes, np.int64)[numbers // len(self._calls.slots)]
+        # What a request adds to its messages, the schema above all, is billed as input too.
+        added = len(judge.body(next(self._calls.read(numbers)).messages)) - sizes[0]
+        tokens = np.sort(sizes + added) // BYTES_A_TOKEN
+        cap = judge.endpoint.output_cap
+        output = min(self._output, cap or self._output)
+        some = tokens[np.linspace(0, len(tokens) - 1, min(len(tokens), _PRICED)).astype(int)].tolist()
+
+        def cost(output: int | None) -> float | None:
+            if judge.pricer is None or output is None:
+                return None
+            return sum(judge.estimate(Usage(size, output)) for size in some) / len(some) * len(numbers)
+
+        return JudgePlan(len(numbers), int(tokens.sum()), output * len(numbers), cost(output), cost(cap))
+
+    def providers(self, latency: float) -> dict[str, ProviderPlan]:
+        plans = {}
+        for lane, judges in lanes_of(self._spec).items():
+            if count := sum(self.judges[judge].calls for judge in judges):
+                seconds = self._seconds(lane, judges, count, latency)
+                limit = max(seconds, key=seconds.__getitem__)
+                plans[lane] = ProviderPlan(count, max(seconds[limit], latency), limit)
+        return plans
+
+    def _seconds(self, lane: str, judges: list[str], count: int, latency: float) -> dict[str, float]:
+        provider = self._spec.providers.get(lane)
+        if provider is None:
+            return {"concurrency": count * latency / self._spec.judges[judges[0]].concurrency}
+        seconds = {"concurrency": count * latency / concurrency_of(provider)}
+        if provider.rpm:
+            seconds["rpm"] = 60 * count / (provider.rpm * HEADROOM)
+        if provider.tpm:
+            tokens = 0
+            for name in judges:
+                plan, cap = self.judges[name], self._models[name].endpoint.output_cap
+                usage = Usage(plan.input_tokens, plan.output_tokens)
+                tokens += counted(provider.token_accounting, usage, cap and cap * plan.calls)
+            seconds["tpm"] = 60 * tokens / (provider.tpm * HEADROOM)
+        return seconds
+
+    def warnings(self) -> Iterator[Notice]:
+        for name, judge in self._models.items():
+            if judge.pricer is None:
+                remedy = f"Add price = {{ input = ..., output = ... }} under [judges.{name}]."
+                yield Notice(
+                    "price_unknown", f"The price of {self._spec.judges[name].model} is unknown. {remedy}"
+                )
+        for fallback, primary in self._spec.fallbacks.items():
+            yield Notice(
+                "fallback_not_counted", f"Calls that {fallback} takes over from {primary} come on top."
+            )

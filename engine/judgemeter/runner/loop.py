@@ -1,0 +1,25 @@
+"""An event loop on a thread of its own. It serves sync callers, even inside a notebook's running loop."""
+
+import sys
+from collections.abc import Awaitable, Callable
+from concurrent.futures import wait
+from contextlib import AbstractContextManager
+from typing import TypeVar
+
+from anyio.from_thread import BlockingPortal, start_blocking_portal
+
+T = TypeVar("T")
+
+
+def start_loop() -> AbstractContextManager[BlockingPortal]:
+    return start_blocking_portal(backend_options={"use_uvloop": sys.platform != "win32"})
+
+
+def run_blocking(work: Callable[[], Awaitable[T]]) -> T:
+    """Ctrl-C cancels the work and waits for its clean-up. A second Ctrl-C does not wait."""
+    with start_loop() as portal:
+        future = portal.start_task_soon(work)
+        # In short waits, since Windows delivers no Ctrl-C to an endless one.
+        while not wait([future], timeout=0.2).done:
+            pass
+        return future.result()

@@ -1,0 +1,26 @@
+"""What a command may still spend."""
+
+from judgemeter.errors import SpecError
+from judgemeter.providers.pricing import pricer
+from judgemeter.spec.model import Spec
+from judgemeter.store.batches import BatchRecord
+from judgemeter.store.replies import Replies
+from judgemeter.store.shard import Shard
+
+
+def check_prices_known(spec: Spec) -> None:
+    for name, judge in spec.judges.items():
+        if judge.function is None and pricer(spec, name) is None:
+            raise SpecError(
+                f'{spec.place}: --max-cost needs a price, and that of "{judge.model}" is unknown. Under '
+                f"[judges.{name}], add price = {{ input = ..., output = ... }} (USD a million tokens)."
+            )
+
+
+def budget_left(max_cost: float, shard: Shard, replies: Replies, batches: list[BatchRecord]) -> float:
+    """Shards split evenly what earlier runs left, and each then counts its own spending."""
+    spent = [(Shard.of_file(file.path.name), file.charged) for file in replies.files]
+    spent += [(Shard.of_file(record.shard), record.held) for record in batches]
+    earlier = sum(dollars for spender, dollars in spent if spender.count != shard.count)
+    own = sum(dollars for spender, dollars in spent if spender == shard)
+    return (max_cost - earlier) / shard.count - own

@@ -1,0 +1,57 @@
+"""How many tokens a call will take, learned from the usage of a judge's earlier calls."""
+
+from judgemeter.providers.wire import Usage
+from judgemeter.spec.presets import TokenAccounting
+
+BYTES_A_TOKEN = 4
+ASSUMED_OUTPUT_TOKENS = 150
+
+_MEMORY = 0.95
+
+
+def counted(accounting: TokenAccounting, usage: Usage, cap: int | None) -> int:
+    """What a call counts against a limit on tokens."""
+    match accounting:
+        case "usage":
+            return usage.input_tokens + usage.output_tokens
+        case "input":
+            return usage.input_tokens
+        case "uncached_input":
+            return usage.input_tokens - usage.cache_read_tokens
+        case "larger_of_cap":
+            return max(usage.input_tokens + usage.output_tokens, cap or 0)
+        case "input_plus_cap":
+            return usage.input_tokens + (cap or usage.output_tokens)
+
+
+class TokenGauge:
+    def __init__(self, cap: int | None) -> None:
+        self.cap = cap
+        self._calls = self._bytes = self._input = self._cached = self._output = 0.0
+        self._most_input_a_byte = 1 / BYTES_A_TOKEN
+        self._most_output = 0
+
+    def observe(self, size: int, usage: Usage) -> None:
+        self._most_input_a_byte = max(
+            self._most_input_a_byte if self._calls else 0, usage.input_tokens / size
+        )
+        self._most_output = max(self._most_output, usage.output_tokens)
+        self._calls = self._calls * _MEMORY + 1
+        self._bytes = self._bytes * _MEMORY + size
+        self._input = self._input * _MEMORY + usage.input_tokens
+        self._cached = self._cached * _MEMORY + usage.cache_read_tokens
+        self._output = self._output * _MEMORY + usage.output_tokens
+
+    def likely(self, size: int) -> Usage:
+        """The usage to expect of a request of `size` bytes."""
+        if not self._calls:
+            return Usage(size // BYTES_A_TOKEN, min(self.cap or ASSUMED_OUTPUT_TOKENS, ASSUMED_OUTPUT_TOKENS))
+        tokens = round(size * self._input / self._bytes)
+        return Usage(
+            tokens, round(self._output / self._calls), min(tokens, round(self._cached / self._calls))
+        )
+
+    def at_most(self, size: int) -> Usage:
+        """What the budget holds back. Without an output cap there is no true bound, only a guess."""
+        longest = self._most_output if self._calls else 2 * ASSUMED_OUTPUT_TOKENS
+        return Usage(round(size * self._most_input_a_byte * 1.1) + 1, self.cap or 2 * longest)

@@ -1,0 +1,97 @@
+"""Appends paid replies to the journal, and finds room for the last of them when the disk is full."""
+
+import os
+import secrets
+import shutil
+import tempfile
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import IO
+
+import pyarrow as pa
+
+from judgemeter.errors import StorageError
+from judgemeter.store.files import cannot_write
+from judgemeter.store.journal import JournalFile, frame
+from judgemeter.store.shard import Shard
+
+# Disk space held back for the calls that are in flight when the disk fills.
+_RESERVE_BYTES = 8 << 20
+
+
+class Appender:
+    def __init__(self, folder: Path, shard: Shard) -> None:
+        self._folder, self._shard = folder, shard
+        self._journal: JournalFile | None = None
+        self._reserve: IO[bytes] | None = None
+        self._fault: OSError | None = None
+        self._unwritten: list[pa.RecordBatch] = []
+
+    @property
+    def full(self) -> bool:
+        """Whether a write has failed. No further call should then be made."""
+        return self._fault is not None
+
+    def open(self) -> None:
+        """Called before the first call is paid for, so that an unwritable folder costs nothing."""
+        if self._journal is not None:
+            return
+        self._journal = JournalFile(self._new_path(self._folder))
+        with suppress(OSError):
+            self._reserve = tempfile.TemporaryFile(dir=self._folder, buffering=0)  # noqa: SIM115
+            # Random bytes, since a compressing file system would hold no room for zeros.
+            self._reserve.write(os.urandom(min(_RESERVE_BYTES, shutil.disk_usage(self._folder).free // 4)))
+
+    def append(self, batch: pa.RecordBatch) -> None:
+        """Returns once the batch is on disk, or is kept in memory for `close`."""
+        if self._fault is None:
+            try:
+                self.open()
+                assert self._journal is not None
+                self._journal.append(frame(batch))
+                return
+            except OSError as error:
+                self._fault = error
+        self._unwritten.append(batch)
+
+    def close(self) -> None:
+        """Raises StorageError if a write failed, after saving what was left."""
+        for file in (self._journal, self._reserve):
+            if file is not None:
+                file.close()
+        self._journal = self._reserve = None
+        if self._fault is None or not self._unwritten:
+            return
+        message = str(cannot_write(self._folder.parent, self._fault))
+        if self._save_rest(self._folder):
+            raise StorageError(f"{message} Every reply is saved.")
+        with suppress(OSError):
+            elsewhere = Path(tempfile.mkdtemp(prefix="judgemeter-replies-"))
+            if self._save_rest(elsewhere):
+                raise StorageError(f"{message} First move the files in {elsewhere} to {self._folder}.")
+        lost = sum(map(len, self._unwritten))
+        raise StorageError(f"{message} {lost:,} replies could not be saved and will be asked for again.")
+
+    def _save_rest(self, folder: Path) -> bool:
+        """One file a batch, halved where it does not fit, in case the limit is on the size of a file."""
+        while self._unwritten:
+            batch, path = self._unwritten.pop(), self._new_path(folder)
+            try:
+                journal = JournalFile(path)
+                try:
+                    journal.append(frame(batch))
+                finally:
+                    journal.close()
+            except OSError:
+                with suppress(OSError):
+                    path.unlink()
+                half = len(batch) // 2
+                self._unwritten += [batch[:half], batch[half:]] if half else [batch]
+                if not half:
+                    return False
+        return True
+
+    def _new_path(self, folder: Path) -> Path:
+        moment = datetime.now(UTC).strftime("%Y%m%dT%H%M%S%f")
+        return folder / f"{moment}.{self._shard.name}.{secrets.token_hex(4)}.journal"

@@ -1,0 +1,50 @@
+"""Records of the batches at a provider. One is written before its batch is submitted, and again after."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import orjson
+
+from judgemeter.errors import InputError
+from judgemeter.store.files import replacing
+
+
+@dataclass(frozen=True)
+class BatchRecord:
+    token: str
+    shard: str
+    judge: str
+    provider: str
+    api: str
+    model: str | None
+    created: float
+    # The most that the batch was expected to cost.
+    held: float
+    # Key in hex, item id, trial and whether swapped. A call's id at the provider is TOKEN-PLACE.
+    calls: list[tuple[str, str, int, bool]]
+    # None until the provider has confirmed it. A kill in between leaves it in doubt.
+    id: str | None = None
+
+
+class BatchBook:
+    def __init__(self, run: Path) -> None:
+        self._folder = run / "batches"
+
+    def open_records(self) -> list[BatchRecord]:
+        records = []
+        for path in sorted(self._folder.glob("*.json")):
+            try:
+                records.append(BatchRecord(**orjson.loads(path.read_bytes())))
+            except FileNotFoundError:  # another shard has just collected it
+                continue
+            except (ValueError, TypeError):
+                raise InputError(f"{path} is damaged. Remove it to have its calls made again.") from None
+        return records
+
+    def write(self, record: BatchRecord) -> None:
+        self._folder.mkdir(exist_ok=True)
+        with replacing(self._folder / f"{record.token}.json") as draft:
+            draft.write_bytes(orjson.dumps(record))
+
+    def remove(self, record: BatchRecord) -> None:
+        (self._folder / f"{record.token}.json").unlink(missing_ok=True)

@@ -1,0 +1,85 @@
+"""The run's own copy of its inputs, so that it reports the same without the spec or the items file."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import orjson
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from judgemeter.store.files import is_damage, open_parquet, parquet_writer, sync_file, write_parquet
+from judgemeter.store.manifest import damaged_inputs
+
+POLICY_COLUMNS = ("policy_id", "policy_version", "policy_owner")
+
+# `fields` is the item as JSON; `review` says why it goes to a person and gets no call.
+ITEM_SCHEMA = pa.schema([(name, pa.string()) for name in ("item_id", "fields", "review", *POLICY_COLUMNS)])
+
+
+class InputsDraft:
+    """Inputs being written. They become the run's when its manifest names them."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        folder.mkdir()
+        self._items = parquet_writer(folder / "items.parquet", ITEM_SCHEMA)
+
+    def add_items(self, rows: Sequence[tuple[Any, ...]]) -> None:
+        columns = [pa.array(values, pa.string()) for values in zip(*rows, strict=True)]
+        self._items.write_table(pa.Table.from_arrays(columns, schema=ITEM_SCHEMA))
+
+    def add_table(self, name: str, table: pa.Table) -> None:
+        write_parquet(self.folder / f"{name}.parquet", table)
+
+    def close(self) -> None:
+        self._items.close()
+
+    def seal(self) -> str:
+        """The name that these inputs go by. It follows from their content, so all shards arrive at one."""
+        self.close()
+        content = hashlib.sha256()
+        for path in sorted(self.folder.iterdir()):
+            sync_file(path)
+            with path.open("rb") as file:
+                content.update(hashlib.file_digest(file, "sha256").digest())
+        return f"inputs-{content.hexdigest()[:16]}"
+
+
+class Inputs:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def has(self, name: str) -> bool:
+        return (self._folder / f"{name}.parquet").is_file()
+
+    def table(self, name: str, columns: Sequence[str] | None = None) -> pa.Table:
+        with self._open(name) as file:
+            return file.read(columns=columns, use_threads=False).combine_chunks()
+
+    def items(self, ids: Sequence[str]) -> list[dict[str, Any]]:
+        """Every field of the items with these ids."""
+        wanted = pc.is_in(self.table("items", ["item_id"])["item_id"], value_set=pa.array(ids, pa.string()))
+        found, start = [], 0
+        with self._open("items") as file:
+            for group in range(file.num_row_groups):
+                here = wanted.slice(start, file.metadata.row_group(group).num_rows)
+                start += len(here)
+                if pc.any(here).as_py():
+                    rows = file.read_row_group(group, columns=["item_id", "fields"]).filter(here).to_pylist()
+                    found += [orjson.loads(row["fields"]) | {"item_id": row["item_id"]} for row in rows]
+        return found
+
+    @contextmanager
+    def _open(self, name: str) -> Iterator[pq.ParquetFile]:
+        path = self._folder / f"{name}.parquet"
+        try:
+            with open_parquet(path) as file:
+                yield file
+        except (OSError, ValueError, pa.ArrowException) as error:
+            if is_damage(error) or isinstance(error, FileNotFoundError):
+                raise damaged_inputs(path) from None
+            raise

@@ -1,0 +1,105 @@
+"""From calls and their standing replies to rows of the label table."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from judgemeter.store.inputs import POLICY_COLUMNS, Inputs
+from judgemeter.store.manifest import read_manifest
+from judgemeter.store.replies import Replies
+
+Numbers = NDArray[np.int64]
+
+_CALLS_AT_ONCE = 32_768
+_VERDICT = ("status", "detail", "reader", "labels", "problems", "extras", "quote_found")
+_PER_CALL = ("input_tokens", "output_tokens", "cost", "latency")
+_TEXT = ("rationale", "reply", "model_served")
+
+
+class StoredRun:
+    """A run directory as it stands. Reading takes no lock and imports none of the user's code."""
+
+    def __init__(self, folder: Path) -> None:
+        self.manifest = read_manifest(folder)
+        self.inputs = Inputs(folder / self.manifest.inputs)
+        policy = ["review", *POLICY_COLUMNS] if self.manifest.policy else []
+        self.items = self.inputs.table("items", ["item_id", *policy])
+        self.replies = Replies(folder)
+        self.positions = self.replies.positions(self.inputs.table("calls")["key"])
+
+    def calls(self) -> Numbers:
+        """The calls that have rows in the label table. A fallback judge has only those that it was given."""
+        manifest = self.manifest
+        standby = [manifest.judges[slot.judge].fallback_for is not None for slot in manifest.slots]
+        return np.flatnonzero((self.positions >= 0) | ~np.tile(np.array(standby, bool), len(self.items)))
+
+    def label_tables(self, calls: Numbers, *, whole: bool) -> Iterator[pa.Table]:
+        """The label table in item order, a part at a time. `whole` adds the text and usage of an export."""
+        for start in range(0, max(len(calls), 1), _CALLS_AT_ONCE):
+            yield self._label_table(calls[start : start + _CALLS_AT_ONCE], whole)
+
+    def _label_table(self, calls: Numbers, whole: bool) -> pa.Table:
+        manifest = self.manifest
+        items = self.items.take(calls // len(manifest.slots))
+        replies = self.replies.take(self.positions[calls], _VERDICT + (_TEXT + _PER_CALL if whole else ()))
+        replies = self._with_outcomes(replies, items)
+        count = len(manifest.scales)
+        call = np.repeat(np.arange(len(calls)), count)
+        criterion = np.tile(np.arange(count), len(calls))
+        slot = (calls % len(manifest.slots))[call]
+        label, problem = (_elements(replies[name], call, criterion) for name in ("labels", "problems"))
+        verdict = pc.if_else(pc.is_valid(label), "ok", "unparseable")
+        columns = {
+            "item_id": items["item_id"].take(call),
+            "rater": pa.array([s.judge for s in manifest.slots]).take(slot),
+            "criterion": pa.array(list(manifest.scales)).take(criterion),
+            "rater_kind": pa.repeat("llm", len(call)),
+            "trial": pa.array([s.trial for s in manifest.slots], pa.int32()).take(slot),
+            "order": pa.array(["swapped" if s.swapped else "original" for s in manifest.slots]).take(slot),
+            "label": label,
+            "outcome": pc.coalesce(replies["status"].take(call), verdict),
+            "detail": pc.coalesce(problem, replies["detail"].take(call)),
+        }
+        if whole:
+            columns["rationale"] = replies["rationale"].take(call)
+        for place, name in enumerate(manifest.extras):
+            if whole or name == "confidence":
+                columns[name] = _elements(replies["extras"], call, np.full(len(call), place))
+        if "quote" in manifest.extras:
+            columns["quote_found"] = replies["quote_found"].take(call)
+        if whole:
+            columns |= {name: replies[name].take(call) for name in ("reply", "model_served")}
+            first = pa.array(call, mask=criterion > 0)
+            columns |= {name: replies[name].take(first) for name in _PER_CALL}
+            columns |= {name: items[name].take(call) for name in POLICY_COLUMNS if manifest.policy}
+        return pa.table(columns)
+
+    def _with_outcomes(self, replies: pa.Table, items: pa.Table) -> pa.Table:
+        """`status` becomes the outcome of a call without a verdict, and null for a call with one."""
+        columns = dict(zip(replies.column_names, replies.columns, strict=True))
+        answered = pc.equal(columns["status"], "answered").fill_null(False)
+        # A run that was stopped between a change of parser and the new reading must not show the old one.
+        read = pc.and_(answered, pc.equal(columns["reader"], self.manifest.reader).fill_null(False))
+        status = pc.if_else(answered, "failed", columns["status"]).fill_null("failed")
+        detail = pc.if_else(pc.is_null(columns["status"]), "not asked yet", columns["detail"])
+        detail = pc.if_else(pc.and_not(answered, read), "answered, but not read yet; run again", detail)
+        if self.manifest.policy:
+            status = pc.if_else(pc.is_valid(items["review"]), "human_review", status)
+            detail = pc.coalesce(items["review"], detail)
+        columns |= {"status": pc.if_else(read, None, status), "detail": detail}
+        only_read = pa.array(np.arange(len(replies)), mask=~read.to_numpy())
+        for name in ("labels", "problems", "extras", "quote_found"):
+            columns[name] = columns[name].take(only_read)
+        return pa.table(columns)
+
+
+def _elements(lists: pa.ChunkedArray, rows: Numbers, places: Numbers) -> pa.Array:
+    """Element `places[i]` of list `rows[i]`; null where there is none."""
+    flat = lists.combine_chunks()
+    offsets = flat.offsets.to_numpy()
+    at = offsets[rows] + places
+    return flat.values.take(pa.array(at, mask=at >= offsets[rows + 1]))

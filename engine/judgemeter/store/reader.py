@@ -1,0 +1,105 @@
+"""A run directory as a source for reports."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from judgemeter.results.notice import Notice
+from judgemeter.store.label_rows import StoredRun
+from judgemeter.store.manifest import MANIFEST
+from judgemeter.store.shard import Shard, shards_of
+from judgemeter.tables.cells import cell_text
+from judgemeter.tables.dataset import Dataset, JudgeInfo, Texts
+from judgemeter.tables.stack import stack
+
+
+def is_run(path: Path) -> bool:
+    return (path / MANIFEST).is_file()
+
+
+def open_run(path: Path, *, humans: bool = True) -> Dataset:
+    """The run's label table and item metadata; with `humans`, also the people's labels that it copied."""
+    run = StoredRun(path)
+    manifest, inputs = run.manifest, run.inputs
+    dataset = Dataset(
+        labels=pa.concat_tables(run.label_tables(run.calls(), whole=False)),
+        items=inputs.table("metadata"),
+        scales=manifest.scales,
+        judges=_judges(run),
+        design=manifest.design,
+        warnings=tuple(run_warnings(run)),
+        texts=Texts(partial(_item_texts, run), partial(_label_texts, run)),
+        policy=manifest.policy,
+        record=manifest.record,
+    )
+    if not (humans and inputs.has("humans")):
+        return dataset
+    people = Dataset(
+        inputs.table("humans"), inputs.table("human_items"), manifest.scales, design=manifest.design
+    )
+    return stack([dataset, people])
+
+
+def export_tables(run: StoredRun) -> Iterator[pa.Table]:
+    """The whole label table: the judges' rows in item order, then the people's."""
+    for table in run.label_tables(run.calls(), whole=True):
+        yield table
+    if run.inputs.has("humans"):
+        people = run.inputs.table("humans")
+        columns = [
+            people[field.name] if field.name in people.column_names else pa.nulls(len(people), field.type)
+            for field in table.schema
+        ]
+        yield pa.Table.from_arrays(columns, schema=table.schema)
+
+
+def run_warnings(run: StoredRun) -> list[Notice]:
+    warnings = run.replies.warnings
+    calls = run.calls()
+    items = calls[run.positions[calls] < 0] // len(run.manifest.slots)
+    if run.manifest.policy:
+        items = items[pc.is_null(run.items["review"]).to_numpy()[items]]
+    if not len(items):
+        return warnings
+    message = f"{len(items):,} of {len(calls):,} calls have not been made; the figures leave them out."
+    warnings.append(Notice("run_incomplete", f"{message} `judgemeter run` makes them."))
+    count = Shard.of_file(run.replies.files[-1].path.name).count if run.replies.files else 1
+    if count > 1:
+        shards = np.unique(shards_of(run.items["item_id"].take(np.unique(items)).to_pylist(), count))
+        listed = ", ".join(f"{index}/{count}" for index in shards)
+        warnings.append(Notice("shards_missing", f"These shards are missing or unfinished: {listed}."))
+    return warnings
+
+
+def _judges(run: StoredRun) -> dict[str, JudgeInfo]:
+    slots = run.manifest.slots
+    by_slot = run.positions.reshape(-1, len(slots))
+    judges = {}
+    for name, judge in run.manifest.judges.items():
+        positions = by_slot[:, [slot.judge == name for slot in slots]].ravel()
+        served = run.replies.look_up("model_served", positions).cast(pa.string()).unique().drop_null()
+        judges[name] = replace(judge, models_served=tuple(sorted(served.to_pylist())))
+    return judges
+
+
+def _item_texts(run: StoredRun, ids: Sequence[str]) -> pa.Table:
+    rows = run.inputs.items(ids)
+    names = dict.fromkeys(["item_id", *(name for row in rows for name in row)])
+    cells = {
+        name: [None if row.get(name) is None else cell_text(row[name]) for row in rows] for name in names
+    }
+    return pa.table({name: pa.array(values, pa.string()) for name, values in cells.items()})
+
+
+def _label_texts(run: StoredRun, ids: Sequence[str]) -> pa.Table:
+    wanted = pc.is_in(run.items["item_id"], value_set=pa.array(ids, pa.string())).to_numpy()
+    calls = run.calls()
+    table = pa.concat_tables(run.label_tables(calls[wanted[calls // len(run.manifest.slots)]], whole=True))
+    # A free-text reply is its own rationale.
+    rationale = pc.coalesce(table["rationale"], table["reply"])
+    return table.set_column(table.column_names.index("rationale"), "rationale", rationale)

@@ -1,0 +1,147 @@
+"""Every stored reply of a run, read a piece at a time from journals and Parquet files."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from judgemeter.results.notice import Notice
+from judgemeter.store import journal
+from judgemeter.store.files import is_damage, open_parquet
+from judgemeter.store.rows import REPLY_SCHEMA
+
+Piece = Callable[[Sequence[str]], pa.Table]
+
+REPLIES = "replies"
+
+_INDEX_COLUMNS = ("key", "status", "revision", "time", "cost", "charged", "reader", "model_served")
+
+
+@dataclass
+class ReplyFile:
+    path: Path
+    damaged: bool = False
+    # What the budget counted for the calls in this file.
+    charged: float = 0.0
+
+    def pieces(self, columns: Sequence[str]) -> Iterator[tuple[Piece, pa.Table]]:
+        """Each sound piece: a way to read it again, and its `columns`. Sets `damaged` on the way."""
+        if self.path.suffix == ".journal":
+            try:
+                found = journal.scan(self.path)
+            except FileNotFoundError:  # compacted since the folder was listed
+                self.path = self.path.with_suffix(".parquet")
+            else:
+                self.damaged = found.damaged
+                for place in range(len(found.frames)):
+                    piece = partial(_read_frame, found, place)
+                    yield piece, piece(columns)
+                return
+        yield from self._row_groups(columns)
+
+    def _row_groups(self, columns: Sequence[str]) -> Iterator[tuple[Piece, pa.Table]]:
+        groups, place = 1, 0
+        while place < groups:
+            try:
+                with open_parquet(self.path) as file:
+                    groups = file.num_row_groups
+                    # Every column is read, so that a damaged reply is found now and asked again.
+                    table = file.read_row_group(place, use_threads=False).cast(REPLY_SCHEMA)
+            except (OSError, ValueError, pa.ArrowException) as error:
+                if not is_damage(error):
+                    raise
+                self.damaged = True
+            else:
+                yield partial(_read_group, self.path, place), table.select(columns)
+            place += 1
+
+
+def _read_frame(found: journal.JournalScan, place: int, columns: Sequence[str]) -> pa.Table:
+    table = found.read(place).select(columns)
+    # A copy, so that a few columns do not keep the whole frame in memory.
+    return table.take(np.arange(len(table)))
+
+
+def _read_group(path: Path, place: int, columns: Sequence[str]) -> pa.Table:
+    with open_parquet(path) as file:
+        return file.read_row_group(place, columns=list(columns), use_threads=False).select(columns)
+
+
+def reply_files(run: Path) -> list[ReplyFile]:
+    """Oldest first. A journal and a Parquet file of one name hold the same rows."""
+    folder = run / REPLIES
+    paths = sorted(folder.iterdir()) if folder.is_dir() else []
+    by_name = {path.stem: path for path in paths if path.suffix in (".journal", ".parquet")}
+    return [ReplyFile(path) for path in by_name.values()]
+
+
+class Replies:
+    """An index of the stored replies. A reply's position is its place among all of them."""
+
+    def __init__(self, run: Path) -> None:
+        self.files = reply_files(run)
+        self._pieces: list[Piece] = []
+        tables = []
+        for file in self.files:
+            for piece, table in file.pieces(_INDEX_COLUMNS):
+                self._pieces.append(piece)
+                tables.append(_lean(table))
+                file.charged += pc.sum(table["charged"]).as_py() or 0.0
+        self._starts = np.cumsum([0, *map(len, tables)])
+        self.index = pa.concat_tables(tables or [_lean(REPLY_SCHEMA.empty_table())])
+
+    @property
+    def warnings(self) -> list[Notice]:
+        remedy = "Its sound parts were read. `judgemeter run` asks for the lost calls again."
+        return [
+            Notice("store_damaged", f"{file.path} is damaged. {remedy}")
+            for file in self.files
+            if file.damaged
+        ]
+
+    def positions(self, keys: pa.Array) -> NDArray[np.int64]:
+        """Where each key's standing reply is, or -1. An answer outranks a failure; then the latest holds."""
+        if not len(self.index):
+            return np.full(len(keys), -1)
+        ranks = [("failed", "ascending"), ("revision", "descending"), ("time", "descending")]
+        order = pc.sort_indices(self.index.select([name for name, _ in ranks]).combine_chunks(), ranks)
+        found = pc.index_in(keys, value_set=self.index["key"].combine_chunks().take(order))
+        positions: NDArray[np.int64] = order.cast(pa.int64()).take(found).fill_null(-1).to_numpy()
+        return positions
+
+    def look_up(self, column: str, positions: NDArray[np.int64]) -> pa.ChunkedArray:
+        """A column of the index for each position; null for -1."""
+        return self.index[column].take(pa.array(positions, mask=positions < 0))
+
+    def take(self, positions: NDArray[np.int64], columns: Sequence[str]) -> pa.Table:
+        """The rows at `positions`, in that order; all null for -1. Only their pieces are read."""
+        wanted = np.unique(positions[positions >= 0])
+        bounds = np.searchsorted(wanted, self._starts)
+        parts = [REPLY_SCHEMA.empty_table().select(columns)]
+        for place in np.flatnonzero(np.diff(bounds)):
+            rows = wanted[bounds[place] : bounds[place + 1]] - self._starts[place]
+            parts.append(self._pieces[place](columns).take(rows))
+        return pa.concat_tables(parts).take(pa.array(np.searchsorted(wanted, positions), mask=positions < 0))
+
+    def answered(self, positions: NDArray[np.int64]) -> NDArray[np.bool_]:
+        """Whether there is a reply that is not `failed`."""
+        failed: NDArray[np.bool_] = self.look_up("failed", positions).fill_null(True).to_numpy()
+        return ~failed
+
+    def cost(self) -> float | None:
+        """Of every call that was made, superseded ones too. None where a part is unknown."""
+        paid = self.index.select(["cost", "failed"]).filter(pc.equal(self.index["revision"], 0))
+        if pc.any(pc.and_not(pc.is_null(paid["cost"]), paid["failed"])).as_py():
+            return None
+        return float(pc.sum(paid["cost"]).as_py() or 0.0)
+
+
+def _lean(table: pa.Table) -> pa.Table:
+    columns = {name: table[name] for name in ("key", "revision", "time", "cost")}
+    columns |= {name: table[name].dictionary_encode() for name in ("reader", "model_served")}
+    return pa.table(columns | {"failed": pc.equal(table["status"], "failed")})

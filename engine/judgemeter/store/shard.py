@@ -1,0 +1,47 @@
+"""A stable split of the items, and a stable shuffle of them."""
+
+import hashlib
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from judgemeter.errors import InputError
+
+
+def item_hashes(ids: Iterable[str], purpose: str) -> NDArray[np.uint64]:
+    """A number for each item that depends on its id and the purpose alone, on every machine."""
+    prefix = purpose.encode() + b"\0"
+    return np.frombuffer(b"".join(hashlib.sha256(prefix + id_.encode()).digest()[:8] for id_ in ids), "<u8")
+
+
+def shards_of(ids: Iterable[str], count: int) -> NDArray[np.int64]:
+    return (item_hashes(ids, "shard") % count).astype(np.int64) + 1
+
+
+@dataclass(frozen=True)
+class Shard:
+    """Part `index` of `count`, counted from 1. A plain run is 1 of 1."""
+
+    index: int = 1
+    count: int = 1
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        found = re.fullmatch(r"(\d{1,6})/(\d{1,6})", text.strip())
+        if not found or not 1 <= int(found[1]) <= int(found[2]):
+            raise InputError(f'--shard "{text}" is not I/N with I from 1 to N. Write it like 1/3.')
+        return cls(int(found[1]), int(found[2]))
+
+    @classmethod
+    def of_file(cls, name: str) -> Self:
+        """The shard that a file is named for."""
+        found = re.search(r"(\d+)-of-(\d+)", name)
+        return cls(int(found[1]), int(found[2])) if found else cls()
+
+    @property
+    def name(self) -> str:
+        return f"{self.index}-of-{self.count}"
