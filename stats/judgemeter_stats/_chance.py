@@ -1,0 +1,52 @@
+"""Chance-corrected agreement, as one minus observed over expected disagreement.
+
+In this form every sum has terms of one sign, so float32 draws lose no digits on lopsided labels.
+Shares and margins are arrays of labels by resamples.
+"""
+
+import numpy as np
+
+from ._arrays import Array, ratio
+
+ONE_LABEL = "only one label was used, so agreement cannot be told from chance"
+NO_PAIRS = "no item has two labels"
+TINY = 1e-14
+
+
+def mismatch(first: Array, distances: Array, second: Array) -> Array:
+    """The summed distance between labels drawn independently from two margins."""
+    size = len(distances)
+    if size > 32 and distances.sum() == size * (size - 1):  # unweighted: O(k) in place of O(k**2)
+        away = second.sum(axis=0, dtype=float) - second
+    else:
+        # einsum and not matmul: BLAS would start threads of its own for a product this small.
+        away = np.einsum("ij,jr->ir", distances.astype(second.dtype), second)
+    total: Array = np.einsum("ir,ir->r", first, away)
+    return total
+
+
+def corrected(observed: Array, expected: Array | float) -> Array:
+    return 1 - ratio(observed, expected, TINY)
+
+
+def kappa(first: Array, second: Array, disagreement: Array, distances: Array) -> Array:
+    """Cohen's kappa from a table's two margins and its summed distance."""
+    total = first.sum(axis=0)
+    return 1 - ratio(disagreement * total, mismatch(first, distances, second), TINY * total * total)
+
+
+def uniform_mismatch(distances: Array) -> float:
+    """Brennan and Prediger's (1981) expected disagreement: all declared labels equally likely."""
+    return float(distances.mean())
+
+
+def gwet_mismatch(shares: Array, distances: Array) -> Array:
+    """Gwet's (2008) expected disagreement."""
+    size = len(distances)
+    spread = (shares * (1 - shares)).sum(axis=0)
+    return 1 - ratio(float((1 - distances).sum()) * spread, np.full_like(spread, size * (size - 1)))
+
+
+def pair_distance(counts: Array, distances: Array, others: Array | None = None) -> Array:
+    """For each row of label counts, the distance summed over its ordered pairs (or pairs with `others`)."""
+    return mismatch(counts.T, distances, (counts if others is None else others).T)

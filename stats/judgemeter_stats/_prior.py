@@ -1,0 +1,80 @@
+"""Pseudo-items, which stand for what a small sample may not have shown."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ._arrays import Array
+from ._design import Design
+
+PSEUDO_ITEMS = 2.0
+SHORT_SCALE = 5
+
+
+@dataclass(frozen=True)
+class Prior:
+    """Rows of made-up ratings that share `total` pseudo-items equally.
+
+    They pull agreement toward chance, which guards the lower bound and biases the upper. With `either`,
+    the interval also spans the one without them.
+    """
+
+    rows: Array
+    weight: Array | float
+    either: bool
+    total: float = PSEUDO_ITEMS
+
+
+def anchor_pairs(size: int, rows: Array) -> tuple[Array, Array]:
+    """Every ordered pair of the labels that pseudo-items take.
+
+    A short scale uses all its labels. On a long one, pairs from its unused ends would outweigh all the
+    real disagreement, so five labels spread over the part in use stand for it.
+    """
+    anchors = np.arange(size)
+    if size > SHORT_SCALE:
+        used = np.unique(rows[rows >= 0])
+        if len(used) > SHORT_SCALE:
+            anchors = used[((np.arange(SHORT_SCALE) + 0.5) * len(used) / SHORT_SCALE).astype(int)]
+        elif len(used) > 1:
+            anchors = used
+    return np.repeat(anchors, len(anchors)), np.tile(anchors, len(anchors))
+
+
+def departs_from_default(size: int, design: Design) -> bool:
+    """Whether pseudo-items may weigh enough against the sampling error to call for `Prior.either`."""
+    return size > SHORT_SCALE or design.weight is not None or design.clusters is not None
+
+
+def split_rows(first: Array, second: Array, raters: int) -> Array:
+    """Items on which the raters alternate between two ratings."""
+    return np.where(np.arange(raters) % 2, second[:, None], first[:, None])
+
+
+def unseen_weights(a: Array, b: Array, size: int, design: Design) -> Array | None:
+    """What an unseen item of each cell would weigh, where one rater's label decides the weights.
+
+    That is how an enriched sample looks: drawn by the judge's label, an unseen miss would be one of the
+    heavy items that the judge passed. None where the weights follow neither rater.
+    """
+    if design.weight is None:
+        return None
+    by_rater = []
+    for codes, shape in ((a, (size, 1)), (b, (1, size))):
+        count = np.bincount(codes, minlength=size)
+        mean = np.bincount(codes, design.weight, size) / np.maximum(count, 1)
+        if np.allclose(mean[codes], design.weight, rtol=1e-6, atol=0):
+            weights = np.where(count > 0, mean, design.typical_item)
+            by_rater.append(np.broadcast_to(weights.reshape(shape), (size, size)))
+    return np.max(by_rater, axis=0) if by_rater else None
+
+
+def pair_prior(rows: Array, size: int, design: Design, unseen: Array | None) -> Prior:
+    """For two raters: Rubin's (1981) Bayesian bootstrap plus two pseudo-items spread over the table."""
+    first, second = anchor_pairs(size, rows)
+    pairs = np.column_stack([first, second])
+    if unseen is None:
+        return Prior(pairs, design.typical_unit, departs_from_default(size, design))
+    # The light strata's pseudo-items count for little, so the heavy one needs two of its own.
+    weight = unseen[first, second] * design.typical_unit / design.typical_item
+    return Prior(pairs, weight, either=True, total=2 * PSEUDO_ITEMS)

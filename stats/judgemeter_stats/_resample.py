@@ -1,0 +1,139 @@
+"""The one resampling driver.
+
+Every coefficient is a function of a few weighted totals ("features"). A coefficient supplies the features
+of a row of ratings, a prior, and that function; this module does the rest.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from math import sqrt
+from typing import TypeAlias
+
+import numpy as np
+
+from ._arrays import Array, distinct_rows
+from ._bootstrap import bca_levels, multinomial_totals
+from ._design import Design, Options
+from ._draws import gamma_totals
+from ._estimate import Estimate, bounded, unbounded, undefined
+from ._prior import Prior
+from ._quantiles import normal_below, t_score
+from ._units import Units, free_units, merge_units
+
+Statistic: TypeAlias = Callable[[Array], Array]
+"""Totals (features by resamples) to one value a resample, NaN where undefined."""
+
+ONE_UNIT = "an interval needs at least two items, in different clusters"
+
+
+@dataclass(frozen=True)
+class Patterns:
+    """The distinct rows of ratings, which of them each item shows, and how many items show each."""
+
+    rows: Array
+    index: Array
+    counts: Array
+
+    @classmethod
+    def of(cls, *columns: Array) -> "Patterns":
+        index, example = distinct_rows(columns)
+        rows = np.column_stack([column[example] for column in columns]).astype(np.intp)
+        return cls(rows, index, np.bincount(index, minlength=len(rows)))
+
+    def merged(self, rows: Array) -> "Patterns":
+        """The same items with `rows` in place of the present rows, merging those that are now equal."""
+        index, example = distinct_rows(list(rows.T))
+        return Patterns(rows[example], index[self.index], np.bincount(index, self.counts))
+
+    def mass(self, design: Design) -> Array:
+        """Each pattern's total weight."""
+        if design.weight is None:
+            return self.counts.astype(float)
+        return np.bincount(self.index, design.weight, len(self.rows))
+
+
+@dataclass(frozen=True)
+class Resampler:
+    """One set of draws, made on first use and shared by every statistic asked of it."""
+
+    patterns: Patterns
+    featurize: Callable[[Array], Array]
+    prior: Prior
+    design: Design
+    options: Options
+
+    def estimate(self, statistic: Statistic, reason: str, n: int | None = None) -> Estimate:
+        """The statistic with its interval, or undefined for `reason`."""
+        n, basis = self.design.n if n is None else n, self.design.basis
+        value = float(statistic(self.totals[:, None])[0])
+        if np.isnan(value):
+            return undefined(reason, n, basis)
+        if not self.options.resamples:
+            return unbounded(value, "no resamples were asked for", n, basis)
+        if self.design.units < 2:
+            return unbounded(value, ONE_UNIT, n, basis)
+        bounds = [bound for totals, tail in self._draws for bound in self._bounds(statistic, totals, tail)]
+        if not bounds:
+            return unbounded(value, "the figure is undefined in every resample", n, basis)
+        return bounded(value, min(bounds), max(bounds), n, basis)
+
+    @cached_property
+    def totals(self) -> Array:
+        totals: Array = np.einsum("p,pf->f", self.patterns.mass(self.design), self._features)
+        return totals
+
+    @cached_property
+    def _features(self) -> Array:
+        return self.featurize(self.patterns.rows)
+
+    @cached_property
+    def _units(self) -> Units:
+        counts, exact = self.patterns.counts, self.options.interval != "dirichlet"
+        if not self.design.is_simple:
+            return merge_units(self.patterns.index, self._features, self.design, exact=exact)
+        if exact:
+            return Units(counts, self._features, np.array([len(counts)]), np.array([False]))
+        return free_units(counts, self._features)
+
+    @cached_property
+    def _draws(self) -> list[tuple[Array, float]]:
+        """Sets of resampled totals, each with the tail to cut off. The interval spans them all."""
+        prior, options = self.prior, self.options
+        if options.interval != "dirichlet":
+            return [(multinomial_totals(self._units, options.resamples, options.seed), options.tail)]
+        shapes = np.full(len(prior.rows), prior.total / len(prior.rows))
+        if self.design.is_simple and not prior.either:
+            rows = np.concatenate([self.patterns.rows, prior.rows])
+            index, example = distinct_rows(list(rows.T))
+            shapes = np.bincount(index, np.concatenate([self.patterns.counts, shapes]))
+            units = free_units(shapes, self.featurize(rows[example]))
+            return [(gamma_totals(units, options.resamples, options.seed), options.tail)]
+        seen = gamma_totals(self._units, options.resamples, options.seed)
+        pseudo = free_units(shapes, self.featurize(prior.rows) * np.reshape(prior.weight, (-1, 1)))
+        both = gamma_totals(pseudo, options.resamples, options.seed, stream=1)
+        both += seen
+        return [(both, options.tail), *([(seen, self._expanded_tail())] if prior.either else [])]
+
+    def _expanded_tail(self) -> float:
+        """Few clusters make draws too narrow, as z is narrower than t (Hesterberg 2015)."""
+        if self.design.clusters is None:
+            return self.options.tail
+        units = max(2.0, self.design.n / self.design.typical_unit)
+        return normal_below(-t_score(self.options.tail, units - 1) * sqrt((units + 1) / (units - 1)))
+
+    def _bounds(self, statistic: Statistic, totals: Array, tail: float) -> list[float]:
+        values = np.sort(statistic(totals))
+        values = values[: np.searchsorted(values, np.inf)]  # NaN sorts last
+        if not len(values):
+            return []
+        levels = (tail, 1 - tail)
+        if self.options.interval == "bca":
+            levels = bca_levels(statistic, self._units, self.totals, values, tail)
+        return [_quantile(values, level) for level in levels]
+
+
+def _quantile(ordered: Array, level: float) -> float:
+    below, part = divmod(level * (len(ordered) - 1), 1)
+    low, high = float(ordered[int(below)]), float(ordered[min(int(below) + 1, len(ordered) - 1)])
+    return low + part * (high - low)
