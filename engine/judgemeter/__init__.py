@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from judgemeter.api import display as _display
+
 if TYPE_CHECKING:
     from judgemeter.api.bench import bench as bench
     from judgemeter.api.export import export as export
@@ -32,6 +34,8 @@ _HOMES = {
 }
 
 __all__ = list(_HOMES)
+
+_display.register()
 
 
 def __getattr__(name: str) -> Any:

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from judgemeter.analysis import calibration
 from judgemeter.analysis.report import chosen_panels
 from judgemeter.analysis.settings import Settings
+from judgemeter.api.page_file import PagePath, check_page_path, write_page
 from judgemeter.errors import InputError
 from judgemeter.results.bench import Bench, JudgeBench
 from judgemeter.results.notice import Notice
@@ -42,6 +43,7 @@ def bench(
     concurrency: Sequence[int] = (),
     max_cost: float | None = None,
     progress: Callable[[str], None] | None = None,
+    html: PagePath | None = None,
 ) -> Bench:
     """Measure each judge alone on the same sample. The calls are paid for, and their replies are not stored.
 
@@ -52,10 +54,12 @@ def bench(
         concurrency: Judge the sample once at each of these. Default: once, at the provider's own.
         max_cost: Dollars that the benchmark may cost.
         progress: Called with a line of text before each pass.
+        html: Also write the result as a page.
     """
     if sample < 1 or not all(1 <= level <= 16_384 for level in concurrency):
         raise InputError("--sample must be 1 or more, and each --concurrency from 1 to 16384.")
     check_max_cost(max_cost)
+    check_page_path(html)
     own = load_spec(spec)
     intake = Intake(own, items, "bench")
     check_judges(own, batch=False)
@@ -81,7 +85,7 @@ def bench(
             "The sample fills some passes less than twice, so they understate calls a second. Raise --sample."
         )
         warnings.append(Notice("small_sample", message))
-    return Bench(
+    result = Bench(
         items=len(chosen),
         dataset_items=len(calls.ids),
         cost=None if None in costs else sum(filter(None, costs), 0.0),
@@ -89,6 +93,9 @@ def bench(
         stops=list(dict.fromkeys(stop for one in every for stop in one.stops)),
         warnings=warnings,
     )
+    if html is not None:
+        write_page(html, result.to_html())
+    return result
 
 
 def _sample(calls: Calls, people: Dataset, size: int) -> Numbers:

@@ -1,11 +1,13 @@
 """`report`: every figure that some labels support."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Literal
 
 from judgemeter.analysis.report import build_report
 from judgemeter.analysis.sampling import Resampling
 from judgemeter.analysis.settings import DEFAULT_FLOOR, Settings
+from judgemeter.api import page_file
 from judgemeter.api.sources import Source, SourceOptions, as_sources, load_sources
 from judgemeter.results.report import Report
 from judgemeter.spec.load import SpecLike, load_spec
@@ -41,6 +43,7 @@ def report(
     interval: str = "dirichlet",
     resamples: int = 10_000,
     seed: int = 0,
+    html: page_file.PagePath | None = None,
 ) -> Report:
     """Agreement, calibration, consensus and biases, as far as the labels support them. No model is called.
 
@@ -67,10 +70,12 @@ def report(
         full: Compare every pair of raters and give every stratum, however many there are.
         brief: Leave out strata, biases and examples, and read no item text.
         interval: "dirichlet", "percentile" or "bca". `resamples` and `seed` fix its draws.
+        html: Also write the report as a page. It lists more disputed items, unless `examples` is 0.
 
     Returns:
         A frozen result whose `to_dict()` is what `judgemeter report --json` prints.
     """
+    page_file.check_page_path(html)
     own_spec = None if spec is None else load_spec(spec)
     given = [source for group in sources for source in as_sources(group)]
     settings = Settings(
@@ -100,7 +105,14 @@ def report(
         sampled=sampled,
         items=items,
     )
-    return build_report(load_sources(given, options), settings)
+    dataset = load_sources(given, options)
+    if html is None:
+        return build_report(dataset, settings)
+    ample = build_report(
+        dataset, replace(settings, examples=examples and max(examples, page_file.PAGE_EXAMPLES))
+    )
+    page_file.write_report_page(html, ample, brief=brief, full=full)
+    return page_file.with_fewer_examples(ample, examples)
 
 
 def names(given: Sequence[str] | str | None) -> tuple[str, ...]:

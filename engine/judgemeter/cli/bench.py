@@ -6,7 +6,15 @@ from typing import Annotated
 
 import typer
 
-from judgemeter.cli.common import JsonOption, MaxCostOption, SpecArgument, print_blocks, print_json
+from judgemeter.cli.common import (
+    HtmlOption,
+    JsonOption,
+    MaxCostOption,
+    SpecArgument,
+    announce_page,
+    print_blocks,
+    print_json,
+)
 from judgemeter.errors import InputError
 
 
@@ -18,15 +26,18 @@ def command(
         typer.Option(metavar="A,B,C", help="Judge the sample once at each. Default: the provider's."),
     ] = None,
     max_cost: MaxCostOption = None,
+    html: HtmlOption = None,
     json: JsonOption = False,
 ) -> None:
     """Measure each judge's throughput, latency and cost on a sample. The calls are paid for."""
     from judgemeter.api.bench import bench
+    from judgemeter.api.page_file import check_page_path, write_page
     from judgemeter.render.bench import bench_blocks
     from judgemeter.render.console import printable
 
     if concurrency is not None and not re.fullmatch(r" *\d{1,9} *(, *\d{1,9} *)*", concurrency):
         raise InputError(f'--concurrency "{concurrency}" is not a list of numbers. Write it like 8,32,128.')
+    check_page_path(html)
     result = bench(
         spec,
         sample=sample,
@@ -38,5 +49,9 @@ def command(
         print_json(result)
     else:
         print_blocks(bench_blocks(result))
+    # Last, so that figures which were paid for are printed even if the page cannot be written.
+    if html is not None:
+        write_page(html, result.to_html())
+    announce_page(html)
     if result.stops:
         raise typer.Exit(4)

@@ -13,6 +13,9 @@ from judgemeter.results.base import Result
 
 SpecArgument = Annotated[Path, typer.Argument(metavar="SPEC", help="The TOML spec.", show_default=False)]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]
+HtmlOption = Annotated[
+    Path | None, typer.Option("--html", metavar="FILE", help="Also write a page that works offline.")
+]
 MaxCostOption = Annotated[
     float | None, typer.Option(metavar="USD", help="Spend no more than this, earlier spending included.")
 ]
@@ -26,6 +29,13 @@ def print_blocks(blocks: Iterable[Block], *, stderr: bool = False) -> None:
     from judgemeter.render.terminal import draw
 
     draw(blocks, console(stderr=stderr))
+
+
+def announce_page(html: Path | None) -> None:
+    if html is not None:
+        from judgemeter.render.console import printable
+
+        print(printable(f"Wrote {html}"), file=sys.stderr)
 
 
 def print_json(result: Result) -> None:

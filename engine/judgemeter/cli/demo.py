@@ -40,7 +40,7 @@ def command(
     )
     with serve(demo.CONFIG) as server, progress_display() as show:
         result = run(demo.write_demo(out, server.base_url), out / "run", progress=show)
-    figures = report(out / "run")
+    figures = report(out / "run", html=out / "report.html")
     if json:
         print_json(figures)
         return
@@ -48,5 +48,6 @@ def command(
     print()
     print_report(figures, brief=True)
     print(f"\nThe judges and the people above are simulated. Their spec, labels and run are in {out}. Next:")
+    print(f"  open {out / 'report.html'} in a browser    the report with its plots")
     print(f"  judgemeter report {out / 'run'}    every section of the report")
     print("  judgemeter init    a spec for your own items")

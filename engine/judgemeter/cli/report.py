@@ -5,7 +5,7 @@ from typing import Annotated, Any, cast
 import typer
 
 from judgemeter.cli import source_options as source
-from judgemeter.cli.common import JsonOption, print_json
+from judgemeter.cli.common import HtmlOption, JsonOption, announce_page, print_json
 
 RaterOption = Annotated[
     list[str] | None,
@@ -75,6 +75,7 @@ def command(
     full: Annotated[
         bool, typer.Option("--full", help="Every pair, stratum, matrix and card, however many.")
     ] = False,
+    html: HtmlOption = None,
     json: JsonOption = False,
 ) -> None:
     """Say how far the judges can be believed, from runs or files of labels."""
@@ -108,6 +109,7 @@ def command(
         interval=interval,
         resamples=resamples,
         seed=seed,
+        html=html,
     )
     if json:
         print_json(result)
@@ -115,3 +117,4 @@ def command(
         from judgemeter.render.report import print_report
 
         print_report(result, brief=brief, full=full)
+    announce_page(html)

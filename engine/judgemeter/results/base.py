@@ -1,7 +1,7 @@
-"""What every result shares: one mapping to JSON."""
+"""What every result shares: one mapping to JSON, a short repr, and a way to HTML."""
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 _OMIT = "omit_when_none"
@@ -28,8 +28,49 @@ def to_plain(value: Any) -> Any:
     return value
 
 
+@dataclasses.dataclass(frozen=True)
+class Display:
+    """How results become HTML. A layer above this one knows, and hands it to `set_display`."""
+
+    document: Callable[["Result"], str]
+    fragment: Callable[["Result"], str | None]
+
+
+_display: Display
+
+
+def set_display(display: Display) -> None:
+    global _display
+    _display = display
+
+
+def _brief(value: object) -> str:
+    """Plain values as they are; of what holds more, only the names or the count."""
+    if dataclasses.is_dataclass(value):
+        return f"<{type(value).__name__}>"
+    if isinstance(value, Mapping):
+        return f"<{', '.join([*map(repr, list(value)[:4]), *['...'] * (len(value) > 4)]) or 0}>"
+    return f"<{len(value):,}>" if isinstance(value, list | tuple) else repr(value)
+
+
 class Result:
     """The base of the frozen dataclasses that commands return."""
+
+    def __init_subclass__(cls) -> None:
+        # `dataclass` writes a repr, of every nested figure, for a class that has none of its own.
+        if "__repr__" not in vars(cls):
+            type.__setattr__(cls, "__repr__", Result.__repr__)
+
+    def __repr__(self) -> str:
+        shown = {k: v for k, v in vars(self).items() if v is not None and k != "format" and k[0] != "_"}
+        return f"{type(self).__name__}({', '.join(f'{k}={_brief(v)}' for k, v in shown.items())})"
+
+    def to_html(self) -> str:
+        """A whole page that works offline."""
+        return _display.document(self)
+
+    def _repr_html_(self) -> str | None:
+        return _display.fragment(self)
 
     def to_dict(self) -> dict[str, Any]:
         """The document that `--json` prints."""

@@ -1,0 +1,122 @@
+"""The table of disagreements: one row an item, the widest disputes first, within a budget of bytes."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from html import escape
+from itertools import zip_longest
+
+from judgemeter.render.console import printable
+from judgemeter.render.report_rows import best_first
+from judgemeter.results.agreement import Example
+from judgemeter.results.report import CriterionReport
+from judgemeter.results.wording import counted
+
+MOST_ITEMS = 1000
+# About what the markup adds to a row, and to each text in it.
+_ROW_BYTES, _TEXT_BYTES = 400, 60
+
+
+@dataclass(frozen=True)
+class Kind:
+    """One kind of dispute: how many items have it, where that is known, and those that the result holds."""
+
+    title: str
+    count: int | None
+    examples: Sequence[Example]
+
+
+@dataclass
+class Row:
+    item_id: str
+    fields: Mapping[str, str]
+    # Places in the table's `kinds`.
+    kinds: list[int] = field(default_factory=list)
+    labels: dict[str, str] = field(default_factory=dict)
+    rationales: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def by_label(self) -> dict[str, list[str]]:
+        raters: dict[str, list[str]] = {}
+        for rater, label in self.labels.items():
+            raters.setdefault(label, []).append(rater)
+        return raters
+
+    @property
+    def long(self) -> bool:
+        """Whether its texts are folded until the reader asks for them."""
+        texts = [*self.fields.values(), *self.rationales.values()]
+        return any(len(text) > 240 or text.count("\n") > 2 for text in texts)
+
+
+@dataclass(frozen=True)
+class DisputeTable:
+    # A line for each kind, with its counts.
+    kinds: Sequence[str]
+    rows: Sequence[Row]
+    note: str
+
+    @property
+    def has_text(self) -> bool:
+        return any(row.fields or row.rationales for row in self.rows)
+
+
+def dispute_table(part: CriterionReport, budget: int) -> DisputeTable | None:
+    """The kinds take turns, so that each keeps its widest disputes however small `budget` is."""
+    kinds = list(_kinds(part))
+    if not kinds:
+        return None
+    rows: dict[str, Row] = {}
+    listed = [0] * len(kinds)
+    for place, example in _in_turns(kinds):
+        row = rows.get(example.item_id)
+        budget -= _added_bytes(example, row)
+        if budget < 0 or (row is None and len(rows) == MOST_ITEMS):
+            break
+        row = row or rows.setdefault(example.item_id, Row(example.item_id, example.fields or {}))
+        row.kinds.append(place)
+        row.labels |= example.labels
+        row.rationales |= example.rationales or {}
+        listed[place] += 1
+    capped = any(
+        count < (kind.count or len(kind.examples)) for kind, count in zip(kinds, listed, strict=True)
+    )
+    note = f"The table is capped: it holds the {counted(len(rows), 'item')} with the widest disputes."
+    return DisputeTable(list(map(_line, kinds, listed)), list(rows.values()), note * (capped and bool(rows)))
+
+
+def _kinds(part: CriterionReport) -> Iterator[Kind]:
+    if found := part.disagreements:
+        judges = found.judges or {}
+        groups = [("People differ", found.people)]
+        groups += [(f"{j} differs from people", judges[j]) for j in best_first(part, list(judges))]
+        for title, disputes in groups:
+            if disputes is not None and disputes.count:
+                scope = f"{title} on {disputes.count:,} of {counted(disputes.n, 'item')}"
+                yield Kind(scope, disputes.count, disputes.examples)
+    for judge, stability in (part.stability or {}).items():
+        if stability.least_stable:
+            yield Kind(f"{judge} differs between its trials", None, stability.least_stable)
+
+
+def _line(kind: Kind, listed: int) -> str:
+    return kind.title if listed == kind.count else f"{kind.title} ({listed:,} listed)"
+
+
+def _in_turns(kinds: Sequence[Kind]) -> Iterator[tuple[int, Example]]:
+    for turn in zip_longest(*(kind.examples for kind in kinds)):
+        yield from ((place, example) for place, example in enumerate(turn) if example is not None)
+
+
+def _added_bytes(example: Example, row: Row | None) -> int:
+    """What the example adds to the page, beyond what its item's row already holds."""
+    held = row.labels if row else {}
+    texts = [
+        pair
+        for own in (example.labels, example.rationales or {})
+        for pair in own.items()
+        if pair[0] not in held
+    ]
+    if row is None:
+        texts += [("", example.item_id), *(example.fields or {}).items()]
+    size = sum(len(escape(printable(name + text)).encode()) + _TEXT_BYTES for name, text in texts)
+    return size + (_ROW_BYTES if row is None else 4)

@@ -1,0 +1,54 @@
+"""A page as HTML: a whole document that asks the network for nothing, or a fragment for a notebook."""
+
+import base64
+import hashlib
+from functools import cache
+from importlib.resources import files
+
+from jinja2 import Environment, FunctionLoader, StrictUndefined
+
+from judgemeter.render.console import printable
+from judgemeter.render.html.layout import Page
+
+
+def document(page: Page) -> str:
+    """Its policy lets its own style and script run, by their hashes, and nothing else."""
+    style, script = _asset("content.css") + _asset("page.css"), _asset("page.js")
+    policy = (
+        f"default-src 'none'; style-src '{_digest(style)}'; script-src '{_digest(script)}'; "
+        "img-src data:; base-uri 'none'; form-action 'none'"
+    )
+    return _templates().get_template("page.html").render(page=page, style=style, script=script, policy=policy)
+
+
+def fragment(page: Page) -> str:
+    """It has no script and no ids, and each rule of its style holds only inside it."""
+    return _templates().get_template("fragment.html").render(page=page, style=_asset("content.css"))
+
+
+@cache
+def _asset(name: str) -> str:
+    return files(__package__).joinpath("assets", name).read_text("utf-8")
+
+
+def _digest(text: str) -> str:
+    return f"sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}"
+
+
+def _shown(value: object) -> object:
+    """Every value passes here before it is escaped. Markup is a subclass of str, and stays as it is."""
+    return printable(value.replace("\r\n", "\n")) if type(value) is str else value
+
+
+@cache
+def _templates() -> Environment:
+    environment = Environment(
+        loader=FunctionLoader(_asset),
+        autoescape=True,
+        finalize=_shown,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["kind"] = lambda block: type(block).__name__
+    return environment
