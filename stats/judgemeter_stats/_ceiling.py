@@ -42,7 +42,12 @@ def human_ceiling(
 
 
 def judge_kappa(
-    humans: Matrix, judge: Column, *, labels: Labels = None, weights: Weights = None, **options: Unpack[Resampling]
+    humans: Matrix,
+    judge: Column,
+    *,
+    labels: Labels = None,
+    weights: Weights = None,
+    **options: Unpack[Resampling],
 ) -> Estimate:
     """Kappa of the judge against one person, on the items with its label and at least one person's.
 
@@ -53,7 +58,12 @@ def judge_kappa(
 
 
 def judge_vs_humans(
-    humans: Matrix, judge: Column, *, labels: Labels = None, weights: Weights = None, **options: Unpack[Resampling]
+    humans: Matrix,
+    judge: Column,
+    *,
+    labels: Labels = None,
+    weights: Weights = None,
+    **options: Unpack[Resampling],
 ) -> JudgeVsHumans:
     """The judge's kappa, the human ceiling and their paired gap. `humans` is items by people.
 
@@ -63,7 +73,9 @@ def judge_vs_humans(
     comparison = _Comparison(scale, weights, people, [verdicts], 2, Options(**options))
     # The gap's pseudo-items have the people agree, so they would leave the ceiling's own bound unguarded.
     judged = np.where(verdicts[:, None] >= 0, people, -1)
-    ceiling = human_ceiling(judged, labels=Codes(max(scale.size, 1), _values(scale)), weights=weights, **options)
+    ceiling = human_ceiling(
+        judged, labels=Codes(max(scale.size, 1), _values(scale)), weights=weights, **options
+    )
     return JudgeVsHumans(comparison.kappa(), ceiling, comparison.gap())
 
 

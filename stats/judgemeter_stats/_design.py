@@ -163,7 +163,9 @@ def _one_per_item(array: Array, name: str, n: int) -> Array:
     return array
 
 
-def _with_structure(design: Design, weight: Array | None, strata: Array | None, clusters: Array | None) -> Design:
+def _with_structure(
+    design: Design, weight: Array | None, strata: Array | None, clusters: Array | None
+) -> Design:
     if not design.n:
         return design
     if weight is not None and weight.min() < weight.max():

@@ -1,6 +1,6 @@
 """What every statistic returns, and what bad input raises."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 Basis = Literal["sample", "population"]
@@ -42,3 +42,18 @@ def bounded(value: float, low: float, high: float, n: int, basis: Basis = "sampl
 
 def unbounded(value: float, reason: str, n: int, basis: Basis = "sample") -> Estimate:
     return Estimate(float(value), None, None, int(n), basis, reason)
+
+
+def clipped(estimate: Estimate, least: float, most: float) -> Estimate:
+    """The estimate kept to the range that its figure can take."""
+    value, low, high = (
+        None if x is None else float(min(max(x, least), most))
+        for x in (estimate.value, estimate.low, estimate.high)
+    )
+    return replace(estimate, value=value, low=low, high=high)
+
+
+def clipped(estimate: Estimate, least: float, most: float) -> Estimate:
+    parts = (estimate.value, estimate.low, estimate.high)
+    value, low, high = (None if part is None else float(min(max(part, least), most)) for part in parts)
+    return replace(estimate, value=value, low=low, high=high)

@@ -111,7 +111,9 @@ def share(
     clumping = _clumping(hit, among, design, variance / max(value * (1 - value), 1e-300))
     extra_hit, extra_miss = unseen or (design.typical_item, design.typical_item)
     low = 1 - _upper_bound(1 - value, variance, extra_miss * clumping / total, tail)
-    return bounded(value, low, _upper_bound(value, variance, extra_hit * clumping / total, tail), n, design.basis)
+    return bounded(
+        value, low, _upper_bound(value, variance, extra_hit * clumping / total, tail), n, design.basis
+    )
 
 
 def _clumping(hit: Array, among: Array, design: Design, relative_variance: float) -> float:

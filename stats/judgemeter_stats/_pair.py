@@ -47,7 +47,9 @@ class PairTable:
         self.dropped = len(first) - design.n
 
     @classmethod
-    def from_counts(cls, counts: Matrix, *, labels: Labels = None, **options: Unpack[Resampling]) -> "PairTable":
+    def from_counts(
+        cls, counts: Matrix, *, labels: Labels = None, **options: Unpack[Resampling]
+    ) -> "PairTable":
         """From a square table of whole counts whose rows are rater a. Labels default to 0, 1, ..."""
         table, settings = as_floats(counts, "counts", 2), Options(**options)
         scale = declared_scale(Codes(len(table)) if labels is None else labels)

@@ -103,6 +103,14 @@ def scores(labels: Labels, **inputs: tuple[Any, int]) -> list[Array]:
     return [values[codes] for codes in coded]
 
 
+def ranked(numbers: Array) -> tuple[Array, Array]:
+    """Each number's rank among the distinct ones, and those standardised, so that float32 keeps their digits."""
+    values = np.unique(numbers)
+    return np.searchsorted(values, numbers), (values - numbers.mean()) / (
+        numbers.std() if len(values) > 1 else 1
+    )
+
+
 def declared_scale(labels: Iterable[Any] | Codes) -> Scale:
     if isinstance(labels, Codes):
         names = tuple(range(check_count("Codes.size", labels.size, 1)))
@@ -175,7 +183,9 @@ def _recode(index: Array, distinct: list[Any], name: str, scale: Scale) -> Array
     for i, value in enumerate(distinct):
         if value not in position:
             row = np.argwhere(index == i)[0][0]
-            raise StatsError(f"{name}[{row}] holds {value!r}, not one of the labels ({_listed(scale.labels)}).")
+            raise StatsError(
+                f"{name}[{row}] holds {value!r}, not one of the labels ({_listed(scale.labels)})."
+            )
     return np.array([*(position[value] for value in distinct), -1], np.int16)[index]
 
 

@@ -72,7 +72,9 @@ def _merge_items(
     return shapes, features[pattern[example]] * (total / shapes)[:, None], group[example]
 
 
-def _merge_clusters(pattern: Array, features: Array, design: Design, group: Array) -> tuple[Array, Array, Array]:
+def _merge_clusters(
+    pattern: Array, features: Array, design: Design, group: Array
+) -> tuple[Array, Array, Array]:
     clusters = np.asarray(design.clusters)
     kind = pattern
     if design.weight is not None:
