@@ -7,7 +7,9 @@ from judgemeter.api import display as _display
 
 if TYPE_CHECKING:
     from judgemeter.api.bench import bench as bench
+    from judgemeter.api.compare import compare as compare
     from judgemeter.api.export import export as export
+    from judgemeter.api.gate import gate as gate
     from judgemeter.api.init import init as init
     from judgemeter.api.label import label as label
     from judgemeter.api.plan import plan as plan
@@ -22,7 +24,9 @@ if TYPE_CHECKING:
 _HOMES = {
     "JudgemeterError": "errors",
     "bench": "api.bench",
+    "compare": "api.compare",
     "export": "api.export",
+    "gate": "api.gate",
     "plan": "api.plan",
     "report": "api.report",
     "run": "api.run",

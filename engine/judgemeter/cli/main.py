@@ -19,6 +19,8 @@ COMMANDS: tuple[str, ...] = (
     "run",
     "export",
     "report",
+    "compare",
+    "gate",
     "sample",
     "label",
     "bench",

@@ -1,0 +1,176 @@
+"""Does each figure clear its bound, with all of its interval?"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from judgemeter.analysis import calibration
+from judgemeter.analysis.cautions import panel_warnings, policy_warnings
+from judgemeter.analysis.gate_evidence import floor_doubts, judge_doubts, review_doubts
+from judgemeter.analysis.gate_targets import Material, Target, targets
+from judgemeter.analysis.metrics import Case, undefined
+from judgemeter.analysis.missing import with_dropped_rows
+from judgemeter.analysis.panel import ABSENT
+from judgemeter.analysis.pinning import model_warnings
+from judgemeter.analysis.policy import quote_checks
+from judgemeter.analysis.side_by_side import NEW, OLD
+from judgemeter.analysis.standing import more_items_needed
+from judgemeter.results.gate import Check, GateResult, Verdict
+from judgemeter.results.notice import Notice
+from judgemeter.results.wording import against, listed
+from judgemeter.spec.model import Gate
+from judgemeter.tables.dataset import JudgeInfo
+from judgemeter_stats import Estimate, proportion
+
+
+def hold_gates(material: Material, floor: float, policy_doubts: Sequence[str]) -> GateResult:
+    """`policy_doubts` says where the policy evidence differs from the register as it stands now."""
+    dataset = material.dataset
+    chosen = list(targets(material))
+    general, floors = [*policy_doubts, *review_doubts(dataset)], floor_doubts(material.panels, floor)
+    judges = {name: list(judge_doubts(material.spec, name, judge)) for name, judge in dataset.judges.items()}
+    checks = []
+    for target in chosen:
+        doubts = list(general)
+        if target.metric.about != "people":
+            whose = [target.judge] if target.judge else material.judges
+            doubts += [doubt for name in whose for doubt in judges.get(name, ())]
+            doubts += [floors[target.criterion]] if target.criterion in floors else []
+        checks.append(_doubted(_check(material, target), doubts))
+    verdicts = {check.verdict for check in checks}
+    verdict: Verdict = "fail" if "fail" in verdicts else "undecided" if "undecided" in verdicts else "pass"
+    return GateResult(
+        verdict=verdict, gates=tuple(checks), warnings=tuple(_warnings(material)), name=material.spec.name
+    )
+
+
+def _doubted(check: Check, doubts: Sequence[str]) -> Check:
+    """Fail outranks undecided. More labels would not lift a doubt, so none are asked for."""
+    if not doubts:
+        return check
+    if check.verdict == "fail":
+        return replace(check, reason=" ".join([check.reason, *doubts]))
+    return replace(
+        check, verdict="undecided", reason=" ".join(doubts), more_needed=None, missing_as_wrong=None
+    )
+
+
+def _check(material: Material, target: Target) -> Check:
+    gate, case = target.gate, _case(material, target)
+    estimate = undefined(case) if isinstance(case, str) else target.metric.measure(case)
+    verdict, reason = decide(estimate, gate)
+    check = Check(
+        metric=gate.metric,
+        judge=target.judge,
+        criterion=target.criterion,
+        label=target.label,
+        min=gate.min,
+        max=gate.max,
+        estimate=estimate,
+        verdict=verdict,
+        reason=reason,
+        against=target.against,
+    )
+    if isinstance(case, str) or verdict == "fail" or estimate.low is None:
+        return check
+    return _with_missing(check, target, case) if verdict == "pass" else _with_budget(check, target)
+
+
+def decide(estimate: Estimate, gate: Gate) -> tuple[Verdict, str]:
+    low, high = estimate.low, estimate.high
+    if low is None or high is None:
+        lack = "The figure is undefined" if estimate.value is None else "The figure has no interval"
+        return "undecided", f"{lack}: {(estimate.reason or 'no items').rstrip('.')}."
+    if gate.min is not None and high < gate.min:
+        return "fail", f"The whole interval is below {gate.min:g}: it ends at {against(high, gate.min)}."
+    if gate.max is not None and low > gate.max:
+        return "fail", f"The whole interval is above {gate.max:g}: it starts at {against(low, gate.max)}."
+    if gate.min is not None and low < gate.min:
+        return "undecided", f"The interval reaches down to {against(low, gate.min)}, below {gate.min:g}."
+    if gate.max is not None and high > gate.max:
+        return "undecided", f"The interval reaches up to {against(high, gate.max)}, above {gate.max:g}."
+    return "pass", "The whole interval clears the bound."
+
+
+def _case(material: Material, target: Target) -> Case | str:
+    """What to measure, or why there is nothing."""
+    panel, judge, needs = material.panels.get(target.criterion), target.judge, target.metric.needs
+    if panel is None or (judge is not None and judge not in panel.judges):
+        return f"the sources hold no labels for {target.criterion}" + (f" from {judge}" if judge else "")
+    case = Case(panel, judge or "", target.label, sampled=material.dataset.design.sampled)
+    if "baseline" in needs:
+        panel, old = (material.joint or {}).get(target.criterion), material.counterparts.get(case.judge)
+        if panel is None or old is None or old + OLD not in panel.codes:
+            return f"the baseline holds no labels for {target.criterion} from {judge}"
+        case = replace(case, panel=panel, judge=case.judge + NEW, baseline=old + OLD)
+    if "people" in needs and not panel.human_count.any():
+        return "no item has a person's label"
+    if "doubles" in needs and not calibration.has_ceiling(panel):
+        return "no item has two people's labels"
+    if "flag" in needs and target.label is not None:
+        case = replace(case, panel=replace(panel, scale=replace(panel.scale, flag=(target.label,))))
+    return case
+
+
+def _with_missing(check: Check, target: Target, case: Case) -> Check:
+    """A pass stands only if it survives every filling of the verdicts that are missing."""
+    if target.metric.about == "people":
+        return check
+    judges = [case.judge] if case.judge else case.panel.primaries
+    panel = with_dropped_rows(case.panel, [j for j in judges if _from_file(case.panel.about(j))])
+    if not any((panel.calls[judge] < ABSENT).any() for judge in judges):
+        return check
+    for filling in target.metric.fillings(replace(case, panel=panel)):
+        estimate = target.metric.measure(filling)
+        verdict, why = decide(estimate, target.gate)
+        if verdict != "pass":
+            reason = f"It clears the bound, but not with missing verdicts counted as wrong. {why} Get those verdicts."
+            return replace(check, verdict="undecided", reason=reason, missing_as_wrong=estimate)
+    return replace(
+        check, reason="The whole interval clears the bound, with missing verdicts counted as wrong."
+    )
+
+
+def _from_file(judge: JudgeInfo) -> bool:
+    return judge.fingerprint is None
+
+
+def _with_budget(check: Check, target: Target) -> Check:
+    estimate = check.estimate
+    bars = [bar for bar in (check.min, check.max) if bar is not None and _straddles(estimate, bar)]
+    needs = [_more_needed(estimate, bar, target.metric.share) for bar in bars]
+    if None in needs:
+        advice = "The figure is so near the bound that no likely number of items would decide it."
+        return replace(check, reason=f"{check.reason} {advice}")
+    more = max(max(filter(None, needs), default=0), 1)
+    advice = f"About {more:,} more {target.metric.unit.format(label=check.label)} would decide it, if the figure holds."
+    return replace(check, reason=f"{check.reason} {advice}", more_needed=more)
+
+
+def _straddles(estimate: Estimate, bar: float) -> bool:
+    return estimate.low is not None and estimate.high is not None and estimate.low <= bar <= estimate.high
+
+
+def _more_needed(estimate: Estimate, bar: float, share: bool) -> int | None:
+    """Near 0 or 1, Wilson's interval narrows faster than with the root of n, so its count is searched for."""
+    rough, n, value = more_items_needed(estimate, bar), estimate.n, estimate.value or 0
+    if not (share and rough) or replace(proportion(round(value * n), n), basis=estimate.basis) != estimate:
+        return rough
+    sizes = range(n + 1, n + 2 * rough + 1, max(1, rough // 200))
+    return next((m - n for m in sizes if not _straddles(proportion(round(value * m), m), bar)), rough)
+
+
+def _warnings(material: Material) -> Iterator[Notice]:
+    dataset = material.dataset
+    yield from dataset.warnings
+    yield from panel_warnings(material.panels)
+    yield from policy_warnings(None, quote_checks(dataset))
+    yield from model_warnings(dataset)
+    unknown = [j for j in material.judges if _from_file(dataset.judges.get(j, JudgeInfo()))]
+    if material.spec.judges and (
+        unknown := [j for j in unknown if any(j in p.judges for p in material.panels.values())]
+    ):
+        yield Notice(
+            "fingerprint_unknown",
+            f"A label file has no fingerprint, so nothing shows that {listed(unknown)} used this spec's prompt "
+            "and model. Give the run directory to have that checked.",
+        )

@@ -1,0 +1,34 @@
+"""The calibration record: a small file, made to be committed, that says which judge passed which gates."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from judgemeter.results.base import Result
+from judgemeter.results.gate import Check
+from judgemeter_stats import Estimate
+
+RECORD_FORMAT = 1
+
+
+@dataclass(frozen=True)
+class PinnedJudge:
+    model: str | None
+    models_served: tuple[str, ...]
+    rubric_version: str | None
+    # One hash each for the rubric, prompt, parameters and model.
+    fingerprints: Mapping[str, str]
+    # Against one person, for each criterion that people labelled.
+    kappa: Mapping[str, Estimate]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Record(Result):
+    format: int = RECORD_FORMAT
+    name: str | None
+    # The day on which the gates passed, in UTC.
+    passed: str
+    policy: Mapping[str, str | None] | None
+    judges: Mapping[str, PinnedJudge]
+    # One person against another, by criterion.
+    ceiling: Mapping[str, Estimate]
+    gates: tuple[Check, ...]
