@@ -79,7 +79,8 @@ def _distances(scale: Scale, level: Level) -> Array:
         return scale.distances("quadratic")
     if (values < 0).any():
         raise StatsError(f'level="ratio" needs values of 0 or more, and the scale has {values.min():g}.')
-    return np.nan_to_num(ratio(values[:, None] - values, values[:, None] + values)) ** 2
+    distances: Array = np.nan_to_num(ratio(values[:, None] - values, values[:, None] + values)) ** 2
+    return distances
 
 
 def _fixed_distances(distances: Array) -> _Model:

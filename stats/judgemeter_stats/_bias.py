@@ -6,45 +6,60 @@ from typing import Unpack
 import numpy as np
 
 from ._arrays import Array, Column, as_array, as_floats, factorize, same_length
-from ._checks import check_count
-from ._design import Design, Options, Sampling
+from ._design import Options, Sampling
 from ._estimate import Estimate, clipped, undefined
-from ._means import average, linearised, smallest_step
-from ._proportions import mcnemar, proportion
-from ._quantiles import tail_of, z_score
+from ._means import average, linearised, share, smallest_step
+from ._quantiles import z_score
+from ._scale import scores
+from ._shift import sign_flip_test
 
 
 @dataclass(frozen=True)
 class PositionBias:
-    """A judge that saw each pair in both orders (Zheng et al. 2023).
+    """From the pairs judged in both orders.
 
     Attributes:
-        flip_rate: The share of pairs whose winner changed with the order. It includes plain noise.
-        first_slot_bias: The share won by the first slot both times, less that won by the second.
-        p_value: Exact and two-sided, of no bias.
+        flip_rate: The share on which the same slot won both times. It includes plain noise.
+        first_slot_bias: The share that the first slot won twice, less the share that the second did.
+        p_value: Of no bias: exact McNemar, or a sign-flip test under weights or clusters.
+        first_slot: How many pairs the first slot won twice; `second_slot` likewise.
+        ties: How many had a tie in either order. They count in `n` and are never flips.
     """
 
     flip_rate: Estimate
     first_slot_bias: Estimate
-    p_value: float
+    p_value: float | None
+    first_slot: int
+    second_slot: int
+    ties: int
 
 
 def position_bias(
-    first_slot_both: int, second_slot_both: int, n: int, *, confidence: float = 0.95
+    original: Column, swapped: Column, *, seed: int = 0, **options: Unpack[Sampling]
 ) -> PositionBias:
-    """From how many of `n` pairs went to the first slot in both orders, and how many to the second."""
-    first, second = (
-        check_count("first_slot_both", first_slot_both),
-        check_count("second_slot_both", second_slot_both),
+    """Position bias (Zheng et al. 2023), from each pair's verdict in the two orders.
+
+    Both columns speak of the original order: above 0 where its first response won, below 0 where its
+    second did, 0 for a tie, None or NaN for no verdict.
+    """
+    before, after = map(np.sign, scores(None, original=(original, 1), swapped=(swapped, 1)))
+    settings = Options(**options)
+    lean = np.where(np.isnan(after), np.nan, before * (before == -after))
+    keep, design = settings.select(~np.isnan(lean))
+    p_value = sign_flip_test(
+        0 * lean, lean, sample_weight=settings.sample_weight, clusters=settings.clusters, seed=seed
     )
-    n = check_count("n", n, first + second)
-    flips = proportion(first + second, n, confidence=confidence)
-    leans = np.repeat([1.0, -1.0, 0.0], [first, second, n - first - second])
-    lean = average(leans, Design(n), tail_of(confidence), step=1)
-    return PositionBias(flips, clipped(lean, -1, 1), mcnemar(first, second))
+    return PositionBias(
+        flip_rate=share(lean[keep] != 0, design, settings.confidence),
+        first_slot_bias=clipped(average(lean[keep], design, settings.tail, step=1), -1, 1),
+        p_value=p_value if design.n else None,
+        first_slot=int((lean[keep] > 0).sum()),
+        second_slot=int((lean[keep] < 0).sum()),
+        ties=int(((before * after)[keep] == 0).sum()),
+    )
 
 
-def within_slope(outcome: Column, trait: Column, levels: Column, **options: Unpack[Sampling]) -> Estimate:
+def slope_within(outcome: Column, trait: Column, levels: Column, **options: Unpack[Sampling]) -> Estimate:
     """How far `outcome` rises for each unit of `trait`, among items of the same level.
 
     For length bias: the judge's score, log length and the human label. With a true-or-false trait (is it the

@@ -7,7 +7,7 @@ import numpy as np
 
 from ._arrays import Array
 from ._checks import check_count, check_share
-from ._estimate import StatsError
+from ._estimate import Estimate, StatsError
 from ._pair import kappa_variance
 from ._proportions import Method, check_method
 from ._quantiles import tail_of, z_score
@@ -113,12 +113,29 @@ def _budgets(target: float, misses: Array, tail: float, method: Method) -> Array
     spread, rest = z_score(tail) * sqrt(target * (1 - target)), 1 - target
     wilson: Array = np.ceil(((spread + np.sqrt(spread**2 + 4 * rest * misses)) / (2 * rest)) ** 2 - 1e-9)
     if method == "wilson":
-        return np.maximum(wilson, misses + 1.0)
+        return wilson.clip(min=misses + 1.0)
     from scipy.special import betainc
 
-    short, enough = misses.astype(float), 4 * wilson + 10 / rest
+    short = misses.astype(float)
+    enough: Array = 4 * wilson + 10 / rest
     while (enough - short > 1).any():
         middle = np.ceil((short + enough) / 2)
         passes = betainc(middle - misses, misses + 1, target) <= tail
         short, enough = np.where(passes, short, middle), np.where(passes, middle, enough)
     return enough
+
+
+def items_to_decide(estimate: Estimate, threshold: float) -> int | None:
+    """About how many items in all would put the interval to one side of `threshold`, if the value held.
+
+    None where the estimate has no interval or sits on the threshold.
+    """
+    if estimate.value is None or estimate.low is None or estimate.high is None:
+        return None
+    distance = abs(estimate.value - threshold)
+    if distance < 1e-9:
+        return None
+    reach = estimate.value - estimate.low if threshold < estimate.value else estimate.high - estimate.value
+    # At the edge of its range an interval narrows as 1/n, elsewhere as the square root of that.
+    at_edge = estimate.value in (estimate.low, estimate.high) and estimate.value in (0, 1)
+    return max(estimate.n, ceil(estimate.n * (reach / distance) ** (1 if at_edge else 2)))

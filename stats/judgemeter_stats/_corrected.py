@@ -1,200 +1,235 @@
-"""A judge's rate or mean, corrected by people's labels on some of the items.
+"""The true rate or mean, from all the judge's labels and a small human sample.
 
-Every function takes one entry for each judged item, with None or NaN in `human` where nobody labelled it.
-Which is valid depends on how the labelled items were drawn; a sample picked by hand supports none.
+Which correction is valid depends on how that sample was drawn, so that is an argument.
 """
 
-from dataclasses import dataclass
-from math import sqrt
+from dataclasses import dataclass, replace
+from typing import Literal, TypeAlias, Unpack
 
 import numpy as np
 
-from ._arrays import Array, Column, as_flags, distinct_rows
-from ._design import Design, Options, group_codes
-from ._estimate import Estimate, bounded, clipped, unbounded, undefined
-from ._means import centred, share
-from ._quantiles import z_score
+from ._arrays import Array, Column, as_flags, same_length
+from ._checks import check_choice
+from ._design import Design, Options, Sampling, design_weights, group_codes
+from ._estimate import Estimate, bounded, undefined
+from ._estimators import Observed, from_draws, invert_errors
+from ._means import centred, smallest_step
+from ._quantiles import t_score, z_score
+from ._resample import ONE_UNIT
 from ._scale import Labels, scores
 
-_DRAWS = 20_000
-_NO_LABELS = "no judged item has a person's label"
+Sampled: TypeAlias = Literal["random", "stratified", "by_human_label", "by_hand"]
+
+_OWN_SLOPE = 30  # a stratum with fewer human labels shares the weight given to the judge with the others
 
 
 @dataclass(frozen=True)
-class PredictionPowered:
-    """The corrected mean, and the weight from 0 to 1 that the judge earned (a mean over strata)."""
+class Corrected:
+    """A corrected figure. Where no method is valid, `estimate` is undefined and gives the reason.
+
+    Attributes:
+        estimate: Its `n` counts the items with both the judge's and a human label.
+        method: "post_stratified", "stratified", "rogan_gladen", "ppi++" or "stratified_ppi++"; None if
+            the sample allows none.
+        note: What a reader should know, such as that the value was clipped.
+    """
 
     estimate: Estimate
-    judge_weight: float | None
+    method: str | None
+    note: str | None = None
 
 
 @dataclass(frozen=True)
-class RoganGladen:
-    """The corrected rate and its parts. `unclipped` differs from the estimate if it fell outside 0 to 1."""
+class _Sample:
+    """The items with the judge's label. `gold` is each one's weight in the human sample, 0 outside it."""
 
-    estimate: Estimate
-    judge_rate: Estimate
-    sensitivity: Estimate
-    specificity: Estimate
-    unclipped: float | None = None
-    standard_error: float | None = None
+    human: Array
+    judge: Array
+    gold: Array
+    strata: Array
+    design: Design
+
+    @property
+    def n(self) -> int:
+        return int(np.count_nonzero(self.gold))
+
+    def refuse(self, reason: str, method: str | None = None) -> Corrected:
+        return Corrected(undefined(reason, self.n, self.design.basis), method)
 
 
-def post_stratified_rate(
+def corrected_rate(
     human: Column,
     judge: Column,
     *,
-    strata: Column = None,
-    clusters: Column = None,
-    confidence: float = 0.95,
+    sampled: Sampled,
+    gold_weight: Column = None,
     seed: int = 0,
-) -> Estimate:
-    """The true rate, where labelled items were drawn at random: overall, by the judge's flag or by `strata`.
+    **options: Unpack[Sampling],
+) -> Corrected:
+    """The rate at which people would flag the items.
 
-    People's rate among flagged and among unflagged items is weighted by how many there are of each.
+    Args:
+        human: For every item, whether people flagged it; None or NaN outside the human sample.
+        judge: For every item, whether the judge flagged it. Items without its verdict are dropped.
+        sampled: How the human sample was drawn from the items. "random": post-stratified by the judge's
+            label. "stratified": the same with weights, from `gold_weight` or else from the sizes of `strata`.
+            "by_human_label": Rogan-Gladen. "by_hand": refused.
+        gold_weight: How many items each one of the human sample stands for; ignored outside that sample.
+            `sample_weight` is something else: how all the items stand for a wider population.
     """
-    truth, flags = _flags(human, judge)
-    options = Options(clusters=clusters, confidence=confidence, seed=seed)
-    keep, design = options.select(~np.isnan(flags))
-    truth, side, layer = truth[keep], flags[keep].astype(np.intp), _layers(strata, len(flags), keep)
-    if strata is None:
-        return _weighted_rate(truth, side, design, options, "flagged, or none that it passed,")
-    # A stratum with no label on one side of the judge's flag stays whole.
-    cell, example = distinct_rows([layer, side])
-    whole = np.isin(layer, layer[example[np.bincount(cell, ~np.isnan(truth)) == 0]])
-    return _weighted_rate(truth, distinct_rows([layer, side * ~whole])[0], design, options)
+    y, f = as_flags(human, "human"), as_flags(judge, "judge")
+    settings = Options(seed=seed, **options)
+    sample, problem = _sample(y, f, sampled, gold_weight, settings)
+    if problem:
+        return sample.refuse(problem)
+    correct = _rogan_gladen if sampled == "by_human_label" else _post_stratified
+    result = correct(sample, settings)
+    method = "stratified" if sampled == "stratified" else result.method
+    return Corrected(replace(result.estimate, basis=sample.design.basis), method, result.note)
 
 
-def stratified_rate(
-    human: Column, strata: Column, *, clusters: Column = None, confidence: float = 0.95, seed: int = 0
-) -> Estimate:
-    """The true rate, where labelled items were drawn at random within `strata`. It uses no judge."""
-    truth, options = as_flags(human, "human"), Options(clusters=clusters, confidence=confidence, seed=seed)
-    keep, design = options.select(np.ones(len(truth), bool))
-    return _weighted_rate(truth, _layers(strata, len(truth), keep), design, options)
-
-
-def rogan_gladen(
-    human: Column, judge: Column, *, clusters: Column = None, confidence: float = 0.95, seed: int = 0
-) -> RoganGladen:
-    """The true rate of the unlabelled items (Rogan and Gladen 1978), where labels were drawn by true class.
-
-    The judge's sensitivity and specificity must carry over. Never use it on items drawn by the judge's flag.
-    """
-    truth, flags = _flags(human, judge)
-    options = Options(clusters=clusters, confidence=confidence, seed=seed)
-    keep, design = options.select(~np.isnan(flags))
-    truth, flagged = truth[keep], flags[keep] == 1
-    parts = ((flagged, np.isnan(truth)), (flagged, truth == 1), (~flagged, truth == 0))
-    seen, hits, passes = (share(hit, design, confidence, among) for hit, among in parts)
-    n = hits.n + passes.n
-    if seen.value is None or hits.value is None or passes.value is None:
-        reason = "it takes labelled items of both classes, and judged items without a label"
-        return RoganGladen(undefined(reason, n, "population"), seen, hits, passes)
-    generator = np.random.default_rng(options.seed)
-    q, se, sp = (_share_draws(hit, among, design, generator) for hit, among in parts)
-    youden = hits.value + passes.value - 1
-    if youden <= 0 or np.quantile(se + sp - 1, options.tail) <= 0:
-        reason = "the labels do not show that the judge flags true cases more often than others"
-        return RoganGladen(undefined(reason, n, "population"), seen, hits, passes)
-    value = (seen.value + passes.value - 1) / youden
-    low, high = np.quantile((q + sp - 1) / np.maximum(se + sp - 1, 1e-9), [options.tail, 1 - options.tail])
-    terms = ((1, seen.value, seen.n), (value, hits.value, hits.n), (1 - value, passes.value, passes.n))
-    error = sqrt(sum(factor**2 * p * (1 - p) / size for factor, p, size in terms)) / youden
-    estimate = clipped(bounded(value, low, high, n, "population"), 0, 1)
-    return RoganGladen(estimate, seen, hits, passes, value, error)
-
-
-def ppi_mean(
+def corrected_mean(
     human: Column,
     judge: Column,
     *,
+    sampled: Sampled,
     labels: Labels = None,
-    strata: Column = None,
-    clusters: Column = None,
-    tuned: bool = True,
-    confidence: float = 0.95,
-) -> PredictionPowered:
-    """People's mean score by PPI++ (Angelopoulos et al. 2023), where labelled items were drawn at random.
+    gold_weight: Column = None,
+    **options: Unpack[Sampling],
+) -> Corrected:
+    """The mean score that people would give, by PPI++; by strata (Fisch et al. 2024) if so sampled.
 
-    With `strata`, at random within each (Fisch et al. 2024). Without `tuned`, the judge has full weight.
-    The interval is the published normal one: for rare flags use `post_stratified_rate`, which covers better.
+    Arguments as for `corrected_rate`, with numbers, or labels of the scale `labels`, in place of flags.
     """
-    truth, predicted = scores(labels, human=(human, 1), judge=(judge, 1))
-    options = Options(clusters=clusters, confidence=confidence)
-    keep, design = options.select(~np.isnan(predicted))
-    layer, truth, predicted = _layers(strata, len(truth), keep), truth[keep], predicted[keep]
-    labelled = ~np.isnan(truth)
-    n, sizes = int(labelled.sum()), np.bincount(layer)
-    if not n or (np.bincount(layer, labelled) < np.minimum(sizes, 2)).any():
-        reason = "fewer than two items have a person's label" + ("" if strata is None else " in some stratum")
-        return PredictionPowered(undefined(reason, n, "population"), None)
-    value, weight, influence = 0.0, 0.0, np.zeros(design.n)
-    for members in np.split(np.argsort(layer, kind="stable"), np.cumsum(sizes)[:-1]):
-        part, own, terms = _ppi(truth[members], predicted[members], tuned)
-        portion = len(members) / design.n
-        value, weight, influence[members] = value + portion * part, weight + portion * own, portion * terms
-    margin = z_score(options.tail) * float(np.linalg.norm(design.unit_totals(influence)))
-    if margin < 1e-12 * max(1, abs(value)):
-        reason = "the labelled scores do not vary, so their error cannot be told"
-        return PredictionPowered(unbounded(value, reason, n, "population"), weight)
-    return PredictionPowered(bounded(value, value - margin, value + margin, n, "population"), weight)
+    y, f = scores(labels, human=(human, 1), judge=(judge, 1))
+    settings = Options(**options)
+    sample, problem = _sample(y, f, sampled, gold_weight, settings)
+    if sampled == "by_human_label":
+        problem = "a sample drawn by the human label cannot correct a mean; draw one at random"
+    if problem:
+        return sample.refuse(problem)
+    design, gold = sample.design, sample.gold
+    units = _effective_units(gold, design)
+    if units < 1 + 1e-9:
+        return sample.refuse(ONE_UNIT)
+    prediction = _prediction(sample)
+    predicted, from_judge = centred(prediction, design.weights)
+    residual, from_people = centred(sample.human - prediction, gold)
+    # The residuals have lost a degree of freedom to each fitted mean, and one to the slope.
+    fitted = min(int(sample.strata.max()) + 2, sample.n // 2)
+    variance = design.variance(from_judge + from_people * np.sqrt(sample.n / (sample.n - fitted)))[0]
+    unseen = z_score(settings.tail) ** 2 * smallest_step(None, sample.human[gold > 0]) / units
+    margin = np.hypot(t_score(settings.tail, max(units - 1, 1)) * np.sqrt(variance), unseen)
+    value = predicted + residual
+    estimate = bounded(value, value - margin, value + margin, sample.n, design.basis)
+    return Corrected(estimate, "stratified_ppi++" if sampled == "stratified" else "ppi++")
 
 
-def _ppi(truth: Array, predicted: Array, tuned: bool) -> tuple[float, float, Array]:
-    """One stratum's mean, the judge's weight, and each item's term in the error."""
-    labelled = ~np.isnan(truth)
-    y, f, others = truth[labelled], predicted[labelled], predicted[~labelled]
-    if not len(others):
-        return float(y.mean()), 0.0, (y - y.mean()) / len(y)
-    weight = 1.0
-    if tuned:
-        spread = (1 + len(y) / len(others)) * predicted.var(ddof=1)
-        weight = float(np.clip(np.mean((y - y.mean()) * f) / spread, 0, 1)) if np.ptp(predicted) else 0.0
-    terms = np.empty(len(truth))
-    correction, terms[labelled] = centred(y - weight * f, np.ones(len(y)))
-    judged, terms[~labelled] = centred(weight * others, np.ones(len(others)))
-    return judged + correction, weight, terms
+def _sample(
+    y: Array, f: Array, sampled: Sampled, gold_weight: Column, options: Options
+) -> tuple[_Sample, str | None]:
+    """The sample, and why it supports no correction if it does not."""
+    check_choice("sampled", sampled, ("random", "stratified", "by_human_label", "by_hand"))
+    same_length(human=y, judge=f)
+    keep, design = replace(options, strata=None).select(~np.isnan(f))
+    labelled = ~np.isnan(y[keep])
+    gold, strata, problem = labelled * design.weights, np.zeros(design.n, np.intp), None
+    if sampled == "stratified" and gold_weight is not None:
+        gold = gold * np.where(
+            labelled, design_weights(gold_weight, "gold_weight", ~np.isnan(y + f))[keep], 0
+        )
+    elif sampled == "stratified" and not labelled.all():
+        found = group_codes(options.strata, "strata", len(f), keep)
+        if found is None:
+            problem = "the human sample is stratified, but neither its strata nor its weights are known"
+        else:
+            strata = np.unique(found, return_inverse=True)[1]
+            drawn = np.bincount(strata, gold)
+            if not drawn.all():
+                problem = f"{np.count_nonzero(drawn == 0)} of the {len(drawn)} strata have no human label"
+            gold = gold * (np.bincount(strata, design.weights) / np.where(drawn > 0, drawn, 1))[strata]
+    if not gold.any():
+        problem = "no item has both the judge's label and a person's"
+    elif sampled == "by_hand":
+        problem = "items picked by hand stand for no population; label a random sample"
+    elif design.units < 2:
+        problem = ONE_UNIT
+    return _Sample(np.nan_to_num(y[keep]), f[keep], gold, strata, design), problem
 
 
-def _flags(human: Column, judge: Column) -> list[Array]:
-    return scores(None, human=(as_flags(human, "human"), 1), judge=(as_flags(judge, "judge"), 1))
+def _effective_units(weights: Array, design: Design) -> float:
+    return float(weights.sum() ** 2 / np.square(design.unit_totals(weights)).sum())
 
 
-def _layers(strata: Column, n: int, keep: Array | slice) -> Array:
-    """Strata numbered from 0 with no gaps. Items without one form a stratum together."""
-    codes = group_codes(strata, "strata", n, keep)
-    return np.zeros(n, np.intp)[keep] if codes is None else distinct_rows([codes])[0]
+def _observed(flags: Array, weights: Array, design: Design) -> Observed:
+    """A weighted share, at the smaller of Kish's size and the size that its variance implies."""
+    if not weights.any():
+        return Observed(0, 0)
+    share, influence = centred(flags, weights)
+    share = min(share, 1.0)
+    size, units = float(weights.sum() ** 2 / np.square(weights).sum()), _effective_units(weights, design)
+    if design.clusters is None and np.ptp(weights[weights > 0]) == 0:
+        return Observed(share, size)
+    variance = float(np.square(design.unit_totals(influence)).sum())
+    if units <= 1 or variance < 1e-18:
+        return Observed(share, units)
+    return Observed(share, min(size, max(1, share * (1 - share) / variance * (units - 1) / units)))
 
 
-def _weighted_rate(truth: Array, cell: Array, design: Design, options: Options, side: str = "") -> Estimate:
-    labelled, hit = ~np.isnan(truth), truth == 1
-    n, cell = int(labelled.sum()), distinct_rows([cell])[0]
-    sizes, counted = np.bincount(cell), np.bincount(cell, labelled)
-    if not n or not counted.all():
-        gap = f"no item that the judge {side} has" if side else "some stratum has no item with"
-        return undefined(f"{gap} a person's label" if n else _NO_LABELS, n, "population")
-    hits, portions = np.bincount(cell, hit), sizes / design.n
-    value = float(portions @ (hits / counted))
-    # Clusters make every count worth less, by the design effect of the whole estimate.
-    rates = (hits / counted)[cell]
-    terms = (rates - value) / design.n + labelled * (hit - rates) * (portions / counted)[cell]
-    worth, prior = 1 / _design_effect(terms, design), 1 / max(2, len(sizes))
-    generator, total, mass = np.random.default_rng(options.seed), np.zeros(_DRAWS), np.zeros(_DRAWS)
-    for size, x, m in zip(sizes * worth, hits * worth, counted * worth, strict=True):
-        drawn = generator.standard_gamma(size + 0.5, _DRAWS)
-        total += drawn * generator.beta(x + prior, m - x + prior, _DRAWS)
-        mass += drawn
-    low, high = np.quantile(total / mass, [options.tail, 1 - options.tail])
-    return clipped(bounded(value, low, high, n, "population"), 0, 1)
+def _post_stratified(sample: _Sample, options: Options) -> Corrected:
+    judged = _observed(sample.judge, sample.design.weights, sample.design)
+    flagged, passed = (
+        _observed(sample.human, sample.gold * (sample.judge == side), sample.design) for side in (1, 0)
+    )
+    for part, share, verb in ((flagged, judged.share, "flagged"), (passed, 1 - judged.share, "passed")):
+        if share > 1e-12 and not part.n:
+            return sample.refuse(
+                f"people labelled none of the items that the judge {verb}", "post_stratified"
+            )
+    generator = np.random.default_rng(options.seed)
+    q, if_flagged, if_passed = (part.draw(generator) for part in (judged, flagged, passed))
+    value = judged.share * flagged.share + (1 - judged.share) * passed.share
+    draws = q * if_flagged + (1 - q) * if_passed
+    return Corrected(from_draws(value, draws, sample.n, options.confidence), "post_stratified")
 
 
-def _design_effect(terms: Array, design: Design) -> float:
-    alone = float(np.square(terms).sum())
-    return max(1.0, float(np.square(design.unit_totals(terms)).sum()) / alone) if alone else 1.0
+def _rogan_gladen(sample: _Sample, options: Options) -> Corrected:
+    human, judge, gold, design = sample.human, sample.judge, sample.gold, sample.design
+    result = invert_errors(
+        _observed(judge, design.weights * (gold == 0), design),
+        _observed(judge, gold * human, design),
+        _observed(1 - judge, gold * (1 - human), design),
+        n=sample.n,
+        confidence=options.confidence,
+        seed=options.seed,
+    )
+    note = None
+    if result.rate.value is not None and result.rate.value != result.unclipped:
+        note = f"The formula gave {result.unclipped:.1%}, which was clipped to {result.rate.value:.0%}."
+    return Corrected(result.rate, "rogan_gladen", note)
 
 
-def _share_draws(hit: Array, among: Array, design: Design, generator: np.random.Generator) -> Array:
-    x, n = int((hit & among).sum()), int(among.sum())
-    worth = 1 / _design_effect(among * (hit - x / n), design)
-    return generator.beta(x * worth + 0.5, (n - x) * worth + 0.5, _DRAWS)
+def _prediction(sample: _Sample) -> Array:
+    """Each item's human score as its stratum and the judge predict it, with PPI++'s weight on the judge."""
+    strata, gold, weights = sample.strata, sample.gold, sample.design.weights
+
+    def mean_in(groups: Array, values: Array, weight: Array) -> Array:
+        means: Array = np.bincount(groups, values * weight) / np.maximum(np.bincount(groups, weight), 1e-300)
+        return means[groups]
+
+    labelled = np.bincount(strata, gold > 0)[strata]
+    # A stratum's lone label would predict itself and hide its error, so such strata share one mean.
+    strata = np.where(labelled > 1, strata + 1, 0)
+    pool = np.where(labelled >= _OWN_SLOPE, strata, 0)
+    human_mean, offset = (
+        mean_in(strata, sample.human, gold),
+        sample.judge - mean_in(strata, sample.judge, gold),
+    )
+    covariance = mean_in(pool, (sample.human - human_mean) * offset, gold)
+    items = np.bincount(pool)[pool]
+    variance = mean_in(pool, (sample.judge - mean_in(strata, sample.judge, weights)) ** 2, weights)
+    slope = covariance / np.where(variance > 1e-12, variance, np.inf) * (items - 1) / items
+    # PPI++ keeps lambda within 0 and 1 against the unlabelled items; this slope is against all of them.
+    slope = slope.clip(0, items / np.maximum(items - np.bincount(pool, gold > 0)[pool], 1))
+    prediction: Array = human_mean + slope * offset
+    return prediction

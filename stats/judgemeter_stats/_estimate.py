@@ -51,9 +51,3 @@ def clipped(estimate: Estimate, least: float, most: float) -> Estimate:
         for x in (estimate.value, estimate.low, estimate.high)
     )
     return replace(estimate, value=value, low=low, high=high)
-
-
-def clipped(estimate: Estimate, least: float, most: float) -> Estimate:
-    parts = (estimate.value, estimate.low, estimate.high)
-    value, low, high = (None if part is None else float(min(max(part, least), most)) for part in parts)
-    return replace(estimate, value=value, low=low, high=high)

@@ -6,7 +6,7 @@ from typing import Literal, TypeAlias, Unpack
 
 import numpy as np
 
-from ._arrays import Array, Matrix, factorize, ratio
+from ._arrays import Array, Matrix, ratio
 from ._checks import check_choice, check_share, check_size
 from ._design import Options, Resampling, Sampling
 from ._estimate import Estimate, clipped, undefined
@@ -14,7 +14,7 @@ from ._means import average, share, smallest_step
 from ._prior import Prior, anchor_pairs, split_rows
 from ._quantiles import z_score
 from ._resample import Patterns, Resampler
-from ._scale import Labels, scores
+from ._scale import Labels, ranked, scores
 
 Form: TypeAlias = Literal["icc1", "icc2", "icc3", "icc1k", "icc2k", "icc3k"]
 
@@ -62,14 +62,13 @@ def icc(
     """
     check_choice("form", form, ("icc1", "icc2", "icc3", "icc1k", "icc2k", "icc3k"))
     (table,), settings = scores(labels, ratings=(ratings, 2)), Options(**options)
-    keep, design = settings.select(~np.isnan(table).any(axis=1))
+    keep, design = settings.select(~np.isnan(table.sum(axis=1)))
     n, raters = design.n, table.shape[1]
     if n < 2 or raters < 2:
         return undefined(
             "an intraclass correlation needs two items with scores from two raters", n, design.basis
         )
-    codes, distinct = factorize(table[keep], "ratings")
-    values = (np.array(distinct) - table[keep].mean()) / (table[keep].std() or 1)  # keeps float32's digits
+    codes, values = ranked(table[keep])
 
     def statistic(totals: Array) -> Array:
         items, between, within, error = _mean_squares(totals, n)

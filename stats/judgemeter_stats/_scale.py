@@ -104,11 +104,10 @@ def scores(labels: Labels, **inputs: tuple[Any, int]) -> list[Array]:
 
 
 def ranked(numbers: Array) -> tuple[Array, Array]:
-    """Each number's rank among the distinct ones, and those standardised, so that float32 keeps their digits."""
+    """Each number's rank among the distinct ones, and those standardised to keep float32's digits."""
     values = np.unique(numbers)
-    return np.searchsorted(values, numbers), (values - numbers.mean()) / (
-        numbers.std() if len(values) > 1 else 1
-    )
+    spread = numbers.std() if len(values) > 1 else 1
+    return np.searchsorted(values, numbers), (values - numbers.mean()) / spread
 
 
 def declared_scale(labels: Iterable[Any] | Codes) -> Scale:

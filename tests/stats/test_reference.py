@@ -110,14 +110,7 @@ def label_budget(given):
 
 
 def label_power(given):
-    budget = js.power_budget(**given)
-    return {
-        "first_n": budget.n,
-        "misses_allowed": budget.misses_allowed,
-        "power_at_first_n": budget.power,
-        "n_from_which_power_holds": budget.safe_n,
-        "pass_probability_at_zero_miss_budget": budget.chance_at_minimum,
-    }
+    return asdict(js.label_power(**given))
 
 
 def ppi_mean(given):
@@ -201,9 +194,9 @@ def shuffle_baseline(given):
 
 
 def consensus_counts(given):
-    votes = js.vote_counts(given["n"], given["flagged_by_at_least"])
-    ratings = np.repeat(np.tri(4, 3, -1, dtype=int), votes.exactly, axis=0)
-    assert js.consensus(ratings, flag=[1]).votes == votes
+    exactly = -np.diff([given["n"], *given["flagged_by_at_least"], 0])
+    ratings = np.repeat(np.tri(4, 3, -1, dtype=int), exactly, axis=0)
+    votes = js.consensus(ratings, flag=[1]).votes
     return {
         "rates": votes.rates,
         "unanimous_over_any": votes.all_over_any,
@@ -256,7 +249,7 @@ def regression_to_mean(given):
         "reliability": result.reliability,
         "expected_new_minus_old": result.expected_shifts,
         "expected_new_minus_independent_baseline": [
-            js.paired_shift(baseline[bucket == i], new[bucket == i]).shift for i in range(len(cuts) + 1)
+            js.paired_shift(baseline[bucket == i], new[bucket == i]) for i in range(len(cuts) + 1)
         ],
     }
 
@@ -264,8 +257,8 @@ def regression_to_mean(given):
 def weighted_shift(given):
     old, new = [0] * len(given["bucket_shifts"]), given["bucket_shifts"]
     return {
-        "unweighted": js.paired_shift(old, new).shift,
-        "weighted": js.paired_shift(old, new, sample_weight=given["population_shares"]).shift,
+        "unweighted": js.paired_shift(old, new),
+        "weighted": js.paired_shift(old, new, sample_weight=given["population_shares"]),
     }
 
 
