@@ -45,7 +45,7 @@ def settle_scales(
     scales = dict(hints.scales)
     if hints.scale is not None:
         words = {name: [*scale.labels] for name, scale in scales.items()}
-        words = {name: [*counts] for name, (counts, _) in spellings(files, people).items()} | words
+        words = {name: [*seen.counts] for name, seen in spellings(files, people).items()} | words
         # Where criteria have different scales, the one that is given serves those that it fits.
         fitting = [name for name, texts in words.items() if any(match_label(hints.scale, t) for t in texts)]
         if not fitting and any(words.values()):

@@ -55,7 +55,10 @@ const paragraph = (text) => element("p", { className: "text", dir: "auto", textC
 
 function fieldView({ name, text, media, address }) {
   const view = element("section", {}, heading(name));
-  if (!media) return view.append(paragraph(text)), view;
+  if (!media) {
+    view.append(paragraph(text));
+    return view;
+  }
   // Nothing is fetched from the web until the person asks for it.
   const remote = /^https?:/i.test(address);
   if (media === "image" && !remote) view.append(element("img", { src: address, alt: name }));
@@ -132,7 +135,10 @@ function turn(step) {
 }
 
 function onKey(event) {
-  if (event.target === byId("note")) return void (event.key === "Escape" && event.target.blur());
+  if (event.target === byId("note")) {
+    if (event.key === "Escape") event.target.blur();
+    return;
+  }
   if (event.ctrlKey || event.metaKey || event.altKey) return;
   if (event.target.matches("audio, video") && event.key.startsWith("Arrow")) return;
   const { keys, labels } = criteria[active];
@@ -187,6 +193,8 @@ addEventListener("storage", () => {
   byId("note").value = answerOf(tasks[at]).note;
   showAnswer();
 });
-addEventListener("beforeunload", (event) => !storageWorks && answers.size > 0 && event.preventDefault());
+addEventListener("beforeunload", (event) => {
+  if (!storageWorks && answers.size > 0) event.preventDefault();
+});
 const last = stored(`${data.storage}/at`);
 go(tasks.findIndex((task) => task.item_id === last));

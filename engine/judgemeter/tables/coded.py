@@ -91,14 +91,14 @@ class Coded:
 
     def to_arrow(self) -> pa.ChunkedArray:
         """Plain text, with null for empty."""
-        values = pc.if_else(pc.equal(self.values, ""), None, self.values)
+        values = pc.if_else(pc.equal(self.values, ""), None, self.values).cast(pa.string())
         size = len(self.codes)
         # A column of one value repeats one chunk, which costs no memory.
         if size > _CHUNK_ROWS and self.codes.min() == self.codes.max():
-            chunk = pa.repeat(values[int(self.codes[0])], _CHUNK_ROWS).cast(pa.string())
+            chunk = pa.repeat(values[int(self.codes[0])], _CHUNK_ROWS)
             return pa.chunked_array([chunk[: size - start] for start in range(0, size, _CHUNK_ROWS)])
         parts = [self.codes[start : start + _CHUNK_ROWS] for start in range(0, size, _CHUNK_ROWS)]
-        return pa.chunked_array([values.take(part).cast(pa.string()) for part in parts], pa.string())
+        return pa.chunked_array([values.take(part) for part in parts], pa.string())
 
 
 def as_codes(array: pa.Array) -> Codes:

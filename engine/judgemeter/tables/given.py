@@ -1,5 +1,7 @@
 """The labels of one file as they were given: one row a label, not yet on any scale."""
 
+import re
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import PurePath
@@ -25,6 +27,7 @@ _WORDS = {
     "order": {"original": "original", "swapped": "swapped"},
     "outcome": {outcome: outcome for outcome in OUTCOMES},
 }
+_SUMMARY = re.compile(r"(grand )?totals?:?|(sum|mean|average):?", re.IGNORECASE)
 _MOST_TRIALS = 1_000_000
 
 
@@ -56,7 +59,7 @@ def given_labels(grid: Grid, hints: Hints) -> Given:
         raise InputError(f"{grid.name} holds no labels. Check that it is the right file.")
     shape = find_shape(grid, hints)
     keys = {key: grid.columns[name] for key, name in shape.keys.items()}
-    used = _rows_in_use(grid, shape)
+    used, footer = _without_footer(_rows_in_use(grid, shape), grid, shape)
     check_count(len(used) * len(shape.labels), MAX_LABEL_ROWS, "labels", grid.name, "Split the file.")
     rows = np.tile(used, len(shape.labels))
 
@@ -94,7 +97,7 @@ def given_labels(grid: Grid, hints: Hints) -> Given:
         label=Coded.joined([grid.columns[column.name].take(used) for column in shape.labels]),
         outcome=key_column("outcome", ""),
         kinds=_kinds(rater, key_column("rater_kind", ""), rows, grid, hints),
-        notices=(*grid.notices, *shape.notices),
+        notices=(*grid.notices, *shape.notices, *footer),
     )
 
 
@@ -116,6 +119,18 @@ def _rows_in_use(grid: Grid, shape: Shape) -> Codes:
     if "item_id" not in shape.keys:
         used = np.logical_or.reduce([column.filled() for column in grid.columns.values()])
     return np.flatnonzero(used).astype(np.int32)
+
+
+def _without_footer(used: Codes, grid: Grid, shape: Shape) -> tuple[Codes, list[Notice]]:
+    """A wide sheet may end in rows of totals or means."""
+    notices: list[Notice] = []
+    while len(used) and "item_id" in shape.keys and "rater" not in shape.keys:
+        item = grid.columns[shape.keys["item_id"]].at(used[-1])
+        if not _SUMMARY.fullmatch(item):
+            break
+        message = f'{grid.place(used[-1])}: left out "{item}" as a summary row. If it is an item, move it up.'
+        used, notices = used[:-1], [*notices, Notice("summary_row", message)]
+    return used, notices
 
 
 def _spelled(key: str, column: Coded, default: str, grid: Grid) -> Coded:
@@ -144,8 +159,12 @@ def _spelled(key: str, column: Coded, default: str, grid: Grid) -> Coded:
 def _one_spelling(column: Coded) -> Coded:
     """Names that differ only in case are one name, spelled as most rows spell it."""
     counts = column.counts()
-    usual = {text.casefold(): text for text in sorted(counts, key=lambda text: (counts[text], text))}
-    return column.map(lambda text: usual.get(text.casefold(), ""))
+    usual = {_fold(text): text for text in sorted(counts, key=lambda text: (counts[text], text))}
+    return column.map(lambda text: usual.get(_fold(text), ""))
+
+
+def _fold(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold()
 
 
 def _kinds(rater: Coded, kind: Coded, rows: Codes, grid: Grid, hints: Hints) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """A whole label file in memory, as coded columns. Large files go through Arrow's readers."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
@@ -16,13 +17,14 @@ from judgemeter.tables.files import File, damaged
 from judgemeter.tables.frames import parquet_batches
 from judgemeter.tables.header import column_names
 from judgemeter.tables.json_rows import is_json_lines, json_rows
-from judgemeter.tables.limits import MAX_COLUMNS, MAX_LABEL_ROWS, MB, check_count
+from judgemeter.tables.limits import MAX_COLUMNS, MAX_LABEL_CELLS, MAX_LABEL_ROWS, MB, check_count
 from judgemeter.tables.records import name_of, read_rows
 from judgemeter.tables.rows import Rows
 
 # A run's export holds these for each call. Nothing that reads labels needs them, and they are large.
 _UNREAD = ("reply", "input_tokens", "output_tokens", "cost", "latency")
-_BLOCK_BYTES = 4 * MB
+_BLOCK_BYTES = 2 * MB
+_SPARE_VALUES = 400_000
 
 
 @dataclass(frozen=True)
@@ -67,13 +69,13 @@ def grid_of_rows(batches: Iterable[Rows], name: str) -> Grid:
         for batch in batches:
             counted_in = batch.counted_in
             numbers.append(np.array(batch.numbers))
-            rows = [flatten(row) for row in batch.rows]
-            fields = dict.fromkeys(field for row in rows for field in row)
-            check_count(len(fields), MAX_COLUMNS, "columns", name, "Give one row an item or a label.")
-            columns = {
-                f: pa.array([cell_text(row.get(f)) for row in rows], pa.large_string()) for f in fields
-            }
-            yield pa.table(columns or {"": pa.nulls(len(rows))})
+            cells: dict[str, list[str]] = defaultdict(([""] * len(batch.rows)).copy)
+            for at, row in enumerate(batch.rows):
+                for field, value in flatten(row).items():
+                    cells[field][at] = cell_text(value)
+                _check_size(len(batch.rows), len(cells), name)
+            columns = {field: pa.array(texts, pa.large_string()) for field, texts in cells.items()}
+            yield pa.table(columns or {"": pa.nulls(len(batch.rows))})
 
     return _from_arrow(tables(), name, lambda row: f"{counted_in} {np.concatenate(numbers)[row]}")
 
@@ -85,19 +87,32 @@ def _from_arrow(tables: Iterable[pa.Table], name: str, place: Callable[[int], st
         while any(pa.types.is_struct(field.type) and field.type.num_fields for field in table.schema):
             table = table.flatten()
         names = column_names(table.column_names, name)
-        check_count(size + table.num_rows, MAX_LABEL_ROWS, "rows or more", name, "Split the file.")
+        _check_size(size + table.num_rows, len({*parts, *names}), name)
+        above, beside = Coded.constant("", size), Coded.constant("", table.num_rows)
         for field, column in zip(names, table.columns, strict=True):
             if name_key(field) not in _UNREAD:
-                earlier = parts.get(field) or parts.setdefault(field, [Coded.constant("", size)])
+                earlier = parts.setdefault(field, [above])
                 try:
                     earlier.append(Coded.from_arrow(column))
                 except (ValueError, OverflowError) as error:
                     raise damaged(name, error) from None
+                # Each batch spells the same ids again; joining drops the copies.
+                if sum(len(part.values) for part in earlier[1:]) > max(_SPARE_VALUES, len(earlier[0].values)):
+                    earlier[:] = [Coded.joined(earlier)]
         for field in parts.keys() - set(names):
-            parts[field].append(Coded.constant("", table.num_rows))
+            parts[field].append(beside)
         size += table.num_rows
-        check_count(len(parts), MAX_COLUMNS, "columns", name, "Give one row an item or a label.")
-    return Grid(name, {field: Coded.joined(parts.pop(field)).trimmed() for field in list(parts)}, place)
+    columns = {field: Coded.joined(parts.pop(field)).trimmed() for field in list(parts)}
+    pa.default_memory_pool().release_unused()
+    return Grid(name, columns, place)
+
+
+def _check_size(rows: int, columns: int, name: str) -> None:
+    check_count(rows, MAX_LABEL_ROWS, "rows or more", name, "Split the file.")
+    check_count(columns, MAX_COLUMNS, "columns or more", name, "Give one row an item or a label.")
+    check_count(
+        rows * columns, MAX_LABEL_CELLS, "cells or more", name, "Leave out columns, or split the file."
+    )
 
 
 def _arrow_csv(file: File) -> Grid | None:

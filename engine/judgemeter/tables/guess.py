@@ -35,7 +35,8 @@ def label_like(columns: dict[str, Coded], hints: Hints) -> dict[str, Vocabulary]
         if not words or _METADATA.fullmatch(name_key(name)):
             continue
         if hints.all_scales:
-            if any(_share_on(column, scale) >= 0.5 for scale in hints.all_scales):
+            # Metadata may hold small numbers by chance, but hardly the scale's words.
+            if any(_share_on(column, scale) >= (0.5 if scale.numeric else 0.2) for scale in hints.all_scales):
                 found[name] = words
         elif _could_be_labels(words):
             found[name] = words

@@ -75,5 +75,6 @@ def name_rows(
                     f"{counted_in} {number}: the header has {width} columns and this row has {len(cells)}. "
                     "Put quotes around a cell that holds a separator or a line end, or remove the row."
                 )
-            cells = cells[:width] + [""] * (width - len(cells))
+            # Absent, not empty: a prompt that needs the cell then stops the run, as the row may be cut short.
+            cells = cells[:width] + [None] * (width - len(cells))
         yield dict(zip(names, cells, strict=True)), number, len(text)

@@ -1,6 +1,5 @@
 """Label files as datasets: their criteria named, their scales settled, their raters told apart."""
 
-from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
@@ -16,7 +15,7 @@ from judgemeter.tables.given import Given, given_labels
 from judgemeter.tables.hints import DEFAULT_CRITERION, Hints
 from judgemeter.tables.on_scale import pairs_of, stated_labels, to_dataset
 from judgemeter.tables.records import TableLike, opened
-from judgemeter.tables.scales import infer_scale
+from judgemeter.tables.scales import Spellings, infer_scale
 from judgemeter.tables.stack import stack
 from judgemeter.tables.tools.detect import source_grid
 
@@ -92,18 +91,18 @@ def name_criteria(given: Given, known: Collection[str], *, strict: bool) -> Give
     return replace(given, notices=(*given.notices, Notice("criteria_left_out", message)))
 
 
-def spellings(files: Sequence[Given], people: Collection[str]) -> dict[str, tuple[Counter[str], set[str]]]:
-    """For each criterion, how often each label cell occurs, and which ones people wrote."""
-    found: dict[str, tuple[Counter[str], set[str]]] = {}
+def spellings(files: Sequence[Given], people: Collection[str]) -> dict[str, Spellings]:
+    found: dict[str, Spellings] = {}
     for given in files:
         codes, pairs = pairs_of(given.criterion, stated_labels(given))
-        every = np.bincount(codes).tolist()
-        human = np.bincount(codes[given.rater.where(people.__contains__)], minlength=len(pairs)).tolist()
-        for (criterion, text), count, by_people in zip(pairs, every, human, strict=True):
-            counts, theirs = found.setdefault(criterion, (Counter(), set()))
+        parts = (slice(None), given.rater.where(people.__contains__), given.outcome.where("ok".__eq__))
+        tallies = [np.bincount(codes[part], minlength=len(pairs)).tolist() for part in parts]
+        for (criterion, text), count, by_people, verdicts in zip(pairs, *tallies, strict=True):
+            seen = found.setdefault(criterion, Spellings())
             if text:
-                counts[text] += count
-                theirs.update([text] if by_people else [])
+                seen.counts[text] += count
+                seen.by_people.update([text] if by_people else [])
+                seen.verdicts.update([text] if verdicts else [])
     return found
 
 
@@ -113,8 +112,8 @@ def infer_scales(
     """A scale for each criterion that is not among the `declared`, from all the files together."""
     scales, notices = {}, []
     open_files = [given for given in files if any(name not in declared for name in given.criterion.counts())]
-    for criterion, (counts, theirs) in spellings(open_files, people).items():
+    for criterion, seen in spellings(open_files, people).items():
         if criterion not in declared:
-            scales[criterion], said = infer_scale(criterion, counts, theirs, ordered)
+            scales[criterion], said = infer_scale(criterion, seen, ordered)
             notices += said
     return scales, notices

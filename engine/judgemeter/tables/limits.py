@@ -10,6 +10,7 @@ MAX_COLUMNS = 16_384
 MAX_RATERS = 10_000
 MAX_CRITERIA = 1_000
 MAX_LABEL_ROWS = 50_000_000
+MAX_LABEL_CELLS = 500_000_000
 # A JSON document or a workbook cannot be streamed: all of it is in memory at once.
 MAX_DOCUMENT_BYTES = 512 * MB
 MAX_SHEET_CELLS = 20_000_000

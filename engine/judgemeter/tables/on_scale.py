@@ -53,6 +53,7 @@ def to_dataset(
     said = Coded.of(codes, [found or text for found, text in zip(matched, strays, strict=True)])
     keys = [given.item, given.rater, given.criterion, given.trial, given.order]
     kept = without_repeats(keys, said, lambda one, other: _conflict(given, one, other))
+    off |= ~scored & given.outcome.where("ok".__eq__)
     unstated = given.outcome.where(lambda outcome: outcome in ("", "ok"))
     kept &= wanted & (scored | ~human | ~unstated)
     # A row that an LLM left empty counts towards its total, as a call with no answer.

@@ -1,7 +1,8 @@
 """Labels against a scale, and the scale of labels for which none was declared."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
+from dataclasses import dataclass, field
 
 from judgemeter.errors import InputError, excerpt
 from judgemeter.results.notice import Notice
@@ -10,6 +11,17 @@ from judgemeter.tables.cells import MISSING_WORDS, cell_text, decimal_point, lis
 
 # Below this share, words among numbers are taken for replies that went wrong.
 _STRAY_SHARE = 0.2
+
+
+@dataclass(frozen=True)
+class Spellings:
+    """The label cells of one criterion."""
+
+    counts: Counter[str] = field(default_factory=Counter)
+    # A person's label is never left off the scale as a stray.
+    by_people: set[str] = field(default_factory=set)
+    # Nor is one whose outcome the file states to be `ok`, even if it reads like a missing value.
+    verdicts: set[str] = field(default_factory=set)
 
 
 def match_label(scale: Scale, text: str) -> str | None:
@@ -35,11 +47,9 @@ def continuous_error(what: str, words: Collection[str | float]) -> InputError:
     )
 
 
-def infer_scale(
-    criterion: str, counts: Mapping[str, int], by_people: Collection[str], ordered: bool | None
-) -> tuple[Scale, list[Notice]]:
-    """The scale of the spellings in `counts`. Those in `by_people` can never be left off it as strays."""
-    gaps = [text for text in counts if _is_gap(text, counts)]
+def infer_scale(criterion: str, seen: Spellings, ordered: bool | None) -> tuple[Scale, list[Notice]]:
+    counts = seen.counts
+    gaps = [text for text in counts if text not in seen.verdicts and _is_gap(text, counts)]
     spellings: dict[str | float, Counter[str]] = {}
     for text, count in counts.items():
         if text not in gaps:
@@ -62,7 +72,9 @@ def infer_scale(
     ]
     if numbers and words:
         strays = sum(found.total() for found in words.values()) < _STRAY_SHARE * sum(counts.values())
-        strays = strays and not any(text in by_people for found in words.values() for text in found)
+        strays = strays and all(
+            (seen.by_people | seen.verdicts).isdisjoint(found) for found in words.values()
+        )
         fate = "are counted as unparseable" if strays else "make the scale unordered"
         message = (
             f"{criterion}: words among the numbers ({listed(spelled, 5)}) {fate}. "

@@ -17,7 +17,7 @@ from judgemeter.tables.dataset import Dataset, Design, JudgeInfo, Texts
 from judgemeter.tables.matching import unmatched_ids
 from judgemeter.tables.repeats import without_repeats
 from judgemeter.tables.schema import KEY_COLUMNS, LABEL_SCHEMA
-from judgemeter.tables.seal import WEIGHT
+from judgemeter.tables.seal import SEAL, WEIGHT
 
 
 def stack(datasets: Sequence[Dataset], names: Sequence[str] = ()) -> Dataset:
@@ -35,7 +35,11 @@ def stack(datasets: Sequence[Dataset], names: Sequence[str] = ()) -> Dataset:
     raters = [rater_kinds(dataset.labels) for dataset in datasets]
     _check_kinds(raters, names)
     judges, mixed = _judges(datasets)
-    warnings = [*(notice for dataset in datasets for notice in dataset.warnings), *mixed]
+    warnings = [
+        *(notice for dataset in datasets for notice in dataset.warnings),
+        *mixed,
+        *_reweighted(datasets, names),
+    ]
     texts = [dataset.texts for dataset in datasets if dataset.texts]
     stacked = Dataset(
         labels=_labels(datasets, raters, names),
@@ -163,11 +167,31 @@ def _judges(datasets: Sequence[Dataset]) -> tuple[dict[str, JudgeInfo], list[Not
     return judges, notices
 
 
+def _reweighted(datasets: Sequence[Dataset], names: Sequence[str]) -> list[Notice]:
+    """An item that was drawn into two samples has two weights, and only the first is used."""
+    first: dict[str, tuple[str, str]] = {}
+    for dataset, name in zip(datasets, names, strict=True):
+        if SEAL not in dataset.items.column_names:
+            continue
+        rows = dataset.items.select(["item_id", SEAL]).drop_null()
+        for item, seal in zip(*rows.to_pydict().values(), strict=True):
+            known, where = first.setdefault(item, (seal, name))
+            if known != seal:
+                message = (
+                    f"{where} and {name} come from different samples that share items, such as "
+                    f'"{excerpt(item)}". '
+                    "The weights of the first are used, so population figures may be wrong. "
+                    "Report on each alone."
+                )
+                return [Notice("samples_overlap", message)]
+    return []
+
+
 def _unmatched(
     datasets: Sequence[Dataset], raters: list[dict[str, str]], names: Sequence[str]
 ) -> list[Notice]:
-    """The largest source may well hold items that the rest lack, and so may parts from the same raters."""
-    largest = max(range(len(datasets)), key=lambda i: datasets[i].items.num_rows)
+    """Each source against the largest with judges, which may well hold items that the rest lack."""
+    largest = max(range(len(datasets)), key=lambda i: ("llm" in raters[i].values(), len(datasets[i].items)))
     notices = []
     for i, dataset in enumerate(datasets):
         others = [j for j in range(len(datasets)) if j != i and raters[j].keys() != raters[i].keys()]
