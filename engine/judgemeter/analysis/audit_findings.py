@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from statistics import median
 
 from judgemeter.results.audit import Consensus
+from judgemeter.results.bias import Lean
 from judgemeter.results.report import CriterionReport, Finding
 from judgemeter.results.wording import counted, figure, interval, listed, number, percent, points, signed
 from judgemeter_stats import Estimate
@@ -78,6 +79,33 @@ def _alone(part: CriterionReport, name: str) -> str:
     return f"{scored}."
 
 
+def correction_findings(part: CriterionReport) -> Iterator[Finding]:
+    """The narrowest corrected rate, or why there is none."""
+    rates = {judge: c.rate for judge, c in (part.corrected or {}).items() if c.rate is not None}
+    known = {judge: rate for judge, rate in rates.items() if rate.low is not None}
+    if known:
+        judge = min(known, key=lambda name: (known[name].high or 0) - (known[name].low or 0))
+        own = part.raters[judge].flag_rate
+        yield Finding(
+            "corrected_rate",
+            "note",
+            f"{judge} flags {figure(own.value if own else None, percent)} of items. Corrected by people's "
+            f"labels, the rate is {interval(known[judge], percent)}.",
+        )
+    elif rates:
+        reason = next(iter(rates.values())).reason
+        yield Finding("not_corrected", "caution", f"The flag rate cannot be corrected: {reason}.")
+    elif part.flag and any(
+        part.raters[j].scored > 2 * c.kappa.n > 0 for j, c in (part.calibration or {}).items()
+    ):
+        yield Finding(
+            "not_corrected",
+            "note",
+            "People's labels can correct the flag rate, once you say how they were drawn: give --sampled, or "
+            "`sampled` under [humans].",
+        )
+
+
 def behaviour_findings(part: CriterionReport) -> Iterator[Finding]:
     """Biases, instability and fallbacks: one sentence for each kind, naming its worst case."""
     yield from _position(part)
@@ -128,7 +156,7 @@ def _position(part: CriterionReport) -> Iterator[Finding]:
 def _leanings(part: CriterionReport) -> Iterator[Finding]:
     biases = part.biases or {}
     lengths = [(j, name, lean) for j, b in biases.items() for name, lean in (b.length or {}).items()]
-    if notable := [entry for entry in lengths if _is_notable(entry[2].effect)]:
+    if notable := [entry for entry in lengths if _sways(entry[2])]:
         judge, name, lean = max(notable, key=lambda entry: abs(entry[2].effect.value or 0))
         yield Finding(
             "length_bias",
@@ -137,7 +165,7 @@ def _leanings(part: CriterionReport) -> Iterator[Finding]:
             f"{interval(lean.effect, signed)} ({lean.unit}).{_others(len({entry[0] for entry in notable}))}",
         )
     for judge, found in biases.items():
-        if (own := found.self_preference) is not None and _is_notable(own.effect):
+        if (own := found.self_preference) is not None and _sways(own):
             yield Finding(
                 "self_preference",
                 "caution",
@@ -152,6 +180,16 @@ def _excludes_zero(estimate: Estimate) -> bool:
 
 def _is_notable(estimate: Estimate) -> bool:
     return _excludes_zero(estimate) and abs(estimate.value or 0) >= NOTABLE_LEAN
+
+
+def _sways(lean: Lean) -> bool:
+    """Every judge and field is a test, so a lean must reach half as far again as its interval does.
+
+    Noise alone makes a judge pick the longer of a pair less often than people do, so that is no finding.
+    """
+    value, high = lean.effect.value or 0, lean.effect.high or 0
+    clear = _is_notable(lean.effect) and abs(value) > 1.5 * (high - value)
+    return clear and (value > 0 or lean.p_value is None)
 
 
 def _others(count: int) -> str:

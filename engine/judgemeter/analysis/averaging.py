@@ -46,5 +46,9 @@ def _most_voted(panel: Panel, votes: Codes) -> Codes:
     labels = panel.scale.labels
     ties = [code for code, label in enumerate(labels) if is_tie(label)]
     winner = plurality(votes, len(labels))
+    drawn = winner == ABSENT
+    if len(ties) == 1:
+        # A tie and a win make a win.
+        winner[drawn] = plurality(np.where(votes == ties[0], ABSENT, votes)[drawn], len(labels))
     winner[winner == ABSENT] = ties[0] if len(ties) == 1 else NO_VERDICT["split"]
     return winner

@@ -1,11 +1,13 @@
 """What should stand beside a judge's score, wherever it is quoted?"""
 
+from functools import partial
+
 from judgemeter.analysis.panel import Panel
 from judgemeter.analysis.pinning import pin_status
 from judgemeter.analysis.standing import below_floor, standing
 from judgemeter.results.agreement import Rater
 from judgemeter.results.report import Card, CriterionReport
-from judgemeter.results.wording import counted, interval, listed, percent, points, with_n
+from judgemeter.results.wording import against, counted, interval, listed, percent, points, with_n
 from judgemeter.tables.dataset import Dataset
 
 _SAMPLED = {
@@ -13,7 +15,7 @@ _SAMPLED = {
     "stratified": "drawn at random within strata",
     "by_human_label": "drawn by their human label",
     "by_hand": "picked by hand",
-    None: "drawn in a way that is not stated",
+    None: "sampling not stated",
 }
 _READINGS = {
     "level": "The judge tracks people on items like these, so read the score as you would one person's.",
@@ -38,7 +40,7 @@ def make_card(dataset: Dataset, panel: Panel, part: CriterionReport, judge: str,
         f"{with_n(calibration.kappa)}, {weights}" if calibration else "not measured: no human labels"
     )
     lines["Human-human kappa"] = (
-        f"{with_n(part.ceiling)}, {weights}"
+        f"{with_n(part.ceiling, partial(against, bar=floor))}, {weights}"
         if part.ceiling
         else "not measured: no item has two people's labels"
     )

@@ -49,7 +49,8 @@ def _people(part: CriterionReport, floor: float) -> Iterator[Finding]:
         return
     figures = (
         f"kappa {f'{against(ceiling.value, floor)} {bounds(ceiling)}'.rstrip()} on "
-        f"{counted(ceiling.n, 'item')}, raw agreement {figure(part.human_agreement, percent)}"
+        f"{counted(ceiling.n, 'item')}{_cohen(part, ceiling.value, floor)}, raw agreement "
+        f"{figure(part.human_agreement, percent)}"
     )
     if ceiling.value < floor:
         yield Finding(
@@ -67,6 +68,15 @@ def _people(part: CriterionReport, floor: float) -> Iterator[Finding]:
         )
     else:
         yield Finding("people_agree", "note", f"People agree well enough to test a judge against: {figures}.")
+
+
+def _cohen(part: CriterionReport, ceiling: float, floor: float) -> str:
+    """The ceiling pools the people's label shares, so two people's own kappa can read a little higher."""
+    pairs = [pair for pair in part.pairs or () if part.raters[pair.b].kind == "human"]
+    if len(pairs) != 1 or pairs[0].kappa.value is None:
+        return ""
+    own = against(pairs[0].kappa.value, floor)
+    return "" if own == against(ceiling, floor) else f" (Cohen's kappa of the two: {own})"
 
 
 def _one_judge(part: CriterionReport, judge: str, calibration: Calibration, floor: float) -> Finding:

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from judgemeter.analysis.panel import ABSENT, ORIGINAL, SWAPPED, Codes, Panel
 from judgemeter.analysis.raters import clipped
 from judgemeter.analysis.sampling import Mask
-from judgemeter.analysis.slots import FIRST, NEITHER, SECOND, sides
+from judgemeter.analysis.slots import FIRST, NEITHER, sides
 from judgemeter.results.bias import Averaged, Position
-from judgemeter_stats import Estimate, mcnemar
+from judgemeter_stats import Estimate, position_bias
 
 _NO_SIDES = "the labels do not say which response they favour; give the criterion a `swap` in a spec"
 
@@ -49,19 +49,20 @@ def position(panel: Panel, judge: str) -> Position:
     )
     if side is None:
         return found
-    # Labels refer to the original order, so the first slot wins twice where FIRST turns into SECOND.
     one, other = side[a.clip(min=0)], side[b.clip(min=0)]
-    first, second = (scored & (one == slot) & (other == -slot) for slot in (FIRST, SECOND))
+    bias = position_bias(
+        one[scored], other[scored], seed=panel.resampling.seed, **panel.sampling.keywords(scored)
+    )
     return replace(
         found,
-        first_slot_bias=clipped(panel.mean(1.0 * first - second, scored, step=1), -1, 1),
+        first_slot_bias=bias.first_slot_bias,
         first_labels=tuple(
             label for label, own in zip(panel.scale.labels, side, strict=True) if own == FIRST
         ),
-        first_slot_both=int(first.sum()),
-        second_slot_both=int(second.sum()),
+        first_slot_both=bias.first_slot,
+        second_slot_both=bias.second_slot,
         tie_in_one_order=int((scored & ((one == NEITHER) != (other == NEITHER))).sum()),
-        p_value=mcnemar(int(first.sum()), int(second.sum())),
+        p_value=bias.p_value,
         averaged=_averaged(panel, a, b, (one + other) / 2, scored),
     )
 

@@ -6,16 +6,20 @@ from itertools import combinations
 from math import comb
 
 from judgemeter.analysis import calibration
-from judgemeter.analysis.audit_findings import audit_findings, behaviour_findings
+from judgemeter.analysis.audit_findings import audit_findings, behaviour_findings, correction_findings
 from judgemeter.analysis.averaging import averaged
+from judgemeter.analysis.biases import biases
 from judgemeter.analysis.card import make_card
 from judgemeter.analysis.cautions import panel_warnings, policy_warnings
 from judgemeter.analysis.coding import build_panels, choose
 from judgemeter.analysis.confidence import by_confidence
+from judgemeter.analysis.consensus import consensus
+from judgemeter.analysis.corrected import corrections
 from judgemeter.analysis.disagreements import disagreements
 from judgemeter.analysis.examples import with_texts
 from judgemeter.analysis.fallback import fallbacks
 from judgemeter.analysis.findings import calibration_findings, paradox_findings
+from judgemeter.analysis.models import alt_tests, latent_classes
 from judgemeter.analysis.pairs import alphas, compare_pairs
 from judgemeter.analysis.panel import Panel
 from judgemeter.analysis.pinning import model_warnings
@@ -23,6 +27,7 @@ from judgemeter.analysis.policy import policy_report, quote_checks
 from judgemeter.analysis.position import positions
 from judgemeter.analysis.raters import describe_raters
 from judgemeter.analysis.settings import Settings
+from judgemeter.analysis.stability import stabilities
 from judgemeter.analysis.standing import short_strata
 from judgemeter.results.notice import Notice
 from judgemeter.results.report import CriterionReport, Method, Report
@@ -82,7 +87,10 @@ def _criterion(dataset: Dataset, panel: Panel, settings: Settings) -> CriterionR
         part = replace(
             part,
             confidence=by_confidence(dataset, panel) or None,
+            biases=biases(dataset, panel) or None,
             disagreements=disagreements(panel, settings.examples),
+            dawid_skene=latent_classes(panel) if settings.dawid_skene else None,
+            alt_test=None if settings.alt_test is None else alt_tests(panel, settings.alt_test) or None,
         )
         lean, with_pairs = replace(settings, examples=0), _pairs_kept(panel, settings) > 1
         parts = panel.strata(None if settings.full else MOST_STRATA)
@@ -92,6 +100,7 @@ def _criterion(dataset: Dataset, panel: Panel, settings: Settings) -> CriterionR
     findings = (
         *calibration_findings(part, settings.floor),
         *audit_findings(part),
+        *correction_findings(part),
         *paradox_findings(part, settings.floor),
         *behaviour_findings(part),
     )
@@ -117,6 +126,10 @@ def _sections(dataset: Dataset, panel: Panel, settings: Settings, all_pairs: boo
         ceiling=calibration.ceiling(shared) if ceiling else None,
         human_agreement=calibration.human_agreement(shared) if ceiling else None,
         calibration=calibration.calibrate_judges(shared) or None,
+        corrected=corrections(panel, dataset.design.sampled) or None,
+        consensus=consensus(panel),
+        stability=stabilities(panel, settings.reliability, 0 if settings.brief else settings.examples)
+        or None,
         position=positions(panel) or None,
         fallback=fallbacks(panel) or None,
     )

@@ -23,14 +23,14 @@ def sides(panel: Panel) -> NDArray[np.int8] | None:
     swaps = panel.swaps
     if not swaps:
         rivals = [label for label in labels if not is_tie(label) and label != panel.scale.not_applicable]
-        if len(rivals) != 2 or not (_named_first(*rivals) or _named_first(*reversed(rivals))):
+        if len(rivals) != 2 or not (names_first_slot(*rivals) or names_first_slot(*reversed(rivals))):
             return None
         swaps = dict(zip(rivals, reversed(rivals), strict=True))
     side = np.zeros(len(labels), np.int8)
     for code, label in enumerate(labels):
         other = swaps.get(label, label)
         if other != label and not side[code]:
-            side[code] = SECOND if _named_first(other, label) else FIRST
+            side[code] = SECOND if names_first_slot(other, label) else FIRST
             side[labels.index(other)] = -side[code]
     return side
 
@@ -39,7 +39,7 @@ def is_tie(label: str) -> bool:
     return not _TIES.isdisjoint(_words(label))
 
 
-def _named_first(label: str, other: str) -> bool:
+def names_first_slot(label: str, other: str) -> bool:
     """Whether the first word in which the two differ names the first slot and the second."""
     differing = [(a, b) for a, b in zip(_words(label), _words(other), strict=False) if a != b]
     return bool(differing) and differing[0] in _SLOT_WORDS

@@ -6,7 +6,7 @@ from typing import Literal
 
 from judgemeter.results.agreement import Calibration
 from judgemeter.results.report import CriterionReport
-from judgemeter_stats import Estimate
+from judgemeter_stats import Estimate, items_to_decide
 
 Standing = Literal["level", "below", "undecided", "unknown"]
 
@@ -51,14 +51,11 @@ def short_strata(strata: Mapping[str, CriterionReport], judge: str, floor: float
 def more_items_needed(estimate: Estimate, bar: float) -> int | None:
     """About how many more items would bring the interval to one side of `bar`, if the value held.
 
-    An interval narrows with the root of n. None where the value is undefined, or all but on the bar.
+    None where the value is undefined, or all but on the bar.
     """
-    if estimate.value is None or estimate.low is None or estimate.high is None:
+    total = items_to_decide(estimate, bar)
+    if total is None or total >= _HOPELESS * estimate.n:
         return None
-    room = abs(estimate.value - bar)
-    reach = estimate.value - estimate.low if estimate.value > bar else estimate.high - estimate.value
-    if reach**2 >= _HOPELESS * room**2:
-        return None
-    more = max(estimate.n * ((reach / room) ** 2 - 1), 0)
-    step = 10 ** max(1, math.floor(math.log10(more or 1)) - 1)
+    more = max(total - estimate.n, 1)
+    step = 10 ** max(1, math.floor(math.log10(more)) - 1)
     return int(math.ceil(more / step) * step)

@@ -21,20 +21,20 @@ def raters(part: CriterionReport, full: bool) -> Iterator[Block]:
     people = {name: rater for name, rater in part.raters.items() if rater.kind == "human"}
     judges = {name: rater for name, rater in part.raters.items() if name not in people}
     if len(people) > MOST_PEOPLE and not full:
-        people = {f"all {len(people):,}": _pooled(list(people.values()))}
-    # Many judges against people have a row each in that table, so here they are summed too.
-    if len(judges) > MOST_PEOPLE and part.calibration and not full:
+        people = {f"all {len(people):,} people": _pooled(list(people.values()))}
+    figures = any(rater.flag_rate or rater.mean for rater in part.raters.values())
+    # Many judges against people have a row each in that table, so bare label shares are summed here.
+    if len(judges) > MOST_PEOPLE and part.calibration and not (full or figures):
         judges = {f"all {len(judges):,} judges": _pooled(list(judges.values()))}
     nearness = _mean_kappas(part) if len(judges) > MOST_PEOPLE else {}
     names = sorted(judges, key=lambda name: -nearness.get(name, -2))[: None if full else MOST_ROWS]
     shown = people | {name: judges[name] for name in names}
-    figures = any(rater.flag_rate or rater.mean for rater in shown.values())
+    figures = figures and any(rater.flag_rate or rater.mean for rater in shown.values())
     shares = part.labels if len(part.labels) <= MOST_SHARES and (full or not figures) else ()
-    mixed = bool(people and judges) or len(people) < len(part.raters) - len(judges)
     rows = [
         [
             name,
-            _kind(rater) if mixed or rater.fallback_for else "",
+            _kind(rater) if (people and judges) or rater.fallback_for else "",
             f"{rater.scored:,} of {rater.total:,}",
             cell(rater.flag_rate, percent),
             cell(rater.mean),

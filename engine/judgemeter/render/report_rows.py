@@ -62,8 +62,8 @@ def example_fields(example: Example, full: bool) -> Fields:
     longest = sorted(fields, key=lambda name: -len(fields[name]))[: None if full else 4]
     texts = [(name, text) for name, text in fields.items() if name in longest]
     texts += [(f"{rater} says", text) for rater, text in (example.rationales or {}).items()]
-    if not texts:
-        return Fields([(example.item_id, said)])
+    if sum(len(caption) + len(text) for caption, text in texts) <= 30:
+        return Fields([(example.item_id, "; ".join([said, *(f"{name}: {text}" for name, text in texts)]))])
     lines = [(caption, text if full else excerpt(text, 160)) for caption, text in texts]
     return Fields([("labels", said), *lines], example.item_id)
 

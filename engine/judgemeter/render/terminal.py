@@ -86,7 +86,7 @@ def _heading(heading: Heading, width: int) -> Iterator[Line]:
     title = Segment(_clean(heading.text), _BOLD)
     if not heading.note:
         yield [title]
-    elif title.cell_length < width // 3:
+    elif title.cell_length < width // 3 or title.cell_length + cell_len(heading.note + _GAP) <= width:
         yield from _hanging([title, Segment(_GAP)], heading.note, width, _DIM)
     else:
         yield [title]

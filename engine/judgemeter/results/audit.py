@@ -58,8 +58,8 @@ class Consensus:
     union: int
     unanimous: float | None
     unanimous_by_chance: float | None
-    # How many of the unanimous items have each label.
-    unanimous_by_label: Mapping[str, int]
+    # `unanimous`, split by label.
+    unanimous_by_label: Mapping[str, float]
     contradictions: tuple[Contradiction, ...]
     applicable: Unanimity | None = section()
     # The rest need a scale with `flag`.

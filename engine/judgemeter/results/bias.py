@@ -47,6 +47,8 @@ class Lean:
 
     effect: Estimate
     unit: str
+    # For a pair of responses only: the exact McNemar test.
+    p_value: float | None = section()
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,147 @@
+"""Time and peak memory of `judgemeter report`, each in a process of its own.
+
+    python benchmarks/report_speed.py [start] [audit] [panel] [--data FOLDER]
+
+start: 300 items, with an empty and a warm Numba cache, against importing scipy.stats and sklearn.metrics.
+audit: 72,851 items x 3 judges x 2 criteria with people's labels and strata, then ten times the items.
+panel: the 33 judges of LLMJudge and the 123 raters of DICES, if FOLDER holds them.
+
+The exit code is 1 if a target is missed. Peak memory needs Linux or macOS.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+AUDIT_ITEMS = 72_851
+SCALES = {
+    "direction": ["conflict", "ambiguous", "clean", "not_applicable"],
+    "truncation": ["truncated", "abstraction", "clean"],
+}
+REPORT = [sys.executable, "-m", "judgemeter", "report"]
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    megabytes: float
+
+
+def measure(command: list[object], repeats: int = 3, **environment: str) -> Cost:
+    """The quickest of some runs."""
+    costs = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        process = subprocess.Popen(
+            list(map(str, command)), stdout=subprocess.DEVNULL, env=os.environ | environment
+        )
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+        if process.returncode:
+            sys.exit(f"{command} ended with {process.returncode}")
+        unit = 1 if sys.platform == "darwin" else 1024
+        costs.append(Cost(time.perf_counter() - start, usage.ru_maxrss * unit / 1e6))
+    return min(costs, key=lambda cost: cost.seconds)
+
+
+def write_labels(path: Path, items: int) -> None:
+    """Three simulated judges on every item, and two simulated people on 300 of them."""
+    import numpy as np
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    rng = np.random.default_rng(0)
+    ids = pa.array([f"episode-{i:07d}" for i in range(items)])
+    topics = pa.array([f"topic-{i}" for i in range(8)]).take(rng.integers(0, 8, items))
+    raters = {"judge-a": 0.1, "judge-b": 0.2, "judge-c": 0.3, "person-a": 0.08, "person-b": 0.08}
+    tables = []
+    for criterion, labels in SCALES.items():
+        truth = rng.integers(0, len(labels), items)
+        for rater, error in raters.items():
+            human = rater.startswith("person")
+            said = np.where(rng.random(items) < error, rng.integers(0, len(labels), items), truth)
+            same = {"rater": rater, "rater_kind": "human" if human else "llm", "criterion": criterion}
+            columns = {"item_id": ids, "label": pa.array(labels).take(said), "topic": topics}
+            table = pa.table(columns | {name: pa.repeat(value, items) for name, value in same.items()})
+            tables.append(table[:300] if human else table)
+    pq.write_table(pa.concat_tables(tables), path)
+
+
+def full_report(folder: Path, items: int) -> list[object]:
+    path = folder / f"{items}.parquet"
+    # In a process of its own, since a child's peak memory starts from its parent's.
+    subprocess.run([sys.executable, __file__, "--write", str(path), str(items)], check=True)
+    return [
+        *REPORT,
+        path,
+        "--flag",
+        "conflict",
+        "--flag",
+        "truncated",
+        "--stratum",
+        "topic",
+        "--sampled",
+        "random",
+    ]
+
+
+def held(name: str, value: float, target: float, unit: str) -> bool:
+    print(f"  {name:<44}{value:8.2f} {unit:<3} target {target:g}: {'met' if value <= target else 'MISSED'}")
+    return value <= target
+
+
+def start(folder: Path, _: Path) -> list[bool]:
+    command = full_report(folder, 300)
+    baseline = measure([sys.executable, "-c", "import scipy.stats, sklearn.metrics"], 5).seconds
+    cold = min(measure(command, 1, NUMBA_CACHE_DIR=str(folder / f"cache-{i}")).seconds for i in range(3))
+    warm = measure(command, 5, NUMBA_CACHE_DIR=str(folder / "cache-0")).seconds
+    print(f"300 items: cold {cold:.2f} s, warm {warm:.2f} s; the imports take {baseline:.2f} s")
+    return [held("cold, over the imports", cold / baseline, 5, "x"), held("warm", warm / baseline, 1.5, "x")]
+
+
+def audit(folder: Path, _: Path) -> list[bool]:
+    one, ten = (measure(full_report(folder, AUDIT_ITEMS * times), 2) for times in (1, 10))
+    print(f"{AUDIT_ITEMS:,} items; ten times as many take {ten.seconds:.1f} s and {ten.megabytes:,.0f} MB")
+    return [
+        held("time", one.seconds, 10, "s"),
+        held("peak memory", one.megabytes, 1000, "MB"),
+        held("time at ten times the items", ten.seconds / one.seconds, 10, "x"),
+        held("memory at ten times the items", ten.megabytes / one.megabytes, 10, "x"),
+    ]
+
+
+def panel(_: Path, data: Path) -> list[bool]:
+    if not data.is_dir():
+        print(f"Public panels: skipped, since {data} is not there")
+        return []
+    print("Public panels")
+    judges = [*REPORT, data / "llmjudge-panel/labels.csv.gz", "--labels", "0,1,2,3", "--flag", "2,3"]
+    crowd = [*REPORT, data / "dices-newsroom/labels.csv.gz", "--stratum", "dataset"]
+    return [
+        held("33 judges on 4,423 items", measure(judges, 2).seconds, 10, "s"),
+        held("123 raters, 120,193 labels", measure(crowd, 2).seconds, 10, "s"),
+    ]
+
+
+def main() -> None:
+    parts = {"start": start, "audit": audit, "panel": panel}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(parts))
+    parser.add_argument("--data", type=Path, default=os.environ.get("JUDGEMETER_TEST_DATA", "data"))
+    parser.add_argument("--write", nargs=2, help=argparse.SUPPRESS)
+    arguments = parser.parse_args()
+    if arguments.write:
+        write_labels(Path(arguments.write[0]), int(arguments.write[1]))
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        met = [ok for name in arguments.parts or parts for ok in parts[name](Path(folder), arguments.data)]
+    sys.exit(not all(met))
+
+
+if __name__ == "__main__":
+    main()

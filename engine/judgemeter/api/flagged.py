@@ -1,0 +1,68 @@
+"""The items at a level of consensus, or the disputed ones, as an items file."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from judgemeter.analysis.queue import chosen_items
+from judgemeter.analysis.report import chosen_panels
+from judgemeter.analysis.settings import Settings
+from judgemeter.api.report import names
+from judgemeter.api.sources import Source, SourceOptions, as_sources, load_sources
+from judgemeter.errors import InputError
+from judgemeter.tables.dataset import Dataset
+from judgemeter.tables.records import path_of
+from judgemeter.tables.seal import SAMPLE_COLUMNS
+from judgemeter.tables.stack import merge_items
+from judgemeter.tables.write import table_format, write_table
+
+
+def export_items(
+    source: Source | Sequence[Source],
+    file: str | os.PathLike[str],
+    *,
+    at_least: int | None = None,
+    disputed: bool = False,
+    criterion: str | None = None,
+    rater: Sequence[str] | str | None = None,
+    **options: Any,
+) -> int:
+    """Write some items, with their fields and without any verdict, so that people can label them blind.
+
+    Args:
+        source: A run directory or a label file, or a list of them.
+        file: A .jsonl, .csv or .parquet file.
+        at_least: Keep the items that this many judges flag, or more, of those that every judge scored.
+        disputed: Keep the items on which the judges differ, the widest dispute first.
+        criterion: Look at this criterion only. By default a dispute on any criterion counts.
+        rater: Count only these judges.
+        options: How to read the source, as for `report`: `spec`, `labels`, `flag`, `items` and so on.
+
+    Returns:
+        The number of items written.
+    """
+    if at_least is None and not disputed:
+        raise InputError("Say which items to write: --at-least K, --disputed or both.")
+    path, sources = Path(file), as_sources(source)
+    table_format(path)
+    for read in map(path_of, [*sources, options.get("items")]):
+        if read is not None and read.resolve() == path.resolve():
+            raise InputError(f"{path} is being read, and would be lost. Choose another name.")
+    dataset = load_sources(sources, SourceOptions(**options))
+    panels = chosen_panels(dataset, Settings(raters=names(rater), criteria=names(criterion)))
+    ids = chosen_items(list(panels.values()), at_least, disputed)
+    write_table([_items(dataset, ids)], path)
+    return len(ids)
+
+
+def _items(dataset: Dataset, ids: list[str]) -> pa.Table:
+    wanted = pa.table({"item_id": pa.array(ids, pa.string())})
+    known = dataset.items.select([name for name in dataset.items.column_names if not name.startswith("len(")])
+    # The wanted ids come first, in their order.
+    table = merge_items([wanted, dataset.texts.items(ids) if dataset.texts and ids else known])
+    # A sample's weights do not hold for a part of it that was chosen by its verdicts.
+    stale = {*SAMPLE_COLUMNS, dataset.design.sample_weight}
+    return table.select([name for name in table.column_names if name not in stale]).slice(0, len(ids))
