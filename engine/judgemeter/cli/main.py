@@ -9,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+from judgemeter.cli.process import tuned
 from judgemeter.errors import JudgemeterError
 
 # Each is a module of this package with a function `command`, which imports its heavy parts when called.
@@ -48,7 +49,7 @@ def build_app() -> typer.Typer:
     app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
     app.callback()(_options)
     for name in COMMANDS:
-        app.command(name)(import_module(f"judgemeter.cli.{name}").command)
+        app.command(name)(tuned(import_module(f"judgemeter.cli.{name}").command))
     return app
 
 

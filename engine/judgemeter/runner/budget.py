@@ -12,7 +12,7 @@ class Budget:
         self._left = left
         self._held = 0.0
         self._in_flight = 0
-        self._changed = anyio.Event()
+        self._changed: anyio.Event | None = None
         self._measured: set[str] = set()
         self._measuring: set[str] = set()
 
@@ -27,6 +27,7 @@ class Budget:
                 return None
             if judge not in self._measuring and self._held + amount <= self._left:
                 break
+            self._changed = self._changed or anyio.Event()
             await self._changed.wait()
         if judge not in self._measured:
             self._measuring.add(judge)
@@ -42,5 +43,6 @@ class Budget:
         if spent is not None:
             self._left -= spent
             self._measured.add(judge)
-        self._changed.set()
-        self._changed = anyio.Event()
+        if self._changed is not None:
+            self._changed.set()
+            self._changed = None

@@ -36,7 +36,10 @@ class ModelJudge:
 
     def request(self, body: bytes) -> httpx.Request:
         # Given a stream, httpx adds no headers of its own; the transport does that.
-        return httpx.Request("POST", self._url, headers=self._headers, stream=httpx.ByteStream(body))
+        request = httpx.Request("POST", self._url, headers=self._headers, stream=httpx.ByteStream(body))
+        # httpx has made a copy, and the transport knows a route by the URL object.
+        request.url = self._url
+        return request
 
     def cost(self, outcome: Reply | Fault) -> float | None:
         """None where it is unknown."""

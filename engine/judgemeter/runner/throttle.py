@@ -14,6 +14,7 @@ HEADROOM = 0.97
 
 _FIRST_STEP, _STEP_GROWTH, _LARGEST_STEP = 0.01, 1.5, 0.25
 _FEWEST_TO_MEASURE = 20
+_TOLERATED = 0.04
 _SLOWEST_REQUESTS = 0.1
 # This many 429s among about as many calls in a row mean that the provider takes nothing for now.
 _WALL = 8
@@ -85,8 +86,10 @@ class Throttle:
         expected = self._sent * self._noise
         excess = self._rejected - expected - 3 * math.sqrt(expected)
         unpaced = self.requests.rate == math.inf == self.tokens.rate
-        early = excess >= 4 and now - self._cut_at >= 1 and self._rejected > 0.03 * self._sent
-        if self._hit_wall or early or (age >= 1 and excess >= 2 and not unpaced):
+        early = excess >= 4 and now - self._cut_at >= 1
+        # A long prompt can overfill a second now and then. Slowing down for that would waste more.
+        tolerated = _TOLERATED * self._sent if unpaced or self.tokens.rate < math.inf else 0
+        if self._hit_wall or (excess > tolerated and (early or (age >= 1 and excess >= 2 and not unpaced))):
             self._slow_down(now)
         elif age >= (0.5 if self._step == _LARGEST_STEP else 1) and self._sent >= 3:
             self._speed_up()

@@ -17,6 +17,7 @@ from judgemeter.errors import InputError
 
 MAX_REPLY_BYTES = 16 << 20
 
+_MOST_ROUTES = 1024
 _DECODED = (b"content-encoding", b"content-length", b"transfer-encoding")
 
 
@@ -71,6 +72,8 @@ class FastTransport(httpx.AsyncBaseTransport):
         await self._session.close()
 
     def _route(self, url: httpx.URL) -> tuple[httpx.URL, URL, URL | None]:
+        if len(self._routes) > _MOST_ROUTES:
+            self._routes.clear()
         target = URL(str(url), encoded=True)
         route = self._routes[id(url)] = (url, target, _proxy_for(target))
         return route
