@@ -12,6 +12,7 @@ from judgemeter.analysis.compare import Asked, compare_panels
 from judgemeter.analysis.sampling import Resampling
 from judgemeter.analysis.settings import Settings
 from judgemeter.analysis.side_by_side import pair_raters, side_by_side
+from judgemeter.api.page_file import PagePath, check_page_path, write_page
 from judgemeter.api.report import names
 from judgemeter.api.sample import _cuts
 from judgemeter.api.sources import Source, SourceOptions, load_each
@@ -50,6 +51,7 @@ def compare(
     items: TableLike | None = None,
     resamples: int = 10_000,
     seed: int = 0,
+    html: PagePath | None = None,
 ) -> CompareResult:
     """How a new rater's labels differ from an old one's on the same items. No model is called.
 
@@ -64,10 +66,12 @@ def compare(
         criterion: Only these criteria.
         spec, labels, ordered, flag, human, column, cluster, sample_weight, items: As for `report`.
         resamples: With `seed`, fixes the draws behind the intervals and tests.
+        html: Also write the result as a page.
 
     Returns:
         A frozen result whose `to_dict()` is what `judgemeter compare --json` prints.
     """
+    check_page_path(html)
     for name, size in (("margin", margin), ("tolerance", tolerance)):
         if size is not None and not 0 <= size < math.inf:
             raise InputError(f"--{name} cannot be {size}. Give a number, 0 or more.")
@@ -96,7 +100,10 @@ def compare(
         raise InputError("--bins cuts the old label, and these labels are words. Use --by COLUMN.")
     asked = Asked(by if by or cuts else joint.design.stratum, cuts, margin)
     chosen = old_rater is not None or new_rater is not None
-    return compare_panels(panels, pairs, asked, list(_warnings(joint, before, after, pairs, same, chosen)))
+    result = compare_panels(panels, pairs, asked, list(_warnings(joint, before, after, pairs, same, chosen)))
+    if html is not None:
+        write_page(html, result.to_html())
+    return result
 
 
 def with_people_of(spec: Spec | None, new: Dataset, old: Dataset) -> tuple[Dataset, Dataset]:

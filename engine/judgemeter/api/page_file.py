@@ -16,7 +16,7 @@ PAGE_EXAMPLES = 200
 
 
 def check_page_path(html: PagePath | None) -> None:
-    """Refuses a bad place before any work is done. The suffix keeps `--html labels.csv` from overwriting it."""
+    """Refuses a bad place before any work. The suffix keeps `--html labels.csv` from overwriting labels."""
     if html is None:
         return
     path = Path(html)

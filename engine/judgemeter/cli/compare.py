@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from judgemeter.cli import source_options as source
-from judgemeter.cli.common import JsonOption, print_blocks, print_json
+from judgemeter.cli.common import HtmlOption, JsonOption, announce_page, print_blocks, print_json
 from judgemeter.cli.report import CriterionOption, ResamplesOption, SeedOption
 
 
@@ -41,6 +41,7 @@ def command(
     items: source.ItemsOption = None,
     resamples: ResamplesOption = 10_000,
     seed: SeedOption = 0,
+    html: HtmlOption = None,
     json: JsonOption = False,
 ) -> None:
     """Say whether a judge has drifted, and whether a new judge or prompt is better."""
@@ -68,8 +69,10 @@ def command(
         items=items,
         resamples=resamples,
         seed=seed,
+        html=html,
     )
     if json:
         print_json(result)
     else:
         print_blocks(compare_blocks(result))
+    announce_page(html)

@@ -15,12 +15,15 @@ if TYPE_CHECKING:
 WIDTH = 420
 _WIDEST_NAME = 175
 _AXIS_ROOM = 44
+_MARK_GAP = 11
 
 
 @dataclass(frozen=True)
 class Mark:
     estimate: Estimate
     colour: str = "blue"
+    # Whose mark it is, in a row of several.
+    of: str = ""
 
 
 @dataclass(frozen=True)
@@ -52,21 +55,29 @@ def intervals(
 ) -> Plot:
     """A row for each name, with a dot and an interval for each mark. The axis takes in `spans`."""
     most = max(len(marks) for _, marks in rows)
-    step = (30 if len(rows) <= 10 else 19) if most == 1 else 14 + 9 * most
+    step = _row_height(len(rows)) if most == 1 else 22 + _MARK_GAP * most
     names, left = _names([name for name, _ in rows])
-    height = step * len(rows) + _AXIS_ROOM + 4
-    with canvas(WIDTH, height, left=left, right=18, top=4, bottom=_AXIS_ROOM) as sheet:
+    # A long plot has its scale at both ends.
+    tall = step * len(rows) > 500
+    top = 4 + 20 * tall
+    with canvas(
+        WIDTH, step * len(rows) + _AXIS_ROOM + top, left=left, right=18, top=top, bottom=_AXIS_ROOM
+    ) as sheet:
         axes, seen = sheet.axes, list(spans)
         _rows(sheet, names)
         for place, (name, marks) in enumerate(rows):
             for order, mark in enumerate(marks):
-                y = place + (order - (len(marks) - 1) / 2) * 9 / step
-                seen += _mark(sheet, y, mark, f"{name}: {interval(mark.estimate, spell)}")
+                y = place + (order - (len(marks) - 1) / 2) * _MARK_GAP / step
+                whose = f"{name}, {mark.of}" if mark.of else name
+                seen += _mark(sheet, y, mark, f"{whose}: {interval(mark.estimate, spell)}")
+            if most > 1 and place:
+                axes.axhline(place - 0.5, color=COLOURS["line"], linewidth=1, zorder=1)
             if all(mark.estimate.value is None for mark in marks):
                 sheet.write(0.02, place, UNDEFINED, "quiet", transform=axes.get_yaxis_transform())
         if guide is not None:
             seen += _guide(sheet, guide)
-        axes.set_xlim(_padded(seen))
+        axes.set_xlim(_padded(seen or [0, 1]))
+        axes.tick_params(labeltop=tall)
         _scale(axes.xaxis, axis, ticks)
         return sheet.plot(title, [*legend, *([guide.key] if guide else [])], note)
 
@@ -94,7 +105,7 @@ def _guide(sheet: Canvas, guide: Guide) -> list[float]:
 def shares(title: str, rows: Mapping[str, Sequence[float]], legend: Sequence[Key], *, axis: str) -> Plot:
     """A bar for each name, split into one share for each key of the legend."""
     names, left = _names(list(rows))
-    height = (32 if len(rows) <= 10 else 19) * len(rows) + _AXIS_ROOM + 4
+    height = _row_height(len(rows)) * len(rows) + _AXIS_ROOM + 4
     with canvas(WIDTH, height, left=left, right=20, top=4, bottom=_AXIS_ROOM) as sheet:
         for place, (name, parts) in enumerate(rows.items()):
             start = 0.0
@@ -176,6 +187,10 @@ def _names(names: Sequence[str]) -> tuple[list[str], float]:
     return short, max(map(text_width, short)) + 14
 
 
+def _row_height(rows: int) -> float:
+    return 38 if rows <= 4 else 30 if rows <= 12 else 20
+
+
 def _rows(sheet: Canvas, names: Sequence[str]) -> None:
     sheet.axes.set_ylim(len(names) - 0.5, -0.5)
     sheet.axes.yaxis.set_visible(False)
@@ -192,7 +207,7 @@ def _scale(axis: "Axis", label: str, spell: Spell, *, whole: bool = False) -> No
     from matplotlib.ticker import MaxNLocator
 
     if axis.get_scale() == "linear":
-        axis.set_major_locator(MaxNLocator(6 if whole else 5, steps=[1, 2, 2.5, 5, 10], integer=whole))
+        axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10], integer=whole))
     # Rounding drops the float noise of a tick, and adding 0.0 the sign of a zero.
     axis.set_major_formatter(lambda value, _: spell(round(value, 10) + 0.0))
     axis.set_label_text(label)

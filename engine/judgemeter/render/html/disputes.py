@@ -18,10 +18,10 @@ _ROW_BYTES, _TEXT_BYTES = 400, 60
 
 @dataclass(frozen=True)
 class Kind:
-    """One kind of dispute: how many items have it, where that is known, and those that the result holds."""
+    """One kind of dispute: how many items have it, and those that the result holds."""
 
     title: str
-    count: int | None
+    count: int
     examples: Sequence[Example]
 
 
@@ -77,9 +77,7 @@ def dispute_table(part: CriterionReport, budget: int) -> DisputeTable | None:
         row.labels |= example.labels
         row.rationales |= example.rationales or {}
         listed[place] += 1
-    capped = any(
-        count < (kind.count or len(kind.examples)) for kind, count in zip(kinds, listed, strict=True)
-    )
+    capped = any(count < kind.count for kind, count in zip(kinds, listed, strict=True))
     note = f"The table is capped: it holds the {counted(len(rows), 'item')} with the widest disputes."
     return DisputeTable(list(map(_line, kinds, listed)), list(rows.values()), note * (capped and bool(rows)))
 
@@ -95,7 +93,9 @@ def _kinds(part: CriterionReport) -> Iterator[Kind]:
                 yield Kind(scope, disputes.count, disputes.examples)
     for judge, stability in (part.stability or {}).items():
         if stability.least_stable:
-            yield Kind(f"{judge} differs between its trials", None, stability.least_stable)
+            # Only an estimate, under weights or with trials missing, so the title does not state it.
+            count = max(len(stability.least_stable), round(stability.n * (1 - (stability.identical or 0))))
+            yield Kind(f"{judge} differs between its trials", count, stability.least_stable)
 
 
 def _line(kind: Kind, listed: int) -> str:

@@ -3,12 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from judgemeter.render.html.svg import COLOURS, FONT_SIZE, Plot, canvas, fitted, text_width
+from judgemeter.render.html.svg import COLOURS, FONT_SIZE, Canvas, Plot, canvas, fitted, text_width
 
-# Past this many rows the cells are too small for figures, which then show only under the pointer.
+# Past this many rows the cells are too small for figures, and a scale of shades takes their place.
 MOST_WRITTEN = 12
-_WIDEST_NAME = 150
+_WIDEST_NAME = 170
 _GAP = 0.04
+# The share of its length that a name at 45 degrees takes, across and up.
+_SLANT = 0.71
+# From this depth on, a cell's text has the colour of the paper.
+_DEEP = 0.7
 
 
 @dataclass(frozen=True)
@@ -21,39 +25,28 @@ class Cell:
     colour: str = "blue"
 
 
+Placed = tuple[float, float, Cell]
+
+
 def heat_map(
     title: str, names: Sequence[str], cells: Sequence[Sequence[Cell | None]], note: str = ""
 ) -> Plot:
     """Rows and columns have the same names. A cell of None stays empty."""
-    from matplotlib.collections import PolyCollection
-
     size, short = len(names), [fitted(name, _WIDEST_NAME) for name in names]
-    filled = [(x, y, cell) for y, row in enumerate(cells) for x, cell in enumerate(row) if cell is not None]
-    longest = max(map(text_width, short))
-    written = size <= MOST_WRITTEN
-    across = max(44 if size > 3 else 56, *(text_width(c.text) + 12 for *_, c in filled)) if written else 17
-    if written and longest + 4 < 250 / size:
-        across = max(across, longest + 4)
-    down = min(across, 40 if size <= 5 else 32)
+    placed: list[Placed] = [(x, y, cell) for y, row in enumerate(cells) for x, cell in enumerate(row) if cell]
+    longest, written = max(map(text_width, short)), size <= MOST_WRITTEN
+    across, down = _cell_size(size, longest, placed) if written else (20, 20)
     slanted = longest + 4 > across
-    left, top = longest + 12, (longest * 0.71 + 20 if slanted else FONT_SIZE + 12)
-    right = max(2, longest * 0.71 - across / 2 + 8) if slanted else 2
-    width, height = left + across * size + right, top + down * size + 2
-    with canvas(width, height, left=left, right=right, top=top, bottom=2) as sheet:
-        axes = sheet.axes
-        axes.set_axis_off()
-        axes.set(xlim=(0, size), ylim=(size, 0))
-        near, far = _GAP, 1 - _GAP
-        corners = ((near, near), (far, near), (far, far), (near, far))
-        squares = PolyCollection(
-            [[(x + dx, y + dy) for dx, dy in corners] for x, y, _ in filled],
-            facecolors=[(COLOURS[cell.colour], _opacity(cell.depth, written)) for *_, cell in filled],
-            linewidths=0,
-            gid=sheet.tips([cell.tip for *_, cell in filled]),
-        )
-        axes.add_collection(squares, autolim=False)
-        for x, y, cell in filled if written else ():
-            sheet.write(x + 0.5, y + 0.5, cell.text, "paper" if cell.depth > 0.7 else "ink", ha="center")
+    left, top = longest + 12, longest * _SLANT + 20 if slanted else FONT_SIZE + 12
+    overhangs = (text_width(name) * _SLANT + 8 - across * (size - x - 0.5) for x, name in enumerate(short))
+    right, bottom = max(2, *overhangs) if slanted else 2, 2 if written else 56
+    width, height = left + across * size + right, top + down * size + bottom
+    with canvas(width, height, left=left, right=right, top=top, bottom=bottom) as sheet:
+        sheet.axes.set_axis_off()
+        sheet.axes.set(xlim=(0, size), ylim=(size, 0))
+        _shade(sheet, placed if written else [*placed, *_scale(sheet, size + 0.7)], written)
+        for x, y, cell in placed if written else ():
+            sheet.write(x + 0.5, y + 0.5, cell.text, "paper" if cell.depth > _DEEP else "ink", ha="center")
         slant = {"rotation": 45, "rotation_mode": "anchor", "ha": "left"} if slanted else {"ha": "center"}
         for place, name in enumerate(short):
             sheet.write(-8 / across, place + 0.5, name, "quiet", ha="right")
@@ -61,9 +54,36 @@ def heat_map(
         return sheet.plot(title, note=note)
 
 
+def _cell_size(size: int, longest_name: float, placed: Sequence[Placed]) -> tuple[float, float]:
+    across, down = (72, 52) if size <= 2 else (56, 44) if size == 3 else (44, 40 if size <= 5 else 32)
+    # Where little more room lets the names stand upright, they get it.
+    upright = longest_name + 4 if (longest_name + 4) * size < 280 else 0
+    return max(across, upright, *(text_width(cell.text) + 12 for *_, cell in placed)), down
+
+
+def _scale(sheet: Canvas, y: float) -> list[Placed]:
+    for tenth in (0, 5, 10):
+        sheet.write(tenth + 0.5, y + 1.5, f"{tenth / 10:g}", "quiet", ha="center")
+    return [(tenth, y, Cell("", tenth / 10, f"{tenth / 10:g}")) for tenth in range(11)]
+
+
+def _shade(sheet: Canvas, placed: Sequence[Placed], written: bool) -> None:
+    from matplotlib.collections import PolyCollection
+
+    near, far = _GAP, 1 - _GAP
+    corners = ((near, near), (far, near), (far, far), (near, far))
+    squares = PolyCollection(
+        [[(x + dx, y + dy) for dx, dy in corners] for x, y, _ in placed],
+        facecolors=[(COLOURS[cell.colour], _opacity(cell.depth, written)) for *_, cell in placed],
+        linewidths=0,
+        gid=sheet.tips([cell.tip for *_, cell in placed]),
+    )
+    sheet.axes.add_collection(squares, autolim=False)
+
+
 def _opacity(depth: float, written: bool) -> float:
     """Under figures it skips the middle shades, on which neither dark nor light text reads well."""
     depth = min(max(depth, 0), 1)
     if not written:
         return 0.05 + 0.95 * depth
-    return 0.5 + 0.5 * depth if depth > 0.7 else 0.05 + 0.68 * depth
+    return 0.5 + 0.5 * depth if depth > _DEEP else 0.05 + 0.68 * depth

@@ -1,4 +1,4 @@
-"""A page's outline: the same blocks that a terminal shows, grouped under their headings, with plots beside."""
+"""A page's outline: the blocks that a terminal shows, grouped under their headings, with plots beside."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -33,6 +33,11 @@ class Chapter:
 
     def find(self, title: str) -> Section | None:
         return next((s for s in self.sections if s.heading and s.heading.text == title), None)
+
+    def put_before(self, title: str, other: str) -> None:
+        if (section := self.find(title)) and (later := self.find(other)):
+            self.sections.remove(section)
+            self.sections.insert(self.sections.index(later), section)
 
     def illustrate(self, title: str, plots: Iterable[Plot]) -> None:
         """Puts plots in the section of that title, which is added where the blocks had none."""

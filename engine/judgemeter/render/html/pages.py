@@ -1,13 +1,17 @@
 """Which page each result gets."""
 
 from judgemeter.render.blocks import Fields
+from judgemeter.render.gate import gate_blocks
 from judgemeter.render.html.bench import bench_page
+from judgemeter.render.html.compare import compare_page
 from judgemeter.render.html.layout import Page, outline
 from judgemeter.render.html.report import NOTEBOOK_BYTES, report_page
 from judgemeter.render.plan import plan_blocks
 from judgemeter.render.run import problem_blocks, run_blocks
 from judgemeter.results.base import Result
 from judgemeter.results.bench import Bench
+from judgemeter.results.compare import CompareResult
+from judgemeter.results.gate import GateResult
 from judgemeter.results.plan import Plan
 from judgemeter.results.report import Report
 from judgemeter.results.run import RunResult
@@ -17,6 +21,10 @@ def page_of(result: Result, *, notebook: bool) -> Page | None:
     match result:
         case Report():
             return report_page(result, dispute_bytes=NOTEBOOK_BYTES) if notebook else report_page(result)
+        case CompareResult():
+            return compare_page(result)
+        case GateResult():
+            return Page("Gate", outline(gate_blocks(result)))
         case Bench():
             return bench_page(result)
         case Plan():

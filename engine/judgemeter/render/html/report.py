@@ -6,7 +6,7 @@ from judgemeter.render.blocks import Grid, Heading
 from judgemeter.render.html import report_plots as plots
 from judgemeter.render.html.disputes import dispute_table
 from judgemeter.render.html.heat_map import MOST_WRITTEN
-from judgemeter.render.html.layout import Chapter, Page, Section, outline
+from judgemeter.render.html.layout import Page, Section, outline
 from judgemeter.render.report import report_blocks
 from judgemeter.results.report import CriterionReport, Report
 
@@ -26,11 +26,14 @@ def report_page(
     for chapter, part in zip(chapters, report.criteria.values(), strict=False):
         if cards := chapter.find("Card"):
             cards.style = "cards"
+        chapter.put_before("Against people", "Raters")
+        chapter.illustrate("Raters", plots.scores(part))
         chapter.illustrate("Against people", plots.against_ceiling(part))
         chapter.illustrate("Agreement", plots.between_raters(part, report.method.floor))
         if brief:
             continue
-        _heat_maps(chapter)
+        if confusion := chapter.find("Confusion"):
+            as_heat_maps(confusion)
         chapter.illustrate("Consensus", plots.consensus_band(part))
         chapter.illustrate("Stability", plots.spread_over_trials(part))
         chapter.illustrate("Position", plots.flips(part))
@@ -49,9 +52,9 @@ def _without_examples(part: CriterionReport) -> CriterionReport:
     return replace(part, disagreements=None, stability=stability or None)
 
 
-def _heat_maps(chapter: Chapter) -> None:
-    if section := chapter.find("Confusion"):
-        tables = [table for block in section.blocks if isinstance(block, Grid) for table in block.tables]
-        small = [table for table in tables if len(table.rows) <= MOST_WRITTEN]
-        section.plots = list(map(plots.confusion, small[:MOST_HEAT_MAPS]))
-        section.style = "gallery" if section.plots else "plain"
+def as_heat_maps(section: Section) -> None:
+    """Draws a section's confusion tables, as far as they are few and small."""
+    tables = [table for block in section.blocks if isinstance(block, Grid) for table in block.tables]
+    small = [table for table in tables if len(table.rows) <= MOST_WRITTEN]
+    section.plots = list(map(plots.confusion, small[:MOST_HEAT_MAPS]))
+    section.style = "gallery" if section.plots else "plain"

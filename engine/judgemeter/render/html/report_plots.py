@@ -1,20 +1,24 @@
 """The plots of a report. Each function yields none where the data does not support it."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from statistics import fmean
 
 from judgemeter.render.blocks import Table
 from judgemeter.render.html.charts import Guide, Mark, Point, intervals, percent_ticks, points, shares
-from judgemeter.render.html.heat_map import Cell, heat_map
+from judgemeter.render.html.heat_map import MOST_WRITTEN, Cell, heat_map
 from judgemeter.render.html.svg import SERIES, Key, Plot
+from judgemeter.render.report_agreement import MOST_PEOPLE
+from judgemeter.render.report_calibration import MOST_STRATA
 from judgemeter.render.report_rows import MOST_ROWS, best_first, featured
 from judgemeter.results.report import CriterionReport
 from judgemeter.results.wording import counted, figure, interval, percent, with_n
 from judgemeter_stats import Estimate
 
 MOST_IN_MATRIX = 40
-MOST_STRATA = 12
 MOST_PAIRS = 3
+
+rates = partial(intervals, spell=percent, ticks=percent_ticks, spans=(0, 0.01))
 
 
 def first_of(shown: int, total: int, what: str) -> str:
@@ -37,6 +41,33 @@ def against_ceiling(part: CriterionReport) -> Iterator[Plot]:
         legend=[Key("blue", "a judge with one person")],
         note=first_of(len(judges), len(calibration), "judges"),
     )
+
+
+def scores(part: CriterionReport) -> Iterator[Plot]:
+    """Each rater's flag rate, or else mean, or else share of each label. A crowd is left out."""
+    raters = {name: rater for name, rater in part.raters.items() if rater.scored}
+    if sum(rater.kind == "human" for rater in raters.values()) > MOST_PEOPLE:
+        raters = {name: rater for name, rater in raters.items() if rater.kind != "human"}
+    if not 1 < len(raters) <= (MOST_PEOPLE if part.calibration else MOST_ROWS):
+        return
+    marks = {
+        name: Mark(estimate, "green" if rater.kind == "human" else "blue")
+        for name, rater in raters.items()
+        if (estimate := rater.flag_rate or rater.mean) is not None
+    }
+    rows, legend = [(name, [mark]) for name, mark in marks.items()], []
+    if len(rows) > MOST_PEOPLE:
+        rows.sort(key=lambda row: -(row[1][0].estimate.value or 0))
+    if len({mark.colour for mark in marks.values()}) > 1:
+        legend = [Key("green", "people"), Key("blue", "judges")]
+    note = "Each is on that rater's own items." * (len({rater.total for rater in raters.values()}) > 1)
+    if marks and part.flag:
+        yield rates("Share flagged", rows, axis="flag rate", legend=legend, note=note)
+    elif marks:
+        yield intervals("Mean label", rows, axis="mean", spans=(), legend=legend, note=note)
+    elif len(part.labels) <= len(SERIES):
+        bars = {name: [r.counts[label] / r.scored for label in part.labels] for name, r in raters.items()}
+        yield shares("Labels given", bars, list(map(Key, SERIES, part.labels)), axis="share of scored items")
 
 
 def between_raters(part: CriterionReport, floor: float) -> Iterator[Plot]:
@@ -64,7 +95,7 @@ def _matrix(part: CriterionReport) -> Plot:
     names = [name for name in part.raters if name in kappas]
     people = [name for name in names if part.raters[name].kind == "human"]
     judges = [name for name in names if name not in people]
-    if len(judges) > MOST_STRATA:
+    if len(judges) > MOST_WRITTEN:
         judges.sort(key=lambda name: -fmean(kappa.value or 0 for kappa in kappas[name].values()))
     # A crowd gives way to the judges.
     shown = [*people[: max(MOST_IN_MATRIX - len(judges), 5)], *judges][:MOST_IN_MATRIX]
@@ -78,12 +109,10 @@ def _matrix(part: CriterionReport) -> Plot:
         )
 
     cells = [[cell(a, b) for b in shown] for a in shown]
-    key = (
-        "The stronger the colour, the higher the kappa; orange is below 0. Point at a cell for its interval."
-    )
-    return heat_map(
-        "Kappa, rater by rater", shown, cells, f"{key} {first_of(len(shown), len(names), 'raters')}"
-    )
+    below = any(cell and cell.colour == "orange" for row in cells for cell in row)
+    notes = ["Orange is below 0." * below, "Point at a cell for its interval."]
+    note = " ".join(filter(None, [*notes, first_of(len(shown), len(names), "raters")]))
+    return heat_map("Kappa, rater by rater", shown, cells, note)
 
 
 def confusion(matrix: Table) -> Plot:
@@ -108,11 +137,11 @@ def confusion(matrix: Table) -> Plot:
 
 
 def consensus_band(part: CriterionReport) -> Iterator[Plot]:
-    rates = part.consensus.at_least_rates if part.consensus else None
-    if not rates or rates[0].value is None or rates[-1].value is None:
+    band = part.consensus.at_least_rates if part.consensus else None
+    if not band or band[0].value is None or band[-1].value is None:
         return
-    dots = [Point(k, rate, f"at least {k}: {interval(rate, percent)}") for k, rate in enumerate(rates, 1)]
-    low, high = rates[-1].value, rates[0].value
+    dots = [Point(k, rate, f"at least {k}: {interval(rate, percent)}") for k, rate in enumerate(band, 1)]
+    low, high = band[-1].value, band[0].value
     yield points(
         "The consensus band",
         dots,
@@ -144,13 +173,10 @@ def spread_over_trials(part: CriterionReport) -> Iterator[Plot]:
 def flips(part: CriterionReport) -> Iterator[Plot]:
     if position := part.position:
         judges = best_first(part, list(position))[:MOST_ROWS]
-        yield intervals(
+        yield rates(
             "Verdicts that flip with the order",
             [(judge, [Mark(position[judge].flip_rate, "orange")]) for judge in judges],
             axis="flip rate",
-            spell=percent,
-            ticks=percent_ticks,
-            spans=(0, 0.1),
             note=first_of(len(judges), len(position), "judges"),
         )
 
@@ -172,5 +198,5 @@ def by_stratum(part: CriterionReport, column: str) -> Iterator[Plot]:
 
 def _stratum_marks(stratum: CriterionReport, judges: Sequence[str]) -> list[Mark]:
     found = stratum.calibration or {}
-    marks = [Mark(found[j].kappa, colour) for j, colour in zip(judges, SERIES, strict=False) if j in found]
-    return [*marks, Mark(stratum.ceiling, "green")] if stratum.ceiling else marks
+    marks = [Mark(found[j].kappa, colour, j) for j, colour in zip(judges, SERIES, strict=False) if j in found]
+    return [*marks, Mark(stratum.ceiling, "green", "ceiling")] if stratum.ceiling else marks

@@ -65,6 +65,7 @@ class Plot:
 
     title: str
     svg: str
+    width: int
     legend: Sequence[Key] = ()
     note: str = ""
 
@@ -117,7 +118,7 @@ class Canvas:
         ElementTree.SubElement(svg, "title").text = printable(title)
         markers = {f"#{node.get('id')}": node.get("d", "") for node in source.iterfind(".//{*}defs/{*}path")}
         svg.extend(self._shapes(source, markers))
-        return Plot(title, ElementTree.tostring(svg, encoding="unicode"), legend, note)
+        return Plot(title, ElementTree.tostring(svg, encoding="unicode"), int(width), legend, note)
 
     def _shapes(self, group: Element, markers: dict[str, str]) -> Iterator[Element]:
         for node in group:
