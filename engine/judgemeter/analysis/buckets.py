@@ -48,7 +48,7 @@ def buckets_of(panel: Panel, old: str, new: str, by: str | None, cuts: Sequence[
     members = _binned(members, cuts) if cuts else members
     if len(members) > MOST_STRATA:
         raise InputError(
-            f"{by} has {len(members):,} values, such as {listed([*members], 4)}: too many to compare one by one. "
+            f"{by} has {len(members):,} values, such as {listed([*members], 4)}: too many to compare. "
             "Choose another field with --by, or cut numbers into --bins."
         )
     name = "old label" if own_label else by

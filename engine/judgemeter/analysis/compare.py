@@ -168,7 +168,7 @@ def _cautions(panel: Panel, draft: Comparison, buckets: Buckets) -> Iterator[Not
     if unshared.any():
         yield Notice(
             "not_in_old",
-            f"{draft.new} has {counted(int(unshared.sum()), 'item')} that the old {draft.old} was never given. "
+            f"{draft.new} has {counted(int(unshared.sum()), 'item')} that the old rater was never given. "
             "They are left out. If that is a surprise, check that the item ids match.",
         )
     for rater in (draft.old + OLD, draft.new + NEW):

@@ -123,7 +123,7 @@ def _with_missing(check: Check, target: Target, case: Case) -> Check:
         estimate = target.metric.measure(filling)
         verdict, why = decide(estimate, target.gate)
         if verdict != "pass":
-            reason = f"It clears the bound, but not with missing verdicts counted as wrong. {why} Get those verdicts."
+            reason = f"It clears the bound, but not with missing verdicts counted as wrong. {why}"
             return replace(check, verdict="undecided", reason=reason, missing_as_wrong=estimate)
     return replace(
         check, reason="The whole interval clears the bound, with missing verdicts counted as wrong."
@@ -142,7 +142,8 @@ def _with_budget(check: Check, target: Target) -> Check:
         advice = "The figure is so near the bound that no likely number of items would decide it."
         return replace(check, reason=f"{check.reason} {advice}")
     more = max(max(filter(None, needs), default=0), 1)
-    advice = f"About {more:,} more {target.metric.unit.format(label=check.label)} would decide it, if the figure holds."
+    unit = target.metric.unit.format(label=check.label)
+    advice = f"About {more:,} more {unit} would decide it, if the figure holds."
     return replace(check, reason=f"{check.reason} {advice}", more_needed=more)
 
 
@@ -165,12 +166,11 @@ def _warnings(material: Material) -> Iterator[Notice]:
     yield from panel_warnings(material.panels)
     yield from policy_warnings(None, quote_checks(dataset))
     yield from model_warnings(dataset)
-    unknown = [j for j in material.judges if _from_file(dataset.judges.get(j, JudgeInfo()))]
-    if material.spec.judges and (
-        unknown := [j for j in unknown if any(j in p.judges for p in material.panels.values())]
-    ):
+    panels = material.panels.values()
+    unknown = [*{judge: None for p in panels for judge in p.primaries if _from_file(p.about(judge))}]
+    if material.spec.judges and unknown:
         yield Notice(
             "fingerprint_unknown",
-            f"A label file has no fingerprint, so nothing shows that {listed(unknown)} used this spec's prompt "
-            "and model. Give the run directory to have that checked.",
+            f"A label file has no fingerprint, so nothing shows that {listed(unknown)} used this spec's "
+            "prompt and model. Give the run directory to have that checked.",
         )

@@ -17,9 +17,10 @@ def compare_blocks(result: CompareResult) -> Iterator[Block]:
     yield from warning_blocks(result.warnings)
     weighted = any(comparison.shift.basis == "population" for comparison in result.comparisons)
     yield Heading("Method")
+    starred = " A figure marked * is weighted to the population." if weighted else ""
     yield Paragraph(
         "Shift is new less old. Brackets are 95% intervals, each on its own; p is Holm-corrected over every "
-        f"shift here, and drift needs p below 0.05.{' A figure marked * is weighted to the population.' * weighted}",
+        f"shift here, and drift needs p below 0.05.{starred}",
         "quiet",
     )
 

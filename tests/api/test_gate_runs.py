@@ -1,0 +1,118 @@
+"""Gates on real runs of a function judge: fingerprints, policy evidence and calibration records."""
+
+import json
+import shutil
+import sys
+
+import pytest
+
+from judgemeter import JudgemeterError, compare, gate, report, run
+from tests.conftest import ROOT
+
+SPEC = """
+calibration = "record.json"
+items = { path = "items.csv" }
+rubric = { version = "v1" }
+humans = { path = "people.csv" }
+policy = { id = "P", version = "1", owner = "evals", register = "policies.toml" }
+criteria.verdict = { labels = ["pass", "fail"], flag = ["fail"] }
+judges.primary = { function = "gated_grader:grade", version = "1" }
+gates = [{ metric = "recall", min = 0.9 }]
+"""
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delitem(sys.modules, "gated_grader", raising=False)
+    truth = [f"{i},{'fail' if i % 2 else 'pass'}" for i in range(80)]
+    files = {
+        "spec.toml": SPEC,
+        "policies.toml": 'P = "1"',
+        "items.csv": "\n".join(["item_id,truth", *truth]),
+        "people.csv": "\n".join(["item_id,label,rater", *(f"{line},first" for line in truth)]),
+        "gated_grader.py": "def grade(item):\n    return {'verdict': item['truth']}",
+    }
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    run("spec.toml", "run")
+    return tmp_path
+
+
+def edit(file, old, new):
+    file.write_text(file.read_text().replace(old, new))
+
+
+def judge_line(source, **options):
+    return report(source, resamples=100, **options).criteria["verdict"].cards["primary"].lines["Judge"]
+
+
+def test_a_gate_needs_neither_the_users_code_nor_the_items(project):
+    (project / "gated_grader.py").write_text("raise SystemExit")
+    (project / "items.csv").unlink()
+    del sys.modules["gated_grader"]
+    assert gate("spec.toml", "run").verdict == "pass"
+    assert "gated_grader" not in sys.modules
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "reason"),
+    [
+        ("spec.toml", '"v1"', '"v2"', "the rubric of primary changed"),
+        ("spec.toml", 'grade", version = "1"', 'grade", version = "2"', "the model of primary changed"),
+        ("spec.toml", "judges.primary", "judges.other", "The spec has no judge primary"),
+        ("policies.toml", '"1"', '"2"', 'P is at "1" here, and policies.toml now says "2"'),
+        ("policies.toml", "P", "Q", "P is not in policies.toml"),
+    ],
+)
+def test_evidence_that_is_no_longer_of_this_spec_is_undecided(project, file, old, new, reason):
+    edit(project / file, old, new)
+    result = gate("spec.toml", "run", record="record.json")
+    assert result.verdict == "undecided"
+    assert reason in result.gates[0].reason
+    assert not (project / "record.json").exists()
+
+
+def test_a_judge_that_the_run_lacks_does_not_pass(project):
+    edit(project / "spec.toml", "gates =", 'judges.second = { function = "a:b", version = "1" }\ngates =')
+    verdicts = {check.judge: check.verdict for check in gate("spec.toml", "run").gates}
+    assert verdicts == {"primary": "pass", "second": "undecided"}
+
+
+def test_the_specs_people_replace_the_copy_in_the_run_with_a_baseline_too(project):
+    edit(project / "people.csv", ",pass", ",fail")
+    for baseline in (None, "run"):
+        assert gate("spec.toml", "run", baseline=baseline).gates[0].estimate.value == 0.5
+
+
+def test_a_pass_pins_the_judge_and_any_change_makes_it_stale(project):
+    assert judge_line("run").endswith("not pinned")
+    assert gate("spec.toml", "run", record="record.json").record == "record.json"
+    assert "pinned to the calibration of" in judge_line("run", spec="spec.toml")
+    run("spec.toml", "later")
+    assert "judge-human kappa 1.00" in judge_line("later")
+    edit(project / "spec.toml", '"v1"', '"v2"')
+    run("spec.toml", "edited")
+    assert "stale: the rubric changed" in judge_line("edited")
+    assert "record_stale" in {notice.code for notice in gate("spec.toml", "edited").warnings}
+    assert compare("later", "edited", resamples=100).comparisons[0].differences == ("rubric",)
+
+
+def test_a_record_of_format_1_still_pins(project):
+    shutil.copy(ROOT / "tests/fixtures/calibration-record-1.json", project / "record.json")
+    assert "pinned to the calibration of 2026-12-25 (verdict: judge-human kappa 1.00" in judge_line(
+        "run", spec="spec.toml"
+    )
+
+
+@pytest.mark.parametrize("damage", [{"format": 2}, {"judges": []}, {"ceiling": {"verdict": {"value": "x"}}}])
+def test_a_record_that_cannot_be_read_pins_nothing(project, damage):
+    stored = json.loads((ROOT / "tests/fixtures/calibration-record-1.json").read_text())
+    (project / "record.json").write_text(json.dumps(stored | damage))
+    assert "not pinned: the calibration record cannot be read" in judge_line("run", spec="spec.toml")
+
+
+@pytest.mark.parametrize("name", ["spec.toml", "people.csv"])
+def test_an_output_never_overwrites_an_input(project, name):
+    with pytest.raises(JudgemeterError, match="would be overwritten"):
+        gate("spec.toml", "run", markdown=name)

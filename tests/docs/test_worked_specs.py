@@ -1,0 +1,35 @@
+import csv
+import json
+
+from tests.docs.pages import output, run_page
+
+
+def test_the_acceptance_page_ends_in_a_pinned_judge(tmp_path):
+    printed, folder = run_page("acceptance.md", tmp_path)
+    assert output(printed, "judgemeter gate").startswith("PASS exec_claims: 5 passed")
+    assert "pinned to the calibration of" in output(printed, "judgemeter report")
+    record = json.loads((folder / "calibration.json").read_text())
+    assert record["judges"]["primary"]["models_served"] == ["reviewer"]
+    assert record["policy"]["id"] == "BEHAVIOR-EXEC-CLAIMS"
+
+
+def test_the_audit_page_stops_early_and_finds_the_planted_conflicts(tmp_path):
+    printed, folder = run_page("audit.md", tmp_path)
+    assert "saved" in output(printed, "judgemeter run spec.toml --out runs/audit --until-width")
+    assert "not accuracy" in output(printed, "judgemeter report")
+    items = [json.loads(line) for line in (folder / "items.jsonl").read_text().splitlines()]
+    planted = {item["item_id"] for item in items if "direction=conflict" in item["log"]}
+    with (folder / "conflicts.csv").open(encoding="utf-8") as stream:
+        found = {row["item_id"] for row in csv.DictReader(stream)}
+    assert len(planted & found) > 0.9 * len(planted)
+    assert len(found) < 2 * len(planted)
+    assert list((folder / "labelling").glob("*.html"))
+
+
+def test_the_drift_page_finds_the_lenient_fallback_and_the_squeeze(tmp_path):
+    printed, _ = run_page("drift.md", tmp_path)
+    assert output(printed, "judgemeter compare runs/march runs/march").count("Drift.") == 4
+    # The grader's noise is not seeded, so one such check in twenty may call drift somewhere.
+    assert output(printed, "judgemeter compare runs/march runs/april").count("Stable.") >= 2
+    assert output(printed, "judgemeter gate").startswith("PASS")
+    assert output(printed, "judgemeter compare runs/march runs/may").count("Drift.") == 4
