@@ -104,3 +104,17 @@ def test_a_queue_of_ids_takes_its_text_from_the_specs_items(tmp_path):
 def test_people_need_names_of_their_own(tmp_path, rater):
     with pytest.raises(InputError, match="--rater"):
         judgemeter.label(SPEC, ITEMS, rater=rater, out=tmp_path)
+
+
+def test_the_manuals_commands_run(cli, tmp_path):
+    save(tmp_path, "items.json", json.dumps(ITEMS))
+    save(tmp_path, "run", json.dumps(JUDGED))
+    judgemeter.init(tmp_path)
+    manual = (Path(__file__).parents[2] / "docs" / "labelling.md").read_text("utf-8")
+    said = [cli(*line.split()).stdout for line in re.findall(r"^judgemeter (.*)", manual, re.MULTILINE)]
+    assert 'sampled = "stratified"' in said[0]
+    assert {path.name for path in (tmp_path / "labelling").iterdir()} == {
+        "first.html",
+        "second.html",
+        "first.csv",
+    }

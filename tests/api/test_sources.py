@@ -142,3 +142,9 @@ def test_labels_put_a_run_on_another_scale(judged):
 def test_people_who_labelled_items_that_no_judge_has_are_told():
     dataset = load(labels("judge", {"1": "x"}), labels("me", {"1": "x", "2": "x"}), human="me")
     assert warning(dataset, "unmatched_ids").startswith("1 of 2")
+
+
+def test_a_stated_kind_outranks_the_option():
+    dataset = load(labels("a", {"1": "x"}, rater_kind="llm"), human="a")
+    assert cells(dataset, "rater_kind") == [("llm",)]
+    assert "stays an LLM" in warning(dataset, "kind_kept")

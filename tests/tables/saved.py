@@ -62,6 +62,7 @@ FORMS = {
     "titles.csv": lambda rows: as_csv(titled(rows)),
     "bare-title.csv": lambda rows: "Review, round 2\n\n" + as_csv(rows, ";"),
     "empty-rows.csv": lambda rows: as_csv([rows[0], [], rows[1], [""] * len(rows[0]), *rows[2:], []]),
+    "comments.csv": lambda rows: "# Written by a script, today\n# " + as_csv(rows),
     "joined.csv": lambda rows: as_csv([*rows[:2], rows[0], *rows[2:]]),
     "index.csv": lambda rows: as_csv([[i - 1 if i else "", *row] for i, row in enumerate(rows)]),
     "trailing.csv": lambda rows: as_csv([[*row, "", ""] for row in rows]),

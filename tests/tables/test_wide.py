@@ -105,3 +105,7 @@ def test_a_row_of_totals_is_left_out():
     dataset = load([*table(a=[1, 2], b=[2]), {"item_id": "Total", "a": 36, "b": 48}])
     assert dataset.scales["label"].labels == ("1", "2")
     assert "Total" in warning(dataset, "summary_row")
+
+
+def test_two_raters_who_never_agree_are_still_raters():
+    assert raters(load(table(a=["pass"], b=["fail"]))) == [("a", "label"), ("b", "label")]

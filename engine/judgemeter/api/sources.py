@@ -166,16 +166,20 @@ def _people(files: list[Given], runs: list[Dataset], hints: Hints) -> tuple[set[
     models = {name for kinds in stated for name, kind in kinds.items() if kind == "llm"}
     for name in people & models:
         raise InputError(f'"{name}" is a person in one source and an llm in another. Rename one of them.')
+    notices = []
     for wanted in hints.people:
         name = find_name(raters, wanted) or ""
         if not name:
             hint = did_you_mean(wanted, raters) or f" The raters are {listed(raters)}."
             raise InputError(f'--human: there is no rater "{wanted}".{hint}')
         if name in models:
-            raise InputError(f'--human: the source says that "{name}" is an llm. Change its rater_kind.')
+            message = (
+                f'--human: "{name}" stays an LLM, because the source says so. Change its rater_kind there.'
+            )
+            notices.append(Notice("kind_kept", message))
     unmarked = [name for name in raters if name not in people | models]
     if not unmarked or hints.people:
-        return people, []
+        return people, notices
     message = (
         f"Nothing says whether {listed(unmarked)} are people, so they count as LLMs. "
         "Mark each person with --human NAME."

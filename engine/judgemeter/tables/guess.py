@@ -48,6 +48,10 @@ def label_columns(columns: dict[str, Coded], sure: dict[str, Coded], hints: Hint
     people = {name: columns[name] for person in hints.people if (name := find_name(columns, person))}
     anchors = {name: _vocabulary(column) for name, column in (sure | people).items()}
     candidates = label_like(columns, hints) | anchors
+    # Two raters who each give one label throughout may share no word.
+    constant = [name for name, words in candidates.items() if len(words) == 1]
+    if len(columns) == 2 and constant == list(columns) and not find_name(columns, *LABEL_NAMES):
+        return constant
     if hints.all_scales:
         chosen = set(candidates) or {find_name(columns, *LABEL_NAMES) or ""}
         shared = {label_key(label) for scale in hints.all_scales for label in scale.labels}

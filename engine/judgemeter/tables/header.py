@@ -23,7 +23,7 @@ def is_unnamed(name: str) -> bool:
 
 
 def known_names(row: Sequence[str]) -> set[str]:
-    return _KNOWN & {name_key(cell) for cell in row if len(cell) < 40}
+    return _KNOWN & {name_key(cell.lstrip("#")) for cell in row if len(cell) < 40}
 
 
 def find_header(head: Sequence[Sequence[str]]) -> int | None:
@@ -32,7 +32,9 @@ def find_header(head: Sequence[Sequence[str]]) -> int | None:
     if not filled:
         return None
     usual = max(median_low(filled.values()), min(2, max(filled.values())))
-    top = [i for i in filled if not head[i][0].startswith("# ")][:_TITLE_ROWS] or list(filled)
+    top = [i for i in filled if not head[i][0].startswith("# ") or known_names(head[i])][
+        :_TITLE_ROWS
+    ] or list(filled)
     full = next((i for i in top if filled[i] + (not head[i][0].strip()) >= usual), top[0])
     for i in top:
         known = known_names(head[i])
@@ -47,6 +49,8 @@ def column_names(header: Sequence[str], place: str) -> list[str]:
     """The header, trimmed. A column without a name gets the one that pandas would give it."""
     check_count(len(header), MAX_COLUMNS, "columns", place, "Check the separator and the line ends.")
     names = [cell.strip().strip("\ufeff") or f"Unnamed: {i}" for i, cell in enumerate(header)]
+    # NumPy writes its header as a comment.
+    names[:1] = [name.lstrip("# ") if known_names([name]) else name for name in names[:1]]
     seen: set[str] = set()
     for i, name in enumerate(names):
         if name in seen and is_unnamed(name):

@@ -112,8 +112,12 @@ def _sample_notices(items: pa.Table) -> list[Notice]:
     return [
         Notice(
             "sample_edited" if count > size else "sample_incomplete",
-            f"The labels cover {count:,} items of a sample of {size:,}. Its weights hold only if the "
-            "difference is at random within each stratum.",
+            f"The labels cover {count:,} items of a sample of {size:,}. "
+            + (
+                "Look for changed ids."
+                if count > size
+                else "Its weights hold only if the rest are missing at random."
+            ),
         )
         for (size, _), count in counts.items()
         if count != size

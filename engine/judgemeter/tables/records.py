@@ -47,7 +47,7 @@ def opened(source: TableLike) -> Any:
     if isinstance(source, Iterable) and not isinstance(source, bytes):
         return list(source)
     raise InputError(
-        f"A {type(source).__name__} is not a table. "
+        f"This {type(source).__name__} is not a table. "
         "Give a path, an Arrow table, a data frame or a list of dicts."
     )
 
