@@ -97,7 +97,9 @@ def test_human_review_and_unverified_quotes_are_counted():
 
 def test_agreement_is_given_for_each_level_of_confidence():
     x, y, sure = columns({(F, F, "high"): 9, (F, P, "high"): 1, (P, P, "low"): 2, (P, F, "low"): 2})
-    bands = part(rows("x", x, fields={"confidence": sure}) + rows("y", y)).confidence["x"]
+    dataset = load_sources(table(x=x, y=y))
+    dataset = replace(dataset, labels=dataset.labels.append_column("confidence", [sure + [None] * len(y)]))
+    bands = build_report(dataset, Settings()).criteria["label"].confidence["x"]
     assert [(b.confidence, b.n, b.agrees_with_judges) for b in bands] == [("high", 10, 0.9), ("low", 4, 0.5)]
 
 

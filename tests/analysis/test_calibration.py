@@ -133,4 +133,4 @@ def test_the_card_holds_what_belongs_beside_a_score():
     assert card.lines["Judge-human kappa"].startswith(f"{cohen_kappa_score(human, judge):.2f} [")
     assert card.lines["Human-human kappa"].endswith("n = 100, unweighted")
     assert "drawn at random" in card.lines["Sample"]
-    assert "departs from people" in card.reading
+    assert "falls short of a person" in card.reading

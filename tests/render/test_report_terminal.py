@@ -31,13 +31,11 @@ def everything():
     source = table(fields, human_one=noisy()[:80], human_two=noisy()[:80])
     for judge in ("a-judge-with-a-very-long-name-2026", "second", "third"):
         for call in ({}, {"trial": 2}, {"order": "swapped"}):
-            source += rows(
-                judge, noisy(), fields=fields | {"confidence": ["high", "low", "low"] * 40}, **call
-            )
+            source += rows(judge, noisy(), fields=fields | {"confidence": [0.9, 0.5, 0.5] * 40}, **call)
     spec = {"criteria": {"band": {"labels": [1, 2, 3, 4, 5], "flag": [1], "tolerance": 1, "swap": "mirror"}}}
     items = [{"item_id": f"i{i}", "answer": "長い答え" * (40 + i)} for i in range(120)]
     options = {"stratum": "topic", "sampled": "random", "dawid_skene": True, "alt_test": True}
-    return report(source, spec=spec, items=items, resamples=200, **options)
+    return report(source, spec=spec, items=items, resamples=200, examples=1, **options)
 
 
 @pytest.mark.parametrize("full", [False, True])

@@ -24,7 +24,7 @@ def audit_findings(part: CriterionReport) -> Iterator[Finding]:
     if (alpha := (part.alpha or {}).get("llm")) is not None:
         yield _agreement(part, alpha)
     elif len(part.raters) == 1 or judges:
-        name = (judges or list(part.raters))[0]
+        name = max(judges or part.raters, key=lambda rater: part.raters[rater].scored)
         yield Finding("one_rater", "note", _alone(part, name))
     if judges:
         measured = "this measures agreement, not accuracy: judges can agree and all be wrong"
@@ -34,9 +34,10 @@ def audit_findings(part: CriterionReport) -> Iterator[Finding]:
 
 def _range(part: CriterionReport, consensus: Consensus) -> Finding:
     rates = [rate.value or 0 for rate in consensus.at_least_rates or ()]
+    everyone = "both" if len(rates) == 2 else f"all {len(rates)}"
     message = (
         f"Between {percent(rates[-1])} and {percent(rates[0])} of {counted(consensus.n, 'item')} are flagged "
-        f"{listed(part.flag, 6, 'or')}: by all {len(rates)} judges, or by at least one."
+        f"{listed(part.flag, 6, 'or')}: by {everyone} judges, or by at least one."
     )
     swing, own = consensus.swing, consensus.flag_rates or {}
     if swing is not None and swing.difference > 0:
@@ -114,14 +115,15 @@ def behaviour_findings(part: CriterionReport) -> Iterator[Finding]:
     if unstable := {j: s for j, s in unstable.items() if s.identical != 1}:
         judge = min(unstable, key=lambda name: unstable[name].identical or 0)
         worst = unstable[judge]
+        trials = "both trials" if worst.trials == 2 else f"all {worst.trials} trials"
         remedy = (
             f"Average {worst.trials_needed:,} trials" if worst.trials_needed else "No averaging is enough"
         )
         yield Finding(
             "unstable",
             "caution",
-            f"{judge} repeats its label in all {worst.trials} trials on {figure(worst.identical, percent)} "
-            f"of items. {remedy} for a reliability of {worst.reliability:g}.{_others(len(unstable))}",
+            f"{judge} repeats its label in {trials} on {figure(worst.identical, percent)} of items. "
+            f"{remedy} for a reliability of {worst.reliability:g}.{_others(len(unstable))}",
         )
     for judge, fallback in (part.fallback or {}).items():
         if fallback.took:

@@ -90,7 +90,7 @@ def _self_preference(dataset: Dataset, panel: Panel, judge: str) -> Lean | None:
 def _lean(panel: Panel, judge: str, cause: Numbers, per: str) -> Lean | None:
     """The change in the judge's score, or else in its flag rate, for one unit of `cause`."""
     scale, codes = panel.scale, panel.codes[judge]
-    levels: Numbers = np.where(panel.majority >= 0, panel.majority, np.nan)
+    levels = np.where(panel.majority >= 0, panel.majority, np.nan)
     if scale.ordered:
         what, outcome, usable = "score", panel.scores(codes), applicable(panel, codes)
         levels = np.nanmean(panel.scores(panel.human_codes), axis=1).round(6)

@@ -4,6 +4,7 @@ With `strict`, a labelled item that was put to the judge and has no verdict coun
 """
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -29,7 +30,8 @@ def ceiling(panel: Panel) -> Estimate:
 def human_agreement(panel: Panel) -> float | None:
     """How often one person gives the same label as another."""
     items = panel.human_count > 1
-    return percent_agreement(_people(panel, items), **panel.options(items) | {"resamples": 0}).value
+    options: dict[str, Any] = {**panel.options(items), "resamples": 0}
+    return percent_agreement(_people(panel, items), **options).value
 
 
 def kappa(panel: Panel, judge: str, *, strict: bool = False) -> Estimate:

@@ -19,7 +19,7 @@ _SAMPLED = {
 }
 _READINGS = {
     "level": "The judge tracks people on items like these, so read the score as you would one person's.",
-    "below": "The judge often departs from people, so the score describes the judge as much as the items.",
+    "below": "The judge falls short of a person, so part of the score is the judge's own error.",
     "undecided": "There are too few human labels to vouch for the judge, so treat the score as provisional.",
     "unknown": "No human label vouches for this score: it is what the judge says, not what is true.",
 }

@@ -10,7 +10,7 @@ import judgemeter_stats as stats
 from judgemeter.analysis.panel import Codes, Panel
 from judgemeter.analysis.raters import applicable
 from judgemeter.analysis.sampling import Index, Mask
-from judgemeter.analysis.slots import is_tie
+from judgemeter.analysis.slots import is_hedge
 from judgemeter.results.audit import Consensus, Contradiction, Swing, Unanimity
 
 MOST_CONTRADICTIONS = 10
@@ -24,7 +24,7 @@ def consensus(panel: Panel) -> Consensus | None:
     if len(judges) < 2:
         return None
     votes = panel.matrix(judges)
-    common = (votes >= 0).all(axis=1)
+    common = panel.scored_by_all(judges)
     counted = _count(panel, votes, common)
     chance = counted.by_chance
     found = Consensus(
@@ -73,7 +73,7 @@ def _where_applicable(panel: Panel, votes: Codes) -> Unanimity | None:
     """On the items that no judge called not applicable."""
     if panel.scale.not_applicable is None:
         return None
-    counted = _count(panel, votes, applicable(panel, votes).all(axis=1))
+    counted = _count(panel, votes, np.asarray(applicable(panel, votes).all(axis=1)))
     return Unanimity(counted.n, counted.unanimous, counted.by_chance.unanimous if counted.by_chance else None)
 
 
@@ -102,12 +102,13 @@ def _opposites(panel: Panel, votes: Codes) -> Iterator[tuple[int, int]]:
     counts = np.bincount(votes.ravel(), minlength=len(scale.labels))
     used = [code for code in np.argsort(-counts, kind="stable").tolist() if counts[code]]
     used = [code for code in used if scale.labels[code] != scale.not_applicable]
+    firm = [code for code in used if not is_hedge(scale.labels[code])]
     if len(used) < 2:
         return
     if scale.ordered:
         yield max(used, key=scale.values.__getitem__), min(used, key=scale.values.__getitem__)
     elif scale.flag:
         flags = [code for code in used if panel.flagged[code]]
-        yield from product(flags, [code for code in used if code not in flags][:1])
+        yield from product(flags, [code for code in firm if code not in flags][:1])
     else:
-        yield from combinations([code for code in used if not is_tie(scale.labels[code])][:_COMMONEST], 2)
+        yield from combinations(firm[:_COMMONEST], 2)

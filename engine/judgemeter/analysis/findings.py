@@ -26,7 +26,8 @@ def calibration_findings(part: CriterionReport, floor: float) -> Iterator[Findin
     if judges and not stop:
         yield from (finding for finding in _people(part, floor) if finding.level != "note")
     yield from _leakage(judges)
-    if judges and part.ceiling is None:
+    people = sum(rater.kind == "human" for rater in part.raters.values())
+    if part.ceiling is None and (judges or people > 1):
         yield Finding(
             "no_ceiling",
             "caution",

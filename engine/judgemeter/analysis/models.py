@@ -23,7 +23,7 @@ def latent_classes(panel: Panel) -> LatentClasses:
     if len(judges) < 3:
         return LatentClasses({}, {}, _SHARED_ERRORS, reason="it needs verdicts from three judges or more")
     votes = panel.matrix(judges)
-    items = (votes >= 0).any(axis=1)
+    items = np.flatnonzero((votes >= 0).any(axis=1))
     weights = panel.sampling.weights_of(items)
     fit = stats.dawid_skene(votes[items], labels=stats.Codes(len(labels)), sample_weight=weights)
     recalls = (dict(zip(labels, np.diag(table).tolist(), strict=True)) for table in fit.confusion)

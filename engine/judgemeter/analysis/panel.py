@@ -146,7 +146,7 @@ class Panel:
 
     def take(self, items: Mask | Index) -> Self:
         """The same raters on some of the items."""
-        index = np.flatnonzero(items) if items.dtype == bool else items
+        index = np.flatnonzero(items) if items.dtype == bool else items.astype(np.intp, copy=False)
         return replace(
             self,
             item_ids=self.item_ids.take(index),

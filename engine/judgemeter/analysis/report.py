@@ -76,9 +76,8 @@ def chosen_panels(dataset: Dataset, settings: Settings) -> dict[str, Panel]:
         if all(everyone[rater] != "human" for rater in kept):
             kept += [rater for rater, kind in everyone.items() if kind == "human"]
         panels = {name: panel.only(kept).seen() for name, panel in panels.items()}
-    if settings.average:
-        panels = {name: averaged(panel, settings.average) for name, panel in panels.items()}
-    return {name: panel for name, panel in panels.items() if panel.size}
+    over = settings.average
+    return {name: averaged(panel, over) if over else panel for name, panel in panels.items() if panel.size}
 
 
 def _criterion(dataset: Dataset, panel: Panel, settings: Settings) -> CriterionReport:

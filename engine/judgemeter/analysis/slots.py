@@ -10,6 +10,7 @@ from judgemeter.analysis.panel import Panel
 FIRST, NEITHER, SECOND = 1, 0, -1
 
 _TIES = {"tie", "tied", "draw", "equal", "same", "both", "neither", "none", "similar"}
+_HEDGES = {"ambiguous", "unsure", "unclear", "uncertain", "unknown", "borderline", "maybe", "applicable"}
 _SLOT_WORDS = (("1", "2"), ("a", "b"), ("first", "second"), ("left", "right"))
 
 
@@ -37,6 +38,11 @@ def sides(panel: Panel) -> NDArray[np.int8] | None:
 
 def is_tie(label: str) -> bool:
     return not _TIES.isdisjoint(_words(label))
+
+
+def is_hedge(label: str) -> bool:
+    """Whether the label declines to take a side, so that it contradicts no other."""
+    return is_tie(label) or not _HEDGES.isdisjoint(_words(label))
 
 
 def names_first_slot(label: str, other: str) -> bool:

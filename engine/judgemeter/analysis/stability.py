@@ -23,7 +23,7 @@ def stability(panel: Panel, judge: str, reliability: float = 0.9, examples: int 
         t: codes for t, codes in enumerate(panel.calls[judge][:, ORIGINAL], 1) if (codes != ABSENT).any()
     }
     votes = np.stack(list(trials.values()), axis=1)
-    items = (votes >= 0).all(axis=1)
+    items = np.asarray((votes >= 0).all(axis=1))
     spread = retest(
         panel.scores(votes[items]), tolerance=scale.tolerance or 0, **panel.sampling.keywords(items)
     )

@@ -33,7 +33,7 @@ def standing(part: CriterionReport, judge: str, floor: float) -> Standing:
         return "unknown"
     if estimate.low >= bar:
         return "level"
-    if estimate.high < max(bar, 0):
+    if estimate.high < max(bar, 0) and (estimate.value or 0) < bar:
         return "below"
     best = calibration.kappa.high
     return "below" if best is not None and best < floor and not below_floor(part, floor) else "undecided"
@@ -45,7 +45,16 @@ def below_floor(part: CriterionReport, floor: float) -> bool:
 
 
 def short_strata(strata: Mapping[str, CriterionReport], judge: str, floor: float) -> tuple[str, ...]:
-    return tuple(name for name, part in strata.items() if standing(part, judge, floor) == "below")
+    """Strata are many and small, so one where the judge is a little below people is not named."""
+
+    def falls_short(part: CriterionReport) -> bool:
+        if standing(part, judge, floor) != "below":
+            return False
+        calibration = (part.calibration or {})[judge]
+        estimate, bar = measure(calibration, floor)
+        return (estimate.high or 0) < bar or (calibration.kappa.value or 0) < floor
+
+    return tuple(name for name, part in strata.items() if falls_short(part))
 
 
 def more_items_needed(estimate: Estimate, bar: float) -> int | None:

@@ -100,7 +100,7 @@ def _pair_row(pair: Pair, weighted: bool) -> list[str]:
         agreement,
         cell(pair.kappa),
         unweighted,
-        cell(pair.within, percent),
+        plain(pair.within.value, percent) if pair.within else "",
     ]
 
 

@@ -16,7 +16,7 @@ from judgemeter.render.report_rows import (
 )
 from judgemeter.results.audit import Consensus
 from judgemeter.results.report import CriterionReport
-from judgemeter.results.wording import counted, figure, number, percent, points, signed
+from judgemeter.results.wording import counted, figure, listed, number, percent, points, signed
 
 MOST_LEVELS = 7
 
@@ -96,22 +96,26 @@ def _corrected(part: CriterionReport, full: bool) -> Iterator[Block]:
     if not found:
         return
     yield Heading("Corrected by people's labels")
-    rows, notes = [], {}
-    for judge in best_first(part, list(found))[: None if full else MOST_ROWS]:
+    rows: list[list[str]] = []
+    notes: dict[str, list[str]] = {}
+    judges = best_first(part, list(found))[: None if full else MOST_ROWS]
+    for judge in judges:
         c, rater = found[judge], part.raters[judge]
-        rate, mean = (e if e is not None and e.value is not None else None for e in (c.rate, c.mean))
-        notes.update({f"Refused: {e.reason}.": None for e in (c.rate, c.mean) if e and e.value is None})
-        notes.update({f"{judge}: {c.note}": None} if c.note else {})
-        if rate or mean:
-            methods = dict.fromkeys(
-                method.replace("_", " ") for method in (c.method, c.mean_method) if method
-            )
-            own_rate = plain(rater.flag_rate.value, percent) if rate and rater.flag_rate else ""
-            own_mean = plain(rater.mean.value) if mean and rater.mean else ""
-            rows.append([judge, ", ".join(methods), own_rate, cell(rate, percent), own_mean, cell(mean)])
+        figures = [(c.rate, c.method, rater.flag_rate, percent), (c.mean, c.mean_method, rater.mean, number)]
+        said = [c.note] if c.note else []
+        for estimate, method, own, spell in figures:
+            if estimate is not None and estimate.value is None:
+                said.append(f"Refused: {estimate.reason}.")
+            elif estimate is not None and own is not None:
+                rows.append(
+                    [judge, (method or "").replace("_", " "), plain(own.value, spell), cell(estimate, spell)]
+                )
+        for note in dict.fromkeys(said):
+            notes.setdefault(note, []).append(judge)
     if rows:
-        yield table(["judge", "method", "its rate", "true rate", "its mean", "true mean"], rows, names=2)
-    yield from (Paragraph(note, "quiet") for note in notes)
+        yield table(["judge", "method", "as judged", "corrected"], rows, names=2)
+    for note, names in notes.items():
+        yield Paragraph(note if names == judges else f"{listed(names)}: {note}", "quiet")
 
 
 def _stability(part: CriterionReport, full: bool) -> Iterator[Block]:
@@ -125,7 +129,7 @@ def _stability(part: CriterionReport, full: bool) -> Iterator[Block]:
             f"{s.n:,}",
             plain(s.identical, percent),
             "" if s.mean_spread is None else f"{number(s.mean_spread)}, {s.max_spread:g}",
-            cell(s.within, percent),
+            plain(s.within.value, percent) if s.within else "",
             cell(s.alpha),
             plain(s.icc.value) if s.icc else "",
             "-" if s.trials_needed is None else f"{s.trials_needed:,}",
@@ -179,7 +183,8 @@ def _position(part: CriterionReport, full: bool) -> Iterator[Block]:
 
 
 def _biases(part: CriterionReport, full: bool) -> Iterator[Block]:
-    found, rows, units = part.biases or {}, [], {}
+    found, rows = part.biases or {}, []
+    units: dict[str, None] = {}
     for judge in featured(part, list(found), full):
         leans = {f"length of {name}": lean for name, lean in (found[judge].length or {}).items()}
         if (own := found[judge].self_preference) is not None:

@@ -17,13 +17,14 @@ Line = list[Segment]
 
 WIDEST_PROSE = 110
 _INDENT, _GAP = "  ", "  "
+_FOLDED_NAMES = (40, 32, 26, 20, 16)
 _BOLD, _DIM = Style(bold=True), Style(dim=True)
 _MARKS = {
     "stop": Segment("x ", Style(color="red", bold=True)),
     "caution": Segment("! ", Style(color="yellow", bold=True)),
     "note": Segment("- ", _DIM),
 }
-_BOUNDS = re.compile(r" \[[-+\d.%]+, [-+\d.%]+\]")
+_BOUNDS = re.compile(r" \[[-+<>\d.%]+, [-+<>\d.%]+\]")
 # Stands for a space at which a line must not break. `printable` leaves none in users' text.
 _GLUE = "\0"
 _FIGURE = re.compile(rf"{_BOUNDS.pattern}|\bn = \d|\d of \d")
@@ -135,22 +136,44 @@ def _figure_column(header: str, cells: Sequence[str]) -> list[Line]:
     return column
 
 
-def _table(table: Table, width: int) -> list[Line]:
-    """Where the columns do not fit, they go into several tables that each repeat the names."""
-    columns = [
+def _fold(name: str, width: int) -> list[str]:
+    lines = [name] if cell_len(name) <= width else textwrap.wrap(name, width)
+    return [part for line in lines for part in chop_cells(line, width)] or [""]
+
+
+def _columns(table: Table, longest_name: int) -> list[list[Line]]:
+    """A longer name runs on in rows of its own."""
+    rows: list[Sequence[str]] = []
+    for row in table.rows:
+        cells = [_clean(cell) for cell in row]
+        folded = [_fold(cell, longest_name) for cell in cells[: table.names]]
+        rows.extend(zip_longest(*folded, *([cell] for cell in cells[table.names :]), fillvalue=""))
+    return [
         (_name_column if place < table.names else _figure_column)(
-            _clean(header), [_clean(row[place]) for row in table.rows]
+            _clean(header), [row[place] for row in rows]
         )
         for place, header in enumerate(table.header)
     ]
+
+
+def _width(columns: Iterable[list[Line]]) -> int:
+    return sum(Segment.get_line_length(column[0]) + len(_GAP) for column in columns) - len(_GAP)
+
+
+def _table(table: Table, width: int) -> list[Line]:
+    """Long names are folded if that makes the table fit. If not, it is split and each part has the names."""
+    folds = (_columns(table, longest) for longest in (width, *_FOLDED_NAMES))
+    columns = next((each for each in folds if _width(each) <= width), None)
+    columns = columns or _columns(table, max(_FOLDED_NAMES[-1], width // (table.names + 1)))
     names = columns[: table.names]
     parts = [list(names)]
     for column in columns[table.names :]:
-        used = sum(Segment.get_line_length(each[0]) + len(_GAP) for each in parts[-1])
-        if len(parts[-1]) > len(names) and used + Segment.get_line_length(column[0]) > width:
+        if len(parts[-1]) > len(names) and _width([*parts[-1], column]) > width:
             parts.append(list(names))
         parts[-1].append(column)
-    lines: list[Line] = [[Segment(line)] for line in _wrap(table.title, width)] if table.title else []
+    lines: list[Line] = (
+        [[Segment(line)] for line in _wrap(table.title, _width(parts[0]))] if table.title else []
+    )
     for number, part in enumerate(parts):
         lines += [[]] * bool(number) + [_joined(cells, _GAP) for cells in zip(*part, strict=True)]
     return lines

@@ -20,10 +20,10 @@ def signed(value: float) -> str:
 
 def percent(share: float) -> str:
     """A share to a tenth of a percent, or finer where that would read as none or as all."""
-    digits = 1
-    while digits < 5 and 0 < share < 1 and round(100 * share, digits) in (0, 100):
-        digits += 1
-    return f"{number(100 * share, digits)}%"
+    for digits in (1, 2, 3):
+        if not 0 < share < 1 or round(100 * share, digits) not in (0, 100):
+            return f"{number(100 * share, digits)}%"
+    return "<0.001%" if share < 0.5 else ">99.999%"
 
 
 def points(difference: float) -> str:
