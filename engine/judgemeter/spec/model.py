@@ -62,6 +62,7 @@ class Gate(Section):
     criterion: Text | None = Field(default=None, description="Default: every criterion.")
     label: Label | None = None
     against: Text | None = Field(default=None, description="people, baseline, trials or judges.")
+    bins: list[float] = Field(default=[], description="For shift: hold each bucket of the old label.")
     min: float | None = Field(default=None, description="Held against the interval's lower bound.")
     max: float | None = Field(default=None, description="Held against the interval's upper bound.")
 
