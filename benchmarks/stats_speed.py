@@ -109,7 +109,10 @@ def main():
         "528 pairs of 4,423 items, three figures each": (lambda: all_pairs(panel), 2),
         "ordinal alpha, 4,423 items by 33 raters": (lambda: js.krippendorff_alpha(panel, level="ordinal"), 5),
         "nominal alpha, 350 items by 123 raters": (lambda: js.krippendorff_alpha(crowd), 5),
-        "ordinal alpha, 728,510 items by 3 raters": (lambda: js.krippendorff_alpha(audit, level="ordinal"), 5),
+        "ordinal alpha, 728,510 items by 3 raters": (
+            lambda: js.krippendorff_alpha(audit, level="ordinal"),
+            5,
+        ),
     }
     kappa(a, b)()
     print("| 10,000 resamples | 1 thread, ms | 2 threads, ms |\n|---|---|---|")

@@ -40,6 +40,12 @@ def as_array(data: Any, name: str, ndim: int = 1) -> Array:
     return array
 
 
+def as_matrix(data: Any) -> Array:
+    """Items by raters, where one rater may come as a plain column."""
+    array = _convert(data)
+    return array[:, None] if array.ndim == 1 else array
+
+
 def _convert(data: Any) -> Array:
     if isinstance(data, np.ma.MaskedArray):
         return np.where(np.ma.getmaskarray(data), np.array(None), data.data.astype(object))
@@ -116,11 +122,8 @@ def _factorize_numbers(flat: Array) -> tuple[Array, list[Any]]:
         if values.dtype.itemsize < 8:  # 0.1 in single precision must equal a declared 0.1
             values = values.astype(str).astype(float)
         return index, values.tolist()
-    if not flat.size or flat.dtype == np.uint64:
-        values, index = np.unique(flat, return_inverse=True)
-        return index, values.tolist()
-    least, most = int(flat.min()), int(flat.max())
-    if most - least >= 1 << 62:
+    least, most = (int(flat.min()), int(flat.max())) if flat.size else (0, 0)
+    if max(most, -least) >= 1 << 61:
         values, index = np.unique(flat, return_inverse=True)
         return index, values.tolist()
     index, keys = renumber(np.subtract(flat, least, dtype=np.int64), most - least + 1)

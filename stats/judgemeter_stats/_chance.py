@@ -35,7 +35,12 @@ def kappa(first: Array, second: Array, disagreement: Array, distances: Array) ->
     return 1 - ratio(disagreement * total, mismatch(first, distances, second), TINY * total * total)
 
 
-def uniform_mismatch(distances: Array) -> float:
+def pooled_mismatch(shares: Array, distances: Array) -> Array:
+    """Scott's and Fleiss' expected disagreement: all raters draw from the pooled shares."""
+    return mismatch(shares, distances, shares)
+
+
+def uniform_mismatch(shares: Array, distances: Array) -> float:
     """Brennan and Prediger's (1981) expected disagreement: all declared labels equally likely."""
     return float(distances.mean())
 
@@ -47,6 +52,13 @@ def gwet_mismatch(shares: Array, distances: Array) -> Array:
     return 1 - ratio(float((1 - distances).sum()) * spread, np.full_like(spread, size * (size - 1)))
 
 
-def pair_distance(counts: Array, distances: Array, others: Array | None = None) -> Array:
-    """For each row of label counts, the distance summed over its ordered pairs (or pairs with `others`)."""
-    return mismatch(counts.T, distances, (counts if others is None else others).T)
+def pair_distance(counts: Array, distances: Array) -> Array:
+    """For each row of label counts, the distance summed over its ordered pairs."""
+    return mismatch(counts.T, distances, counts.T)
+
+
+def mean_pair_distance(counts: Array, distances: Array) -> Array:
+    """The same as a mean; 0 for a row without a pair."""
+    raters = counts.sum(axis=1)
+    mean: Array = pair_distance(counts, distances) / np.maximum(raters * (raters - 1), 1)
+    return mean

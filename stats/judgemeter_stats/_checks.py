@@ -1,7 +1,7 @@
 """Checks on scalar arguments."""
 
 from collections.abc import Collection
-from numbers import Real
+from numbers import Integral, Real
 
 from ._estimate import StatsError
 
@@ -19,7 +19,7 @@ def check_share(name: str, value: object) -> None:
 def check_count(name: str, value: object, least: int = 0) -> int:
     if not isinstance(value, Real) or not float(value).is_integer() or float(value) < least:
         raise StatsError(f"{name} is {value!r}. Give a whole number, {least} or more.")
-    return int(value)  # type: ignore[call-overload,no-any-return]
+    return int(value) if isinstance(value, Integral) else int(float(value))
 
 
 def check_size(name: str, value: object) -> None:

@@ -58,7 +58,7 @@ def _uniform(bits: Any) -> Any:
 
 @_inlined
 def _log(x: Any) -> Any:
-    """Within 2e-7 of the logarithm of the mantissa, by the series of 2 atanh."""
+    """The logarithm to within 1e-6 or float32's rounding, by a fitted series of 2 atanh."""
     bits = _bits_of(x)
     exponent = np.int32(np.int32(bits - 0x3F3504F3) >> 23)
     mantissa = _float_of(np.int32(bits - (exponent << 23)))

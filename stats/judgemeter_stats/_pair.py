@@ -25,9 +25,6 @@ _NOTHING_SHARED = "no item was labelled by both raters"
 class PairTable:
     """The labels of two raters, counted once. All its figures share one set of draws.
 
-    >>> table = PairTable(["pass", "fail", "pass"], ["pass", "fail", "fail"], labels=["pass", "fail"])
-    >>> table.kappa(), table.agreement(), table.recall("fail")  # doctest: +SKIP
-
     Args:
         a: The first rater's labels; the truth, for recall and precision. None or NaN is missing.
         b: The second rater's. Items that either left out are dropped.
@@ -111,7 +108,7 @@ class PairTable:
 
     def scott_pi(self, weights: Weights = None) -> Estimate:
         """Scott's pi (1955): kappa with the two raters' margins pooled."""
-        return self._pooled(lambda shares, distances: _chance.mismatch(shares, distances, shares), weights)
+        return self._pooled(_chance.pooled_mismatch, weights)
 
     def gwet_ac(self, weights: Weights = None) -> Estimate:
         """Gwet's AC1, or with weights AC2. It rewards a rater who never uses the rare label."""
@@ -119,7 +116,7 @@ class PairTable:
 
     def pabak(self, weights: Weights = None) -> Estimate:
         """Prevalence- and bias-adjusted kappa; beyond two labels, Brennan and Prediger's coefficient."""
-        return self._pooled(lambda _, distances: _chance.uniform_mismatch(distances), weights)
+        return self._pooled(_chance.uniform_mismatch, weights)
 
     def mcc(self) -> Estimate:
         """Matthews' correlation coefficient, in Gorodkin's (2004) form beyond two labels."""

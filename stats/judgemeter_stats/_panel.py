@@ -32,8 +32,7 @@ def count_prior(patterns: Patterns, size: int, design: Design) -> Prior:
 
 def _pair_features(counts: Array, distances: Array) -> list[Array]:
     """Whether an item has a pair of labels, and the mean distance over its pairs."""
-    raters = counts.sum(axis=1)
-    return [raters > 1, _chance.pair_distance(counts, distances) / np.maximum(raters * (raters - 1), 1)]
+    return [counts.sum(axis=1) > 1, _chance.mean_pair_distance(counts, distances)]
 
 
 def pooled_coefficient(
@@ -67,10 +66,6 @@ def pooled_coefficient(
     return resampler.estimate(statistic, _chance.ONE_LABEL, pairable)
 
 
-def pooled_mismatch(shares: Array, distances: Array) -> Array:
-    return _chance.mismatch(shares, distances, shares)
-
-
 def fleiss_kappa(
     ratings: Matrix,
     *,
@@ -95,7 +90,7 @@ def fleiss_kappa(
     The other keywords are those of `Resampling`.
     """
     options = Options(sample_weight, strata, clusters, confidence, resamples, seed, interval)
-    return pooled_coefficient(ratings, pooled_mismatch, labels, weights, options)
+    return pooled_coefficient(ratings, _chance.pooled_mismatch, labels, weights, options)
 
 
 def gwet_ac(
@@ -112,9 +107,7 @@ def brennan_prediger(
     ratings: Matrix, *, labels: Labels = None, weights: Weights = None, **options: Unpack[Resampling]
 ) -> Estimate:
     """Brennan and Prediger's coefficient (1981); PABAK for two labels. Arguments as for `fleiss_kappa`."""
-    return pooled_coefficient(
-        ratings, lambda _, distances: _chance.uniform_mismatch(distances), labels, weights, Options(**options)
-    )
+    return pooled_coefficient(ratings, _chance.uniform_mismatch, labels, weights, Options(**options))
 
 
 def percent_agreement(

@@ -41,11 +41,6 @@ def anchor_pairs(size: int, rows: Array) -> tuple[Array, Array]:
     return np.repeat(anchors, len(anchors)), np.tile(anchors, len(anchors))
 
 
-def departs_from_default(size: int, design: Design) -> bool:
-    """Whether pseudo-items may weigh enough against the sampling error to call for `Prior.either`."""
-    return size > SHORT_SCALE or design.weight is not None or design.clusters is not None
-
-
 def split_rows(first: Array, second: Array, raters: int) -> Array:
     """Items on which the raters alternate between two ratings."""
     return np.where(np.arange(raters) % 2, second[:, None], first[:, None])
@@ -74,7 +69,9 @@ def pair_prior(rows: Array, size: int, design: Design, unseen: Array | None) -> 
     first, second = anchor_pairs(size, rows)
     pairs = np.column_stack([first, second])
     if unseen is None:
-        return Prior(pairs, design.typical_unit, departs_from_default(size, design))
+        # In these cases the pseudo-items can outweigh the sampling error.
+        either = size > SHORT_SCALE or design.weight is not None or design.clusters is not None
+        return Prior(pairs, design.typical_unit, either)
     # The light strata's pseudo-items count for little, so the heavy one needs two of its own.
     weight = unseen[first, second] * design.typical_unit / design.typical_item
     return Prior(pairs, weight, either=True, total=2 * PSEUDO_ITEMS)
