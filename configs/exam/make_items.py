@@ -28,6 +28,6 @@ def item(number: int, draw: random.Random, spread: float) -> dict[str, str]:
 
 
 if __name__ == "__main__":
-    draw, spread = random.Random(3), 0.75 if "--squeeze" in sys.argv else 1
+    draw, spread = random.Random(3), 0.6 if "--squeeze" in sys.argv else 1
     lines = (json.dumps(item(number, draw, spread)) + "\n" for number in range(300))
     Path("items.jsonl").write_text("".join(lines))

@@ -196,6 +196,21 @@ def test_a_baseline_under_another_name_makes_a_regression_gate():
     assert (found.verdict, found.estimate.value) == ("fail", 1)
 
 
+def test_bins_hold_each_end_of_the_scale_against_the_baselines_second_trial():
+    rules = [{"metric": "shift", "min": -0.25, "max": 0.25} | more for more in ({}, {"bins": [3, 4]})]
+    squeezed, once = table(judge=[3] * 300), table(judge=GRADES)
+    found = held(squeezed, *rules, criterion=SCORE, baseline=two_trials(GRADES)).gates
+    assert [(one.bin, one.estimate.value, one.verdict) for one in found] == [
+        (None, 0, "pass"),
+        ("<3", 1, "fail"),
+        ("3 to <4", 0, "pass"),
+        ("4+", -1, "fail"),
+    ]
+    _, binned = held(squeezed, *rules, criterion=SCORE, baseline=once).gates
+    assert binned.verdict == "undecided"
+    assert "regression to the mean" in binned.reason
+
+
 @pytest.mark.parametrize(
     ("rule", "message"),
     [
@@ -209,6 +224,7 @@ def test_a_baseline_under_another_name_makes_a_regression_gate():
         ({"metric": "ceiling", "judge": "judge"}, "Remove `judge`"),
         ({"metric": "kappa", "against": "trials"}, "Write people or baseline"),
         ({"metric": "shift"}, "give --baseline"),
+        ({"metric": "kappa", "bins": [5]}, "only shift takes them"),
         ({"metric": "flip_rate"}, "both orders"),
         ({"metric": "alpha"}, "two or more judges"),
         ({"metric": "mean"}, "scale of numbers"),

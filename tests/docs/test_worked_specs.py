@@ -31,5 +31,6 @@ def test_the_drift_page_finds_the_lenient_fallback_and_the_squeeze(tmp_path):
     assert output(printed, "judgemeter compare runs/march runs/march").count("Drift.") == 4
     # The grader's noise is not seeded, so one such check in twenty may call drift somewhere.
     assert output(printed, "judgemeter compare runs/march runs/april").count("Stable.") >= 2
-    assert output(printed, "judgemeter gate").startswith("PASS")
+    assert output(printed, "judgemeter gate spec.toml runs/april").startswith("PASS")
     assert output(printed, "judgemeter compare runs/march runs/may").count("Drift.") == 4
+    assert "x shift in 6.5+" in output(printed, "judgemeter gate spec.toml runs/may")

@@ -17,6 +17,7 @@ from judgemeter.results.wording import listed
 from judgemeter.spec.scale import label_number
 from judgemeter.tables.cells import decimal_point
 
+REGRESSES = "regression to the mean alone would shift this bucket, and the old rater has no second trial"
 MOST_STRATA = 500
 # With fewer items than this to a label, a field can follow the old labels by accident.
 _ITEMS_A_LABEL = 3

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from judgemeter.analysis.buckets import Buckets, buckets_of
+from judgemeter.analysis.buckets import REGRESSES, Buckets, buckets_of
 from judgemeter.analysis.cautions import panel_warnings
 from judgemeter.analysis.panel import ABSENT, Codes, Panel
 from judgemeter.analysis.pinning import differences
@@ -19,7 +19,7 @@ from judgemeter_stats import holm, judge_kappa
 # The chance of any call of drift, over all the shifts of one result, where nothing has drifted.
 FALSE_DRIFT = 0.05
 
-_REGRESSION = "Regression to the mean alone would shift this bucket, and the old rater has no second trial."
+_REGRESSION = f"{REGRESSES.capitalize()}."
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from judgemeter.analysis import calibration
+from judgemeter.analysis.buckets import REGRESSES, buckets_of
 from judgemeter.analysis.cautions import panel_warnings, policy_warnings
 from judgemeter.analysis.gate_evidence import floor_doubts, judge_doubts, review_doubts
 from judgemeter.analysis.gate_targets import Material, Target, targets
 from judgemeter.analysis.metrics import Case, undefined
-from judgemeter.analysis.missing import with_dropped_rows
+from judgemeter.analysis.missing import with_codes, with_dropped_rows
 from judgemeter.analysis.panel import ABSENT
 from judgemeter.analysis.pinning import model_warnings
 from judgemeter.analysis.policy import quote_checks
@@ -26,7 +27,8 @@ def hold_gates(material: Material, floor: float, policy_doubts: Sequence[str]) -
     """`policy_doubts` says where the policy evidence differs from the register as it stands now."""
     dataset = material.dataset
     chosen = list(targets(material))
-    general, floors = [*policy_doubts, *review_doubts(dataset)], floor_doubts(material.panels, floor)
+    general = [*policy_doubts, *review_doubts(dataset)]
+    floors = floor_doubts({**material.panels, **(material.joint or {})}, floor)
     judges = {name: list(judge_doubts(material.spec, name, judge)) for name, judge in dataset.judges.items()}
     checks = []
     for target in chosen:
@@ -35,11 +37,15 @@ def hold_gates(material: Material, floor: float, policy_doubts: Sequence[str]) -
             whose = [target.judge] if target.judge else material.judges
             doubts += [doubt for name in whose for doubt in judges.get(name, ())]
             doubts += [floors[target.criterion]] if target.criterion in floors else []
-        checks.append(_doubted(_check(material, target), doubts))
+        for name, case in _by_bin(_case(material, target), target.gate.bins).items():
+            checks.append(_doubted(replace(_check(target, case), bin=name), doubts))
     verdicts = {check.verdict for check in checks}
     verdict: Verdict = "fail" if "fail" in verdicts else "undecided" if "undecided" in verdicts else "pass"
     return GateResult(
-        verdict=verdict, gates=tuple(checks), warnings=tuple(_warnings(material)), name=material.spec.name
+        verdict=verdict,
+        gates=tuple(checks),
+        warnings=tuple(_warnings(material, chosen)),
+        name=material.spec.name,
     )
 
 
@@ -54,8 +60,8 @@ def _doubted(check: Check, doubts: Sequence[str]) -> Check:
     )
 
 
-def _check(material: Material, target: Target) -> Check:
-    gate, case = target.gate, _case(material, target)
+def _check(target: Target, case: Case | str) -> Check:
+    gate = target.gate
     estimate = undefined(case) if isinstance(case, str) else target.metric.measure(case)
     verdict, reason = decide(estimate, gate)
     check = Check(
@@ -111,6 +117,18 @@ def _case(material: Material, target: Target) -> Case | str:
     return case
 
 
+def _by_bin(case: Case | str, cuts: Sequence[float]) -> dict[str | None, Case | str]:
+    if isinstance(case, str) or not cuts:
+        return {None: case}
+    # An item that the judge was asked about stays in its bucket without a verdict, to be counted as wrong.
+    asked = case.panel.take(case.codes != ABSENT)
+    buckets = buckets_of(asked, case.baseline, case.baseline, None, cuts)
+    if buckets.regresses or not buckets.members:
+        return {None: REGRESSES if buckets.members else "no item has both verdicts"}
+    panel = with_codes(asked, case.baseline, buckets.baseline)
+    return {name: replace(case, panel=panel.take(items)) for name, items in buckets.members.items()}
+
+
 def _with_missing(check: Check, target: Target, case: Case) -> Check:
     """A pass stands only if it survives every filling of the verdicts that are missing."""
     if target.metric.about == "people":
@@ -160,12 +178,14 @@ def _more_needed(estimate: Estimate, bar: float, share: bool) -> int | None:
     return next((m - n for m in sizes if not _straddles(proportion(round(value * m), m), bar)), rough)
 
 
-def _warnings(material: Material) -> Iterator[Notice]:
+def _warnings(material: Material, chosen: Sequence[Target]) -> Iterator[Notice]:
     dataset = material.dataset
     yield from dataset.warnings
     yield from panel_warnings(material.panels)
     yield from policy_warnings(None, quote_checks(dataset))
     yield from model_warnings(dataset)
+    if material.joint is not None and not any("baseline" in target.metric.needs for target in chosen):
+        yield Notice("baseline_unused", 'No gate uses the baseline. Add one with metric = "shift".')
     panels = material.panels.values()
     unknown = [*{judge: None for p in panels for judge in p.primaries if _from_file(p.about(judge))}]
     if material.spec.judges and unknown:

@@ -100,6 +100,8 @@ def _fault(gate: Gate) -> str | None:
         return f"this {gate.metric} is not a figure of one judge. Remove `judge`."
     if gate.label is not None and all(metric.label == "none" for metric in kinds.values()):
         return f"{gate.metric} is not a figure of one label. Remove `label`."
+    if gate.bins and (gate.metric != "shift" or gate.bins != sorted(set(gate.bins))):
+        return "bins are rising numbers, such as [5, 7], and only shift takes them."
     return None
 
 
@@ -123,10 +125,13 @@ def targets(material: Material) -> Iterator[Target]:
 
 def _targets(material: Material, gate: Gate) -> list[Target]:
     every = [*(material.spec.criteria or material.scales)]
-    found, lacking = [], {}
+    found: list[Target] = []
+    lacking: dict[str, None] = {}
     for criterion in _named("criterion", gate.criterion, every) or every:
         for label in _labels(gate, material.scales[criterion]):
             against, metric = _kind(material, gate, criterion)
+            if gate.bins:
+                metric = replace(metric, needs=(*metric.needs, "numbers"))
             if unmet := _unmet(material, metric, criterion, label):
                 lacking[unmet] = None
                 continue

@@ -80,5 +80,6 @@ def _estimates(stored: Mapping[str, Any]) -> dict[str, Estimate]:
     for name, plain in stored.items():
         own = {field.name: plain[field.name] for field in fields(Estimate)}
         own |= {key: float(own[key]) for key in ("value", "low", "high") if own[key] is not None}
-        estimates[name] = Estimate(**own | {"n": int(own["n"])})
+        own["n"] = int(own["n"])
+        estimates[name] = Estimate(**own)
     return estimates

@@ -43,7 +43,7 @@ def shift_p_value(panel: Panel, old: Codes, new: Codes, flips: int) -> float | N
 def _scores(panel: Panel, old: Codes, new: Codes) -> tuple[Scores, Scores, Mask]:
     if panel.scale.ordered:
         return panel.scores(old), panel.scores(new), applicable(panel, old) & applicable(panel, new)
-    return 1.0 * panel.flags(old), 1.0 * panel.flags(new), (old >= 0) & (new >= 0)
+    return panel.flags(old).astype(float), panel.flags(new).astype(float), (old >= 0) & (new >= 0)
 
 
 def default_margin(panel: Panel) -> float:

@@ -92,7 +92,7 @@ def compare(
     same = old is new or (path_of(old) is not None and path_of(old) == path_of(new))
     # The new source comes first so that its weights hold: it is the one that was run on the sample.
     read = load_each([new] if same else [new, old], options)
-    after, before = with_people_of(own_spec, read[0], read[-1])
+    after, before = with_people_of(own_spec, read[:1], read[-1])
     pairs = _pairs(before, after, old_rater, new_rater, same=same)
     joint = _with_tolerance(side_by_side(before, after, pairs), tolerance)
     panels = build_panels(joint, settings.resampling, names(criterion))
@@ -106,13 +106,13 @@ def compare(
     return result
 
 
-def with_people_of(spec: Spec | None, new: Dataset, old: Dataset) -> tuple[Dataset, Dataset]:
-    """A spec's [humans] take the place of the copies inside runs."""
+def with_people_of(spec: Spec | None, new: Sequence[Dataset], old: Dataset) -> tuple[Dataset, Dataset]:
+    """`new` stacked, and `old`. A spec's [humans] take the place of the copies inside runs."""
     if spec is None or spec.humans is None:
-        return new, old
-    new, old = (_without_copied_people(dataset) for dataset in (new, old))
+        return stack(new), old
+    own = stack([_without_copied_people(dataset) for dataset in new])
     people = replace(read_humans(spec), scales={})
-    return checked_weights(stack([new, people], ["the source", "[humans]"])), old
+    return checked_weights(stack([own, people], ["the source", "[humans]"])), _without_copied_people(old)
 
 
 def _without_copied_people(dataset: Dataset) -> Dataset:

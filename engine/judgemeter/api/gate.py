@@ -30,7 +30,6 @@ from judgemeter.spec.load import SpecLike, load_spec
 from judgemeter.spec.model import Spec
 from judgemeter.tables.dataset import Dataset
 from judgemeter.tables.records import TableLike
-from judgemeter.tables.stack import stack
 from judgemeter.tables.write import replacing
 
 File = str | os.PathLike[str]
@@ -107,7 +106,7 @@ def _material(
         dataset = load_sources(sources, options)
         return Material(spec, dataset, build_panels(dataset, draws))
     *parts, old = load_each([*sources, baseline], options)
-    dataset, old = with_people_of(spec, stack(parts), old)
+    dataset, old = with_people_of(spec, parts, old)
     dataset = replace(dataset, warnings=tuple(dict.fromkeys([*dataset.warnings, *old.warnings])))
     pairs = _counterparts(old, dataset, baseline_rater)
     joint = build_panels(side_by_side(old, dataset, pairs), draws)

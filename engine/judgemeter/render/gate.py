@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from judgemeter.render.blocks import Block, Heading, Paragraph, table
 from judgemeter.render.report import warning_blocks
 from judgemeter.render.report_rows import cell
-from judgemeter.results.gate import Check, GateResult
+from judgemeter.results.gate import Check, GateResult, Verdict
 from judgemeter.results.wording import listed, number
 
 _TONES = {"fail": "stop", "undecided": "caution"}
-_DID = {"fail": "failed", "undecided": "undecided", "pass": "passed"}
+_DID: dict[Verdict, str] = {"fail": "failed", "undecided": "undecided", "pass": "passed"}
 
 
 def gate_blocks(result: GateResult) -> Iterator[Block]:
@@ -62,6 +62,8 @@ def precise(value: float) -> str:
 
 def figure_name(check: Check) -> str:
     name = check.metric if check.label is None else f'{check.metric} of "{check.label}"'
+    if check.bin is not None:
+        return f"{name} in {check.bin}"
     usual = check.against is None or (check.metric, check.against) == ("kappa", "people")
     return name if usual else f"{name} against {check.against}"
 

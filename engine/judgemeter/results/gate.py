@@ -25,6 +25,8 @@ class Check:
     reason: str
     # What a kappa, within or alpha was measured against: people, baseline, trials or judges.
     against: str | None = section()
+    # The bucket of the baseline's label, for a gate with `bins`.
+    bin: str | None = section()
     # The figure with missing verdicts counted as wrong, where that alone kept the gate from passing.
     missing_as_wrong: Estimate | None = section()
     # About how many more items of the kind that `estimate.n` counts would decide it, if the value held.
