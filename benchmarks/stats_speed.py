@@ -115,6 +115,8 @@ def main():
         ),
     }
     kappa(a, b)()
+    if pinned := sorted(name for name in os.environ if name.startswith("OPENBLAS_")):
+        print(f"Set, and liable to slow the NumPy baselines: {', '.join(pinned)}.\n")
     print("| 10,000 resamples | 1 thread, ms | 2 threads, ms |\n|---|---|---|")
     ours = []
     for name, (call, repeats) in calls.items():
@@ -123,9 +125,11 @@ def main():
         print(f"| {name} | {one * 1e3:,.1f} | {two * 1e3:,.1f} |", flush=True)
 
     print("\n| baseline | its time, ms | times slower | target |\n|---|---|---|---|")
+    long_numpy = best(lambda: numpy_on_the_table(long_a, long_b))
     baselines = [
         ("`scipy.stats.bootstrap` with scikit-learn", scipy_with_sklearn(a, b), ours[0], 10_000),
         ("NumPy, drawing on the count table", best(lambda: numpy_on_the_table(a, b), 30), ours[0], 1.5),
+        ("the same at ten times the items", long_numpy, ours[1], 1),
         ("NumPy, 18,000 clusters", best(lambda: numpy_on_clusters(a, b, clusters), 2), ours[2], 3),
     ]
     for name, theirs, own, target in baselines:

@@ -17,7 +17,7 @@ Column: TypeAlias = Any
 Matrix: TypeAlias = Any
 """Items by raters: a list of rows, a 2-D array, a data frame or an Arrow table."""
 
-_SMALL_RANGE = 1 << 16
+SMALL_RANGE = 1 << 16
 
 
 def is_missing(value: object) -> bool:
@@ -126,13 +126,14 @@ def _factorize_numbers(flat: Array) -> tuple[Array, list[Any]]:
     if max(most, -least) >= 1 << 61:
         values, index = np.unique(flat, return_inverse=True)
         return index, values.tolist()
-    index, keys = renumber(np.subtract(flat, least, dtype=np.int64), most - least + 1)
+    offsets = np.subtract(flat, least, dtype=np.int64) if least else flat.astype(np.int64, copy=False)
+    index, keys = renumber(offsets, most - least + 1)
     return index, (keys + least).astype(flat.dtype).tolist()
 
 
 def renumber(keys: Array, limit: int) -> tuple[Array, Array]:
     """Keys below `limit` renumbered 0, 1, ... in order, and the keys that occur. O(n) for a small limit."""
-    if limit > max(_SMALL_RANGE, 4 * len(keys)):
+    if limit > max(SMALL_RANGE, 4 * len(keys)):
         distinct, index = np.unique(keys, return_inverse=True)
         return index, distinct
     occurs = np.bincount(keys, minlength=1) > 0
@@ -145,9 +146,17 @@ def distinct_rows(columns: Sequence[Array]) -> tuple[Array, Array]:
 
     Returns each row's number, and for each number the position of one such row.
     """
-    keys, limit = np.zeros(len(columns[0]), np.int64), 1
-    for column in columns:
-        radix = int(column.max(initial=0)) + 2
+    index, seen = renumber(*row_keys(columns))
+    example = np.empty(len(seen), np.intp)
+    example[index] = np.arange(len(index))
+    return index, example
+
+
+def row_keys(columns: Sequence[Array]) -> tuple[Array, int]:
+    """One integer for each row that sorts as the row does, and a limit above them all."""
+    keys, limit = np.add(columns[0], 1, dtype=np.int64), radix_of(columns[0])
+    for column in columns[1:]:
+        radix = radix_of(column)
         if limit * radix >= 1 << 62:
             keys, seen = renumber(keys, limit)
             limit = len(seen)
@@ -155,10 +164,11 @@ def distinct_rows(columns: Sequence[Array]) -> tuple[Array, Array]:
         keys += column
         keys += 1
         limit *= radix
-    index, seen = renumber(keys, limit)
-    example = np.empty(len(seen), np.intp)
-    example[index] = np.arange(len(index))
-    return index, example
+    return keys, limit
+
+
+def radix_of(column: Array) -> int:
+    return int(column.max(initial=0)) + 2
 
 
 def label_counts(codes: Array, size: int) -> Array:

@@ -55,7 +55,7 @@ class PairTable:
         if any(part is not None for part in (settings.sample_weight, settings.strata, settings.clusters)):
             raise StatsError("A table of counts has no items to weight or group. Pass the labels themselves.")
         self = cls.__new__(cls)
-        patterns = Patterns(np.argwhere(table), np.empty(0, np.intp), table[table > 0])
+        patterns = Patterns(np.argwhere(table), table[table > 0], lambda: np.empty(0, np.intp))
         self._start(scale, patterns, Design(int(table.sum())), settings)
         self.dropped = 0
         return self

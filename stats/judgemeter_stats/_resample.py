@@ -7,12 +7,12 @@ of a row of ratings, a prior, and that function; this module does the rest.
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from math import sqrt
+from math import prod, sqrt
 from typing import TypeAlias
 
 import numpy as np
 
-from ._arrays import Array, distinct_rows
+from ._arrays import SMALL_RANGE, Array, distinct_rows, radix_of, row_keys
 from ._bootstrap import bca_levels, multinomial_totals
 from ._design import Design, Options
 from ._draws import gamma_totals
@@ -29,22 +29,34 @@ ONE_UNIT = "an interval needs at least two items, in different clusters"
 
 @dataclass(frozen=True)
 class Patterns:
-    """The distinct rows of ratings, which of them each item shows, and how many items show each."""
+    """The distinct rows of ratings, and how many items show each."""
 
     rows: Array
-    index: Array
     counts: Array
+    find_index: Callable[[], Array]
+
+    @cached_property
+    def index(self) -> Array:
+        """Which row each item shows. A simple sample never asks, and so saves a pass over its items."""
+        return self.find_index()
 
     @classmethod
     def of(cls, *columns: Array) -> "Patterns":
-        index, example = distinct_rows(columns)
-        rows = np.column_stack([column[example] for column in columns]).astype(np.intp)
-        return cls(rows, index, np.bincount(index, minlength=len(rows)))
+        radices = [radix_of(column) for column in columns]
+        if prod(radices) > SMALL_RANGE:
+            index, example = distinct_rows(columns)
+            rows = np.column_stack([column[example] for column in columns]).astype(np.intp)
+            return cls(rows, np.bincount(index, minlength=len(rows)), lambda: index)
+        keys = row_keys(columns)[0]
+        counts = np.bincount(keys, minlength=1)
+        seen = np.flatnonzero(counts)
+        rows = np.column_stack(np.unravel_index(seen, radices)) - 1
+        return cls(rows, counts[seen], lambda: (np.cumsum(counts > 0) - 1)[keys])
 
     def merged(self, rows: Array) -> "Patterns":
         """The same items with `rows` in place of the present rows, merging those that are now equal."""
         index, example = distinct_rows(list(rows.T))
-        return Patterns(rows[example], index[self.index], np.bincount(index, self.counts))
+        return Patterns(rows[example], np.bincount(index, self.counts), lambda: index[self.index])
 
     def mass(self, design: Design) -> Array:
         """Each pattern's total weight."""

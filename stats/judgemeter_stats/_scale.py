@@ -81,14 +81,14 @@ def encode(labels: Labels, **inputs: tuple[Any, int]) -> tuple[Scale, list[Array
     if isinstance(labels, Codes):
         scale = declared_scale(labels)
         return scale, [_checked_codes(array, name, scale.size) for name, array in arrays.items()]
-    found = {name: factorize(array, name) for name, array in arrays.items()}
     if labels is None:
         labels = _ordered_categories([data for data, _ in inputs.values()])
-    if labels is None:
-        seen = {value for _, distinct in found.values() for value in distinct if value != ""}
-        scale = _inferred_scale(seen, sum(array.size for array in arrays.values()))
-    else:
+    if labels is not None:
         scale = declared_scale(labels)
+        return scale, [_on_scale(array, name, scale) for name, array in arrays.items()]
+    found = {name: factorize(array, name) for name, array in arrays.items()}
+    seen = {value for _, distinct in found.values() for value in distinct if value != ""}
+    scale = _inferred_scale(seen, sum(array.size for array in arrays.values()))
     return scale, [_recode(index, distinct, name, scale) for name, (index, distinct) in found.items()]
 
 
@@ -177,6 +177,16 @@ def _checked_codes(array: Array, name: str, size: int) -> Array:
     return array if array.dtype.kind == "i" else array.astype(np.intp)
 
 
+def _on_scale(array: Array, name: str, scale: Scale) -> Array:
+    """Integers on a scale of consecutive integers are their own codes, but for an offset."""
+    first = scale.labels[0]
+    if array.dtype.kind == "i" and array.size and type(first) is int:
+        consecutive = scale.labels == tuple(range(first, first + scale.size))
+        if consecutive and first <= int(array.min()) and int(array.max()) < first + scale.size:
+            return np.subtract(array, first, dtype=np.int64) if first else array
+    return _recode(*factorize(array, name), name, scale)
+
+
 def _recode(index: Array, distinct: list[Any], name: str, scale: Scale) -> Array:
     position = {"": -1} | {label: code for code, label in enumerate(scale.labels)}
     for i, value in enumerate(distinct):
@@ -185,7 +195,8 @@ def _recode(index: Array, distinct: list[Any], name: str, scale: Scale) -> Array
             raise StatsError(
                 f"{name}[{row}] holds {value!r}, not one of the labels ({_listed(scale.labels)})."
             )
-    return np.array([*(position[value] for value in distinct), -1], np.int16)[index]
+    codes = [position[value] for value in distinct]
+    return index if codes == list(range(len(codes))) else np.array([*codes, -1], np.int16)[index]
 
 
 def _listed(labels: Sequence[Any]) -> str:
