@@ -23,6 +23,7 @@ SCALES = {
     "direction": ["conflict", "ambiguous", "clean", "not_applicable"],
     "truncation": ["truncated", "abstraction", "clean"],
 }
+STRATA = ["--stratum", "topic"]
 REPORT = [sys.executable, "-m", "judgemeter", "report"]
 
 
@@ -72,22 +73,11 @@ def write_labels(path: Path, items: int) -> None:
     pq.write_table(pa.concat_tables(tables), path)
 
 
-def full_report(folder: Path, items: int) -> list[object]:
+def report_on(folder: Path, items: int) -> list[object]:
     path = folder / f"{items}.parquet"
     # In a process of its own, since a child's peak memory starts from its parent's.
     subprocess.run([sys.executable, __file__, "--write", str(path), str(items)], check=True)
-    return [
-        *REPORT,
-        path,
-        "--flag",
-        "conflict",
-        "--flag",
-        "truncated",
-        "--stratum",
-        "topic",
-        "--sampled",
-        "random",
-    ]
+    return [*REPORT, path, "--flag", "conflict,truncated", "--sampled", "random"]
 
 
 def held(name: str, value: float, target: float, unit: str) -> bool:
@@ -96,16 +86,18 @@ def held(name: str, value: float, target: float, unit: str) -> bool:
 
 
 def start(folder: Path, _: Path) -> list[bool]:
-    command = full_report(folder, 300)
+    command = report_on(folder, 300)
     baseline = measure([sys.executable, "-c", "import scipy.stats, sklearn.metrics"], 5).seconds
     cold = min(measure(command, 1, NUMBA_CACHE_DIR=str(folder / f"cache-{i}")).seconds for i in range(3))
     warm = measure(command, 5, NUMBA_CACHE_DIR=str(folder / "cache-0")).seconds
-    print(f"300 items: cold {cold:.2f} s, warm {warm:.2f} s; the imports take {baseline:.2f} s")
+    layered = measure([*command, *STRATA], 3, NUMBA_CACHE_DIR=str(folder / "cache-0")).seconds
+    print(f"300 items: cold {cold:.2f} s, warm {warm:.2f} s, warm with eight strata {layered:.2f} s")
+    print(f"The imports take {baseline:.2f} s")
     return [held("cold, over the imports", cold / baseline, 5, "x"), held("warm", warm / baseline, 1.5, "x")]
 
 
 def audit(folder: Path, _: Path) -> list[bool]:
-    one, ten = (measure(full_report(folder, AUDIT_ITEMS * times), 2) for times in (1, 10))
+    one, ten = (measure([*report_on(folder, AUDIT_ITEMS * times), *STRATA], 2) for times in (1, 10))
     print(f"{AUDIT_ITEMS:,} items; ten times as many take {ten.seconds:.1f} s and {ten.megabytes:,.0f} MB")
     return [
         held("time", one.seconds, 10, "s"),
@@ -139,6 +131,9 @@ def main() -> None:
         write_labels(Path(arguments.write[0]), int(arguments.write[1]))
         return
     with tempfile.TemporaryDirectory() as folder:
+        # Both sides start from bytecode, as they do once pip has installed them.
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        os.environ["PYTHONPYCACHEPREFIX"] = str(Path(folder, "bytecode"))
         met = [ok for name in arguments.parts or parts for ok in parts[name](Path(folder), arguments.data)]
     sys.exit(not all(met))
 

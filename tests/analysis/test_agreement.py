@@ -89,6 +89,12 @@ def test_labelled_items_without_a_weight_are_warned_of():
     assert "1 of 4" in warnings(result)["weights_incomplete"]
 
 
+def test_an_enriched_sample_without_weights_is_said_to_describe_itself_only():
+    source = table(h=list("abab"), judge=list("abbb"))
+    assert "as_sampled" in warnings(report(source, sampled="by_human_label"))
+    assert "as_sampled" not in warnings(report(source, sampled="random"))
+
+
 def test_clusters_of_copies_widen_the_interval_and_leave_the_value():
     a, b = (np.repeat(column, 10).tolist() for column in crossed([[9, 3], [2, 11]]))
     source = table({"chat": [i // 10 for i in range(len(a))]}, x=a, y=b)
@@ -133,7 +139,8 @@ def test_a_bad_setting_is_named(bad):
 
 
 def test_a_crowd_keeps_its_alpha_and_leaves_out_its_pairs():
-    result = report(table(**{f"h{i}": list("abab") for i in range(80)}), resamples=100)
+    crowd = {f"h{i}": list("abab") for i in range(78)}
+    result = report(table(**crowd, x=list("abab"), y=list("abbb")), resamples=100)
     assert result.criteria["label"].alpha["human"].value == 1
-    assert "pairs" not in result.to_dict()["criteria"]["label"]
+    assert [(pair.a, pair.b) for pair in result.criteria["label"].pairs] == [("x", "y")]
     assert "3,160 pairs" in warnings(result)["pairs_left_out"]

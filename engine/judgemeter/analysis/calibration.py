@@ -11,7 +11,14 @@ import numpy as np
 from judgemeter.analysis.panel import ABSENT, Codes, Panel
 from judgemeter.analysis.sampling import Mask
 from judgemeter.results.agreement import Calibration
-from judgemeter_stats import Estimate, human_ceiling, judge_kappa, judge_vs_humans, percent_agreement
+from judgemeter_stats import (
+    Estimate,
+    JudgeVsHumans,
+    human_ceiling,
+    judge_kappa,
+    judge_vs_humans,
+    percent_agreement,
+)
 
 # Items with two people's labels carry a judge's kappa alone if there are this many, or half of all.
 ENOUGH_DOUBLES = 30
@@ -42,10 +49,7 @@ def kappa(panel: Panel, judge: str, *, strict: bool = False) -> Estimate:
 
 def ceiling_gap(panel: Panel, judge: str, *, strict: bool = False) -> Estimate:
     """The judge's kappa less the ceiling, on the items with its verdict and two people's labels."""
-    verdicts = _verdicts(panel, judge, strict)
-    items = (verdicts >= 0) & (panel.human_count > 1)
-    people, options = _people(panel, items), panel.options(items)
-    return judge_vs_humans(people, verdicts[items], weights=panel.scale.weights, **options).gap
+    return _versus(panel, _verdicts(panel, judge, strict)).gap
 
 
 def recall(panel: Panel, judge: str, label: str, *, strict: bool = False) -> Estimate:
@@ -68,15 +72,19 @@ def calibrate(panel: Panel, judge: str) -> Calibration:
     table = panel.table(panel.majority, verdicts)
     missing = int(_unanswered(panel, judge).sum())
     codes = {label: code for code, label in enumerate(panel.scale.labels)}
+    versus = _versus(panel, verdicts) if has_ceiling(panel) else None
     return Calibration(
-        kappa=_kappa(panel, verdicts, items),
+        # On the same items, the gap's draws have already given the kappa.
+        kappa=versus.kappa
+        if versus and versus.kappa.n == items.sum() > 0
+        else _kappa(panel, verdicts, items),
         recall={label: table.recall(code) for label, code in codes.items()},
         precision={label: table.precision(code) for label, code in codes.items()},
         agreement=table.agreement().value,
         confusion=tuple(map(tuple, table.counts)),
         ties=int((labelled & (panel.majority < 0)).sum()),
         missing=missing,
-        ceiling_gap=ceiling_gap(panel, judge) if has_ceiling(panel) else None,
+        ceiling_gap=versus.gap if versus else None,
         kappa_all_labelled=None if (items == labelled).all() else _kappa(panel, verdicts, labelled),
         kappa_missing_as_wrong=kappa(panel, judge, strict=True) if missing else None,
     )
@@ -107,6 +115,12 @@ def _kappa(panel: Panel, verdicts: Codes, items: Mask) -> Estimate:
     people, options = _people(panel, items), panel.options(items)
     estimate = judge_kappa(people, verdicts[items], weights=panel.scale.weights, **options)
     return estimate if estimate.n else replace(estimate, reason="no labelled item has this judge's verdict")
+
+
+def _versus(panel: Panel, verdicts: Codes) -> JudgeVsHumans:
+    items = (verdicts >= 0) & (panel.human_count > 1)
+    people, options = _people(panel, items), panel.options(items)
+    return judge_vs_humans(people, verdicts[items], weights=panel.scale.weights, **options)
 
 
 def _unanswered(panel: Panel, judge: str) -> Mask:

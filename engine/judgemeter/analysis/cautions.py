@@ -14,11 +14,11 @@ from judgemeter.results.wording import counted, listed
 FEW_CLUSTERS = 30
 
 
-def panel_warnings(panels: Mapping[str, Panel]) -> Iterator[Notice]:
+def panel_warnings(panels: Mapping[str, Panel], sampled: str | None = None) -> Iterator[Notice]:
     """Each warning once, naming its criteria unless it holds for all of them."""
     criteria: dict[Notice, list[str]] = {}
     for name, panel in panels.items():
-        for notice in (*_no_verdicts(panel), *_coverage(panel), *_design(panel)):
+        for notice in (*_no_verdicts(panel), *_coverage(panel), *_design(panel, sampled)):
             criteria.setdefault(notice, []).append(name)
     for notice, names in criteria.items():
         prefix = "" if len(names) == len(panels) else f"{listed(names)}: "
@@ -63,10 +63,16 @@ def _coverage(panel: Panel) -> Iterator[Notice]:
         )
 
 
-def _design(panel: Panel) -> Iterator[Notice]:
+def _design(panel: Panel, sampled: str | None) -> Iterator[Notice]:
     sampling, labelled = panel.sampling, panel.human_count > 0
     items = labelled if labelled.any() else np.ones(panel.size, bool)
     noun = "labelled item" if labelled.any() else "item"
+    if sampled not in (None, "random") and labelled.any() and sampling.weights is None:
+        yield Notice(
+            "as_sampled",
+            "The labelled items are not a simple random sample and have no design weights, so the figures "
+            "against people describe those items only. Kappa and precision depend on the mix of labels.",
+        )
     if sampling.clusters is not None and (count := len(np.unique(sampling.clusters[items]))) < FEW_CLUSTERS:
         yield Notice(
             "few_clusters",

@@ -72,7 +72,7 @@ def with_texts(criteria: Mapping[str, CriterionReport], texts: Texts) -> dict[st
 
 
 def trial_name(rater: str, trial: int) -> str:
-    return f"{rater}, trial {trial}"
+    return f"{rater} #{trial}"
 
 
 def _cut(value: object) -> str:

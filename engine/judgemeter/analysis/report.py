@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, product
 from math import comb
 
 from judgemeter.analysis import calibration
@@ -20,7 +20,7 @@ from judgemeter.analysis.examples import with_texts
 from judgemeter.analysis.fallback import fallbacks
 from judgemeter.analysis.findings import calibration_findings, paradox_findings
 from judgemeter.analysis.models import alt_tests, latent_classes
-from judgemeter.analysis.pairs import alphas, compare_pairs
+from judgemeter.analysis.pairs import FEW_PAIRS, alphas, compare_pairs
 from judgemeter.analysis.panel import Panel
 from judgemeter.analysis.pinning import model_warnings
 from judgemeter.analysis.policy import policy_report, quote_checks
@@ -46,7 +46,7 @@ def build_report(dataset: Dataset, settings: Settings) -> Report:
     policy, quotes = policy_report(dataset), quote_checks(dataset)
     warnings = (
         *dataset.warnings,
-        *panel_warnings(panels),
+        *panel_warnings(panels, dataset.design.sampled),
         *policy_warnings(policy, quotes),
         *model_warnings(dataset),
         *_omissions(panels, settings),
@@ -142,8 +142,14 @@ def _pairs_kept(panel: Panel, settings: Settings) -> int:
 
 
 def _few_pairs(panel: Panel) -> list[tuple[str, str]]:
-    """Of too many pairs, those of a handful of judges."""
-    return list(combinations(panel.judges, 2)) if len(panel.judges) <= 5 else []
+    """Of too many pairs: those among people, across the kinds and among judges, each if they are few."""
+    humans, judges = panel.humans, panel.judges
+    groups = [
+        (comb(len(humans), 2), combinations(humans, 2)),
+        (len(humans) * len(judges), product(humans, judges)),
+        (comb(len(judges), 2), combinations(judges, 2)),
+    ]
+    return [pair for count, pairs in groups if count <= FEW_PAIRS for pair in pairs]
 
 
 def _omissions(panels: Mapping[str, Panel], settings: Settings) -> Iterator[Notice]:
@@ -151,7 +157,7 @@ def _omissions(panels: Mapping[str, Panel], settings: Settings) -> Iterator[Noti
         if (kept := _pairs_kept(panel, settings)) < 2 - settings.brief:
             yield Notice(
                 "pairs_left_out",
-                f"{name}: {len(panel.kinds):,} raters make {comb(len(panel.kinds), 2):,} pairs, which are "
+                f"{name}: {len(panel.kinds):,} raters make {comb(len(panel.kinds), 2):,} pairs, and most are "
                 f"left out{' of the strata' * kept}. Use --full for all, or --rater to choose some.",
             )
         if not (settings.full or settings.brief) and (count := len(panel.sampling.members())) > MOST_STRATA:

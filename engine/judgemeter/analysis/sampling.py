@@ -98,8 +98,8 @@ def item_field(dataset: Dataset, name: str, rows: Index) -> pa.ChunkedArray:
 
 def categories(column: pa.ChunkedArray) -> tuple[Index, pa.Array]:
     """Each cell's place among the distinct values, or -1 for a null, and those values as text."""
-    values = pc.unique(column).drop_null()
-    return places(column, values), values.cast(pa.string())
+    coded = pc.dictionary_encode(column.combine_chunks())
+    return np.asarray(coded.indices.fill_null(-1)), coded.dictionary.cast(pa.string())
 
 
 def read_sampling(dataset: Dataset, rows: Index) -> Sampling:

@@ -1,6 +1,6 @@
 """The choices that shape a report."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import get_args
 
 from judgemeter.analysis.averaging import Average
@@ -27,7 +27,7 @@ class Settings:
     alt_test: float | None = None
     full: bool = False
     brief: bool = False
-    resampling: Resampling = Resampling()
+    resampling: Resampling = field(default_factory=Resampling)
 
     def __post_init__(self) -> None:
         draws = self.resampling
