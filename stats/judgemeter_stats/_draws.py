@@ -8,7 +8,7 @@ import numpy as np
 from ._arrays import Array
 from ._units import Units
 
-_DRAWS_PER_THREAD = 1_000_000  # a few milliseconds: less does not repay starting a thread
+_DRAWS_PER_THREAD = 2_000_000  # a few milliseconds: less does not repay starting a thread
 
 
 def thread_count() -> int:

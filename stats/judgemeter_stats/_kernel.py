@@ -125,11 +125,19 @@ def _gamma(shape: Any, key: Any, lanes: Array, draw: Array, spare: Array) -> Non
 
 @_inlined
 def _draw(shape: Any, key: Any, lanes: Array, draw: Array, spare: Array) -> None:
-    if shape == 1:
-        for i in range(LANES):
-            draw[i] = -_log(_uniform(u32(lanes[i] ^ key)))
-    else:
+    whole = np.int64(shape)
+    if whole != shape or whole > 8:
         _gamma(shape, key, lanes, draw, spare)
+        return
+    # A sum of a few exponentials is one logarithm of a product of uniforms.
+    for i in range(LANES):
+        draw[i] = _uniform(u32(lanes[i] ^ key))
+    for _ in range(1, whole):
+        key = _mix(u32(key + 1))
+        for i in range(LANES):
+            draw[i] *= _uniform(u32(lanes[i] ^ key))
+    for i in range(LANES):
+        draw[i] = -_log(draw[i])
 
 
 @_inlined

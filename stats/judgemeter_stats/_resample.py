@@ -25,6 +25,8 @@ Statistic: TypeAlias = Callable[[Array], Array]
 """Totals (features by resamples) to one value a resample, NaN where undefined."""
 
 ONE_UNIT = "an interval needs at least two items, in different clusters"
+_MANY_CLUSTERS = 500
+_FEW_PATTERNS = 64
 
 
 @dataclass(frozen=True)
@@ -121,11 +123,26 @@ class Resampler:
             shapes = np.bincount(index, np.concatenate([self.patterns.counts, shapes]))
             units = free_units(shapes, self.featurize(rows[example]))
             return [(gamma_totals(units, options.resamples, options.seed), options.tail)]
-        seen = gamma_totals(self._units, options.resamples, options.seed)
+        seen = self._seen_totals()
         pseudo = free_units(shapes, self.featurize(prior.rows) * np.reshape(prior.weight, (-1, 1)))
         both = gamma_totals(pseudo, options.resamples, options.seed, stream=1)
         both += seen
         return [(both, options.tail), *([(seen, self._expanded_tail())] if prior.either else [])]
+
+    def _seen_totals(self) -> Array:
+        """The draws of the real items alone."""
+        design, options, (patterns, features) = self.design, self.options, self._features.shape
+        if (
+            design.units < _MANY_CLUSTERS
+            or not 1 < design.n / design.units < features
+            or patterns > _FEW_PATTERNS
+        ):
+            return gamma_totals(self._units, options.resamples, options.seed)
+        # A small cluster touches fewer patterns than features, so sum by pattern and convert once at the end.
+        units = merge_units(self.patterns.index, np.eye(patterns), design, exact=False)
+        by_pattern = gamma_totals(units, options.resamples, options.seed)
+        totals: Array = np.einsum("pf,pr->fr", self._features.astype(np.float32), by_pattern)
+        return totals
 
     def _expanded_tail(self) -> float:
         """Few clusters make draws too narrow, as z is narrower than t (Hesterberg 2015)."""

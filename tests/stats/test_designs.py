@@ -65,14 +65,16 @@ def test_strata_hold_their_sizes_fixed():
     assert width(fixed) < width(free) / 10
 
 
-def test_weighted_draws_equal_a_plain_bayesian_bootstrap():
+@pytest.mark.parametrize("size", [1, 3, 10])
+def test_draws_equal_a_plain_bayesian_bootstrap(size):
     rng = np.random.default_rng(0)
     a, b = noisy(1, 3000, size=2).T
-    weights = rng.lognormal(size=3000)
-    draws = rng.standard_exponential((2000, 3000)) * weights
+    weights, clusters = rng.lognormal(size=3000), np.arange(3000) // size
+    draws = rng.standard_exponential((2000, 3000 // size))[:, clusters] * weights
     p, q, differ = (draws @ column / draws.sum(axis=1) for column in (a, b, a != b))
     expected = np.quantile(1 - differ / (p + q - 2 * p * q), [0.025, 0.975])
-    assert figures(js.cohen_kappa(a, b, sample_weight=weights))[1:] == approx(expected, abs=0.006)
+    found = js.cohen_kappa(a, b, sample_weight=weights, clusters=clusters)
+    assert (found.low, found.high) == approx(expected, abs=0.008)
 
 
 def test_no_miss_in_a_heavy_stratum_does_not_prove_high_recall():

@@ -23,7 +23,7 @@ def python(code, **env):
     return done.stdout.strip()
 
 
-@pytest.mark.parametrize("shape", [0.08, 0.5, 1, 1.08, 2, 7.5, 299, 301, 1e4, 1e7])
+@pytest.mark.parametrize("shape", [0.08, 0.5, 1, 1.08, 2, 7.5, 8, 9, 299, 301, 1e4, 1e7])
 def test_draws_follow_the_gamma_distribution(shape):
     draws = gamma_totals(free_units(np.array([shape]), np.ones((1, 1))), 200_000, seed=0)[0]
     levels = np.array([0.001, 0.025, 0.15, 0.3, 0.5, 0.7, 0.9, 0.975, 0.999])
