@@ -136,6 +136,12 @@ def items_to_decide(estimate: Estimate, threshold: float) -> int | None:
     if distance < 1e-9:
         return None
     reach = estimate.value - estimate.low if threshold < estimate.value else estimate.high - estimate.value
-    # At the edge of its range an interval narrows as 1/n, elsewhere as the square root of that.
-    at_edge = estimate.value in (estimate.low, estimate.high) and estimate.value in (0, 1)
-    return max(estimate.n, ceil(estimate.n * (reach / distance) ** (1 if at_edge else 2)))
+    factor = (reach / distance) ** 2
+    if (
+        estimate.value in (0, 1)
+        and estimate.value in (estimate.low, estimate.high)
+        and max(reach, distance) < 1
+    ):
+        # At the edge of its range, an interval's reach falls as 1/n in odds, as Wilson's does.
+        factor = reach * (1 - distance) / (distance * (1 - reach))
+    return max(estimate.n, ceil(estimate.n * factor))

@@ -11,7 +11,7 @@ from ._design import Design, Interval, Options, Resampling
 from ._estimate import Estimate, undefined
 from ._prior import Prior, anchor_pairs, split_rows
 from ._resample import Patterns, Resampler
-from ._scale import Labels, Weights, encode
+from ._scale import Codes, Labels, Weights, encode
 
 
 def count_patterns(codes: Array, size: int) -> Patterns:
@@ -114,7 +114,11 @@ def percent_agreement(
     ratings: Matrix, *, labels: Labels = None, weights: Weights = None, **options: Unpack[Resampling]
 ) -> Estimate:
     """The share of an item's pairs of raters that agree, averaged over items. Not corrected for chance."""
-    return pooled_coefficient(ratings, lambda *_: 1.0, labels, weights, Options(**options))
+    scale, (codes,) = encode(labels, ratings=(ratings, 2))
+    scale.distances(weights)  # refuses weights on unordered words
+    # A second label must exist for an unseen disagreement to be possible.
+    known = Codes(scale.size, scale.values) if scale.size > 1 else Codes(2)
+    return pooled_coefficient(codes, lambda *_: 1.0, known, weights, Options(**options))
 
 
 def conger_kappa(

@@ -85,3 +85,12 @@ def test_a_sequence_closes_when_the_population_is_used_up():
 def test_ties_are_counted_and_are_never_flips():
     bias = js.position_bias([1, 1, 0, -1, None], [-1, 0, 0, -1, 1])
     assert (bias.flip_rate.value, bias.first_slot, bias.second_slot, bias.ties) == (0.25, 1, 0, 2)
+
+
+def test_items_to_decide_on_a_flawless_recall_equal_wilsons_budget():
+    assert js.items_to_decide(js.proportion(10, 10), 0.9) == 35
+
+
+def test_agreement_on_a_single_label_keeps_a_width():
+    agreement = js.percent_agreement([["pass", "pass"]] * 20)
+    assert (agreement.value, agreement.low) == (1, approx(0.84, abs=0.03))
