@@ -25,7 +25,7 @@ def browser():
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("pages")
     many = NOISE | {f"vendor/a-long-model-name-{i}": i / 20 for i in range(15)}
-    judgemeter.report(scores(), html=folder / "plain.html", **SCORES)
+    judgemeter.report(scores(trials=1), html=folder / "plain.html", **SCORES)
     judgemeter.report(scores(40, 1, many), html=folder / "many.html", **SCORES | {"stratum": None})
     judgemeter.report(marked_up(), html=folder / "markup.html", stratum="topic", resamples=200)
     judgemeter.compare(scores(), scores(80), by="topic", resamples=200, html=folder / "compare.html")
@@ -68,18 +68,19 @@ def test_markup_is_shown_and_never_run(visit):
     page = visit("markup")
     assert page.title() == f"Judge report: criterion {MARKUP}"
     assert page.locator("img").count() == 0
-    page.get_by_role("searchbox").fill("<img onerror")
+    page.get_by_role("searchbox").first.fill("<img onerror")
     assert MARKUP in page.locator(ROWS).first.inner_text()
 
 
 def test_the_filter_finds_items_by_their_text_and_by_the_kind_of_dispute(visit):
-    said = {(row["rater"], row["item_id"]): row["label"] for row in scores()}
+    said = {(row["rater"], row["item_id"]): row["label"] for row in scores(trials=1)}
     differ = {item for _, item in said if said["person-1", item] != said["person-2", item]}
     page = visit("plain")
     assert page.locator(ROWS).count() == 10
     page.get_by_role("button", name="Show more").click()
     assert page.locator(ROWS).count() == 60
     page.get_by_role("combobox").select_option(label=f"People differ on {len(differ)} of 90 items")
+    page.get_by_role("button", name="Show more").click()
     assert set(page.locator(f"{ROWS} .id").all_inner_texts()) == differ
     page.get_by_role("searchbox").fill(f"NUMBER{int(min(differ)[5:])}X reason")
     page.keyboard.press("Enter")

@@ -40,9 +40,9 @@ def test_every_rule_of_style_holds_only_inside_the_output():
     shown = judgemeter.report(scores(), brief=True, **SCORES)._repr_html_()
     (style,) = re.findall(r"<style>(.*?)</style>", shown, re.DOTALL)
     rules = re.findall(r"([^{}]+)\{", re.sub(r"/\*.*?\*/|\([^()]*\)", "", style, flags=re.DOTALL))
-    selectors = [part.strip() for rule in rules for part in rule.split(",")]
+    selectors = [part.strip() for rule in rules if "@media" not in rule for part in rule.split(",")]
     assert len(selectors) > 50
-    assert all(selector.startswith((".judgemeter", "@media")) for selector in selectors)
+    assert all(selector.startswith(".judgemeter") for selector in selectors)
     assert plots(shown)
 
 

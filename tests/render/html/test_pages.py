@@ -52,6 +52,14 @@ def test_each_plot_stands_in_the_section_of_its_figures(result):
     assert all("<table" in section for section in drawn)
 
 
+def test_judges_without_people_get_their_flag_rates_by_stratum():
+    source = [row for row in scores(trials=1) if row["rater_kind"] == "llm"]
+    flagged = [row["label"] == 1 for row in source if (row["rater"], row["topic"]) == ("cheap", "billing")]
+    dots = tips(plots(judgemeter.report(source, **SCORES).to_html())["Share flagged, by topic"])
+    assert len(dots) == 9
+    assert any(tip.startswith(f"billing, cheap: {sum(flagged) / 30:.1%} [") for tip in dots)
+
+
 def test_a_dot_stands_at_its_kappa_on_the_scale():
     # Agreement 0.8 where chance gives 0.5.
     person, judge = crossed([[40, 10], [10, 40]])
@@ -134,9 +142,9 @@ def test_no_examples_means_no_item_text(tmp_path):
 
 
 def test_long_texts_are_capped_well_under_five_megabytes(tmp_path):
-    source = scores(items=500, trials=1, text='"<' * 1500)
+    source = scores(items=800, trials=1, text='"<' * 1500)
     html = written(tmp_path, source, **SCORES)
-    assert 2e6 < len(html.encode()) < 4e6
+    assert 3e6 < len(html.encode()) < 4e6
     assert f"capped: it holds the {html.count('<tr data-kinds')} items" in html
 
 

@@ -46,7 +46,7 @@ def _kappa_against_cost(bench: Bench, colours: dict[str, str]) -> Iterator[Plot]
             list(dots.values()),
             x_axis="cost of 1,000 items",
             y_axis="kappa with people",
-            x_ticks="${:g}".format,
+            x_ticks=lambda cost: f"${cost:.2f}" if 0 < round(cost, 2) == cost < 1 else f"${cost:g}",
             lines=[unbeaten] if len(unbeaten) > 1 else [],
             legend=[Key(dot.colour, f"{dot.label}. {name}") for name, dot in dots.items()],
             note=" ".join(filter(None, notes)),

@@ -204,10 +204,13 @@ def _padded(values: Sequence[float], share: float = 0.04) -> tuple[float, float]
 
 
 def _scale(axis: "Axis", label: str, spell: Spell, *, whole: bool = False) -> None:
-    from matplotlib.ticker import MaxNLocator
+    from matplotlib.ticker import LogLocator, MaxNLocator
 
     if axis.get_scale() == "linear":
         axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10], integer=whole))
+    else:
+        low, high = axis.get_view_interval()
+        axis.set_major_locator(LogLocator(subs=(1, 3) if high / low < 1000 else (1,)))
     # Rounding drops the float noise of a tick, and adding 0.0 the sign of a zero.
     axis.set_major_formatter(lambda value, _: spell(round(value, 10) + 0.0))
     axis.set_label_text(label)

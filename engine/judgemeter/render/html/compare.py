@@ -1,13 +1,15 @@
 """A comparison's page."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from itertools import takewhile
 
-from judgemeter.render.blocks import Grid, Heading, Paragraph
+from judgemeter.render.blocks import Heading, Paragraph
 from judgemeter.render.compare import compare_blocks
 from judgemeter.render.html.charts import Guide, Mark, intervals
+from judgemeter.render.html.heat_map import MOST_WRITTEN
 from judgemeter.render.html.layout import Page, Section, outline
-from judgemeter.render.html.report import as_heat_maps
-from judgemeter.render.html.report_plots import first_of
+from judgemeter.render.html.report_plots import confusion, first_of
 from judgemeter.render.html.svg import Key, Plot
 from judgemeter.render.report_agreement import _matrix
 from judgemeter.render.report_rows import MOST_ROWS
@@ -21,16 +23,21 @@ MOST_DRAWN = 40
 
 def compare_page(result: CompareResult) -> Page:
     chapters = outline(compare_blocks(result))
-    for chapter, comparison in zip(chapters, result.comparisons[:MOST_DRAWN], strict=False):
-        lead = chapter.sections[0]
-        # The findings stay on top, and the figures move beside their plot.
-        cut = next((i for i, block in enumerate(lead.blocks) if not isinstance(block, Paragraph)), 0)
-        chapter.sections.insert(1, Section(Heading("Shift"), lead.blocks[cut:], list(_shifts(comparison))))
-        del lead.blocks[cut:]
-        if comparison.n:
+    criteria = [comparison.criterion for comparison in result.comparisons]
+    for place, (chapter, comparison) in enumerate(zip(chapters, result.comparisons, strict=False)):
+        if chapter.heading and criteria.count(comparison.criterion) > 1:
+            who = " to ".join(dict.fromkeys([comparison.old, comparison.new]))
+            chapter.heading = replace(chapter.heading, text=f"{comparison.criterion}: {who}")
+        # The findings stay on top, and the figures move beside their plots.
+        blocks = chapter.sections[0].blocks
+        findings = list(takewhile(lambda block: isinstance(block, Paragraph), blocks))
+        figures = Section(Heading("What changed"), blocks[len(findings) :])
+        chapter.sections[:1] = [Section(None, findings), figures]
+        if place < MOST_DRAWN and comparison.n:
+            figures.plots += _shifts(comparison)
             table = _matrix(comparison.labels, "old", "new", comparison.confusion)
-            chapter.sections.append(Section(Heading("Confusion", "rows / columns"), [Grid([table])]))
-            as_heat_maps(chapter.sections[-1])
+            if len(table.rows) <= MOST_WRITTEN:
+                figures.plots.append(replace(confusion(table), note="Counts of items; the rows are old."))
     return Page("Judge comparison", chapters)
 
 

@@ -60,11 +60,8 @@ class DisputeTable:
         return any(row.fields or row.rationales for row in self.rows)
 
 
-def dispute_table(part: CriterionReport, budget: int) -> DisputeTable | None:
+def dispute_table(kinds: Sequence[Kind], budget: int) -> DisputeTable:
     """The kinds take turns, so that each keeps its widest disputes however small `budget` is."""
-    kinds = list(_kinds(part))
-    if not kinds:
-        return None
     rows: dict[str, Row] = {}
     listed = [0] * len(kinds)
     for place, example in _in_turns(kinds):
@@ -82,7 +79,7 @@ def dispute_table(part: CriterionReport, budget: int) -> DisputeTable | None:
     return DisputeTable(list(map(_line, kinds, listed)), list(rows.values()), note * (capped and bool(rows)))
 
 
-def _kinds(part: CriterionReport) -> Iterator[Kind]:
+def between_raters(part: CriterionReport) -> Iterator[Kind]:
     if found := part.disagreements:
         judges = found.judges or {}
         groups = [("People differ", found.people)]
@@ -91,6 +88,9 @@ def _kinds(part: CriterionReport) -> Iterator[Kind]:
             if disputes is not None and disputes.count:
                 scope = f"{title} on {disputes.count:,} of {counted(disputes.n, 'item')}"
                 yield Kind(scope, disputes.count, disputes.examples)
+
+
+def between_trials(part: CriterionReport) -> Iterator[Kind]:
     for judge, stability in (part.stability or {}).items():
         if stability.least_stable:
             # Only an estimate, under weights or with trials missing, so the title does not state it.

@@ -20,7 +20,7 @@ from judgemeter.results.run import RunResult
 def page_of(result: Result, *, notebook: bool) -> Page | None:
     match result:
         case Report():
-            return report_page(result, dispute_bytes=NOTEBOOK_BYTES) if notebook else report_page(result)
+            return report_page(result, size=NOTEBOOK_BYTES) if notebook else report_page(result)
         case CompareResult():
             return compare_page(result)
         case GateResult():

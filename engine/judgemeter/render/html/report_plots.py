@@ -1,6 +1,6 @@
 """The plots of a report. Each function yields none where the data does not support it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from functools import partial
 from statistics import fmean
 
@@ -182,21 +182,27 @@ def flips(part: CriterionReport) -> Iterator[Plot]:
 
 
 def by_stratum(part: CriterionReport, column: str) -> Iterator[Plot]:
-    """The judges' kappa in each of the largest strata, beside that stratum's own ceiling."""
-    judges = featured(part, list(part.calibration or ()), full=False)[: len(SERIES)]
-    strata = {name: stratum for name, stratum in (part.strata or {}).items() if stratum.calibration}
-    if not judges or not strata:
+    """In each of the largest strata, the judges' kappa beside its ceiling, or else their flag rates."""
+    candidates = part.calibration or [name for name, rater in part.raters.items() if rater.flag_rate]
+    judges = featured(part, list(candidates), full=False) if part.calibration else list(candidates)
+    if not part.strata or not 0 < len(judges) <= len(SERIES):
         return
-    largest = sorted(strata, key=lambda name: -strata[name].items)[:MOST_STRATA]
-    rows = [(name, _stratum_marks(stratum, judges)) for name, stratum in strata.items() if name in largest]
-    legend = [Key(colour, judge) for colour, judge in zip(SERIES, judges, strict=False)]
-    if any(stratum.ceiling for stratum in strata.values()):
-        legend.append(Key("green", "the ceiling"))
+    colours, strata = dict(zip(judges, SERIES, strict=False)), part.strata
+    marks = {name: _stratum_marks(one, colours, bool(part.calibration)) for name, one in strata.items()}
+    largest = sorted(filter(marks.get, marks), key=lambda name: -strata[name].items)[:MOST_STRATA]
+    if not (rows := [(name, own) for name, own in marks.items() if name in largest]):
+        return
+    legend = list(dict.fromkeys(Key(mark.colour, mark.of) for _, own in rows for mark in own))
     note = first_of(len(rows), len(strata), "strata")
-    yield intervals(f"Kappa with people, by {column}", rows, axis="kappa", legend=legend, note=note)
+    if part.calibration:
+        yield intervals(f"Kappa with people, by {column}", rows, axis="kappa", legend=legend, note=note)
+    else:
+        yield rates(f"Share flagged, by {column}", rows, axis="flag rate", legend=legend, note=note)
 
 
-def _stratum_marks(stratum: CriterionReport, judges: Sequence[str]) -> list[Mark]:
-    found = stratum.calibration or {}
-    marks = [Mark(found[j].kappa, colour, j) for j, colour in zip(judges, SERIES, strict=False) if j in found]
-    return [*marks, Mark(stratum.ceiling, "green", "ceiling")] if stratum.ceiling else marks
+def _stratum_marks(stratum: CriterionReport, colours: Mapping[str, str], kappas: bool) -> list[Mark]:
+    found = {name: rater.flag_rate for name, rater in stratum.raters.items()}
+    if kappas:
+        found = {judge: own.kappa for judge, own in (stratum.calibration or {}).items()}
+    marks = [Mark(own, colour, judge) for judge, colour in colours.items() if (own := found.get(judge))]
+    return [*marks, Mark(stratum.ceiling, "green", "the ceiling")] if kappas and stratum.ceiling else marks

@@ -95,7 +95,8 @@ class Canvas:
 
     def write(self, x: float, y: float, text: str, colour: str = "ink", **placing: Any) -> None:
         """Only a stand-in is laid out, so no text is read as mathtext or lacks a glyph."""
-        self.axes.text(x, y, f"text{len(self._texts)}", color=COLOURS[colour], **{"va": "center"} | placing)
+        placing.setdefault("va", "center")
+        self.axes.text(x, y, f"text{len(self._texts)}", color=COLOURS[colour], **placing)
         self._texts.append(text)
 
     def tips(self, texts: Sequence[str]) -> str:
