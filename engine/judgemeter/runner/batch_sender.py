@@ -15,9 +15,9 @@ from judgemeter.runner.batch_lane import BatchLane, Desk, Purse, keys_of
 from judgemeter.runner.budget import SPENT
 from judgemeter.runner.calls import Calls, Numbers
 from judgemeter.runner.engine import Engine, Job, open_engine
+from judgemeter.runner.network import tls_context
 from judgemeter.runner.options import Options
 from judgemeter.runner.recorder import Recorder
-from judgemeter.runner.transport import tls_context
 from judgemeter.spec.model import Spec
 from judgemeter.store.batches import BatchBook, BatchRecord
 from judgemeter.store.replies import Replies

@@ -9,12 +9,12 @@ from collections import Counter
 
 import pyarrow.compute as pc
 
-import judgemeter_stats
 from judgemeter.errors import SpecError
 from judgemeter.results.run import EarlyStop
 from judgemeter.runner.calls import Calls, Numbers
 from judgemeter.runner.selection import Standing
 from judgemeter.spec.model import Spec
+from judgemeter_stats import confidence_sequence
 
 _FIRST_ROUND = 100
 _LEAST_GROWTH, _MOST_GROWTH = 1.03, 2.0
@@ -61,9 +61,7 @@ class Rates:
             # Items without a verdict are no part of the rate. The largest possible population is safe.
             population = len(self._calls.ids) - (self.judged - scored)
             found = (
-                judgemeter_stats.confidence_sequence(self._flagged[rate], scored, population=population)
-                if scored
-                else None
+                confidence_sequence(self._flagged[rate], scored, population=population) if scored else None
             )
             intervals[rate] = (
                 (found.low or 0.0, 1.0 if found.high is None else found.high) if found else (0.0, 1.0)

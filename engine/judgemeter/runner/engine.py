@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 import anyio
+import httpx
 
 from judgemeter.results.run import Stop
 from judgemeter.runner.budget import Budget
@@ -18,7 +19,7 @@ from judgemeter.runner.model_judge import ModelJudge
 from judgemeter.runner.outbox import Outbox
 from judgemeter.runner.pacer import Pacer
 from judgemeter.runner.provider_lane import ProviderLane
-from judgemeter.runner.transport import FastTransport
+from judgemeter.runner.transport import transport_to
 from judgemeter.spec.judges import Provider
 from judgemeter.spec.model import Spec
 
@@ -102,7 +103,7 @@ async def open_engine(job: Job, outbox: Outbox, *, ramp: bool = True) -> AsyncIt
                 lanes[name] = FunctionLane(spec, name, judges[0], workers, outbox)
                 continue
             provider = spec.providers[name]
-            transport = FastTransport(tls=provider.base_url.lower().startswith("https"))
+            transport = transport_to(provider.base_url)
             stack.push_async_callback(_close, transport)
             workers = concurrency_of(provider, job.share)
             lanes[name] = ProviderLane(
@@ -119,7 +120,7 @@ async def open_engine(job: Job, outbox: Outbox, *, ramp: bool = True) -> AsyncIt
         yield Engine(lanes)
 
 
-async def _close(transport: FastTransport) -> None:
+async def _close(transport: httpx.AsyncBaseTransport) -> None:
     with anyio.move_on_after(2, shield=True):
         await transport.aclose()
 

@@ -36,10 +36,7 @@ class ModelJudge:
 
     def request(self, body: bytes) -> httpx.Request:
         # Given a stream, httpx adds no headers of its own; the transport does that.
-        request = httpx.Request("POST", self._url, headers=self._headers, stream=httpx.ByteStream(body))
-        # httpx has made a copy, and the transport knows a route by the URL object.
-        request.url = self._url
-        return request
+        return httpx.Request("POST", self._url, headers=self._headers, stream=httpx.ByteStream(body))
 
     def cost(self, outcome: Reply | Fault) -> float | None:
         """None where it is unknown."""

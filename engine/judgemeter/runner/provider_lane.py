@@ -15,11 +15,11 @@ from judgemeter.runner.health import Health
 from judgemeter.runner.keys import Key
 from judgemeter.runner.lane import Feed, Lane
 from judgemeter.runner.model_judge import ModelJudge
+from judgemeter.runner.network import PermanentError, ReplyTooLargeError
 from judgemeter.runner.outbox import Bill, Outbox
 from judgemeter.runner.pacer import Pacer
 from judgemeter.runner.throttle import Throttle, Ticket
 from judgemeter.runner.tokens import counted
-from judgemeter.runner.transport import PermanentError, ReplyTooLargeError
 from judgemeter.spec.judges import Provider
 
 _FIRST_WAIT, _LONGEST_WAIT = 0.1, 8.0

@@ -1,0 +1,59 @@
+"""What every transport shares: its faults, its limit, and the environment's proxies and authorities."""
+
+import os
+import ssl
+import urllib.request
+from contextlib import suppress
+
+import httpx
+
+from judgemeter.errors import InputError
+
+MAX_REPLY_BYTES = 16 << 20
+# A transport hands over a reply whole and decoded, so these no longer describe it.
+FRAMING_HEADERS = (b"content-encoding", b"content-length", b"transfer-encoding")
+
+
+class PermanentError(httpx.TransportError):
+    """A fault of the connection that no retry can mend."""
+
+
+class ReplyTooLargeError(httpx.TransportError):
+    def __init__(self) -> None:
+        super().__init__(f"the reply is larger than the limit of {MAX_REPLY_BYTES >> 20} MB")
+
+
+def untrusted(error: BaseException) -> PermanentError:
+    reason = getattr(error, "verify_message", error)
+    return PermanentError(
+        f"the server is not trusted ({reason}). Name your certificate authority in SSL_CERT_FILE"
+    )
+
+
+def tls_context() -> ssl.SSLContext:
+    """httpx's trust (certifi, SSL_CERT_FILE or SSL_CERT_DIR), the system's, and other tools' bundles."""
+    try:
+        context = httpx.create_ssl_context()
+        context.load_default_certs()
+    except OSError as error:
+        raise InputError(
+            f"SSL_CERT_FILE or SSL_CERT_DIR cannot be read ({error}). Mend or unset it."
+        ) from None
+    for variable in ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"):
+        with suppress(OSError, KeyError):
+            context.load_verify_locations(os.environ[variable])
+    return context
+
+
+def proxy_for(url: httpx.URL) -> str | None:
+    """The proxy that HTTP_PROXY, HTTPS_PROXY, ALL_PROXY and NO_PROXY give for this address."""
+    proxies = urllib.request.getproxies()
+    proxy = proxies.get(url.scheme) or proxies.get("all")
+    if not proxy or urllib.request.proxy_bypass(url.netloc.decode()):
+        return None
+    proxy = proxy if "://" in proxy else f"http://{proxy}"
+    with suppress(httpx.InvalidURL):
+        if httpx.URL(proxy).scheme in ("http", "https") and httpx.URL(proxy).host:
+            return proxy
+    # Its value may hold a password, so it is not shown.
+    raise InputError("The proxy variable does not name an http:// or https:// proxy. Mend or unset it.")
