@@ -56,6 +56,12 @@ def test_one_label_throughout_is_undefined_with_a_reason():
     assert pair.kappa.reason
 
 
+def test_a_criterion_whose_labels_are_all_empty_is_left_out_with_a_warning():
+    result = report(rows("x", ["a", "b"], criterion="used") + rows("x", ["", ""], criterion="blank"))
+    assert list(result.criteria) == ["used"]
+    assert warnings(result)["no_labels"].startswith("blank")
+
+
 def enriched():
     """500 items that the judge failed and 9,500 that it passed, sampled as 100 and 200."""
     human, judge = crossed([[80, 4], [20, 196]])

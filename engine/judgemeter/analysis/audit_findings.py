@@ -28,7 +28,7 @@ def audit_findings(part: CriterionReport) -> Iterator[Finding]:
         yield Finding("one_rater", "note", _alone(part, name))
     if judges:
         measured = "this measures agreement, not accuracy: judges can agree and all be wrong"
-        what = measured if len(judges) > 1 else "nothing here measures accuracy, nor agreement with others"
+        what = measured if alpha is not None else "this measures at most agreement, not accuracy"
         yield Finding("agreement_not_accuracy", "caution", f"With no human labels, {what}. Label a sample.")
 
 

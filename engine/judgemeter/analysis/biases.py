@@ -90,18 +90,15 @@ def _self_preference(dataset: Dataset, panel: Panel, judge: str) -> Lean | None:
 def _lean(panel: Panel, judge: str, cause: Numbers, per: str) -> Lean | None:
     """The change in the judge's score, or else in its flag rate, for one unit of `cause`."""
     scale, codes = panel.scale, panel.codes[judge]
-    levels = np.where(panel.majority >= 0, panel.majority, np.nan)
+    levels: Numbers = np.where(panel.majority >= 0, panel.majority, np.nan)
+    usable = codes >= 0
     if scale.ordered:
         what, outcome, usable = "score", panel.scores(codes), applicable(panel, codes)
-        levels = np.nanmean(panel.scores(panel.human_codes), axis=1).round(6)
+        levels = np.asarray(np.nanmean(panel.scores(panel.human_codes), axis=1).round(6), float)
     elif scale.flag:
-        what, outcome, usable = (
-            f"share of {listed(scale.flag, 6, 'or')}",
-            1.0 * panel.flags(codes),
-            codes >= 0,
-        )
+        what, outcome = f"share of {listed(scale.flag, 6, 'or')}", panel.flags(codes).astype(float)
     elif len(scale.labels) == 2:
-        what, outcome, usable = f"share of {scale.labels[0]}", 1.0 * (codes == 0), codes >= 0
+        what, outcome = f"share of {scale.labels[0]}", (codes == 0).astype(float)
     else:
         return None
     items = usable & ~np.isnan(cause) & ~np.isnan(levels)

@@ -7,8 +7,19 @@ from judgemeter.analysis.pinning import pin_status
 from judgemeter.analysis.standing import below_floor, standing
 from judgemeter.results.agreement import Rater
 from judgemeter.results.report import Card, CriterionReport
-from judgemeter.results.wording import against, counted, interval, listed, percent, points, with_n
+from judgemeter.results.wording import (
+    Spell,
+    against,
+    counted,
+    interval,
+    listed,
+    number,
+    percent,
+    points,
+    with_n,
+)
 from judgemeter.tables.dataset import Dataset
+from judgemeter_stats import Estimate
 
 _SAMPLED = {
     "random": "drawn at random",
@@ -28,7 +39,6 @@ _UNSOUND = "People do not agree on this rubric, so no score under it should be r
 
 def make_card(dataset: Dataset, panel: Panel, part: CriterionReport, judge: str, floor: float) -> Card:
     rater, calibration = part.raters[judge], (part.calibration or {}).get(judge)
-    weights = "unweighted" if part.weights == "none" else f"{part.weights} weights"
     lines = {"Score": _score(part, rater)}
     if corrected := (part.corrected or {}).get(judge):
         estimate = corrected.rate or corrected.mean
@@ -36,18 +46,21 @@ def make_card(dataset: Dataset, panel: Panel, part: CriterionReport, judge: str,
             text = interval(estimate, percent) if corrected.rate else interval(estimate)
             method = (corrected.method or "").replace("_", " ")
             lines["Corrected"] = f"{text} by people's labels ({method})"
-    lines["Judge-human kappa"] = (
-        f"{with_n(calibration.kappa)}, {weights}" if calibration else "not measured: no human labels"
-    )
-    lines["Human-human kappa"] = (
-        f"{with_n(part.ceiling, partial(against, bar=floor))}, {weights}"
-        if part.ceiling
-        else "not measured: no item has two people's labels"
-    )
+    lines["Judge-human kappa"] = "not measured: no human labels"
+    if calibration:
+        lines["Judge-human kappa"] = _kappa(calibration.kappa, part.weights, number)
+    lines["Human-human kappa"] = "not measured: no item has two people's labels"
+    if part.ceiling:
+        lines["Human-human kappa"] = _kappa(part.ceiling, part.weights, partial(against, bar=floor))
     lines["Judge"] = _identity(dataset, judge, rater)
     lines["Position bias"] = _position(part, judge)
     lines["Sample"] = _sample(dataset, panel)
     return Card(lines, _UNSOUND if below_floor(part, floor) else _READINGS[standing(part, judge, floor)])
+
+
+def _kappa(kappa: Estimate, weights: str, spell: Spell) -> str:
+    named = ", unweighted" if weights == "none" else f", {weights} weights"
+    return with_n(kappa, spell) + ("" if kappa.value is None else named)
 
 
 def _score(part: CriterionReport, rater: Rater) -> str:

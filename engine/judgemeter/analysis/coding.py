@@ -22,10 +22,11 @@ MAX_CELLS = 1_000_000_000
 def build_panels(
     dataset: Dataset, resampling: Resampling | None = None, criteria: Sequence[str] = ()
 ) -> dict[str, Panel]:
-    """A panel for each criterion that has rows, or for each of `criteria`, in the order of the scales."""
+    """A panel for each criterion with rows and labels, or for each of `criteria`."""
     labels = dataset.labels.select(LABEL_SCHEMA.names)
     present = set(pc.unique(labels["criterion"]).to_pylist())
-    names = choose("criterion", criteria, [name for name in dataset.scales if name in present])
+    known = [name for name, scale in dataset.scales.items() if name in present and scale.labels]
+    names = choose("criterion", criteria, known)
     panels = {}
     for name in names:
         rows = labels if len(present) == 1 else labels.filter(pc.equal(labels["criterion"], name))

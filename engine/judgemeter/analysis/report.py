@@ -50,6 +50,7 @@ def build_report(dataset: Dataset, settings: Settings) -> Report:
         *policy_warnings(policy, quotes),
         *model_warnings(dataset),
         *_omissions(panels, settings),
+        *(_without_labels(name) for name, scale in dataset.scales.items() if not scale.labels),
     )
     design, draws = dataset.design, settings.resampling
     method = Method(
@@ -150,6 +151,10 @@ def _few_pairs(panel: Panel) -> list[tuple[str, str]]:
         (comb(len(judges), 2), combinations(judges, 2)),
     ]
     return [pair for count, pairs in groups if count <= FEW_PAIRS for pair in pairs]
+
+
+def _without_labels(criterion: str) -> Notice:
+    return Notice("no_labels", f"{criterion}: every label is empty, so it has no scale and is left out.")
 
 
 def _omissions(panels: Mapping[str, Panel], settings: Settings) -> Iterator[Notice]:

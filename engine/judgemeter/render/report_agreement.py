@@ -31,10 +31,11 @@ def raters(part: CriterionReport, full: bool) -> Iterator[Block]:
     shown = people | {name: judges[name] for name in names}
     figures = figures and any(rater.flag_rate or rater.mean for rater in shown.values())
     shares = part.labels if len(part.labels) <= MOST_SHARES and (full or not figures) else ()
+    mixed = len(set(map(_kind, shown.values()))) > 1
     rows = [
         [
             name,
-            _kind(rater) if (people and judges) or rater.fallback_for else "",
+            _kind(rater) if mixed else "",
             f"{rater.scored:,} of {rater.total:,}",
             cell(rater.flag_rate, percent),
             cell(rater.mean),

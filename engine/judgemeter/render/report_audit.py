@@ -16,7 +16,7 @@ from judgemeter.render.report_rows import (
 )
 from judgemeter.results.audit import Consensus
 from judgemeter.results.report import CriterionReport
-from judgemeter.results.wording import counted, figure, listed, number, percent, points, signed
+from judgemeter.results.wording import Spell, counted, figure, listed, number, percent, points, signed
 
 MOST_LEVELS = 7
 
@@ -101,9 +101,10 @@ def _corrected(part: CriterionReport, full: bool) -> Iterator[Block]:
     judges = best_first(part, list(found))[: None if full else MOST_ROWS]
     for judge in judges:
         c, rater = found[judge], part.raters[judge]
-        figures = [(c.rate, c.method, rater.flag_rate, percent), (c.mean, c.mean_method, rater.mean, number)]
+        figures = [(c.rate, c.method, rater.flag_rate), (c.mean, c.mean_method, rater.mean)]
         said = [c.note] if c.note else []
-        for estimate, method, own, spell in figures:
+        for estimate, method, own in figures:
+            spell: Spell = percent if estimate is c.rate else number
             if estimate is not None and estimate.value is None:
                 said.append(f"Refused: {estimate.reason}.")
             elif estimate is not None and own is not None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from judgemeter.render.blocks import Block, Heading, Paragraph, table
+from judgemeter.render.blocks import Block, Heading, Paragraph, Table, table
 from judgemeter.render.report_rows import (
     FEW,
     MOST_ROWS,
@@ -20,6 +20,7 @@ from judgemeter.results.wording import counted, figure, percent, signed, with_n
 
 MOST_LABELS = 8
 MOST_STRATA = 12
+_LABEL_HEADER = ("recall", "n", "precision", "n")
 
 
 def against_people(part: CriterionReport, full: bool, *, by_label: bool) -> Iterator[Block]:
@@ -56,13 +57,16 @@ def _by_label(part: CriterionReport, judges: Mapping[str, Calibration], full: bo
     for judge, c in judges.items():
         used = [label for label in labels if c.recall[label].n or c.precision[label].n or label in part.flag]
         for label in used:
-            recall, precision = c.recall[label], c.precision[label]
-            figures = [cell(recall, percent), f"{recall.n:,}", cell(precision, percent), f"{precision.n:,}"]
-            rows.append([judge if label == used[0] else "", label, *figures])
+            rows.append([judge if label == used[0] else "", label, *_label_cells(c, label)])
     if rows:
-        yield table(["judge", "label", "recall", "n", "precision", "n"], rows, names=2)
+        yield table(["judge", "label", *_LABEL_HEADER], rows, names=2)
         if ties := max(c.ties for c in judges.values()):
             yield Paragraph(f"These leave out the {counted(ties, 'item')} on which the people tied.", "quiet")
+
+
+def _label_cells(calibration: Calibration, label: str) -> list[str]:
+    estimates = calibration.recall[label], calibration.precision[label]
+    return [text for estimate in estimates for text in (cell(estimate, percent), f"{estimate.n:,}")]
 
 
 def strata(part: CriterionReport, column: str, full: bool) -> Iterator[Block]:
@@ -75,7 +79,10 @@ def strata(part: CriterionReport, column: str, full: bool) -> Iterator[Block]:
     yield Heading(f"By {column}", "the largest strata" if len(names) < len(part.strata) else "")
     judges = [name for name, rater in part.raters.items() if rater.kind != "human"]
     if part.calibration:
-        yield from _calibration_by_stratum(part, column, names, featured(part, list(part.calibration), full))
+        shown = featured(part, list(part.calibration), full)
+        yield from _calibration_by_stratum(part, column, names, shown)
+        for label in part.labels if full else part.flag[:2]:
+            yield from _label_by_stratum({name: part.strata[name] for name in names}, column, shown, label)
     else:
         yield _agreement_by_stratum(part.strata, column, names, judges if full or len(judges) <= FEW else [])
     yield from left_out(len(part.strata) - len(names), "strata")
@@ -108,6 +115,17 @@ def _calibration_by_stratum(
     yield table([column, "judge", "n", "kappa", "gap to ceiling", "ceiling"], rows, names=2)
     if any(row[1].endswith(" !") for row in rows):
         yield Paragraph("The mark ! is where the judge falls short and people should grade.", "quiet")
+
+
+def _label_by_stratum(
+    parts: Mapping[str, CriterionReport], column: str, judges: Sequence[str], label: str
+) -> Iterator[Block]:
+    rows = []
+    for name, stratum in parts.items():
+        found = [(judge, c) for judge in judges if (c := (stratum.calibration or {}).get(judge))]
+        rows += [["" if i else name, judge, *_label_cells(c, label)] for i, (judge, c) in enumerate(found)]
+    if rows:
+        yield Table([column, "judge", *_LABEL_HEADER], rows, names=2, title=f'On the label "{label}":')
 
 
 def _agreement_by_stratum(
