@@ -66,11 +66,21 @@ def test_length_bias_is_what_the_human_label_does_not_explain(swayed):
     assert ("length_bias" in findings(found)) is swayed
 
 
-def test_in_a_pair_length_bias_is_choosing_the_longer_more_than_people_do():
-    human, judge = columns({("A", "A"): 50, ("B", "A"): 30, ("B", "B"): 20})
-    items = [{"item_id": f"i{i}", "answer_a": "x" * 300, "answer_b": "x" * 200} for i in range(100)]
+@pytest.mark.parametrize(("errors_to_longer", "effect"), [(10, 0), (30, 0.4)])
+def test_in_a_pair_length_bias_is_told_from_plain_noise(errors_to_longer, effect):
+    """People mostly pick the shorter, so even an unbiased judge picks the longer more often than they do."""
+    patterns = {}
+    for right, wrong in ("AB", "BA"):
+        patterns |= {(right, wrong, wrong): errors_to_longer, (right, right, wrong): 50 - errors_to_longer}
+        patterns |= {(right, wrong, right): 2, (right, right, right): 8}
+    human, judge, longer = columns(patterns)
+    items = [
+        {"item_id": f"i{i}", "answer_a": "x" * (300 if side == "A" else 200), "answer_b": "x" * 250}
+        for i, side in enumerate(longer)
+    ]
     (lean,) = part(table(h=human, judge=judge), items=items).biases["judge"].length.values()
-    assert lean.effect.value == pytest.approx(0.3)
+    assert lean.effect.value == pytest.approx(effect, abs=1e-9)
+    assert lean.picks_longer > lean.people_pick_longer == pytest.approx(1 / 6)
 
 
 def test_self_preference_is_controlled_for_the_human_label():

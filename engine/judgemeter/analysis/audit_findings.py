@@ -185,13 +185,9 @@ def _is_notable(estimate: Estimate) -> bool:
 
 
 def _sways(lean: Lean) -> bool:
-    """Every judge and field is a test, so a lean must reach half as far again as its interval does.
-
-    Noise alone makes a judge pick the longer of a pair less often than people do, so that is no finding.
-    """
+    """Every judge and field is a test, so a lean must reach half as far again as its interval does."""
     value, high = lean.effect.value or 0, lean.effect.high or 0
-    clear = _is_notable(lean.effect) and abs(value) > 1.5 * (high - value)
-    return clear and (value > 0 or lean.p_value is None)
+    return _is_notable(lean.effect) and abs(value) > 1.5 * (high - value)
 
 
 def _others(count: int) -> str:

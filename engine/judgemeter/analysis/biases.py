@@ -8,9 +8,9 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from judgemeter.analysis.panel import Panel
-from judgemeter.analysis.raters import applicable, clipped
+from judgemeter.analysis.raters import applicable
 from judgemeter.analysis.sampling import item_field
-from judgemeter.analysis.slots import names_first_slot, sides
+from judgemeter.analysis.slots import FIRST, names_first_slot, sides
 from judgemeter.results.bias import Biases, Lean
 from judgemeter.results.wording import listed
 from judgemeter.tables.dataset import Dataset
@@ -57,18 +57,23 @@ def _lengths(dataset: Dataset, panel: Panel) -> dict[str, Numbers]:
 
 
 def _picks_longer(panel: Panel, judge: str, side: NDArray[np.int8], longer: Numbers) -> Lean | None:
-    """1 where a rater chose the longer response and -1 where the shorter, for the judge and for people."""
-    picks, truth = (
-        np.where(c >= 0, side[c.clip(min=0)], 0) * longer for c in (panel.codes[judge], panel.majority)
-    )
-    decided = np.abs(picks * truth) == 1
-    if decided.sum() < LEAST_ITEMS:
+    """`longer` is the side with more text.
+
+    Noise alone moves a judge's share of longer picks toward a half, and so away from the people's. The effect
+    is therefore taken among pairs in which the people picked the same side.
+    """
+    picks, truth = (np.where(c >= 0, side[c.clip(min=0)], 0) for c in (panel.codes[judge], panel.majority))
+    items = np.abs(picks * truth * longer) == 1
+    if items.sum() < LEAST_ITEMS:
         return None
-    more = (picks - truth) / 2
+    picks, truth, longer = picks[items], truth[items], longer[items]
+    own, theirs = picks == longer, truth == longer
     return Lean(
-        clipped(panel.mean(more, decided, step=1), -1, 1),
-        "the share of pairs in which it picks the longer, less the people's share",
-        mcnemar(int((more[decided] > 0).sum()), int((more[decided] < 0).sum())),
+        slope_within(picks == FIRST, longer == FIRST, truth, **panel.sampling.keywords(items)),
+        "its chance of picking a response when that is the longer, less when it is the shorter",
+        picks_longer=panel.sampling.average(own, items),
+        people_pick_longer=panel.sampling.average(theirs, items),
+        p_value=mcnemar(int((own & ~theirs).sum()), int((theirs & ~own).sum())),
     )
 
 

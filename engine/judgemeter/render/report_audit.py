@@ -191,11 +191,14 @@ def _biases(part: CriterionReport, full: bool) -> Iterator[Block]:
         if (own := found[judge].self_preference) is not None:
             leans["its own family"] = own
         for place, (toward, lean) in enumerate(leans.items()):
-            rows.append(["" if place else judge, toward, f"{lean.effect.n:,}", cell(lean.effect, signed)])
+            shares = (plain(share, percent) for share in (lean.picks_longer, lean.people_pick_longer))
+            rows.append(
+                ["" if place else judge, toward, f"{lean.effect.n:,}", cell(lean.effect, signed), *shares]
+            )
             units[f"{'Own family' if lean is own else 'Length'}: {lean.unit}."] = None
     if rows:
         yield Heading("Leanings", "beyond what the human label explains")
-        yield table(["judge", "toward", "n", "effect"], rows, names=2)
+        yield table(["judge", "toward", "n", "effect", "picks longer", "people do"], rows, names=2)
         yield Paragraph(" ".join(units), "quiet")
 
 

@@ -47,7 +47,9 @@ class Lean:
 
     effect: Estimate
     unit: str
-    # For a pair of responses only: the exact McNemar test.
+    # For a pair of responses only: how often each picks the longer, and the exact McNemar test of the two.
+    picks_longer: float | None = section()
+    people_pick_longer: float | None = section()
     p_value: float | None = section()
 
 
