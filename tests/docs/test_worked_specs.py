@@ -33,4 +33,4 @@ def test_the_drift_page_finds_the_lenient_fallback_and_the_squeeze(tmp_path):
     assert output(printed, "judgemeter compare runs/march runs/april").count("Stable.") >= 2
     assert output(printed, "judgemeter gate spec.toml runs/april").startswith("PASS")
     assert output(printed, "judgemeter compare runs/march runs/may").count("Drift.") == 4
-    assert "x shift in 6.5+" in output(printed, "judgemeter gate spec.toml runs/may")
+    assert "fail shift in <5.5" in output(printed, "judgemeter gate spec.toml runs/may")
