@@ -196,9 +196,9 @@ def _designed(dataset: Dataset, options: SourceOptions, spec: Spec | None) -> Da
     stated = merge_designs([asked, spec_design(spec)] if spec else [asked])
     dataset = replace(dataset, design=merge_designs([stated, dataset.design]))
     if spec and spec.calibration:
-        from judgemeter.runner.describe import _calibration_record
+        from judgemeter.runner.describe import calibration_record
 
-        dataset = replace(dataset, record=_calibration_record(spec) or dataset.record)
+        dataset = replace(dataset, record=calibration_record(spec) or dataset.record)
     columns = {name: getattr(stated, name) for name in ("stratum", "cluster", "sample_weight", "author")}
     keep = [name for name in columns.values() if name]
     id_field = spec.items.id if spec else None

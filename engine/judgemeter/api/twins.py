@@ -6,14 +6,33 @@ from typing import ParamSpec, TypeVar
 
 from anyio.to_thread import run_sync
 
+from judgemeter.api.bench import bench
+from judgemeter.api.compare import compare
+from judgemeter.api.export import export
+from judgemeter.api.gate import gate
+from judgemeter.api.label import label
+from judgemeter.api.plan import plan
+from judgemeter.api.report import report
+from judgemeter.api.sample import sample
+
 P = ParamSpec("P")
 T = TypeVar("T")
 
 
-def twin(verb: Callable[P, T]) -> Callable[P, Awaitable[T]]:
-    @wraps(verb, assigned=("__module__", "__doc__"))
+def _twin(verb: Callable[P, T]) -> Callable[P, Awaitable[T]]:
+    @wraps(verb)
     async def call(*args: P.args, **kwargs: P.kwargs) -> T:
         return await run_sync(partial(verb, *args, **kwargs))
 
     call.__name__ = call.__qualname__ = f"{verb.__name__}_async"
     return call
+
+
+bench_async = _twin(bench)
+compare_async = _twin(compare)
+export_async = _twin(export)
+gate_async = _twin(gate)
+label_async = _twin(label)
+plan_async = _twin(plan)
+report_async = _twin(report)
+sample_async = _twin(sample)

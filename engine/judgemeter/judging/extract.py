@@ -88,8 +88,9 @@ class JsonFields:
 
 
 def _is_one_object(text: str) -> bool:
+    """Tags in such a reply are inside its strings, and mark no thinking."""
     try:
-        return isinstance(_DECODER.decode(text), _Pairs)
+        return isinstance(_DECODER.decode(text.strip().strip("`").removeprefix("json")), _Pairs)
     except (ValueError, RecursionError):
         return False
 

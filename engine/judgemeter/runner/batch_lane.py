@@ -26,6 +26,7 @@ _MOST_SUBMISSIONS = 4
 # How long a batch that was just created may take to show in the provider's list.
 _LISTING_LAG = 10
 _FLUSH_EVERY = 2000
+_MOST_TOP_UPS = 2
 
 
 @dataclass
@@ -59,12 +60,17 @@ class BatchLane:
         self.stopped: Fault | None = None
         self._client, self._desk, self._calls, self._template = client, desk, calls, template
         self._submissions: Counter[bytes] = Counter()
-        self._turned_away = 0
+        self._turned_away = self._top_ups = 0
         self._queue_full = False
         self._not_ours: set[str] = set()
 
     async def submit(self) -> None:
         """Puts what is waiting into batches, as far as the budget and the provider's queue allow."""
+        if self.out_of_money:
+            # Ended batches free what was held back for them. Spending all of it would take ever smaller ones.
+            if self.open or self._top_ups >= _MOST_TOP_UPS:
+                return
+            self._top_ups += 1
         while len(self.waiting) and not self.stopped and not (self._queue_full and self.open):
             token = secrets.token_hex(8)
             calls, lines, held = self._fill(token)

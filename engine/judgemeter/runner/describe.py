@@ -29,7 +29,7 @@ def manifest_of(spec: Spec) -> Manifest:
         design=spec_design(spec),
         reader=reader_fingerprint(spec),
         policy=spec.policy.model_dump(exclude={"register_path"}) if spec.policy else None,
-        record=_calibration_record(spec),
+        record=calibration_record(spec),
     )
 
 
@@ -45,7 +45,7 @@ def _judge_info(spec: Spec, name: str) -> JudgeInfo:
     )
 
 
-def _calibration_record(spec: Spec) -> dict[str, Any] | None:
+def calibration_record(spec: Spec) -> dict[str, Any] | None:
     """The spec may name the record before a first gate has passed and written it."""
     if spec.calibration is None or not (file := spec.locate(spec.calibration)).exists():
         return None

@@ -80,7 +80,7 @@ class Pacer:
         throttle, now = self.throttle, time.monotonic()
         if now >= throttle.paused_until:
             throttle.review(now)
-            if throttle.requests.rate == math.inf == throttle.tokens.rate:
+            if throttle.unpaced:
                 return throttle.sent(now, tokens)
         async with self._turn:
             if make_room:

@@ -12,12 +12,15 @@ from dataclasses import dataclass
 # The share of a limit to aim for. The rest absorbs jitter between sending and arriving.
 HEADROOM = 0.97
 
-_FIRST_STEP, _STEP_GROWTH, _LARGEST_STEP = 0.01, 1.5, 0.25
+_FIRST_STEP, _STEP_GROWTH, _LARGEST_STEP = 0.01, 1.5, 0.6
+# Large steps are taken this often; small ones once a second, which is how long a limit takes to show.
+_LARGE_STEP, _LARGE_STEP_SECONDS = 0.1, 0.3
 _FEWEST_TO_MEASURE = 20
 _TOLERATED = 0.04
-_SLOWEST_REQUESTS = 0.1
+_SLOWEST_REQUESTS = 0.25
 # This many 429s among about as many calls in a row mean that the provider takes nothing for now.
 _WALL = 8
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 8.0
 
 
 @dataclass(slots=True)
@@ -41,6 +44,18 @@ class Meter:
         self.rate = self.ceiling if at_ceiling else min(self.rate, self.ceiling)
 
 
+@dataclass
+class _Decline:
+    """A series of cuts with no quiet period between them."""
+
+    began: float
+    rates_before: tuple[float, float]
+    accepted_before: tuple[float, float]
+    # Requests a second that were accepted once the series was a second old.
+    settled: float | None = None
+    shut: bool = False
+
+
 class Throttle:
     def __init__(self) -> None:
         self.requests, self.tokens = Meter(), Meter()
@@ -49,12 +64,16 @@ class Throttle:
         self._last_rejected: deque[int] = deque(maxlen=_WALL)
         self._count = 0
         self._hit_wall = False
+        self._pause = _FIRST_PAUSE
         self._step = _FIRST_STEP
         self._noise = 0.0
-        self._cuts_in_a_row = 0
-        self._rates_before_cuts = (math.inf, math.inf)
+        self._decline: _Decline | None = None
         self._cut_at = self._period_start = -math.inf
         self._sent = self._rejected = 0
+
+    @property
+    def unpaced(self) -> bool:
+        return self.requests.rate == math.inf == self.tokens.rate
 
     def sent(self, now: float, tokens: float) -> Ticket:
         self._count += 1
@@ -73,10 +92,15 @@ class Throttle:
         self._rejected += 1
         last = self._last_rejected
         last.append(ticket.number)
-        wall = len(last) == _WALL and max(last) - min(last) < _WALL + 2
-        if wall or (retry_after or 0) > 1:
-            self._hit_wall |= wall
-            self.paused_until = max(self.paused_until, now + (retry_after or 0.25))
+        wall = (
+            len(last) == _WALL
+            and max(last) - min(last) < _WALL + 2
+            and (self._noise < 0.1 or self._is_shut())
+        )
+        self._hit_wall |= wall
+        # A Retry-After of one second is often less, rounded up, and all waiting it out would waste the limit.
+        if (retry_after or 0) > 1 or (wall and (self.unpaced or self._pause > _FIRST_PAUSE)):
+            self.paused_until = max(self.paused_until, now + max(retry_after or 0, self._pause))
 
     def review(self, now: float) -> None:
         """Sets the rates from what has come back. Call it before each call, once any pause is over."""
@@ -85,13 +109,14 @@ class Throttle:
         age = now - self._period_start
         expected = self._sent * self._noise
         excess = self._rejected - expected - 3 * math.sqrt(expected)
-        unpaced = self.requests.rate == math.inf == self.tokens.rate
-        early = excess >= 4 and now - self._cut_at >= 1
         # A long prompt can overfill a second now and then. Slowing down for that would waste more.
-        tolerated = _TOLERATED * self._sent if unpaced or self.tokens.rate < math.inf else 0
-        if self._hit_wall or (excess > tolerated and (early or (age >= 1 and excess >= 2 and not unpaced))):
+        troubled = excess > (_TOLERATED * self._sent if self.unpaced or self.tokens.rate < math.inf else 0)
+        early = excess >= 4 and (self._decline is None or age >= 1)
+        if self._hit_wall or (troubled and (early or (age >= 1 and excess >= 2 and not self.unpaced))):
             self._slow_down(now)
-        elif age >= (0.5 if self._step == _LARGEST_STEP else 1) and self._sent >= 3:
+        elif self._sent >= (_FEWEST_TO_MEASURE if troubled and age < 4 else 2) and age >= (
+            _LARGE_STEP_SECONDS if self._step > _LARGE_STEP and not troubled else 1
+        ):
             self._speed_up()
         else:
             return
@@ -103,36 +128,60 @@ class Throttle:
         taken = [ticket.tokens for ticket in self._log if not ticket.rejected]
         return len(taken) / span, sum(taken) / span
 
+    def _is_shut(self) -> bool:
+        """Whether next to nothing was accepted of late, as when a minute's allowance is spent."""
+        return sum(ticket.rejected for ticket in self._log) > 0.85 * len(self._log)
+
     def _slow_down(self, now: float) -> None:
         share = self._rejected / max(self._sent, 1)
-        if not self._cuts_in_a_row:
-            self._rates_before_cuts = (self.requests.rate, self.tokens.rate)
-        self._cuts_in_a_row += 1
+        requests, tokens = self._accepted()
+        first = self._decline is None
+        rates = (self.requests.rate, self.tokens.rate)
+        decline = self._decline = self._decline or _Decline(now, rates, (requests, tokens))
         self._cut_at = now
         self._last_rejected.clear()
-        if self._cuts_in_a_row > 2 and not self._hit_wall and share < 0.5:
-            self._noise, self._cuts_in_a_row = share, 0
-            for meter, rate in zip((self.requests, self.tokens), self._rates_before_cuts, strict=True):
-                meter.rate = min(rate, meter.ceiling)
+        # Under a real limit, what is accepted stays level while the rate comes down to it.
+        if decline.settled and requests < 0.85 * decline.settled and share < 0.6 and not decline.shut:
+            self._noise, self._step, self._decline = share, _LARGEST_STEP, None
+            self._restore(decline.rates_before, 1)
             return
-        requests, tokens = self._accepted()
-        meter, accepted, slowest = self.requests, requests, _SLOWEST_REQUESTS
+        if decline.settled is None and now - decline.began >= 1:
+            decline.settled = requests
+        shut = self._is_shut()
+        decline.shut |= shut
+        self._pause = min(2 * self._pause, _LONGEST_PAUSE) if shut else _FIRST_PAUSE
         if tokens / self.tokens.rate > max(0.6, requests / self.requests.rate):
-            meter, accepted, slowest = self.tokens, tokens, self.tokens.ceiling / 100
-        # After a wall, what was accepted says little of the limit: the provider may only be full for now.
-        floor = meter.rate / 2 if meter.rate < math.inf else 2.0
-        lower = max(HEADROOM * min(accepted, meter.rate), floor, slowest)
-        meter.rate = min(meter.rate, lower)
-        self._step = _LARGEST_STEP if self._hit_wall and share > 0.5 else _FIRST_STEP
+            self._cut(self.tokens, tokens, self.tokens.ceiling / 100, first=first, shut=shut)
+        else:
+            self._cut(self.requests, requests, _SLOWEST_REQUESTS, first=first, shut=shut)
+
+    def _cut(self, meter: Meter, accepted: float, slowest: float, *, first: bool, shut: bool) -> None:
+        lower, step = HEADROOM * min(accepted, meter.rate), _FIRST_STEP
+        if meter.rate == math.inf:
+            self.paused_until = max(self.paused_until, self._log[0].time + 1)
+            # A few calls of a first burst say how much the provider takes at once, not how much a second.
+            lower, step = max(lower, 1.0), _LARGEST_STEP if accepted < 2 * _FEWEST_TO_MEASURE else step
+        elif shut:
+            lower, step = max(lower, meter.rate / 2), _LARGEST_STEP
+        elif first and self._step > _LARGE_STEP:
+            # The last second's count lags behind a quick climb, so go back one step only.
+            lower, step = max(lower, meter.rate / (1 + self._step)), self._step / 12
+        meter.rate, self._step = min(meter.rate, max(lower, slowest)), step
+
+    def _restore(self, rates: tuple[float, float], share: float) -> None:
+        for meter, rate in zip((self.requests, self.tokens), rates, strict=True):
+            meter.rate = max(meter.rate, min(rate * share, meter.ceiling))
 
     def _speed_up(self) -> None:
-        self._cuts_in_a_row = 0
-        self._noise = min(self._noise, 0.9 * self._noise + 0.1 * self._rejected / self._sent)
+        if self._decline and self._decline.shut:
+            self._restore(self._decline.accepted_before, 0.5)
+            self._step = _LARGEST_STEP
+        self._decline, self._pause = None, _FIRST_PAUSE
+        self._noise = min(0.99 * self._noise, 0.9 * self._noise + 0.1 * self._rejected / self._sent)
         if all(meter.rate == meter.ceiling for meter in (self.requests, self.tokens)):
             return
         for meter, accepted in zip((self.requests, self.tokens), self._accepted(), strict=True):
-            # Far above what is sent, a learned rate tells nothing more.
-            meter.rate = min(
-                meter.ceiling, max(meter.rate, min(meter.rate * (1 + self._step), 3 * accepted + 1))
-            )
+            # Far above what is sent, a learned rate would tell nothing more.
+            useful = max(meter.rate, 4 * accepted, 10)
+            meter.rate = min(meter.rate * (1 + self._step), useful, meter.ceiling)
         self._step = min(self._step * _STEP_GROWTH, _LARGEST_STEP)

@@ -42,7 +42,7 @@ def open_run(path: Path, *, humans: bool = True) -> Dataset:
     people = Dataset(
         inputs.table("humans"), inputs.table("human_items"), manifest.scales, design=manifest.design
     )
-    return stack([dataset, people])
+    return stack([dataset, people], [str(path), "the people's labels"])
 
 
 def export_tables(run: StoredRun) -> Iterator[pa.Table]:
