@@ -1,6 +1,6 @@
 """How often the stats core's 95% intervals hold the truth, on simulated raters.
 
-    python benchmarks/coverage_simulation.py [--samples 1000] [SECTION ...]
+    python -m benchmarks.coverage_simulation [--samples 1000] [SECTION ...]
 
 Each entry is "coverage % / false pass %"; a false pass is a lower bound above the truth (nominal 2.5).
 Samples in which the figure is undefined are left out. The truth of a design is the figure on a very large

@@ -1,6 +1,6 @@
 """How often `compare` calls drift where none is planted, and how often it finds a squeeze.
 
-python benchmarks/drift_simulation.py [--runs 1000]
+python -m benchmarks.drift_simulation [--runs 1000]
 """
 
 import argparse

@@ -1,6 +1,6 @@
 """Reading labels and items at audit scale, as ratios to Arrow's and orjson's bare readers.
 
-python benchmarks/read_files.py [--items 72851] [--raters 60]
+python -m benchmarks.read_files [--items 72851] [--raters 60]
 """
 
 import argparse

@@ -1,6 +1,6 @@
 """Time and peak memory of `judgemeter report`, each in a process of its own.
 
-    python benchmarks/report_speed.py [start] [audit] [panel] [--data FOLDER]
+    python -m benchmarks.report_speed [start] [audit] [panel] [--data FOLDER]
 
 start: 300 items, with an empty and a warm Numba cache, against importing scipy.stats and sklearn.metrics.
 audit: 72,851 items x 3 judges x 2 criteria with people's labels and strata, then ten times the items.
@@ -14,9 +14,9 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
-from dataclasses import dataclass
 from pathlib import Path
+
+from benchmarks.harness import JUDGEMETER, Measured, measured, verdict
 
 AUDIT_ITEMS = 72_851
 SCALES = {
@@ -24,30 +24,13 @@ SCALES = {
     "truncation": ["truncated", "abstraction", "clean"],
 }
 STRATA = ["--stratum", "topic"]
-REPORT = [sys.executable, "-m", "judgemeter", "report"]
+REPORT = [*JUDGEMETER, "report"]
 
 
-@dataclass(frozen=True)
-class Cost:
-    seconds: float
-    megabytes: float
-
-
-def measure(command: list[object], repeats: int = 3, **environment: str) -> Cost:
+def measure(command: list[object], repeats: int = 3, **environment: str) -> Measured:
     """The quickest of some runs."""
-    costs = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        process = subprocess.Popen(
-            list(map(str, command)), stdout=subprocess.DEVNULL, env=os.environ | environment
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode:
-            sys.exit(f"{command} ended with {process.returncode}")
-        unit = 1 if sys.platform == "darwin" else 1024
-        costs.append(Cost(time.perf_counter() - start, usage.ru_maxrss * unit / 1e6))
-    return min(costs, key=lambda cost: cost.seconds)
+    runs = [measured(*command, env=os.environ | environment) for _ in range(repeats)]
+    return min(runs, key=lambda run: run.seconds)
 
 
 def write_labels(path: Path, items: int) -> None:
@@ -76,12 +59,12 @@ def write_labels(path: Path, items: int) -> None:
 def report_on(folder: Path, items: int) -> list[object]:
     path = folder / f"{items}.parquet"
     # In a process of its own, since a child's peak memory starts from its parent's.
-    subprocess.run([sys.executable, __file__, "--write", str(path), str(items)], check=True)
+    subprocess.run([sys.executable, "-m", __spec__.name, "--write", str(path), str(items)], check=True)
     return [*REPORT, path, "--flag", "conflict,truncated", "--sampled", "random"]
 
 
 def held(name: str, value: float, target: float, unit: str) -> bool:
-    print(f"  {name:<44}{value:8.2f} {unit:<3} target {target:g}: {'met' if value <= target else 'MISSED'}")
+    print(f"  {name:<44}{value:8.2f} {unit:<3}", verdict(f"{target:g}", value <= target))
     return value <= target
 
 
@@ -98,12 +81,12 @@ def start(folder: Path, _: Path) -> list[bool]:
 
 def audit(folder: Path, _: Path) -> list[bool]:
     one, ten = (measure([*report_on(folder, AUDIT_ITEMS * times), *STRATA], 2) for times in (1, 10))
-    print(f"{AUDIT_ITEMS:,} items; ten times as many take {ten.seconds:.1f} s and {ten.megabytes:,.0f} MB")
+    print(f"{AUDIT_ITEMS:,} items; ten times as many take {ten.seconds:.1f} s and {ten.peak_mb:,.0f} MB")
     return [
         held("time", one.seconds, 10, "s"),
-        held("peak memory", one.megabytes, 1000, "MB"),
+        held("peak memory", one.peak_mb, 1000, "MB"),
         held("time at ten times the items", ten.seconds / one.seconds, 10, "x"),
-        held("memory at ten times the items", ten.megabytes / one.megabytes, 10, "x"),
+        held("memory at ten times the items", ten.peak_mb / one.peak_mb, 10, "x"),
     ]
 
 

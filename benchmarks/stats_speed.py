@@ -1,6 +1,6 @@
 """The stats core against SciPy and the best NumPy, in one run. Every time covers the whole public call.
 
-    python benchmarks/stats_speed.py
+    python -m benchmarks.stats_speed
 
 Exits with 1 if a target is missed.
 """

@@ -107,15 +107,15 @@ def _is_own_address(preset: str, base_url: object) -> bool:
 class Price(Section):
     """US dollars for a million tokens."""
 
-    input: Dollars
-    output: Dollars
+    input: Dollars = Field(description="Dollars for a million input tokens.")
+    output: Dollars = Field(description="Dollars for a million output tokens.")
     cache_read: Dollars | None = Field(default=None, description="Default: the input price.")
     cache_write: Dollars | None = Field(default=None, description="Default: the input price.")
 
 
 class Judge(Section):
     provider: Text | None = Field(default=None, description="A table under [providers], or a preset's name.")
-    model: Text | None = None
+    model: Text | None = Field(default=None, description="The model, as the provider names it.")
     params: dict[str, JsonValue] = Field(
         default={}, description="Sent as they stand. Nothing else is sent unasked."
     )

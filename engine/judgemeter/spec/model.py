@@ -48,19 +48,19 @@ class Humans(Section):
 
 
 class Policy(Section):
-    id: str | None = None
-    version: str | None = None
-    owner: str | None = None
-    eval_suite: str | None = None
+    id: str | None = Field(default=None, description="An item's policy_id replaces it.")
+    version: str | None = Field(default=None, description="An item's policy_version replaces it.")
+    owner: str | None = Field(default=None, description="An item's policy_owner replaces it.")
+    eval_suite: str | None = Field(default=None, description="The suite that the policy is checked in.")
     unacceptable: str | None = Field(default=None, description="The behaviour that the policy forbids.")
     register_path: Text = Field(alias="register", description="The owner's record of current versions.")
 
 
 class Gate(Section):
-    metric: Text
+    metric: Text = Field(description="The figure to hold, such as kappa, recall or ceiling_gap.")
     judge: Text | None = Field(default=None, description="Default: every judge.")
     criterion: Text | None = Field(default=None, description="Default: every criterion.")
-    label: Label | None = None
+    label: Label | None = Field(default=None, description="For recall and precision: of which label.")
     against: Text | None = Field(default=None, description="people, baseline, trials or judges.")
     bins: list[float] = Field(default=[], description="For shift: hold each bucket of the old label.")
     min: float | None = Field(default=None, description="Held against the interval's lower bound.")
@@ -78,7 +78,7 @@ class Gate(Section):
 class Spec(Section):
     """What to judge, with which judges, against whose labels. Build one with `load_spec`."""
 
-    name: str | None = None
+    name: str | None = Field(default=None, description="What pages and records call this spec.")
     calibration: Text | None = Field(default=None, description="The record that a passed gate wrote.")
     items: Items = Items()
     rubric: Rubric = Rubric()
