@@ -287,3 +287,12 @@ def test_an_unknown_cost_is_never_zero_and_allows_no_budget(out):
             judgemeter.run(own, out, items=items(2), max_cost=1)
         result = judgemeter.run(own, out, items=items(2))
     assert (result.cost, result.judges["a"].cost, exported(out)[0]["cost"]) == (None, None, None)
+
+
+def test_a_price_that_is_given_later_counts_for_earlier_calls_once(out):
+    with scripted() as server:
+        unpriced = spec(server.base_url)
+        del unpriced["judges"]["a"]["price"]
+        judgemeter.run(unpriced, out, items=items(5))
+        results = [judgemeter.run(spec(server.base_url), out, items=items(6), max_cost=600e-6) for _ in "12"]
+    assert [(result.sent, result.cost) for result in results] == [(0, pytest.approx(600e-6))] * 2

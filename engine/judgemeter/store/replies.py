@@ -135,13 +135,18 @@ class Replies:
 
     def cost(self) -> float | None:
         """Of every call that was made, superseded ones too. None where a part is unknown."""
-        paid = self.index.select(["cost", "failed"]).filter(pc.equal(self.index["revision"], 0))
-        if pc.any(pc.and_not(pc.is_null(paid["cost"]), paid["failed"])).as_py():
+        costs, times = (self.index[name].to_numpy() for name in ("cost", "time"))
+        first = self.index["revision"].to_numpy() == 0
+        unpriced = first & np.isnan(costs) & ~self.index["failed"].to_numpy()
+        # A revision keeps its reply's time, and may give it a price at last.
+        later = ~first & ~np.isnan(costs) & np.isin(times, times[unpriced])
+        if not np.isin(times[unpriced], times[later]).all():
             return None
-        return float(pc.sum(paid["cost"]).as_py() or 0.0)
+        priced_later = later & (self.index["charged"].to_numpy() > 0)
+        return float(np.nansum(costs[first | priced_later]))
 
 
 def _lean(table: pa.Table) -> pa.Table:
-    columns = {name: table[name] for name in ("key", "revision", "time", "cost")}
+    columns = {name: table[name] for name in ("key", "revision", "time", "cost", "charged")}
     columns |= {name: table[name].dictionary_encode() for name in ("reader", "model_served")}
     return pa.table(columns | {"failed": pc.equal(table["status"], "failed")})

@@ -31,7 +31,7 @@ REPLY_SCHEMA = pa.schema(
         ("usage", pa.binary()),
         ("cost", pa.float64()),
         ("charged", pa.float64()),
-        # How the reply was read. Reading it again appends a copy with a higher revision, which cost nothing.
+        # How the reply was read. A new reading or a first price appends a copy with a higher revision.
         ("revision", pa.int32()),
         ("reader", pa.string()),
         ("labels", _TEXTS),
