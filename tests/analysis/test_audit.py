@@ -204,3 +204,33 @@ def test_dawid_skene_and_the_alternative_annotator_test_come_with_caveats():
     assert found.dawid_skene.flag_rate == pytest.approx(truth.mean(), abs=0.06)
     assert "share errors" in found.dawid_skene.caveat
     assert (found.alt_test["x"].passed, found.alt_test["z"].passed) == (True, False)
+
+
+def test_without_people_the_judges_disputes_are_listed_with_text_and_reasons():
+    fields = {"answer": ["first", "second", "third", "fourth"]}
+    source = [
+        *rows("x", [1, 3, 2, 4], fields=fields, rationale="Too short."),
+        *rows("y", [1, 4, 5, None], fields=fields, rationale="Complete."),
+    ]
+    disputes = part(source).disagreements.among_judges
+    assert (disputes.count, disputes.n) == (2, 3)
+    widest = disputes.examples[0]
+    assert (widest.labels, widest.fields) == ({"x": "2", "y": "5"}, {"answer": "third"})
+    assert widest.rationales == {"x": "Too short.", "y": "Complete."}
+    spec = {"criteria": {"score": {"labels": [1, 2, 3, 4, 5], "tolerance": 1}}}
+    assert part(source, spec=spec).disagreements.among_judges.count == 1
+    assert "Judges differ on 2 of 3 items" in report(source, resamples=100).to_html()
+
+
+def test_confidence_in_words_is_kept():
+    source = rows("x", [F, F, P, P], fields={"confidence": ["high", "High", "high", "low"]})
+    bands = part(source + rows("y", [F, F, P, F])).confidence["x"]
+    assert [(band.confidence, band.n, band.agrees_with_judges) for band in bands] == [
+        ("high", 3, 1),
+        ("low", 1, 0),
+    ]
+
+
+def test_a_stratified_sample_without_strata_is_refused_with_the_remedy():
+    source = table(h=[F, P] * 10, judge=[F, P] * 50)
+    assert "--stratum" in findings(part(source, flag=F, sampled="stratified"))["not_corrected"]

@@ -3,12 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from judgemeter.analysis.position import flip_rate
 from judgemeter.analysis.report import build_report
 from judgemeter.analysis.settings import Settings
 from judgemeter.api.sources import SourceOptions, load_sources
 from judgemeter.tables.dataset import JudgeInfo
-from tests.analysis.labels import columns, findings, panel, part, rows, table
+from tests.analysis.labels import columns, findings, part, rows, table
 
 
 def both_orders(patterns):
@@ -38,7 +37,13 @@ def test_ties_and_missing_verdicts_are_counted_apart():
     source = both_orders({("A", "A"): 5, ("A", "B"): 2, ("tie", "B"): 3, ("A", "?"): 2})
     position = part(source, labels="A,B,tie").position["x"]
     assert (position.flip_rate.value, position.tie_in_one_order, position.missing) == (0.2, 3, 2)
-    assert flip_rate(panel(source, labels="A,B,tie"), "x", strict=True).value == pytest.approx(4 / 12)
+
+
+def test_labels_written_as_comparisons_name_their_slots_and_their_tie():
+    source = both_orders({("A>B", "A>B"): 4, ("A>B", "B>A"): 3, ("B>A", "A>B"): 1, ("A=B", "B>A"): 2})
+    position = part(source).position["x"]
+    assert (position.flip_rate.value, position.tie_in_one_order) == (0.4, 2)
+    assert position.first_slot_bias.value == pytest.approx(0.2)
 
 
 def test_labels_that_name_no_slot_give_flips_but_no_direction():

@@ -80,16 +80,14 @@ def test_missing_verdicts_can_be_counted_as_wrong():
     human, judge = columns({(F, F): 18, (F, "?"): 2, (P, P): 17, (P, "?"): 3})
     found = panel(table(h=human, judge=judge), labels="fail,pass")
     assert calibration.recall(found, "judge", F).value == calibration.kappa(found, "judge").value == 1
-    assert calibration.recall(found, "judge", F, strict=True).value == 18 / 20
-    assert calibration.precision(found, "judge", F, strict=True).value == 18 / 21
     wrong = cohen_kappa_score(*crossed([[18, 2], [3, 17]]))
-    assert calibration.kappa(found, "judge", strict=True).value == pytest.approx(wrong)
+    assert calibration.calibrate(found, "judge").kappa_missing_as_wrong.value == pytest.approx(wrong)
 
 
 def test_on_an_ordered_scale_a_missing_verdict_is_the_furthest_label():
     found = panel(table(h=[1, 2, 3, 4, 5, 4], judge=[1, "?", 3, 4, 5, "?"]), labels="1,2,3,4,5")
     worst = cohen_kappa_score([1, 2, 3, 4, 5, 4], [1, 5, 3, 4, 5, 1], weights="quadratic")
-    assert calibration.kappa(found, "judge", strict=True).value == pytest.approx(worst)
+    assert calibration.calibrate(found, "judge").kappa_missing_as_wrong.value == pytest.approx(worst)
 
 
 def test_the_strata_where_a_judge_falls_short_are_named():
@@ -131,6 +129,6 @@ def test_the_card_holds_what_belongs_beside_a_score():
     assert card.lines["Score"].startswith("47.0% [")
     assert "100 of 100 scored" in card.lines["Score"]
     assert card.lines["Judge-human kappa"].startswith(f"{cohen_kappa_score(human, judge):.2f} [")
-    assert card.lines["Human-human kappa"].endswith("n = 100, unweighted")
+    assert card.lines["Human-human kappa"].endswith("n = 100; kappa weights: none")
     assert "drawn at random" in card.lines["Sample"]
     assert "falls short of a person" in card.reading

@@ -1,7 +1,7 @@
 import pytest
 
 from judgemeter import JudgemeterError, gate
-from tests.analysis.labels import columns, crossed, rows, table
+from tests.analysis.labels import columns, crossed, rows, table, warnings
 
 VERDICT = {"labels": ["pass", "fail"], "flag": ["fail"]}
 SCORE = {"labels": [1, 2, 3, 4, 5], "tolerance": 1}
@@ -233,3 +233,24 @@ def test_bins_hold_each_end_of_the_scale_against_the_baselines_second_trial():
 def test_a_gate_that_matches_nothing_is_an_error(rule, message):
     with pytest.raises(JudgemeterError, match=message):
         held(caught(40), *([rule | {"min": 0.5}] if rule else []))
+
+
+def test_a_sample_that_is_not_random_and_has_no_weights_is_named():
+    result = held(caught(40), {"metric": "recall", "min": 0.9}, sampled="stratified")
+    assert "inflates its recall" in warnings(result)["as_sampled"]
+
+
+def test_items_that_only_one_side_scored_are_counted_beside_a_regression_gate():
+    old, new = table(judge=[3] * 90 + [""] * 4), table(judge=[None] * 10 + [3] * 84)
+    result = held(new, {"metric": "shift", "min": -0.2, "max": 0.2}, criterion=SCORE, baseline=old)
+    assert result.gates[0].estimate.n == 80
+    message = warnings(result)["baseline_unpaired"]
+    assert "10 items that judge was not given and 4 items without a verdict in the baseline" in message
+
+
+def test_calls_not_asked_yet_hold_up_a_gate():
+    source = [row | {"outcome": "ok"} for row in caught(40)]
+    unsent = {"outcome": "failed", "detail": "not asked yet"}
+    source += rows("h", [None] * 140 + ["fail"] * 10) + rows("judge", [None] * 140 + [""] * 10, **unsent)
+    found = check(source, metric="recall", min=0.9)
+    assert (found.verdict, found.estimate.value, found.missing_as_wrong.value) == ("undecided", 1, 0.8)

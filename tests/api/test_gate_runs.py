@@ -116,3 +116,21 @@ def test_a_record_that_cannot_be_read_pins_nothing(project, damage):
 def test_an_output_never_overwrites_an_input(project, name):
     with pytest.raises(JudgemeterError, match="would be overwritten"):
         gate("spec.toml", "run", markdown=name)
+
+
+def test_a_report_holds_people_to_the_floor_that_the_run_was_made_under(project):
+    edit(project / "spec.toml", '"people.csv"', '"people.csv", floor = 0.8')
+    run("spec.toml", "run")
+    assert report("run", resamples=100).method.floor == 0.8
+
+
+def test_calls_not_asked_yet_are_no_fault_of_the_judge(project):
+    run("spec.toml", "trial", limit=10)
+    result = report("trial", resamples=100)
+    part = result.criteria["verdict"]
+    rater, calibration = part.raters["primary"], part.calibration["primary"]
+    assert (rater.scored, rater.total, rater.not_asked) == (10, 80, 70)
+    assert rater.outcomes == {"ok": 10, "failed": 70}
+    assert (calibration.missing, calibration.kappa_missing_as_wrong) == (0, None)
+    assert "missing_verdicts" not in {notice.code for notice in result.warnings}
+    assert part.cards["primary"].lines["Score"].endswith("10 of 80 scored, 70 not asked yet")

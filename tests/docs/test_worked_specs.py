@@ -34,3 +34,13 @@ def test_the_drift_page_finds_the_lenient_fallback_and_the_squeeze(tmp_path):
     assert output(printed, "judgemeter gate spec.toml runs/april").startswith("PASS")
     assert output(printed, "judgemeter compare runs/march runs/may").count("Drift.") == 4
     assert "fail shift in <5.5" in output(printed, "judgemeter gate spec.toml runs/may")
+
+
+def test_the_report_page_runs_on_the_demos_files(tmp_path):
+    printed, folder = run_page("report.md", tmp_path)
+    document = json.loads(output(printed, "judgemeter report demo/run --stratum"))
+    consensus = document["criteria"]["verdict"]["consensus"]
+    assert len((folder / "certain.jsonl").read_text().splitlines()) == consensus["at_least"][2]
+    disputed = document["criteria"]["verdict"]["disagreements"]["among_judges"]["count"]
+    assert len((folder / "queue.jsonl").read_text().splitlines()) == disputed
+    assert "Judges differ" in (folder / "report.html").read_text(encoding="utf-8")

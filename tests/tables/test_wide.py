@@ -1,5 +1,6 @@
 import pytest
 
+from judgemeter.api.sources import load_sources
 from judgemeter.errors import InputError
 from tests.tables.saved import cells, load, warning
 
@@ -109,3 +110,10 @@ def test_a_row_of_totals_is_left_out():
 
 def test_two_raters_who_never_agree_are_still_raters():
     assert raters(load(table(a=["pass"], b=["fail"]))) == [("a", "label"), ("b", "label")]
+
+
+def test_a_column_named_rater_may_hold_one_raters_labels():
+    cells = {"item_id": ["1", "2", "3"], "rater": ["pass", "fail", "fail"], "judge": ["pass", "pass", "fail"]}
+    labels = load_sources([cells]).labels
+    assert labels["rater"].to_pylist() == ["rater"] * 3 + ["judge"] * 3
+    assert labels["label"].to_pylist() == cells["rater"] + cells["judge"]

@@ -94,8 +94,10 @@ def correction_findings(part: CriterionReport) -> Iterator[Finding]:
             f"labels, the rate is {interval(known[judge], percent)}.",
         )
     elif rates:
-        reason = next(iter(rates.values())).reason
-        yield Finding("not_corrected", "caution", f"The flag rate cannot be corrected: {reason}.")
+        judge = next(iter(rates))
+        note = (part.corrected or {})[judge].note or ""
+        sentence = f"The flag rate cannot be corrected: {rates[judge].reason}. {note}"
+        yield Finding("not_corrected", "caution", sentence.rstrip())
     elif part.flag and any(
         part.raters[j].scored > 2 * c.kappa.n > 0 for j, c in (part.calibration or {}).items()
     ):

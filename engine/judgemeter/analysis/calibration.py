@@ -1,14 +1,12 @@
-"""How far do the people agree, and how near does a judge come to them?
-
-With `strict`, a labelled item that was put to the judge and has no verdict counts as wrong.
-"""
+"""How far do the people agree, and how near does a judge come to them?"""
 
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from judgemeter.analysis.panel import ABSENT, Codes, Panel
+from judgemeter.analysis.missing import opposed
+from judgemeter.analysis.panel import ABSENT, NOT_ASKED, Codes, Panel
 from judgemeter.analysis.sampling import Mask
 from judgemeter.results.agreement import Calibration
 from judgemeter_stats import (
@@ -41,27 +39,27 @@ def human_agreement(panel: Panel) -> float | None:
     return percent_agreement(_people(panel, items), **options).value
 
 
-def kappa(panel: Panel, judge: str, *, strict: bool = False) -> Estimate:
+def kappa(panel: Panel, judge: str) -> Estimate:
     """Kappa of the judge against one person. It is on the ceiling's items wherever there are enough."""
-    verdicts = _verdicts(panel, judge, strict)
+    verdicts = panel.codes[judge]
     return _kappa(panel, verdicts, _kappa_items(panel, verdicts))
 
 
-def ceiling_gap(panel: Panel, judge: str, *, strict: bool = False) -> Estimate:
+def ceiling_gap(panel: Panel, judge: str) -> Estimate:
     """The judge's kappa less the ceiling, on the items with its verdict and two people's labels."""
-    return _versus(panel, _verdicts(panel, judge, strict)).gap
+    return _versus(panel, panel.codes[judge]).gap
 
 
-def recall(panel: Panel, judge: str, label: str, *, strict: bool = False) -> Estimate:
+def recall(panel: Panel, judge: str, label: str) -> Estimate:
     """Of the items that most people gave `label`, the share that the judge gave it."""
     code = panel.scale.labels.index(label)
-    return panel.table(panel.majority, _verdicts_on(panel, judge, code, strict)).recall(code)
+    return panel.table(panel.majority, panel.codes[judge]).recall(code)
 
 
-def precision(panel: Panel, judge: str, label: str, *, strict: bool = False) -> Estimate:
+def precision(panel: Panel, judge: str, label: str) -> Estimate:
     """Of the items that the judge gave `label`, the share that most people gave it."""
     code = panel.scale.labels.index(label)
-    return panel.table(panel.majority, _verdicts_on(panel, judge, code, strict)).precision(code)
+    return panel.table(panel.majority, panel.codes[judge]).precision(code)
 
 
 def calibrate(panel: Panel, judge: str) -> Calibration:
@@ -70,7 +68,9 @@ def calibrate(panel: Panel, judge: str) -> Calibration:
     labelled = (verdicts >= 0) & (panel.human_count > 0)
     items = _kappa_items(panel, verdicts)
     table = panel.table(panel.majority, verdicts)
-    missing = int(_unanswered(panel, judge).sum())
+    unanswered = (verdicts < ABSENT) & (verdicts != NOT_ASKED) & (panel.human_count > 0)
+    wrong = np.where(unanswered, opposed(panel, verdicts, panel.human_codes), verdicts)
+    missing = int(unanswered.sum())
     codes = {label: code for code, label in enumerate(panel.scale.labels)}
     versus = _versus(panel, verdicts) if has_ceiling(panel) else None
     return Calibration(
@@ -86,7 +86,7 @@ def calibrate(panel: Panel, judge: str) -> Calibration:
         missing=missing,
         ceiling_gap=versus.gap if versus else None,
         kappa_all_labelled=None if (items == labelled).all() else _kappa(panel, verdicts, labelled),
-        kappa_missing_as_wrong=kappa(panel, judge, strict=True) if missing else None,
+        kappa_missing_as_wrong=_kappa(panel, wrong, _kappa_items(panel, wrong)) if missing else None,
     )
 
 
@@ -121,31 +121,3 @@ def _versus(panel: Panel, verdicts: Codes) -> JudgeVsHumans:
     items = (verdicts >= 0) & (panel.human_count > 1)
     people, options = _people(panel, items), panel.options(items)
     return judge_vs_humans(people, verdicts[items], weights=panel.scale.weights, **options)
-
-
-def _unanswered(panel: Panel, judge: str) -> Mask:
-    return (panel.codes[judge] < ABSENT) & (panel.human_count > 0)
-
-
-def _verdicts(panel: Panel, judge: str, strict: bool) -> Codes:
-    """The judge's codes; if `strict`, with the label furthest from the people's for each missing verdict."""
-    verdicts = panel.codes[judge]
-    if not strict:
-        return verdicts
-    gaps = np.abs(panel.values[:, None] - panel.values)
-    distances = {"none": gaps > 0, "linear": gaps, "quadratic": gaps**2}[panel.scale.weights]
-    # The last row is what ABSENT picks: no person, so no distance.
-    distances = np.vstack([distances, np.zeros(len(gaps))])
-    unanswered = _unanswered(panel, judge)
-    verdicts = verdicts.copy()
-    verdicts[unanswered] = distances[panel.human_codes[unanswered]].sum(axis=1).argmax(axis=1)
-    return verdicts
-
-
-def _verdicts_on(panel: Panel, judge: str, code: int, strict: bool) -> Codes:
-    """The judge's codes; if `strict`, each missing verdict is a miss or a false alarm of the label `code`."""
-    verdicts = panel.codes[judge]
-    if not strict:
-        return verdicts
-    wrong = np.where(panel.majority == code, (code + 1) % len(panel.values), code)
-    return np.where(_unanswered(panel, judge), wrong, verdicts).astype(np.int16)

@@ -59,12 +59,13 @@ def make_card(dataset: Dataset, panel: Panel, part: CriterionReport, judge: str,
 
 
 def _kappa(kappa: Estimate, weights: str, spell: Spell) -> str:
-    named = ", unweighted" if weights == "none" else f", {weights} weights"
+    named = f"; kappa weights: {weights}"
     return with_n(kappa, spell) + ("" if kappa.value is None else named)
 
 
 def _score(part: CriterionReport, rater: Rater) -> str:
     scored = f"{rater.scored:,} of {rater.total:,} scored"
+    scored += f", {rater.not_asked:,} not asked yet" if rater.not_asked else ""
     if not rater.scored:
         return f"none; {scored}"
     figures = []

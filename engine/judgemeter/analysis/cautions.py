@@ -5,16 +5,18 @@ from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
 
-from judgemeter.analysis.panel import ABSENT, Panel
+from judgemeter.analysis.panel import ABSENT, NOT_ASKED, Panel
 from judgemeter.analysis.raters import count_outcomes
 from judgemeter.results.notice import Notice
 from judgemeter.results.report import PolicyReport, Quotes
 from judgemeter.results.wording import counted, listed
 
 FEW_CLUSTERS = 30
+# An empty cell in a file has the outcome "failed" too, though nothing is known to have gone wrong.
+_SAID = {"failed": "unanswered"}
 
 
-def panel_warnings(panels: Mapping[str, Panel], sampled: str | None = None) -> Iterator[Notice]:
+def panel_warnings(panels: Mapping[str, Panel], sampled: str | None) -> Iterator[Notice]:
     """Each warning once, naming its criteria unless it holds for all of them."""
     criteria: dict[Notice, list[str]] = {}
     for name, panel in panels.items():
@@ -27,7 +29,8 @@ def panel_warnings(panels: Mapping[str, Panel], sampled: str | None = None) -> I
 
 def _no_verdicts(panel: Panel) -> Iterator[Notice]:
     """Counts every trial and order, though most figures use the first alone."""
-    outcomes = {judge: count_outcomes(panel.calls[judge].ravel()) for judge in panel.judges}
+    calls = {judge: panel.calls[judge] for judge in panel.judges}
+    outcomes = {judge: count_outcomes(own[own != NOT_ASKED]) for judge, own in calls.items()}
     reasons: Counter[str] = Counter()
     losses = []
     for judge, counts in outcomes.items():
@@ -37,8 +40,15 @@ def _no_verdicts(panel: Panel) -> Iterator[Notice]:
             losses.append((sum(lost.values()), sum(counts.values()), judge))
     if losses:
         who = [f"{judge} {lost:,} of {total:,}" for lost, total, judge in sorted(losses, reverse=True)]
-        why = ", ".join(f"{count:,} {outcome}" for outcome, count in reasons.most_common())
+        why = ", ".join(
+            f"{count:,} {_SAID.get(outcome, outcome)}" for outcome, count in reasons.most_common()
+        )
         yield Notice("missing_verdicts", f"Calls without a verdict enter no figure ({why}): {listed(who)}.")
+    unsent = {judge: int((own == NOT_ASKED).sum()) for judge, own in calls.items()}
+    if names := [f"{judge} {count:,}" for judge, count in unsent.items() if count]:
+        yield Notice(
+            "not_asked", f"Calls that were not asked yet are no fault of the judge: {listed(names)}."
+        )
     split = {judge: count_outcomes(panel.codes[judge]).get("split", 0) for judge in panel.judges}
     if names := [f"{judge} {count:,}" for judge, count in split.items() if count]:
         yield Notice(
@@ -71,7 +81,8 @@ def _design(panel: Panel, sampled: str | None) -> Iterator[Notice]:
         yield Notice(
             "as_sampled",
             "The labelled items are not a simple random sample and have no design weights, so the figures "
-            "against people describe those items only. Kappa and precision depend on the mix of labels.",
+            "against people describe those items only. Kappa and precision depend on the mix of labels, "
+            "and a sample drawn by the judge's label inflates its recall.",
         )
     if sampling.clusters is not None and (count := len(np.unique(sampling.clusters[items]))) < FEW_CLUSTERS:
         yield Notice(

@@ -8,12 +8,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from judgemeter.analysis.panel import ABSENT, NO_VERDICT, ORIGINAL, Codes, Panel
+from judgemeter.analysis.panel import ABSENT, NO_VERDICT, NOT_ASKED, ORIGINAL, Codes, Panel
 from judgemeter.analysis.sampling import Index, Resampling, categories, places, read_sampling
 from judgemeter.errors import InputError, did_you_mean
 from judgemeter.spec.scale import Scale
 from judgemeter.tables.dataset import Dataset
-from judgemeter.tables.schema import LABEL_SCHEMA
+from judgemeter.tables.schema import LABEL_SCHEMA, UNSENT
 
 # Two bytes each.
 MAX_CELLS = 1_000_000_000
@@ -23,7 +23,7 @@ def build_panels(
     dataset: Dataset, resampling: Resampling | None = None, criteria: Sequence[str] = ()
 ) -> dict[str, Panel]:
     """A panel for each criterion with rows and labels, or for each of `criteria`."""
-    labels = dataset.labels.select(LABEL_SCHEMA.names)
+    labels = dataset.labels.select([*LABEL_SCHEMA.names, *{"detail"} & set(dataset.labels.column_names)])
     present = set(pc.unique(labels["criterion"]).to_pylist())
     known = [name for name, scale in dataset.scales.items() if name in present and scale.labels]
     names = choose("criterion", criteria, known)
@@ -87,7 +87,10 @@ def _code_labels(rows: pa.Table, scale: Scale) -> Codes:
     outcome = places(rows["outcome"], pa.array(list(NO_VERDICT)))
     # An "ok" row is at -1, the last place: without a label of the scale, it is no verdict either.
     reasons = np.array([*NO_VERDICT.values(), NO_VERDICT["unparseable"]], np.int16)
-    return np.where((outcome < 0) & (label >= 0), label.astype(np.int16), reasons[outcome])
+    codes = np.where((outcome < 0) & (label >= 0), label.astype(np.int16), reasons[outcome])
+    if "detail" in rows.column_names and (failed := codes == NO_VERDICT["failed"]).any():
+        codes[failed & (places(rows["detail"], pa.array([UNSENT])) == 0)] = NOT_ASKED
+    return codes
 
 
 def _lay_out(codes: Codes, trials: Index, orders: NDArray[Any], items: Index, size: int) -> Codes:

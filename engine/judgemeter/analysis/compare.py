@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from judgemeter.analysis.buckets import REGRESSES, Buckets, buckets_of
-from judgemeter.analysis.cautions import panel_warnings
 from judgemeter.analysis.panel import ABSENT, Codes, Panel
 from judgemeter.analysis.pinning import differences
 from judgemeter.analysis.shift import default_margin, kappa_change, shift, shift_p_value, within
@@ -47,7 +46,7 @@ def compare_panels(
         )
     # No p-value is below 1 / flips, and Holm multiplies the least by the number of tests.
     flips = int(2 / FALSE_DRIFT) * sum(1 + len(buckets.members) for *_, buckets in cases)
-    drafts, notices = [], [*warnings, *panel_warnings(panels)]
+    drafts, notices = [], list(warnings)
     for panel, old, new, buckets in cases:
         drafts.append(_comparison(panel, old, new, buckets, asked.margin, flips))
         notices += _cautions(panel, drafts[-1], buckets)

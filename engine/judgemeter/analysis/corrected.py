@@ -39,6 +39,8 @@ def correct(panel: Panel, judge: str, sampled: str) -> Corrected:
         design = _design(panel, items, truth, sampled)
         rate = corrected_rate(truth, panel.flags(codes)[items], seed=panel.resampling.seed, **design)
         notes += [rate.note] if rate.note else []
+        if sampled == "stratified" and rate.method is None and not _knows_strata(design):
+            notes.append("Name the field that they were drawn within with --stratum, or add `sample_weight`.")
         if ties := int((items & (lead == 0) & (panel.human_count > 0)).sum()):
             notes.append(f"The {counted(ties, 'item')} on which people tied count as unlabelled.")
     if panel.scale.ordered and panel.scale.numeric:
@@ -57,6 +59,10 @@ def correct(panel: Panel, judge: str, sampled: str) -> Corrected:
         mean_method=mean.method if mean else None,
         note=" ".join(notes) or None,
     )
+
+
+def _knows_strata(design: dict[str, Any]) -> bool:
+    return design["strata"] is not None or "gold_weight" in design
 
 
 def _design(panel: Panel, items: Mask, truth: Numbers, sampled: str) -> dict[str, Any]:

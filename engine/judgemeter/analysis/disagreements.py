@@ -1,4 +1,4 @@
-"""On which items do the people differ, and on which does a judge differ from them?"""
+"""On which items do the people differ, a judge from the people, and the judges from each other?"""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,9 +10,24 @@ from judgemeter.results.agreement import Disagreements, Disputes
 
 def disagreements(panel: Panel, limit: int) -> Disagreements | None:
     """The counts, and for each kind the `limit` widest disputes."""
-    panel = panel.take(panel.human_count > 0)
-    if not panel.size:
+    among_people, judges = _with_people(panel.take(panel.human_count > 0), limit)
+    found = Disagreements(among_people, judges or None, _among_judges(panel, limit))
+    return None if found == Disagreements() else found
+
+
+def _among_judges(panel: Panel, limit: int) -> Disputes | None:
+    if len(panel.primaries) < 2:
         return None
+    votes = panel.matrix(panel.primaries)
+    compared = int(((votes >= 0).sum(axis=1) > 1).sum())
+    width = dispute_width(panel, votes)
+    said = {rater: panel.codes[rater] for rater in (*panel.humans, *panel.primaries)}
+    return Disputes(int((width > 0).sum()), compared, widest(panel, width, said, limit)) if compared else None
+
+
+def _with_people(panel: Panel, limit: int) -> tuple[Disputes | None, dict[str, Disputes]]:
+    if not panel.size:
+        return None, {}
     people = {human: panel.codes[human] for human in panel.humans}
     among_people = None
     if doubles := int((panel.human_count > 1).sum()):
@@ -28,7 +43,15 @@ def disagreements(panel: Panel, limit: int) -> Disagreements | None:
         if compared.any():
             examples = widest(panel, width, people | {judge: verdicts}, limit)
             judges[judge] = Disputes(int(differs.sum()), int(compared.sum()), examples)
-    return Disagreements(among_people, judges or None) if among_people or judges else None
+    return among_people, judges
+
+
+def dispute_width(panel: Panel, votes: Codes) -> NDArray[np.float64]:
+    """The discord of each row of items x raters. Scores within the tolerance are no dispute."""
+    width = discord(panel, votes)
+    if panel.scale.tolerance is not None:
+        width *= panel.spread(votes) > panel.scale.tolerance + 1e-9
+    return width
 
 
 def discord(panel: Panel, votes: Codes) -> NDArray[np.float64]:

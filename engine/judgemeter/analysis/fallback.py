@@ -4,9 +4,8 @@ from dataclasses import replace
 
 from judgemeter.analysis.pairs import compare_pair
 from judgemeter.analysis.panel import ABSENT, Panel
-from judgemeter.analysis.raters import applicable, clipped
+from judgemeter.analysis.shift import has_direction, shift
 from judgemeter.results.audit import Fallback
-from judgemeter_stats import Estimate
 
 
 def fallbacks(panel: Panel) -> dict[str, Fallback]:
@@ -29,14 +28,5 @@ def _fallback(panel: Panel, judge: str, primary: str) -> Fallback:
     if not overlap:
         return found
     pair = compare_pair(panel, primary, judge)
-    return replace(found, kappa=pair.kappa, shift=_shift(panel, primary, judge), within=pair.within)
-
-
-def _shift(panel: Panel, old: str, new: str) -> Estimate | None:
-    """In the mean on an ordered scale, and otherwise in the flag rate."""
-    a, b = panel.codes[old], panel.codes[new]
-    if panel.scale.ordered:
-        return panel.mean(panel.scores(b) - panel.scores(a), applicable(panel, a) & applicable(panel, b))
-    if not panel.scale.flag:
-        return None
-    return clipped(panel.mean(1.0 * panel.flags(b) - panel.flags(a), (a >= 0) & (b >= 0), step=1), -1, 1)
+    moved = shift(panel, panel.codes[primary], panel.codes[judge]) if has_direction(panel) else None
+    return replace(found, kappa=pair.kappa, shift=moved, within=pair.within)

@@ -17,7 +17,7 @@ from judgemeter.analysis.side_by_side import NEW, OLD
 from judgemeter.analysis.standing import more_items_needed
 from judgemeter.results.gate import Check, GateResult, Verdict
 from judgemeter.results.notice import Notice
-from judgemeter.results.wording import against, listed
+from judgemeter.results.wording import against, counted, listed
 from judgemeter.spec.model import Gate
 from judgemeter.tables.dataset import JudgeInfo
 from judgemeter_stats import Estimate, proportion
@@ -161,6 +161,7 @@ def _with_budget(check: Check, target: Target) -> Check:
         return replace(check, reason=f"{check.reason} {advice}")
     more = max(max(filter(None, needs), default=0), 1)
     unit = target.metric.unit.format(label=check.label)
+    unit = unit.replace("items", "item", 1) if more == 1 else unit
     advice = f"About {more:,} more {unit} would decide it, if the figure holds."
     return replace(check, reason=f"{check.reason} {advice}", more_needed=more)
 
@@ -181,11 +182,12 @@ def _more_needed(estimate: Estimate, bar: float, share: bool) -> int | None:
 def _warnings(material: Material, chosen: Sequence[Target]) -> Iterator[Notice]:
     dataset = material.dataset
     yield from dataset.warnings
-    yield from panel_warnings(material.panels)
+    yield from panel_warnings(material.panels, dataset.design.sampled)
     yield from policy_warnings(None, quote_checks(dataset))
     yield from model_warnings(dataset)
     if material.joint is not None and not any("baseline" in target.metric.needs for target in chosen):
         yield Notice("baseline_unused", 'No gate uses the baseline. Add one with metric = "shift".')
+    yield from _unpaired(material)
     panels = material.panels.values()
     unknown = [*{judge: None for p in panels for judge in p.primaries if _from_file(p.about(judge))}]
     if material.spec.judges and unknown:
@@ -194,3 +196,19 @@ def _warnings(material: Material, chosen: Sequence[Target]) -> Iterator[Notice]:
             f"A label file has no fingerprint, so nothing shows that {listed(unknown)} used this spec's "
             "prompt and model. Give the run directory to have that checked.",
         )
+
+
+def _unpaired(material: Material) -> Iterator[Notice]:
+    """A baseline may cover more items or fewer, so this holds up no gate."""
+    for criterion, panel in (material.joint or {}).items():
+        for judge, was in material.counterparts.items():
+            old, new = panel.codes.get(was + OLD), panel.codes.get(judge + NEW)
+            if old is None or new is None:
+                continue
+            counts = {
+                f"that {judge} was not given": int(((old >= 0) & (new == ABSENT)).sum()),
+                "without a verdict in the baseline": int(((old < 0) & (new >= 0)).sum()),
+            }
+            if left := [f"{counted(count, 'item')} {why}" for why, count in counts.items() if count]:
+                message = f"{criterion}: figures against the baseline leave out {listed(left)}."
+                yield Notice("baseline_unpaired", message)

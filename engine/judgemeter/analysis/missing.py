@@ -7,6 +7,8 @@ import numpy as np
 
 from judgemeter.analysis.panel import ABSENT, NO_VERDICT, Codes, Panel
 
+_TIE_BREAK = 1e-6
+
 
 def with_codes(panel: Panel, judge: str, codes: Codes) -> Panel:
     return replace(panel, codes={**panel.codes, judge: codes})
@@ -43,8 +45,12 @@ def agreeing(panel: Panel, codes: Codes, others: Codes) -> Codes:
 
 def _by_distance(panel: Panel, codes: Codes, others: Codes, sign: int) -> Codes:
     gaps = np.abs(panel.values[:, None] - panel.values)
+    distances = {"none": gaps > 0, "linear": gaps, "quadratic": gaps**2}[panel.scale.weights]
+    if panel.scale.ordered and panel.scale.weights == "none":
+        # Of the labels that are equally wrong for kappa, the furthest is also the worst for `within`.
+        distances = distances + _TIE_BREAK * gaps / gaps.max(initial=1)
     # The last row is what ABSENT picks: no label, so no distance.
-    distances = np.vstack([gaps**2 if panel.scale.ordered else gaps > 0, np.zeros(len(gaps))])
+    distances = np.vstack([distances, np.zeros(len(gaps))])
     missing, codes = codes < ABSENT, codes.copy()
     totals = np.zeros((int(missing.sum()), len(gaps)))
     for column in others[missing].T:

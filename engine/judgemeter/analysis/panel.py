@@ -21,6 +21,8 @@ Codes = NDArray[np.int16]
 ABSENT = -1
 # "split" arises only from averaging: the votes cancel out and the scale has no label for that.
 NO_VERDICT = {outcome: -2 - place for place, outcome in enumerate((*OUTCOMES[1:], "split"))}
+# A call that a run has yet to send. Its outcome is "failed".
+NOT_ASKED = min(NO_VERDICT.values()) - 1
 
 ORIGINAL, SWAPPED = 0, 1
 

@@ -24,14 +24,12 @@ def positions(panel: Panel) -> dict[str, Position]:
     return {judge: position(panel, judge) for judge in panel.judges if has_both_orders(panel, judge)}
 
 
-def flip_rate(panel: Panel, judge: str, *, strict: bool = False) -> Estimate:
-    """The share of items whose winner changes with the order. With `strict`, a missing verdict is a flip."""
+def flip_rate(panel: Panel, judge: str) -> Estimate:
+    """The share of items whose winner changes with the order."""
     if not has_both_orders(panel, judge):
         return Estimate(None, None, None, 0, reason="no item was judged in both orders")
     a, b = panel.calls[judge][0]
-    scored = (a >= 0) & (b >= 0)
-    flips = _flips(sides(panel), a, b)
-    return panel.rate(flips | ~scored, (a != ABSENT) | (b != ABSENT)) if strict else panel.rate(flips, scored)
+    return panel.rate(_flips(sides(panel), a, b), (a >= 0) & (b >= 0))
 
 
 def position(panel: Panel, judge: str) -> Position:

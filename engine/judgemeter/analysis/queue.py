@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from judgemeter.analysis.consensus import flag_votes
-from judgemeter.analysis.disagreements import discord
+from judgemeter.analysis.disagreements import dispute_width
 from judgemeter.analysis.panel import Panel
 from judgemeter.errors import InputError
 from judgemeter.results.wording import counted, listed
@@ -41,9 +41,5 @@ def _flag_panel(panels: Sequence[Panel], at_least: int) -> Panel:
 
 
 def _dispute(panel: Panel) -> NDArray[np.float64]:
-    """Among the judges; with fewer than two, among all raters. Scores within the tolerance are no dispute."""
-    votes = panel.matrix(panel.primaries if len(panel.primaries) > 1 else panel.kinds)
-    width = discord(panel, votes)
-    if panel.scale.tolerance is not None:
-        width *= panel.spread(votes) > panel.scale.tolerance + 1e-9
-    return width
+    """Among the judges; with fewer than two, among all raters."""
+    return dispute_width(panel, panel.matrix(panel.primaries if len(panel.primaries) > 1 else panel.kinds))

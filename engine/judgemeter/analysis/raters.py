@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from judgemeter.analysis.panel import ABSENT, NO_VERDICT, Codes, Panel
+from judgemeter.analysis.panel import ABSENT, NO_VERDICT, NOT_ASKED, Codes, Panel
 from judgemeter.analysis.sampling import Mask
 from judgemeter.results.agreement import Rater
 from judgemeter_stats import Estimate
@@ -23,6 +23,7 @@ def describe_rater(panel: Panel, rater: str) -> Rater:
         total=int((codes != ABSENT).sum()),
         outcomes=count_outcomes(codes),
         counts=dict(zip(scale.labels, counts.tolist(), strict=True)),
+        not_asked=int((codes == NOT_ASKED).sum()) or None,
         flag_rate=flag_rate(panel, rater) if scale.flag else None,
         mean=mean_score(panel, rater) if scale.ordered and scale.numeric else None,
         model=about.model,
@@ -38,6 +39,7 @@ def count_outcomes(codes: Codes) -> dict[str, int]:
     counts = {"ok": int((codes >= 0).sum())}
     without = codes[codes < ABSENT]
     counts |= {outcome: int((without == code).sum()) for outcome, code in NO_VERDICT.items()}
+    counts["failed"] += int((without == NOT_ASKED).sum())
     return {outcome: count for outcome, count in counts.items() if count}
 
 

@@ -14,11 +14,15 @@ _NO_DIRECTION = "the labels have no order and no flag; give --flag LABEL, or --l
 _FLAG_MARGIN = 0.05
 
 
+def has_direction(panel: Panel) -> bool:
+    return panel.scale.ordered or bool(panel.scale.flag)
+
+
 def shift(panel: Panel, old: Codes, new: Codes) -> Estimate:
     """New less old: in the mean on an ordered scale, and otherwise in the flag rate."""
     scale = panel.scale
     before, after, both = _scores(panel, old, new)
-    if not (scale.ordered or scale.flag):
+    if not has_direction(panel):
         return Estimate(None, None, None, int(both.sum()), reason=_NO_DIRECTION)
     span = float(np.ptp(panel.values)) if scale.ordered else 1.0
     return clipped(panel.mean(after - before, both, step=None if scale.ordered else 1), -span, span)
@@ -27,7 +31,7 @@ def shift(panel: Panel, old: Codes, new: Codes) -> Estimate:
 def shift_p_value(panel: Panel, old: Codes, new: Codes, flips: int) -> float | None:
     """Of no shift, by at least `flips` paired sign flips."""
     before, after, both = _scores(panel, old, new)
-    if not both.any() or not (panel.scale.ordered or panel.scale.flag):
+    if not both.any() or not has_direction(panel):
         return None
     design, draws = panel.sampling.keywords(both), panel.resampling
     return sign_flip_test(

@@ -10,7 +10,6 @@ from judgemeter.errors import InputError, did_you_mean
 from judgemeter.results.wording import listed
 from judgemeter.tables.dataset import Dataset
 from judgemeter.tables.matching import unmatched_ids
-from judgemeter.tables.schema import LABEL_SCHEMA
 from judgemeter.tables.stack import rater_kinds, stack
 
 # The same judge usually has the same name in both sources.
@@ -76,7 +75,7 @@ def _check_overlap(old: Dataset, new: Dataset) -> None:
 
 
 def _part(dataset: Dataset, raters: Collection[str], suffix: str, people: Collection[str]) -> Dataset:
-    labels = dataset.labels.select(LABEL_SCHEMA.names)
+    labels = dataset.labels
     own, theirs = (
         labels.filter(pc.is_in(labels["rater"], pa.array([*names], pa.string())))
         for names in (raters, people)

@@ -37,7 +37,8 @@ def sides(panel: Panel) -> NDArray[np.int8] | None:
 
 
 def is_tie(label: str) -> bool:
-    return not _TIES.isdisjoint(_words(label))
+    """Named as one, or written as in `A=B`."""
+    return not _TIES.isdisjoint(_words(label)) or re.fullmatch(r"\w+ ?= ?\w+", label) is not None
 
 
 def is_hedge(label: str) -> bool:

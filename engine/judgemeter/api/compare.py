@@ -7,14 +7,14 @@ from typing import Any
 
 import pyarrow.compute as pc
 
+from judgemeter.analysis.cautions import panel_warnings
 from judgemeter.analysis.coding import build_panels
 from judgemeter.analysis.compare import Asked, compare_panels
 from judgemeter.analysis.sampling import Resampling
 from judgemeter.analysis.settings import Settings
 from judgemeter.analysis.side_by_side import pair_raters, side_by_side
+from judgemeter.api.arguments import as_list, bin_cuts
 from judgemeter.api.page_file import PagePath, check_page_path, write_page
-from judgemeter.api.report import names
-from judgemeter.api.sample import _cuts
 from judgemeter.api.sources import Source, SourceOptions, load_each
 from judgemeter.errors import InputError
 from judgemeter.results.compare import CompareResult
@@ -75,7 +75,7 @@ def compare(
     for name, size in (("margin", margin), ("tolerance", tolerance)):
         if size is not None and not 0 <= size < math.inf:
             raise InputError(f"--{name} cannot be {size}. Give a number, 0 or more.")
-    cuts, settings = _cuts(bins), Settings(resampling=Resampling(resamples, seed))
+    cuts, settings = bin_cuts(bins), Settings(resampling=Resampling(resamples, seed))
     own_spec = None if spec is None else load_spec(spec)
     options = SourceOptions(
         spec=own_spec,
@@ -95,12 +95,16 @@ def compare(
     after, before = with_people_of(own_spec, read[:1], read[-1])
     pairs = _pairs(before, after, old_rater, new_rater, same=same)
     joint = _with_tolerance(side_by_side(before, after, pairs), tolerance)
-    panels = build_panels(joint, settings.resampling, names(criterion))
+    panels = build_panels(joint, settings.resampling, as_list(criterion))
     if cuts and by is None and not any(panel.scale.numeric for panel in panels.values()):
         raise InputError("--bins cuts the old label, and these labels are words. Use --by COLUMN.")
     asked = Asked(by if by or cuts else joint.design.stratum, cuts, margin)
     chosen = old_rater is not None or new_rater is not None
-    result = compare_panels(panels, pairs, asked, list(_warnings(joint, before, after, pairs, same, chosen)))
+    warnings = [
+        *_warnings(joint, before, after, pairs, same, chosen),
+        *panel_warnings(panels, joint.design.sampled),
+    ]
+    result = compare_panels(panels, pairs, asked, warnings)
     if html is not None:
         write_page(html, result.to_html())
     return result
@@ -108,7 +112,7 @@ def compare(
 
 def with_people_of(spec: Spec | None, new: Sequence[Dataset], old: Dataset) -> tuple[Dataset, Dataset]:
     """`new` stacked, and `old`. A spec's [humans] take the place of the copies inside runs."""
-    if spec is None or spec.humans is None:
+    if spec is None or spec.humans is None or not spec.humans.paths:
         return stack(new), old
     own = stack([_without_copied_people(dataset) for dataset in new])
     people = replace(read_humans(spec), scales={})

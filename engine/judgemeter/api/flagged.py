@@ -10,7 +10,7 @@ import pyarrow as pa
 from judgemeter.analysis.queue import chosen_items
 from judgemeter.analysis.report import chosen_panels
 from judgemeter.analysis.settings import Settings
-from judgemeter.api.report import names
+from judgemeter.api.arguments import as_list
 from judgemeter.api.sources import Source, SourceOptions, as_sources, load_sources
 from judgemeter.errors import InputError
 from judgemeter.tables.dataset import Dataset
@@ -52,7 +52,7 @@ def export_items(
         if read is not None and read.resolve() == path.resolve():
             raise InputError(f"{path} is being read, and would be lost. Choose another name.")
     dataset = load_sources(sources, SourceOptions(**options))
-    panels = chosen_panels(dataset, Settings(raters=names(rater), criteria=names(criterion)))
+    panels = chosen_panels(dataset, Settings(tuple(as_list(rater)), tuple(as_list(criterion))))
     ids = chosen_items(list(panels.values()), at_least, disputed)
     write_table([_items(dataset, ids)], path)
     return len(ids)

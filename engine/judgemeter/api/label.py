@@ -10,7 +10,7 @@ from urllib.parse import quote
 import orjson
 
 from judgemeter.analysis.draw import shuffled
-from judgemeter.api.sources import as_list
+from judgemeter.api.arguments import as_list
 from judgemeter.errors import InputError, did_you_mean
 from judgemeter.render.label_page import Field, Task, page_html
 from judgemeter.render.label_sheet import SHEET_CELL, sheet_csv

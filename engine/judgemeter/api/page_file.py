@@ -48,9 +48,8 @@ def with_fewer_examples(report: Report, limit: int) -> Report:
     def lean(part: CriterionReport) -> CriterionReport:
         if found := part.disagreements:
             judges = {judge: cut(own) for judge, own in (found.judges or {}).items()}
-            part = replace(
-                part, disagreements=Disagreements(found.people and cut(found.people), judges or None)
-            )
+            people, among = (own and cut(own) for own in (found.people, found.among_judges))
+            part = replace(part, disagreements=Disagreements(people, judges or None, among))
         trials = {
             j: replace(s, least_stable=s.least_stable[:limit]) for j, s in (part.stability or {}).items()
         }

@@ -8,6 +8,7 @@ from judgemeter.analysis.report import build_report
 from judgemeter.analysis.sampling import Resampling
 from judgemeter.analysis.settings import DEFAULT_FLOOR, Settings
 from judgemeter.api import page_file
+from judgemeter.api.arguments import as_list
 from judgemeter.api.sources import Source, SourceOptions, as_sources, load_sources
 from judgemeter.results.report import Report
 from judgemeter.spec.load import SpecLike, load_spec
@@ -79,8 +80,8 @@ def report(
     own_spec = None if spec is None else load_spec(spec)
     given = [source for group in sources for source in as_sources(group)]
     settings = Settings(
-        raters=names(rater),
-        criteria=names(criterion),
+        raters=tuple(as_list(rater)),
+        criteria=tuple(as_list(criterion)),
         common=common,
         average=average,
         floor=human_floor(own_spec, given) if floor is None else floor,
@@ -113,10 +114,6 @@ def report(
     )
     page_file.write_report_page(html, ample, brief=brief, full=full)
     return page_file.with_fewer_examples(ample, examples)
-
-
-def names(given: Sequence[str] | str | None) -> tuple[str, ...]:
-    return (given,) if isinstance(given, str) else tuple(given or ())
 
 
 def human_floor(spec: Spec | None, sources: Sequence[Source]) -> float:

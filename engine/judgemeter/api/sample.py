@@ -11,7 +11,8 @@ import pyarrow.compute as pc
 
 from judgemeter.analysis.draw import CROSSED, allocate, bin_name, shuffled, wanted_shares
 from judgemeter.analysis.sampling import NO_STRATUM
-from judgemeter.api.sources import Source, SourceOptions, as_list, as_sources, load_sources
+from judgemeter.api.arguments import as_list, bin_cuts
+from judgemeter.api.sources import Source, SourceOptions, as_sources, load_sources
 from judgemeter.errors import InputError, did_you_mean
 from judgemeter.results.notice import Notice
 from judgemeter.results.sample import Sample, SampleStratum
@@ -69,7 +70,7 @@ def sample(
         exclude: Earlier samples or label files, whose items are left out.
         id: The field that holds the ids. Default: `item_id`, else `id`, else the row number.
     """
-    path, fields, cuts, chosen = Path(out), as_list(by), _cuts(bins), _shares(share)
+    path, fields, cuts, chosen = Path(out), as_list(by), bin_cuts(bins), _shares(share)
     table_format(path)
     if by_label is None and (rater or criterion or (not fields and (cuts or chosen))):
         raise InputError(
@@ -119,14 +120,6 @@ def _items_of(items: TableLike | Spec, id_field: str | None) -> tuple[Any, str |
             raise InputError(f"{spec.place} names no items. Add [items] with a path, or give the items file.")
         return opened(spec.locate(spec.items.path)), id_field or spec.items.id
     return opened(items), id_field
-
-
-def _cuts(bins: Sequence[float] | str | None) -> list[float]:
-    texts = bins.split(",") if isinstance(bins, str) else list(map(str, as_list(bins)))
-    cuts = [cut for text in texts if (cut := label_number(text.strip())) is not None]
-    if len(cuts) != len(texts) or cuts != sorted(set(cuts)):
-        raise InputError("--bins takes rising numbers, such as 5,7.")
-    return cuts
 
 
 def _shares(share: Mapping[str, float] | Sequence[str] | str | None) -> dict[str, float]:

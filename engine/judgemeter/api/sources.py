@@ -6,6 +6,7 @@ from typing import Any, get_args
 
 import pyarrow.compute as pc
 
+from judgemeter.api.arguments import as_list
 from judgemeter.api.source_scales import declared_scale, rescaled, settle_scales
 from judgemeter.errors import InputError, did_you_mean
 from judgemeter.results.notice import Notice
@@ -82,7 +83,7 @@ def as_sources(sources: Sequence[Source] | Source) -> list[Source]:
 def _read(
     sources: list[Source], options: SourceOptions, spec: Spec | None, *, humans: bool
 ) -> tuple[list[Dataset], list[str]]:
-    own_humans = spec is not None and spec.humans is not None and humans
+    own_humans = humans and spec is not None and spec.humans is not None and bool(spec.humans.paths)
     runs = {i: run for i, source in enumerate(sources) if (run := _open_run(source, humans=not own_humans))}
     known = {name: scale for run in reversed(runs.values()) for name, scale in run.scales.items()}
     known |= spec.scales if spec else {}
@@ -121,13 +122,6 @@ def _open_run(source: Source, *, humans: bool) -> Dataset | None:
     if not is_run(path):
         raise InputError(f"{path} is a folder but not a run. Give a run directory or a label file.")
     return open_run(path, humans=humans)
-
-
-def as_list(value: Any) -> list[Any]:
-    """An argument that may be absent, one value or several."""
-    if value is None:
-        return []
-    return [value] if isinstance(value, str | int | float) else list(value)
 
 
 def _hints(options: SourceOptions, spec: Spec | None) -> Hints:

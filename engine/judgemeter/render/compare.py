@@ -40,8 +40,8 @@ def comparison_blocks(comparison: Comparison) -> Iterator[Block]:
         same = "Rubric, prompt, parameters, model and served model are the same."
         yield Paragraph(f"The two differ in {changed}." if changed else same, "note")
     in_mean = comparison.shift_in == "mean"
-    header = [comparison.by or "", "Verdict", "n", "Changed", "Shift" if in_mean else "Shift, points", "p"]
-    header += [f"Within {comparison.tolerance:g}" if comparison.tolerance else "Same", "Kappa"]
+    header = [comparison.by or "", "verdict", "n", "changed", "shift" if in_mean else "shift, points", "p"]
+    header += [f"within {comparison.tolerance:g}" if comparison.tolerance else "same", "kappa"]
     parts = [("(all)" if comparison.strata else "", comparison), *comparison.strata.items()]
     yield table(
         header, [_row(name, change, signed if in_mean else points) for name, change in parts], names=2

@@ -32,7 +32,7 @@ def gate_blocks(result: GateResult) -> Iterator[Block]:
         ]
         for check in result.gates
     ]
-    header = ["Verdict", "Gate", "Judge", "Criterion", "Bound", "Figure", "n", "Missing as wrong"]
+    header = ["verdict", "gate", "judge", "criterion", "bound", "figure", "n", "missing as wrong"]
     yield table(header, rows, names=5)
     weighted = any(check.estimate.basis == "population" for check in result.gates)
     footnote = " A figure marked * is weighted to the population." * weighted

@@ -118,7 +118,7 @@ def confusions(part: CriterionReport, full: bool) -> Iterator[Block]:
         others = [pair for pair in others if pair.b in humans]
     if full or len(others) <= (FEW if found else MOST_MATRICES):
         found += [(pair.a, pair.b, pair.confusion) for pair in others]
-    tables = [_matrix(part.labels, *entry) for entry in found if any(map(any, entry[2]))]
+    tables = [confusion_table(part.labels, *entry) for entry in found if any(map(any, entry[2]))]
     tables = [matrix for matrix in tables if full or len(matrix.rows) <= WIDEST_MATRIX]
     if tables:
         majority = f"; people is the majority of {counted(len(humans), 'person', 'people')}"
@@ -126,7 +126,7 @@ def confusions(part: CriterionReport, full: bool) -> Iterator[Block]:
         yield Grid(tables)
 
 
-def _matrix(labels: Sequence[str], a: str, b: str, counts: Sequence[Sequence[int]]) -> Table:
+def confusion_table(labels: Sequence[str], a: str, b: str, counts: Sequence[Sequence[int]]) -> Table:
     """On a long scale, labels that neither rater used are left out."""
     used = [i for i in range(len(labels)) if len(labels) <= 5 or any(counts[i]) or any(r[i] for r in counts)]
     rows = [[labels[i], *(f"{counts[i][j]:,}" for j in used)] for i in used]

@@ -1,6 +1,7 @@
 """The report's judges against people: overall, by label, by stratum and item by item."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from judgemeter.render.blocks import Block, Heading, Paragraph, Table, table
 from judgemeter.render.report_rows import (
@@ -8,6 +9,7 @@ from judgemeter.render.report_rows import (
     MOST_ROWS,
     best_first,
     cell,
+    dispute_kinds,
     examples,
     featured,
     left_out,
@@ -20,6 +22,8 @@ from judgemeter.results.wording import counted, figure, percent, signed, with_n
 
 MOST_LABELS = 8
 MOST_STRATA = 12
+# With more judges than this, nearly every item is disputed and each takes many lines.
+MOST_DISPUTING = 10
 _LABEL_HEADER = ("recall", "n", "precision", "n")
 
 
@@ -146,11 +150,10 @@ def disagreements(part: CriterionReport, full: bool) -> Iterator[Block]:
     found = part.disagreements
     if found is None:
         return
-    judges = found.judges or {}
-    groups = [("People differ", found.people)]
-    groups += [(f"{j} differs from people", judges[j]) for j in featured(part, list(judges), full)]
-    for title, disputes in groups:
-        if disputes is not None and disputes.count:
-            widest = "; the widest:" if disputes.examples else ""
-            yield Heading(title, f"on {disputes.count:,} of {counted(disputes.n, 'item')}{widest}")
-            yield from examples(disputes.examples, full)
+    crowded = sum(rater.kind != "human" for rater in part.raters.values()) > MOST_DISPUTING
+    if (found.judges or crowded) and not full:
+        found = replace(found, among_judges=None)
+    for title, disputes in dispute_kinds(found, featured(part, list(found.judges or ()), full)):
+        widest = "; the widest:" if disputes.examples else ""
+        yield Heading(title, f"on {disputes.count:,} of {counted(disputes.n, 'item')}{widest}")
+        yield from examples(disputes.examples, full)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from judgemeter.errors import excerpt
 from judgemeter.render.blocks import Block, Fields, Paragraph
-from judgemeter.results.agreement import Example
+from judgemeter.results.agreement import Disagreements, Disputes, Example
 from judgemeter.results.report import CriterionReport
 from judgemeter.results.wording import Spell, interval, number
 from judgemeter_stats import Estimate
@@ -50,6 +50,16 @@ def featured(part: CriterionReport, judges: Sequence[str], full: bool) -> list[s
 def left_out(count: int, plural: str) -> Iterator[Block]:
     if count > 0:
         yield Paragraph(f"And {count:,} more {plural}: see --full.", "quiet")
+
+
+def dispute_kinds(found: Disagreements, judges: Sequence[str]) -> list[tuple[str, Disputes]]:
+    """The kinds of dispute that occur, each with its title. `judges` are those to set against people."""
+    kinds = [
+        ("People differ", found.people),
+        *((f"{judge} differs from people", (found.judges or {})[judge]) for judge in judges),
+        ("Judges differ", found.among_judges),
+    ]
+    return [(title, disputes) for title, disputes in kinds if disputes is not None and disputes.count]
 
 
 def example_fields(example: Example, full: bool) -> Fields:

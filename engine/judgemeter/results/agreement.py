@@ -14,6 +14,8 @@ class Rater:
     total: int
     outcomes: Mapping[str, int]
     counts: Mapping[str, int]
+    # The `failed` calls that a run has yet to send.
+    not_asked: int | None = section()
     flag_rate: Estimate | None = section()
     mean: Estimate | None = section()
     model: str | None = section()
@@ -47,7 +49,7 @@ class Calibration:
     # With the people's majority, whose labels are the rows of `confusion`.
     agreement: float | None
     confusion: tuple[tuple[int, ...], ...]
-    # Labelled items on which the people tied, and labelled items that the judge gave no verdict.
+    # Labelled items on which the people tied, and labelled items that the judge was asked about in vain.
     ties: int
     missing: int
     ceiling_gap: Estimate | None = section()
@@ -80,6 +82,7 @@ class Disagreements:
     people: Disputes | None = section()
     # Each judge against the people's majority.
     judges: Mapping[str, Disputes] | None = section()
+    among_judges: Disputes | None = section()
 
 
 @dataclass(frozen=True)

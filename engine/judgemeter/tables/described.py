@@ -7,7 +7,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from judgemeter.errors import InputError, excerpt
-from judgemeter.spec.scale import label_number
 from judgemeter.tables.cells import decimal_point, find_name, name_key
 from judgemeter.tables.coded import Coded, Codes, first_true
 from judgemeter.tables.dataset import Texts
@@ -87,8 +86,8 @@ def call_measures(given: Given, rows: Codes) -> dict[str, pa.Array]:
     """`confidence` and `quote_found`, where the file has them."""
     found = {}
     if confidence := call_column(given, rows, "confidence"):
-        numbers = [label_number(decimal_point(text)) for text in confidence.texts]
-        found["confidence"] = pa.array(numbers, pa.float64()).take(confidence.codes)
+        # Text, as in a run: it may be a number or a word.
+        found["confidence"] = confidence.map(decimal_point).to_arrow()
     if quoted := call_column(given, rows, "quote_found"):
         truths = [{"true": True, "false": False}.get(text.casefold()) for text in quoted.texts]
         found["quote_found"] = pa.array(truths, pa.bool_()).take(quoted.codes)

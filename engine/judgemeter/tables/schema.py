@@ -4,6 +4,9 @@ import pyarrow as pa
 
 OUTCOMES = ("ok", "unparseable", "refused", "truncated", "failed", "human_review")
 
+# The `detail` of a `failed` call that a run has not sent: no fault of the judge.
+UNSENT = "not asked yet"
+
 KEY_COLUMNS = ("item_id", "rater", "criterion", "trial", "order")
 
 # `label` is null unless `outcome` is "ok". A table may carry further columns, such as `rationale`.

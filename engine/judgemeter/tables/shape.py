@@ -8,6 +8,7 @@ import numpy as np
 
 from judgemeter.errors import InputError, did_you_mean
 from judgemeter.results.notice import Notice
+from judgemeter.spec.scale import label_number
 from judgemeter.tables.cells import find_name, listed, name_key
 from judgemeter.tables.coded import Coded
 from judgemeter.tables.grid import Grid
@@ -93,6 +94,8 @@ def _key_columns(grid: Grid, hints: Hints, notices: list[Notice]) -> dict[str, s
         found["item_id"] = _other_id(grid, long=found["rater"] is not None)
         taken = f'the column "{found["item_id"]}"' if found["item_id"] else "row numbers, from 1"
         notices.append(Notice("id_assumed", f"{grid.name} has no item_id column, so ids are {taken}."))
+    if found["rater"] and _holds_labels(columns, found["rater"], found["item_id"]):
+        found["rater"] = None
     # These words have other meanings too, as columns that describe items.
     expected = {"outcome": OUTCOMES} | ({} if found["rater"] else {"order": ("original", "swapped")})
     for key, words in expected.items():
@@ -102,6 +105,15 @@ def _key_columns(grid: Grid, hints: Hints, notices: list[Notice]) -> dict[str, s
     if not (found["rater"] and find_name(columns, "label")):
         found["outcome"] = None
     return {key: name for key, name in found.items() if name}
+
+
+def _holds_labels(columns: dict[str, Coded], rater: str, item: str | None) -> bool:
+    """In `item_id,rater,judge` with one row an item and the same words in both, `rater` is one of two."""
+    if find_name(columns, "label") or item is None or not _all_differ(columns[item]):
+        return False
+    names = {text for text in columns[rater].texts[:1000] if text and label_number(text) is None}
+    others = (column for name, column in columns.items() if name not in (rater, item))
+    return len(names) > 1 and any(names <= set(column.texts[:1000]) for column in others)
 
 
 def _other_rater(columns: dict[str, Coded]) -> str | None:

@@ -11,7 +11,7 @@ from judgemeter.render.html.heat_map import MOST_WRITTEN
 from judgemeter.render.html.layout import Page, Section, outline
 from judgemeter.render.html.report_plots import confusion, first_of
 from judgemeter.render.html.svg import Key, Plot
-from judgemeter.render.report_agreement import _matrix
+from judgemeter.render.report_agreement import confusion_table
 from judgemeter.render.report_rows import MOST_ROWS
 from judgemeter.results.compare import CompareResult, Comparison
 from judgemeter.results.wording import points, signed
@@ -35,7 +35,7 @@ def compare_page(result: CompareResult) -> Page:
         chapter.sections[:1] = [Section(None, findings), figures]
         if place < MOST_DRAWN and comparison.n:
             figures.plots += _shifts(comparison)
-            table = _matrix(comparison.labels, "old", "new", comparison.confusion)
+            table = confusion_table(comparison.labels, "old", "new", comparison.confusion)
             if len(table.rows) <= MOST_WRITTEN:
                 figures.plots.append(replace(confusion(table), note="Counts of items; the rows are old."))
     return Page("Judge comparison", chapters)

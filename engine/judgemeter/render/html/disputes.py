@@ -6,7 +6,7 @@ from html import escape
 from itertools import zip_longest
 
 from judgemeter.render.console import printable
-from judgemeter.render.report_rows import best_first
+from judgemeter.render.report_rows import best_first, dispute_kinds
 from judgemeter.results.agreement import Example
 from judgemeter.results.report import CriterionReport
 from judgemeter.results.wording import counted
@@ -81,13 +81,9 @@ def dispute_table(kinds: Sequence[Kind], budget: int) -> DisputeTable:
 
 def between_raters(part: CriterionReport) -> Iterator[Kind]:
     if found := part.disagreements:
-        judges = found.judges or {}
-        groups = [("People differ", found.people)]
-        groups += [(f"{j} differs from people", judges[j]) for j in best_first(part, list(judges))]
-        for title, disputes in groups:
-            if disputes is not None and disputes.count:
-                scope = f"{title} on {disputes.count:,} of {counted(disputes.n, 'item')}"
-                yield Kind(scope, disputes.count, disputes.examples)
+        for title, disputes in dispute_kinds(found, best_first(part, list(found.judges or ()))):
+            scope = f"{title} on {disputes.count:,} of {counted(disputes.n, 'item')}"
+            yield Kind(scope, disputes.count, disputes.examples)
 
 
 def between_trials(part: CriterionReport) -> Iterator[Kind]:
