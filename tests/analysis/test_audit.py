@@ -234,3 +234,14 @@ def test_confidence_in_words_is_kept():
 def test_a_stratified_sample_without_strata_is_refused_with_the_remedy():
     source = table(h=[F, P] * 10, judge=[F, P] * 50)
     assert "--stratum" in findings(part(source, flag=F, sampled="stratified"))["not_corrected"]
+
+
+def test_a_spec_tells_a_label_files_fallback_from_its_judges():
+    judge = {"function": "app:grade", "version": "1"}
+    spec = {
+        "criteria": {"verdict": {"labels": [P, F], "flag": [F]}},
+        "judges": {"x": judge | {"fallback": "spare"}, "y": judge, "spare": judge},
+    }
+    found = part(table(x=[F, P, P, ""], y=[F, F, P, P], spare=[None, None, None, P]), spec=spec)
+    assert (found.consensus.n, found.consensus.at_least) == (3, (2, 1))
+    assert (found.fallback["spare"].took, found.fallback["spare"].total) == (1, 4)

@@ -13,7 +13,7 @@ from judgemeter.results.notice import Notice
 from judgemeter.spec.load import SpecLike, load_spec
 from judgemeter.spec.model import Sampled, Spec
 from judgemeter.tables.cells import find_name, listed, name_key
-from judgemeter.tables.dataset import Dataset, Design
+from judgemeter.tables.dataset import Dataset, Design, JudgeInfo
 from judgemeter.tables.design import spec_design
 from judgemeter.tables.given import Given
 from judgemeter.tables.hints import DEFAULT_CRITERION, Hints
@@ -189,6 +189,7 @@ def _designed(dataset: Dataset, options: SourceOptions, spec: Spec | None) -> Da
     asked = Design(options.stratum, options.cluster, options.sample_weight, sampled=options.sampled)
     stated = merge_designs([asked, spec_design(spec)] if spec else [asked])
     dataset = replace(dataset, design=merge_designs([stated, dataset.design]))
+    dataset = _with_fallbacks(dataset, spec.fallbacks if spec else {})
     if spec and spec.calibration:
         from judgemeter.runner.describe import calibration_record
 
@@ -209,3 +210,14 @@ def _designed(dataset: Dataset, options: SourceOptions, spec: Spec | None) -> Da
         if name:
             dataset = with_column(dataset, name, purpose)
     return checked_weights(dataset)
+
+
+def _with_fallbacks(dataset: Dataset, fallbacks: Mapping[str, str]) -> Dataset:
+    """A label file does not say which judge stood in for which. The spec does, and a run knows best."""
+    raters = rater_kinds(dataset.labels) if fallbacks else {}
+    judges = dict(dataset.judges)
+    for name, primary in fallbacks.items():
+        known = judges.get(name, JudgeInfo())
+        if raters.get(name) == "llm" and known.fingerprint is None:
+            judges[name] = replace(known, fallback_for=primary)
+    return replace(dataset, judges=judges)

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from judgemeter.cli import source_options as source
+from judgemeter.cli.analysing import trim_process
 from judgemeter.cli.common import HtmlOption, JsonOption, announce_page, print_blocks, print_json
 from judgemeter.cli.report import CriterionOption, ResamplesOption, SeedOption
 
@@ -48,6 +49,7 @@ def command(
     from judgemeter.api.compare import compare
     from judgemeter.render.compare import compare_blocks
 
+    trim_process()
     result = compare(
         old,
         new,

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from judgemeter.cli import source_options as source
+from judgemeter.cli.analysing import trim_process
 from judgemeter.cli.common import JsonOption, SpecArgument, print_blocks, print_json
 from judgemeter.cli.report import FloorOption
 
@@ -39,6 +40,7 @@ def command(
     from judgemeter.api.gate import gate
     from judgemeter.render.gate import gate_blocks
 
+    trim_process()
     result = gate(
         spec,
         sources,

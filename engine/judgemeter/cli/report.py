@@ -5,6 +5,7 @@ from typing import Annotated, Any, cast
 import typer
 
 from judgemeter.cli import source_options as source
+from judgemeter.cli.analysing import trim_process
 from judgemeter.cli.common import HtmlOption, JsonOption, announce_page, print_json
 
 RaterOption = Annotated[
@@ -81,6 +82,7 @@ def command(
     """Say how far the judges can be believed, from runs or files of labels."""
     from judgemeter.api.report import report
 
+    trim_process()
     result = report(
         sources,
         spec=spec,
