@@ -76,7 +76,11 @@ def start(folder: Path, _: Path) -> list[bool]:
     layered = measure([*command, *STRATA], 3, NUMBA_CACHE_DIR=str(folder / "cache-0")).seconds
     print(f"300 items: cold {cold:.2f} s, warm {warm:.2f} s, warm with eight strata {layered:.2f} s")
     print(f"The imports take {baseline:.2f} s")
-    return [held("cold, over the imports", cold / baseline, 5, "x"), held("warm", warm / baseline, 1.5, "x")]
+    return [
+        held("cold, over the imports", cold / baseline, 5, "x"),
+        held("warm", warm / baseline, 1.5, "x"),
+        held("warm with eight strata", layered / baseline, 1.5, "x"),
+    ]
 
 
 def audit(folder: Path, _: Path) -> list[bool]:

@@ -164,3 +164,10 @@ def test_llmbar_gives_the_verdicts_that_changed_between_two_snapshots(shared_dat
         found = one(labels, labels, old_rater=f"ChatGPT-0301/{prompt}", new_rater=f"ChatGPT/{prompt}")
         assert (found.n, found.changed) == (own["n"], own["changed"])
         assert found.kappa.value == pytest.approx(own["kappa"])
+
+
+def test_a_weighted_sample_of_production_is_weighted_without_a_caution():
+    new = table({"sample_weight": [1] * 10 + [9] * 10}, judge=[4] * 10 + [3] * 10)
+    result = compare(table(judge=[3] * 100), new, labels="1,2,3,4,5", resamples=100)
+    assert result.comparisons[0].shift.value == pytest.approx(0.1)
+    assert "weights_incomplete" not in {notice.code for notice in result.warnings}

@@ -254,3 +254,26 @@ def test_calls_not_asked_yet_hold_up_a_gate():
     source += rows("h", [None] * 140 + ["fail"] * 10) + rows("judge", [None] * 140 + [""] * 10, **unsent)
     found = check(source, metric="recall", min=0.9)
     assert (found.verdict, found.estimate.value, found.missing_as_wrong.value) == ("undecided", 1, 0.8)
+
+
+def test_one_labelled_item_without_a_weight_cannot_turn_an_enriched_sample_into_a_pass():
+    """Drawn by the judge's label: recall is 80 / 84 as sampled, and 400 / 590 in the population."""
+    person, judge = crossed([[80, 4], [20, 196]])
+    weights = [5 if label == "fail" else 47.5 for label in judge]
+    whole = check(table({"sample_weight": weights}, h=person, judge=judge), metric="recall", min=0.88)
+    assert whole.estimate.value == pytest.approx(400 / 590)
+    assert whole.verdict != "pass"
+    source = table({"sample_weight": [None, *weights[1:]]}, h=person, judge=judge)
+    found = check(source, metric="recall", min=0.88)
+    assert (found.verdict, found.estimate.low > 0.88) == ("undecided", True)
+    assert "design weight is missing for 1 labelled item" in found.reason
+
+
+def test_a_stratified_sample_does_not_pass_without_the_file_that_holds_its_weights(tmp_path):
+    spec = {
+        "items": {"path": str(tmp_path / "sample.csv")},
+        "criteria": {"verdict": VERDICT},
+        "gates": [{"metric": "recall", "min": 0.9}],
+    }
+    assert gate(spec, caught(40), sampled="random").verdict == "pass"
+    assert gate(spec, caught(40), sampled="stratified").verdict == "undecided"

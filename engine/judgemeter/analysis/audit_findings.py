@@ -86,11 +86,12 @@ def correction_findings(part: CriterionReport) -> Iterator[Finding]:
     known = {judge: rate for judge, rate in rates.items() if rate.low is not None}
     if known:
         judge = min(known, key=lambda name: (known[name].high or 0) - (known[name].low or 0))
-        own = part.raters[judge].flag_rate
+        rater = part.raters[judge]
+        own, items = rater.flag_rate, "items" if rater.scored == rater.total else "the items that it scored"
         yield Finding(
             "corrected_rate",
             "note",
-            f"{judge} flags {figure(own.value if own else None, percent)} of items. Corrected by people's "
+            f"{judge} flags {figure(own.value if own else None, percent)} of {items}. Corrected by people's "
             f"labels, the rate is {interval(known[judge], percent)}.",
         )
     elif rates:

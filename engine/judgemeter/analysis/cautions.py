@@ -89,10 +89,7 @@ def _design(panel: Panel, sampled: str | None) -> Iterator[Notice]:
             "few_clusters",
             f"The {noun}s fall into {counted(count, 'cluster')}. Below {FEW_CLUSTERS}, intervals are rough.",
         )
-    if (
-        sampling.weights is not None
-        and 0 < (bare := int(np.isnan(sampling.weights[items]).sum())) < items.sum()
-    ):
+    if bare := sampling.lacking_weights(items):
         yield Notice(
             "weights_incomplete",
             f"{bare:,} of {counted(int(items.sum()), noun)} have no design weight. A figure with any "

@@ -53,7 +53,14 @@ def compare_panels(
     raw = [change.p_value for draft in drafts for change in (draft, *draft.strata.values())]
     corrected = iter(holm(raw))
     comparisons = tuple(_decided(draft, corrected, stated=asked.margin is not None) for draft in drafts)
+    if all(map(_weighted, comparisons)):
+        # The items without a weight, such as the rest of production, are in no figure.
+        notices = [notice for notice in notices if notice.code != "weights_incomplete"]
     return CompareResult(warnings=tuple(dict.fromkeys(notices)), comparisons=comparisons)
+
+
+def _weighted(comparison: Comparison) -> bool:
+    return comparison.within.basis == "population"
 
 
 def _comparison(

@@ -6,7 +6,7 @@ from dataclasses import replace
 from judgemeter.analysis import calibration
 from judgemeter.analysis.buckets import REGRESSES, buckets_of
 from judgemeter.analysis.cautions import panel_warnings, policy_warnings
-from judgemeter.analysis.gate_evidence import floor_doubts, judge_doubts, review_doubts
+from judgemeter.analysis.gate_evidence import floor_doubts, judge_doubts, review_doubts, weight_doubts
 from judgemeter.analysis.gate_targets import Material, Target, targets
 from judgemeter.analysis.metrics import Case, undefined
 from judgemeter.analysis.missing import with_codes, with_dropped_rows
@@ -19,7 +19,7 @@ from judgemeter.results.gate import Check, GateResult, Verdict
 from judgemeter.results.notice import Notice
 from judgemeter.results.wording import against, counted, listed
 from judgemeter.spec.model import Gate
-from judgemeter.tables.dataset import JudgeInfo
+from judgemeter.tables.dataset import Dataset, JudgeInfo
 from judgemeter_stats import Estimate, proportion
 
 
@@ -38,7 +38,8 @@ def hold_gates(material: Material, floor: float, policy_doubts: Sequence[str]) -
             doubts += [doubt for name in whose for doubt in judges.get(name, ())]
             doubts += [floors[target.criterion]] if target.criterion in floors else []
         for name, case in _by_bin(_case(material, target), target.gate.bins).items():
-            checks.append(_doubted(replace(_check(target, case), bin=name), doubts))
+            check = replace(_check(target, case), bin=name)
+            checks.append(_doubted(check, [*doubts, *_unweighted(dataset, check, target, case)]))
     verdicts = {check.verdict for check in checks}
     verdict: Verdict = "fail" if "fail" in verdicts else "undecided" if "undecided" in verdicts else "pass"
     return GateResult(
@@ -47,6 +48,12 @@ def hold_gates(material: Material, floor: float, policy_doubts: Sequence[str]) -
         warnings=tuple(_warnings(material, chosen)),
         name=material.spec.name,
     )
+
+
+def _unweighted(dataset: Dataset, check: Check, target: Target, case: Case | str) -> Iterator[str]:
+    labelled = target.metric.about == "judge" and {"people", "doubles"} & set(target.metric.needs)
+    if labelled and not isinstance(case, str) and check.estimate.basis == "sample":
+        yield from weight_doubts(dataset, case.panel)
 
 
 def _doubted(check: Check, doubts: Sequence[str]) -> Check:

@@ -50,3 +50,17 @@ def floor_doubts(panels: Mapping[str, Panel], floor: float) -> dict[str, str]:
         for name, kappa in kappas.items()
         if kappa is not None and kappa < floor
     }
+
+
+def weight_doubts(dataset: Dataset, panel: Panel) -> Iterator[str]:
+    """Why a figure lost the design weights that it should have. An enriched sample then flatters a judge."""
+    if dataset.design.sampled == "stratified" and any(n.code == "items_missing" for n in dataset.warnings):
+        yield (
+            "The sample is stratified, and the items file that may hold its weights is not there. "
+            "Restore it, or give it with --items."
+        )
+    if bare := panel.sampling.lacking_weights(panel.human_count > 0):
+        yield (
+            "The figure is unweighted, because the design weight is missing for "
+            f"{counted(bare, 'labelled item')}. Give every labelled item a weight, or leave those out."
+        )

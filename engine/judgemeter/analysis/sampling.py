@@ -48,6 +48,11 @@ class Sampling:
         weights = self.weights[items]
         return None if not len(weights) or np.isnan(weights).any() else weights
 
+    def lacking_weights(self, items: Mask) -> int:
+        """How many of `items` have no weight, where others of them have one."""
+        bare = 0 if self.weights is None else int(np.isnan(self.weights[items]).sum())
+        return bare if bare < items.sum() else 0
+
     def keywords(self, items: Mask | Index) -> dict[str, Any]:
         weights = self.weights_of(items)
         return {
