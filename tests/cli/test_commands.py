@@ -2,6 +2,8 @@ import json
 import subprocess
 import sys
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import judgemeter
@@ -106,3 +108,10 @@ def test_a_bench_sweeps_a_bounded_sample_and_marks_the_unbeaten_judges(cli, tmp_
     tokens = (server.ledger.input_tokens + server.ledger.output_tokens) / 360
     assert best["cost_per_1000_items"] == pytest.approx(5 * tokens / 1000, rel=0.05)
     assert best["dataset_cost"] == pytest.approx(best["cost_per_1000_items"] / 2)
+
+
+def test_items_may_hold_times_in_nanoseconds(cli, tmp_path):
+    at = pa.array([1_000_001_001], pa.timestamp("ns"))
+    pq.write_table(pa.table({"text": ["x"], "at": at}), tmp_path / "items.parquet")
+    own = spec("http://127.0.0.1:1/v1", items={"path": "items.parquet"}, rubric={"prompt": "{{ at }}"})
+    assert "1970-01-01 00:00:01.000001" in cli("plan", on_disk(tmp_path, own, [])).stdout

@@ -5,8 +5,9 @@ import pytest
 import judgemeter
 from judgemeter.providers.batch_anthropic import AnthropicBatches
 from judgemeter.providers.batch_openai import OpenAIBatches
+from judgemeter.providers.wire import Fault
 from judgemeter.runner import batch_lane
-from judgemeter.runner.batch_client import BatchClient
+from judgemeter.runner.batch_client import BatchClient, BatchGoneError
 from judgemeter.sim.config import SimConfig
 from judgemeter.sim.server import serve
 from judgemeter.store.batches import BatchBook
@@ -134,3 +135,24 @@ def test_a_batch_run_killed_at_random_points_pays_once(api, tmp_path, out):
         assert judgemeter.run(own, out, batch=True, resubmit=True).complete
     assert server.ledger.times_answered == {1: 200}
     assert_all_right(out, 100, "ab")
+
+
+async def no_lines(*_):
+    return
+    yield
+
+
+async def expired_file(*_):
+    raise BatchGoneError(Fault("stop", "HTTP 404: No such file"))
+    yield
+
+
+@pytest.mark.parametrize("download", [no_lines, expired_file])
+def test_results_that_are_missing_are_not_paid_for_again_unasked(download, out, monkeypatch):
+    with serve() as server, monkeypatch.context() as patch:
+        patch.setattr(BatchClient, "_lines", download)
+        result = judgemeter.run(spec(server.base_url), out, items=items(10), batch=True)
+        assert "--resubmit" in result.stops[0].message
+        assert (server.ledger.answered, result.remaining) == (10, 10)
+        assert judgemeter.run(spec(server.base_url), out, items=items(10), resubmit=True).complete
+    assert server.ledger.times_answered == {2: 10}

@@ -79,7 +79,7 @@ def test_a_fault_of_the_account_stops_within_the_calls_in_flight(reply, words, o
 
 
 def test_a_run_stops_when_its_first_calls_all_fail(out):
-    with scripted(lambda _: error(413, "too large")) as server:
+    with scripted(lambda _: error(400, "no")) as server:
         result = judgemeter.run(spec(server.base_url, provider={"concurrency": 4}), out, items=items(500))
     assert len(server.requests) < 50
     assert "all failed" in result.stops[0].message
@@ -228,3 +228,36 @@ def test_tls_needs_a_trusted_authority(tunnel, tmp_path, out, monkeypatch):
         judgemeter.run(spec(server.base_url), out, items=items(3))
     assert bool(proxy.tunnels) == tunnel
     assert_all_right(out, 3)
+
+
+@pytest.mark.parametrize(
+    "reply", [error(400, "Invalid parameter: content"), response(b"<p>Blocked</p>", 403)]
+)
+def test_a_bare_rejection_stops_a_run_only_when_other_calls_get_it_too(reply, out):
+    with scripted(lambda request: reply if request.number == 0 else answers(request)) as server:
+        assert judgemeter.run(spec(server.base_url), out, items=items(100)).remaining == 1
+    with scripted(lambda _: reply) as server:
+        own = spec(server.base_url, "b", {"concurrency": 1})
+        assert judgemeter.run(own, out, items=items(100)).stops
+    assert len(server.requests) == 3
+
+
+def test_prompts_that_are_too_long_stop_nothing_and_use_none_of_the_token_limit(out):
+    too_long = error(400, "too long", code="context_length_exceeded")
+    rows = [row | {"text": row["text"] + " word" * 20_000 * (n < 40)} for n, row in enumerate(items(45))]
+    with scripted(lambda request: too_long if request.number < 40 else answers(request)) as server:
+        result = judgemeter.run(spec(server.base_url, provider={"tpm": 600_000}), out, items=rows)
+    assert (result.stops, result.judges["a"].outcomes) == ([], {"ok": 5, "failed": 40})
+
+
+@pytest.mark.parametrize("reply", [error(404, "gone", code="model_not_found"), error(503, "down")])
+@pytest.mark.parametrize("workers", [1, 2])
+def test_a_fallback_on_the_same_provider_takes_over_from_a_dead_model(reply, workers, out):
+    with scripted(
+        lambda request: reply if request.body["model"] == "model-a" else answers(request)
+    ) as server:
+        own = spec(server.base_url, "ab", {"retries": 0, "concurrency": 4})
+        own["judges"]["a"] |= {"fallback": "b", "overlap": 0.1}
+        result = judgemeter.run(own, out, items=items(150), workers=workers)
+    assert [stop.judge for stop in result.stops] == ["a"]
+    assert result.judges["b"].outcomes == {"ok": 150}

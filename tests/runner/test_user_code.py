@@ -85,3 +85,19 @@ def test_a_function_that_is_not_there_is_an_error_of_the_spec(run):
         judgemeter.JudgemeterError, match=r'rubric.prompt_function: cannot load "grader:nope"'
     ):
         run(spec("http://127.0.0.1:1/v1", rubric={"prompt_function": "grader:nope"}), items(1))
+
+
+def test_a_reply_is_on_disk_before_a_slow_parser_has_read_it(run, tmp_path):
+    (tmp_path / "grader.py").write_text(
+        "import asyncio, judgemeter\n"
+        "from tests.runner.rig import exported, wait_until\n"
+        "def parse(text):\n"
+        "    asyncio.run(asyncio.sleep(0))\n"
+        f"    wait_until(lambda: exported(judgemeter_run)[0]['reply'], 20)\n"
+        "    return {'verdict': text}\n"
+        f"import pathlib; judgemeter_run = pathlib.Path({str(tmp_path / 'run')!r})\n"
+    )
+    with scripted(lambda _: response(completion("pass"))) as server:
+        own = spec(server.base_url, rubric={"prompt": "{{ text }}", "parse_function": "grader:parse"})
+        result = run(own, items(1))
+    assert (result.sent, result.judges["a"].outcomes, result.cost) == (1, {"ok": 1}, pytest.approx(120e-6))

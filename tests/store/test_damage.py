@@ -1,12 +1,15 @@
+import errno
 import json
 import random
 import shutil
+import tempfile
 from pathlib import Path
 
 import pytest
 
 import judgemeter
 from judgemeter.store import journal
+from judgemeter.store.batches import BatchBook
 from judgemeter.store.replies import Replies
 from judgemeter.store.rows import REPLY_SCHEMA
 from judgemeter.store.writer import RunWriter
@@ -110,6 +113,23 @@ def test_a_run_of_format_1_opens_whole_and_resumes_without_paying_again(tmp_path
     ]
     assert judgemeter.report(folder / "run").criteria["verdict"].raters["a"].scored == 5
     assert judgemeter.plan(folder / "spec.toml", out=folder / "run").done == 5
-    from judgemeter.store.batches import BatchBook
-
     assert [call[1] for record in BatchBook(folder / "run").open_records() for call in record.calls] == ["i5"]
+
+
+def test_replies_without_room_wait_in_the_temporary_folder_and_are_fetched(tmp_path, monkeypatch):
+    run, append = tmp_path / "run", journal.JournalFile.append
+
+    def full(self, data):
+        if run in self.path.parents:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        append(self, data)
+
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    with scripted() as server:
+        with monkeypatch.context() as patch:
+            patch.setattr(journal.JournalFile, "append", full)
+            with pytest.raises(judgemeter.JudgemeterError, match="The last replies wait in"):
+                judgemeter.run(spec(server.base_url), run, items=items(20))
+        judgemeter.run(spec(server.base_url), run, items=items(20))
+    assert len(server.requests) == 20
+    assert_all_right(run, 20)

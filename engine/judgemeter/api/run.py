@@ -46,7 +46,7 @@ def run(spec: SpecLike, out: str | os.PathLike[str], **options: Unpack[RunOption
         ray: True, or a cluster's address, to send calls from Ray actors.
         batch: Use the provider's Batch API.
         wait: With `batch`, False returns once the batches are submitted.
-        resubmit: Submit again the batches whose submission is in doubt.
+        resubmit: Make again the calls of batches that are in doubt.
         progress: Called about twice a second with each judge's progress.
     """
     return run_blocking(lambda: run_async(spec, out, **options))

@@ -23,6 +23,14 @@ def tuned(command: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
+def release_memory() -> None:
+    """Hands back what one stage has freed, so that the next does not come on top of it."""
+    import pyarrow as pa
+
+    gc.collect()
+    pa.default_memory_pool().release_unused()
+
+
 def _keep_pandas_out() -> None:
     """Arrow imports pandas, if it can, to ask whether its first list is a Series: 0.3 s and 40 MB."""
     if "pandas" in sys.modules:

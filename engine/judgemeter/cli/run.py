@@ -2,6 +2,7 @@
 
 import signal
 import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated
 
@@ -15,6 +16,7 @@ from judgemeter.cli.common import (
     print_blocks,
     print_json,
 )
+from judgemeter.cli.process import release_memory
 from judgemeter.results.run import RunResult
 
 
@@ -42,7 +44,7 @@ def command(
         bool, typer.Option(help="Wait for batches, or leave them for the same command later.")
     ] = True,
     resubmit: Annotated[
-        bool, typer.Option("--resubmit", help="Submit again a batch whose submission is in doubt.")
+        bool, typer.Option("--resubmit", help="Make again the calls of a batch that is in doubt.")
     ] = False,
     report: Annotated[bool, typer.Option(help="End with the agreement figures.")] = True,
     json: JsonOption = False,
@@ -55,7 +57,8 @@ def command(
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     out = out or Path("runs", spec.stem)
     try:
-        with progress_display() as show:
+        # What users' functions print must stay out of --json.
+        with redirect_stdout(sys.stderr), progress_display() as show:
             result = run(
                 spec,
                 out,
@@ -103,6 +106,7 @@ def _print_figures(out: Path) -> None:
     from judgemeter.render.blocks import Paragraph
     from judgemeter.render.report import print_report
 
+    release_memory()
     print()
     try:
         print_report(report(out, brief=True), brief=True)

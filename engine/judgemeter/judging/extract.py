@@ -2,14 +2,14 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import orjson
 
 Found = dict[str, list[Any]]
 
-_THINK_TAG = re.compile(r"<(/?)(?:think|thinking|reasoning)>", re.IGNORECASE)
+_THINK_TAG = re.compile(r"[<\[](/?)(?:think|thinking|reasoning)[>\]]", re.IGNORECASE)
 _OBJECT_START = re.compile(r'\{\s*"')
 _NUMBER_GOES_ON = re.compile(r"[.,]?\d")
 # A failed attempt can scan the whole reply, so attempts are bounded.
@@ -43,7 +43,9 @@ def without_thinking(text: str) -> str:
 class JsonFields:
     """Reads named fields from the JSON objects in a reply: bare, in code fences or among prose."""
 
-    def __init__(self, scored: Sequence[str], unscored: Sequence[str]) -> None:
+    def __init__(self, scored: Mapping[str, Sequence[str]], unscored: Sequence[str]) -> None:
+        """`scored` gives each criterion's labels."""
+        self._in_prose = {name: _said_in_prose(name, labels) for name, labels in scored.items()}
         self._names = {name.casefold(): name for name in (*unscored, *scored)}
         self._known = frozenset(self._names.values())
         self._scored = list(scored)
@@ -82,9 +84,22 @@ class JsonFields:
                 if name := self._names.get(key.strip().casefold()):
                     found.setdefault(name, []).append(_plain(value))
         # The judge's own object is then the broken one, and a whole one may be a quotation from the item.
-        if self._stray_key.search("\n".join([*prose, text[done:]])):
+        outside = "\n".join([*prose, text[done:]])
+        if self._stray_key.search(outside):
             raise UnreadableError("the reply's JSON is broken")
+        # So may an object that the prose around it contradicts.
+        for name in self._in_prose.keys() & found.keys():
+            found[name] += self._in_prose[name].findall(outside)
         return found
+
+
+def _said_in_prose(name: str, labels: Sequence[str]) -> re.Pattern[str]:
+    """Matches "my verdict: fail" and "the verdict is **fail**"."""
+    choices = "|".join(map(re.escape, sorted(labels, key=len, reverse=True)))
+    between = r"[\s*`'\"]{0,6}"
+    return re.compile(
+        rf"\b{re.escape(name)}{between}(?:[:=]|is\b){between}({choices})(?!\w|\.\d)", re.IGNORECASE
+    )
 
 
 def _is_one_object(text: str) -> bool:

@@ -7,7 +7,7 @@ import orjson
 from judgemeter.errors import InputError, SpecError, did_you_mean
 from judgemeter.judging.schema import reply_instruction
 from judgemeter.judging.template import Template
-from judgemeter.judging.user_code import USER_FAULTS, describe, load_function, settled
+from judgemeter.judging.user_code import USER_FAULTS, UserFunction, describe
 from judgemeter.spec.load import prompt_template
 from judgemeter.spec.model import Spec
 
@@ -32,7 +32,7 @@ class Prompter:
         self._column = rubric.messages_column
         self._function = None
         if rubric.prompt_function:
-            self._function = load_function(spec, "rubric.prompt_function", rubric.prompt_function)
+            self._function = UserFunction(spec, "rubric.prompt_function", rubric.prompt_function)
         self._prompt = self._system = None
         if source is not None:
             self._prompt = Template(source, rubric.prompt_file or "rubric.prompt", constants)
@@ -55,7 +55,7 @@ class Prompter:
             messages: Messages = [{"role": "user", "content": self._prompt.render(item)}]
         elif self._function is not None:
             try:
-                built = await settled(self._function(dict(item)))
+                built = await self._function(dict(item))
             except USER_FAULTS as error:
                 raise InputError(f"rubric.prompt_function raised {describe(error)}. Mend either.") from None
             text = isinstance(built, str)

@@ -8,6 +8,10 @@ from importlib import import_module, invalidate_caches
 from pathlib import Path
 from typing import Any
 
+import anyio
+import anyio.lowlevel
+from anyio.to_thread import run_sync
+
 from judgemeter.errors import SpecError, excerpt
 from judgemeter.spec.model import Spec
 
@@ -15,7 +19,7 @@ from judgemeter.spec.model import Spec
 USER_FAULTS = (Exception, SystemExit)
 
 
-def load_function(spec: Spec, key: str, name: str) -> Callable[[Any], Any]:
+def _load(spec: Spec, key: str, name: str) -> Callable[[Any], Any]:
     """Import `name`, looking beside the spec and in the working directory too."""
     for folder in (Path.cwd(), spec.folder.resolve()):
         if str(folder) not in sys.path:
@@ -34,9 +38,20 @@ def load_function(spec: Spec, key: str, name: str) -> Callable[[Any], Any]:
     return function
 
 
-async def settled(value: Any) -> Any:
-    """What a function returned, whether it is sync or async."""
-    return await value if inspect.isawaitable(value) else value
+class UserFunction:
+    """Sync or async. A sync one runs on a thread, so that replies go on being stored while it works."""
+
+    def __init__(self, spec: Spec, key: str, name: str, threads: int = 1) -> None:
+        self._function = _load(spec, key, name)
+        self._threads = anyio.CapacityLimiter(threads)
+
+    async def __call__(self, argument: Any) -> Any:
+        if inspect.iscoroutinefunction(self._function):
+            # One that never waits would otherwise hold the event loop too.
+            await anyio.lowlevel.checkpoint()
+            return await self._function(argument)
+        value = await run_sync(self._function, argument, abandon_on_cancel=True, limiter=self._threads)
+        return await value if inspect.isawaitable(value) else value
 
 
 def describe(error: BaseException) -> str:

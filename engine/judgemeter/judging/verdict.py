@@ -9,7 +9,7 @@ import orjson
 from judgemeter.errors import excerpt
 from judgemeter.judging.extract import Found, JsonFields, UnreadableError, find_by_pattern, without_thinking
 from judgemeter.judging.schema import extra_fields
-from judgemeter.judging.user_code import USER_FAULTS, describe, load_function, settled
+from judgemeter.judging.user_code import USER_FAULTS, UserFunction, describe
 from judgemeter.spec.fingerprint import digest
 from judgemeter.spec.model import Spec
 from judgemeter.spec.scale import Scale, label_key, label_text
@@ -46,13 +46,15 @@ class Reader:
         self.fingerprint = reader_fingerprint(spec)
         self._criteria = [(name, c.scale, c.swapped) for name, c in spec.criteria.items()]
         self._extras = extra_fields(spec)
-        self._json = JsonFields(list(spec.criteria), ["rationale", *self._extras])
+        self._json = JsonFields(
+            {name: scale.labels for name, scale in spec.scales.items()}, ["rationale", *self._extras]
+        )
         self._patterns: dict[str, re.Pattern[str]] = {}
         self._function = None
         if spec.judges[judge].function is None:
             self._patterns = {name: re.compile(c.pattern) for name, c in spec.criteria.items() if c.pattern}
             if spec.rubric.parse_function:
-                self._function = load_function(spec, "rubric.parse_function", spec.rubric.parse_function)
+                self._function = UserFunction(spec, "rubric.parse_function", spec.rubric.parse_function)
 
     async def read(self, text: str, swapped: bool, item: Mapping[str, Any] | None) -> Verdict:
         """Never raises. Labels refer to the original order. `item` is needed only to check a quote."""
@@ -87,7 +89,7 @@ class Reader:
     async def _ask_function(self, text: str) -> Found:
         assert self._function is not None
         try:
-            answer = as_json(await settled(self._function(text))).decode()
+            answer = as_json(await self._function(text)).decode()
         except USER_FAULTS as error:
             raise UnreadableError(f"parse_function raised {describe(error)}") from None
         return self._find(answer)

@@ -8,7 +8,7 @@ from urllib.parse import urlencode, urlsplit, urlunsplit
 
 from judgemeter.errors import excerpt
 from judgemeter.providers.decode import as_count, as_object, as_objects, decode
-from judgemeter.providers.faults import choose_action, read_problem, visible_text
+from judgemeter.providers.faults import choose_action, is_certain, read_problem, visible_text
 from judgemeter.providers.headers import retry_after, stated_limit
 from judgemeter.providers.wire import Fault, Limits, Messages, Reply, Usage
 from judgemeter.spec.judges import Provider
@@ -179,6 +179,7 @@ class JsonEndpoint(ABC):
             f"{where}: {words}" if words else where,
             problem.wait,
             self._usage(as_object(document)),
+            is_certain(problem),
         )
 
     def quote(self, text: str, limit: int = _MESSAGE_LIMIT) -> str:
@@ -193,7 +194,7 @@ class JsonEndpoint(ABC):
     ) -> Reply | Fault:
         """The outcome that the finish reason gives to `text`. `note` is what the provider adds."""
         served = model if type(model) is str and model else None
-        ending = self.endings.get(reason) or _unknown_ending(reason, text)
+        ending = self.endings.get(reason) or self.endings.get(reason.lower()) or _unknown_ending(reason, text)
         if ending == "answered":
             return Reply("answered", text, None, served, usage)
         detail = self.quote(f"finish reason: {reason or 'none'}" + (f" ({note})" if note else ""))

@@ -15,6 +15,9 @@ EPHEMERAL = {"cache_control": {"type": "ephemeral"}}
 _ENDINGS: dict[str, Ending] = {
     "stop": "answered",
     "eos": "answered",
+    "eos_token": "answered",
+    "end_turn": "answered",
+    "stop_sequence": "answered",
     "length": "truncated",
     "model_length": "truncated",
     "model_context_window_exceeded": "truncated",

@@ -163,6 +163,13 @@ def choose_action(problem: Problem, headers: Mapping[str, str], sent: Collection
     return "stop"
 
 
+def is_certain(problem: Problem) -> bool:
+    """A bare 400 or 403 may be about one prompt or about all; a firewall answers so too."""
+    if problem.status not in (400, 403, 422) or _is_out_of_money(problem) or _is_about_the_row(problem):
+        return True
+    return bool(problem.param or problem.codes & _SETUP_CODES)
+
+
 def _is_out_of_money(problem: Problem) -> bool:
     if problem.status == 402 or problem.codes & _MONEY_CODES:
         return True

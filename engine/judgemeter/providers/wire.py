@@ -21,6 +21,11 @@ class Usage:
     cost: float | None = None  # where the provider states it
     raw: Any = None  # the provider's own usage object
 
+    @property
+    def counted(self) -> bool:
+        """No call takes no tokens: a server that says so does not count them."""
+        return bool(self.input_tokens or self.output_tokens)
+
 
 @dataclass(slots=True)
 class Reply:
@@ -41,6 +46,8 @@ class Fault:
     message: str  # in the provider's own words, bounded in length
     retry_after: float | None = None
     usage: Usage | None = None  # where the failed attempt was billed
+    # False where it is a guess whether the call or the setup is at fault.
+    certain: bool = True
 
 
 @dataclass(frozen=True, slots=True)

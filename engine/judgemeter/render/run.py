@@ -28,8 +28,8 @@ def run_blocks(result: RunResult) -> Iterator[Block]:
     ]
     yield table(["judge", "calls", *_OUTCOMES, "retries", "tokens in", "tokens out", "cost"], rows)
     for name, judge in result.judges.items():
-        if judge.fallback_for and judge.calls:
-            message = f"{name}, the fallback of {judge.fallback_for}, took {counted(judge.calls, 'call')}."
+        if judge.fallback_for and (taken := judge.calls - judge.outcomes.get("failed", 0)):
+            message = f"{name}, the fallback of {judge.fallback_for}, took {counted(taken, 'call')}."
             yield Paragraph(f"{message} Its verdicts stand under its own name.", "caution")
         for reason, count in judge.reasons.items():
             yield Paragraph(f"{name}, {counted(count, 'call')}: {reason}", "note")
@@ -42,7 +42,8 @@ def problem_blocks(result: RunResult) -> Iterator[Block]:
         yield Paragraph(warning.message, "caution")
     for stop in result.stops:
         yield Paragraph(
-            f"{stop.provider}{'' if stop.reason == 'batch' else ' stopped'}: {stop.message}", "stop"
+            f"{stop.judge or stop.provider}{'' if stop.reason == 'batch' else ' stopped'}: {stop.message}",
+            "stop",
         )
     if not result.complete:
         left = f"Still without an answer: {counted(result.remaining, 'call')}."

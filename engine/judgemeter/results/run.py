@@ -13,6 +13,8 @@ class Stop:
     provider: str
     reason: str
     message: str
+    # Set where the provider's other judges went on.
+    judge: str | None = section()
 
 
 @dataclass(frozen=True)

@@ -28,6 +28,10 @@ class BatchError(Exception):
         self.fault = fault
 
 
+class BatchGoneError(BatchError):
+    """The provider no longer has the batch or its results."""
+
+
 class BatchClient:
     def __init__(self, spec: Spec, judge: str, key: Key, http: httpx.AsyncClient) -> None:
         self.judge = ModelJudge(spec, judge, key, batch=True)
@@ -66,6 +70,8 @@ class BatchClient:
                         if result := self.api.read_result(self._key.hide_in_body(line)):
                             yield result
                     break
+                except BatchGoneError:
+                    raise
                 except BatchError as error:
                     await self._wait_or_raise(error.fault, used)
 
@@ -77,7 +83,7 @@ class BatchClient:
             try:
                 if not response.is_success:
                     await response.aread()
-                    raise BatchError(self._key.hide_in_fault(self.api.read_fault(response)))
+                    raise self._error(response)
                 async for chunk in response.aiter_bytes():
                     *lines, rest = (rest + chunk).split(b"\n")
                     for line in lines:
@@ -88,16 +94,23 @@ class BatchClient:
             raise BatchError(Fault("retry", f"the download broke ({type(error).__name__})")) from None
         yield rest
 
+    def _error(self, response: httpx.Response) -> BatchError:
+        kind = BatchGoneError if response.status_code == 404 else BatchError
+        return kind(self._key.hide_in_fault(self.api.read_fault(response)))
+
     async def _once(self, request: httpx.Request, read: Callable[[httpx.Response], T | Fault]) -> T | Fault:
         seconds = self.provider.timeout + _SECONDS_A_MEGABYTE * len(request.content) / 1e6
         try:
             with anyio.fail_after(seconds):
-                outcome = read(await self._http.send(request))
+                response = await self._http.send(request)
         except httpx.ConnectError:
             # Nothing was sent, so this is as safe to repeat as a 429.
             return Fault("slow", f"cannot connect to {request.url.host}")
         except (httpx.HTTPError, TimeoutError) as error:
             return Fault("retry", f"the connection broke ({type(error).__name__})")
+        if response.status_code == 404 and request.method == "GET":
+            raise self._error(response)
+        outcome = read(response)
         return self._key.hide_in_fault(outcome) if isinstance(outcome, Fault) else outcome
 
     async def _retried(self, request: httpx.Request, read: Callable[[httpx.Response], T | Fault]) -> T:

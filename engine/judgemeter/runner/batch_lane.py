@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from judgemeter.providers.batch_base import BatchState
 from judgemeter.providers.wire import Fault, Reply
-from judgemeter.runner.batch_client import BatchClient
+from judgemeter.runner.batch_client import BatchClient, BatchGoneError
 from judgemeter.runner.calls import Call, Calls, Numbers
 from judgemeter.runner.outbox import Bill
 from judgemeter.runner.recorder import Recorder
@@ -44,6 +44,7 @@ class Desk:
     recorder: Recorder
     stored: Replies
     purse: Purse
+    resubmit: bool
 
 
 def keys_of(records: list[BatchRecord]) -> pa.Array:
@@ -54,7 +55,7 @@ class BatchLane:
     def __init__(self, client: BatchClient, desk: Desk, calls: Calls, template: BatchRecord) -> None:
         """`template` is a record of this judge without calls."""
         self.open: list[BatchRecord] = []
-        self.in_doubt: list[BatchRecord] = []
+        self.doubts: list[str] = []
         self.waiting: Numbers = np.empty(0, np.int64)
         self.out_of_money = False
         self.stopped: Fault | None = None
@@ -99,8 +100,8 @@ class BatchLane:
         for call in self._calls.read(self.waiting[: api.max_requests]):
             body = judge.body(call.messages)
             line = api.line(f"{token}-{len(lines)}", body)
-            most = judge.estimate(judge.gauge.at_most(len(body)))
-            self.out_of_money = held + most > self._desk.purse.left
+            likely, most = judge.quote(len(body))
+            self.out_of_money = held + (most if lines or self.open else likely) > self._desk.purse.left
             if self.out_of_money or (lines and size + len(line) > api.max_bytes):
                 break
             calls.append(call)
@@ -123,22 +124,50 @@ class BatchLane:
     async def collect(self) -> None:
         """Looks once at each open batch, and stores the results of those that have ended."""
         for record in list(self.open):
-            state = await (self._client.poll(record.id) if record.id else self._find(record))
-            if state is None or state.phase == "running":
-                continue
-            await self._store(record, state)
-            await self._desk.recorder.flush()
-            if self._desk.recorder.appender.full:
-                return
+            try:
+                state = await (self._client.poll(record.id) if record.id else self._find(record))
+                if state is not None and state.phase != "running":
+                    await self._collect(record, state)
+            except BatchGoneError as error:
+                self._doubt(record, self._unstored(record), f"is not to be found ({error})")
+
+    async def _collect(self, record: BatchRecord, state: BatchState) -> None:
+        numbers = self._numbers(record)
+        faults, absent = await self._store(record, state, numbers)
+        self._wait_again(numbers[list(self._worth_another_try(record, faults, numbers))])
+        # Calls without a result were not made, unless the provider counts them as done.
+        short = len(record.calls) - len(absent) < state.done
+        if not short:
+            faults = dict.fromkeys(absent, state.fault or Fault("retry", "the batch has no result for it"))
+            self._wait_again(numbers[list(self._worth_another_try(record, faults, numbers))])
+        await self._desk.recorder.flush()
+        if self._desk.recorder.appender.full:
+            return
+        if short:
+            self._doubt(record, absent, f"has ended, but its results lack {len(absent):,} calls")
+            return
+        self._close(record)
+        if state.fault is not None:
+            self._note_refusal(state.fault)
+        else:
+            self._queue_full = False
+
+    def _doubt(self, record: BatchRecord, places: list[int], problem: str) -> None:
+        """These calls may be paid for, so they are made again only when the user says so."""
+        if self._desk.resubmit:
             self._close(record)
-            if state.fault is not None:
-                self._note_refusal(state.fault)
-            else:
-                self._queue_full = False
+            self._wait_again(self._numbers(record)[places])
+            return
+        self._forget(record)
+        name = record.id or f"of {len(record.calls):,} calls"
+        self.doubts.append(f"Batch {name} ({record.judge}) {problem}.")
 
     def _close(self, record: BatchRecord) -> None:
         self._desk.book.remove(record)
         self._desk.purse.left += record.held
+        self._forget(record)
+
+    def _forget(self, record: BatchRecord) -> None:
         self.open = [other for other in self.open if other.token != record.token]
 
     async def _find(self, record: BatchRecord) -> BatchState | None:
@@ -158,8 +187,9 @@ class BatchLane:
             self._wait_again(self._numbers(record))
             self._note_refusal(Fault("slow", "the provider did not create the batch"))
         elif not unsettled:
-            self.open.remove(record)
-            self.in_doubt.append(record)
+            self._doubt(
+                record, self._unstored(record), "is in doubt: it was never confirmed, and is not listed"
+            )
         return None
 
     async def _holds(self, record: BatchRecord, state: BatchState) -> bool:
@@ -178,11 +208,16 @@ class BatchLane:
     def _wait_again(self, numbers: Numbers) -> None:
         self.waiting = np.concatenate([self.waiting, numbers[numbers >= 0]])
 
-    async def _store(self, record: BatchRecord, state: BatchState) -> None:
-        numbers, stored = self._numbers(record), self._desk.stored
-        # An earlier command may have been killed halfway through these results.
-        done = stored.answered(stored.positions(keys_of([record])))
-        places = {f"{record.token}-{place}": int(place) for place in np.flatnonzero(~done)}
+    def _unstored(self, record: BatchRecord) -> list[int]:
+        """An earlier command may have been killed halfway through the results."""
+        stored = self._desk.stored
+        return [int(place) for place in np.flatnonzero(~stored.answered(stored.positions(keys_of([record]))))]
+
+    async def _store(
+        self, record: BatchRecord, state: BatchState, numbers: Numbers
+    ) -> tuple[dict[int, Fault], list[int]]:
+        """Stores the answers. Returns the faults by their calls' places, and the places without a result."""
+        places = {f"{record.token}-{place}": place for place in self._unstored(record)}
         faults: dict[int, Fault] = {}
         async with aclosing(self._client.results(state)) as results:
             async for custom_id, outcome in results:
@@ -192,13 +227,12 @@ class BatchLane:
                 if isinstance(outcome, Fault):
                     faults[place] = outcome
                 else:
-                    await self._keep(record, self._call(record, place, numbers), outcome)
+                    call = self._call(record, place, numbers)
+                    bill = self._bill(record, call, outcome)
+                    await self._desk.recorder.outbox.answered(call, outcome, bill, self._client.judge.reader)
                 if len(places) % _FLUSH_EVERY == 0:
                     await self._desk.recorder.flush()
-        faults |= dict.fromkeys(
-            places.values(), state.fault or Fault("retry", "the batch has no result for it")
-        )
-        self._wait_again(numbers[list(self._worth_another_try(record, faults, numbers))])
+        return faults, list(places.values())
 
     def _call(self, record: BatchRecord, place: int, numbers: Numbers) -> Call:
         if numbers[place] >= 0:
@@ -206,14 +240,16 @@ class BatchLane:
         key, item_id, trial, swapped = record.calls[place]
         return Call(bytes.fromhex(key), item_id, record.judge, trial, swapped, None, None)
 
-    async def _keep(self, record: BatchRecord, call: Call, reply: Reply) -> None:
+    def _bill(self, record: BatchRecord, call: Call, outcome: Reply | Fault) -> Bill:
         judge, bill = self._client.judge, Bill(attempts=1)
-        cost = judge.cost(reply) if record.model == self._template.model else None
-        bill.add(reply.usage, cost, record.held / len(record.calls) if cost is None else cost)
+        if isinstance(outcome, Fault) and outcome.usage is None:
+            return bill
+        cost = judge.cost(outcome) if record.model == self._template.model else None
+        bill.add(outcome.usage, cost, record.held / len(record.calls) if cost is None else cost)
         self._desk.purse.left -= bill.charged
-        if reply.usage is not None and call.messages is not None:
-            judge.gauge.observe(len(judge.body(call.messages)), reply.usage)
-        await self._desk.recorder.outbox.answered(call, reply, bill, judge.reader)
+        if outcome.usage is not None and call.messages is not None:
+            judge.gauge.observe(len(judge.body(call.messages)), outcome.usage)
+        return bill
 
     def _worth_another_try(
         self, record: BatchRecord, faults: dict[int, Fault], numbers: Numbers
@@ -222,10 +258,11 @@ class BatchLane:
         for place, fault in faults.items():
             call = self._call(record, place, numbers)
             self._submissions[call.key] += fault.action != "slow" or not self.open[1:]
-            if fault.action in ("retry", "slow") and self._submissions[call.key] < most:
+            again = fault.action in ("retry", "slow") and self._submissions[call.key] < most
+            if fault.usage is not None or not again:
+                outbox.failed(call, fault.message, self._bill(record, call, fault))
+            if again:
                 outbox.retrying(call.judge, fault.message)
                 yield place
-                continue
-            outbox.failed(call, fault.message, Bill(attempts=self._submissions[call.key]))
-            if fault.action == "stop":
+            elif fault.action == "stop" and fault.certain:
                 self.stopped = fault

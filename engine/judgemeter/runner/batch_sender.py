@@ -120,13 +120,9 @@ class BatchSender:
 
 
 def _why_unfinished(judge: str, lane: BatchLane) -> tuple[str, str] | None:
-    if lane.in_doubt:
-        calls = sum(len(record.calls) for record in lane.in_doubt)
-        return "batch", (
-            f"It is in doubt whether a batch of {calls:,} calls of {judge} was submitted: it was never "
-            "confirmed, and the provider lists none like it. Look in the provider's console; if it is not "
-            "there, run again with --resubmit."
-        )
+    if lane.doubts:
+        remedy = "Look in the provider's console. To have those calls made again, run with --resubmit."
+        return "batch", " ".join([*lane.doubts, remedy])
     if lane.stopped:
         return "provider", lane.stopped.message
     if lane.open:
@@ -139,7 +135,9 @@ def _why_unfinished(judge: str, lane: BatchLane) -> tuple[str, str] | None:
 async def open_batches(
     job: Job, options: Options, book: BatchBook, recorder: Recorder, stored: Replies
 ) -> AsyncIterator[BatchSender]:
-    desk = Desk(book, recorder, stored, Purse(math.inf if job.budget is None else job.budget))
+    desk = Desk(
+        book, recorder, stored, Purse(math.inf if job.budget is None else job.budget), options.resubmit
+    )
     functions = replace(
         job, keys={name: key for name, key in job.keys.items() if name not in job.spec.providers}
     )

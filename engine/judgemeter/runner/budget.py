@@ -1,47 +1,63 @@
 """A spending limit that counts the calls in flight."""
 
+from collections import Counter
 from collections.abc import Callable
+from typing import NamedTuple
 
 import anyio
 
-SPENT = "The next call could take the spending past --max-cost."
+SPENT = "The rest of --max-cost may not cover another call."
+
+
+class Quote(NamedTuple):
+    """What a call may cost: going by earlier calls, and allowing for a reply far longer than any so far."""
+
+    likely: float
+    at_worst: float
 
 
 class Budget:
-    def __init__(self, left: float) -> None:
-        self._left = left
-        self._held = 0.0
-        self._in_flight = 0
+    def __init__(self, left: float, lanes: int) -> None:
+        self._left, self._lanes = left, lanes
+        self._held: dict[str, float] = {}
+        self._in_flight: Counter[str] = Counter()
         self._changed: anyio.Event | None = None
         self._measured: set[str] = set()
         self._measuring: set[str] = set()
 
-    async def hold(self, judge: str, most: Callable[[], float]) -> float | None:
-        """Holds back the most that a call may cost. None where that will never be left.
+    async def hold(self, lane: str, judge: str, quote: Callable[[], Quote]) -> float | None:
+        """Holds back the most that a call may cost. None where the money will never be there.
 
-        A judge's first call goes alone, since only its usage tells what such a call costs.
+        A judge's first call goes alone, since only its usage tells what such a call costs. The last calls go
+        alone too, so that one long reply is the most by which the limit can be passed.
         """
         while True:
-            amount = most()
-            if amount > self._left and not self._in_flight:
-                return None
-            if judge not in self._measuring and self._held + amount <= self._left:
+            likely, amount = quote()
+            if judge not in self._measuring and self._has_room(lane, likely, amount):
                 break
+            if not self._in_flight.total():
+                return None
             self._changed = self._changed or anyio.Event()
             await self._changed.wait()
         if judge not in self._measured:
             self._measuring.add(judge)
-        self._held += amount
-        self._in_flight += 1
+        self._held[lane] = self._held.get(lane, 0.0) + amount
+        self._in_flight[lane] += 1
         return amount
 
-    def settle(self, judge: str, held: float, spent: float | None) -> None:
-        """`spent` is None where the attempt was not billed."""
-        self._in_flight -= 1
-        self._held = self._held - held if self._in_flight else 0.0
+    def _has_room(self, lane: str, likely: float, amount: float) -> bool:
+        if not self._in_flight.total():
+            return likely <= self._left
+        # A slow provider would otherwise come to hold all the money, and a fast one would wait for it.
+        fair = not self._in_flight[lane] or self._held[lane] + amount <= self._left / self._lanes
+        return fair and sum(self._held.values()) + amount <= self._left
+
+    def settle(self, lane: str, judge: str, held: float, spent: float, *, measured: bool) -> None:
+        self._in_flight[lane] -= 1
+        self._held[lane] = self._held[lane] - held if self._in_flight[lane] else 0.0
+        self._left -= spent
         self._measuring.discard(judge)
-        if spent is not None:
-            self._left -= spent
+        if measured:
             self._measured.add(judge)
         if self._changed is not None:
             self._changed.set()

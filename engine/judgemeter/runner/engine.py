@@ -18,6 +18,7 @@ from judgemeter.runner.lane import Feed, Lane
 from judgemeter.runner.model_judge import ModelJudge
 from judgemeter.runner.outbox import Outbox
 from judgemeter.runner.pacer import Pacer
+from judgemeter.runner.provider_client import ProviderClient
 from judgemeter.runner.provider_lane import ProviderLane
 from judgemeter.runner.transport import transport_to
 from judgemeter.spec.judges import Provider
@@ -56,7 +57,7 @@ class Engine:
 
     @property
     def stops(self) -> list[Stop]:
-        return [lane.stopped for lane in self.lanes.values() if lane.stopped]
+        return [stop for lane in self.lanes.values() for stop in lane.stops]
 
     def halt(self, reason: str, message: str) -> None:
         for lane in self.lanes.values():
@@ -93,7 +94,7 @@ def _part(concurrency: int, share: float) -> int:
 async def open_engine(job: Job, outbox: Outbox, *, ramp: bool = True) -> AsyncIterator[Engine]:
     """With `ramp`, a provider of unknown limits gets its workers a few at a time."""
     spec, lanes = job.spec, dict[str, Lane]()
-    budget = None if job.budget is None else Budget(job.budget)
+    budget = None if job.budget is None else Budget(job.budget, len(job.keys))
     _allow_many_sockets()
     async with AsyncExitStack() as stack:
         for name, key in job.keys.items():
@@ -108,13 +109,10 @@ async def open_engine(job: Job, outbox: Outbox, *, ramp: bool = True) -> AsyncIt
             workers = concurrency_of(provider, job.share)
             lanes[name] = ProviderLane(
                 name,
-                provider,
+                ProviderClient(provider, key, transport, Pacer(provider, job.share), budget),
                 {judge: ModelJudge(spec, judge, key) for judge in judges},
-                key=key,
-                transport=transport,
-                pacer=Pacer(provider, job.share),
+                with_fallback=spec.fallbacks.values(),
                 workers=(workers, DEFAULT_CONCURRENCY if ramp and not provider.rpm else workers),
-                budget=budget,
                 outbox=outbox,
             )
         yield Engine(lanes)

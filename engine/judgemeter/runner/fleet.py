@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import chain, islice, product
 from typing import Protocol
 
 import anyio
@@ -51,21 +51,25 @@ class _Load:
 
 class Fleet:
     def __init__(self, job: Job, handles: list[Handle], outbox: Outbox) -> None:
+        # Each worker has at least one call in flight, so more of them would pass a stated concurrency.
+        stated = [job.spec.providers[lane].concurrency for lane in job.keys if lane in job.spec.providers]
+        handles = handles[: min((max(1, int(calls * job.share)) for calls in stated if calls), default=None)]
         self._job, self._handles, self._outbox = job, handles, outbox
         self._budgets = [None if job.budget is None else job.budget / len(handles) for _ in handles]
-        self._stops: dict[str, Stop] = {}
+        self._stops: dict[Stop, None] = {}
         self._halted = False
 
     @property
     def stops(self) -> list[Stop]:
-        return list(self._stops.values())
+        return list({(stop.provider, stop.judge): stop for stop in self._stops}.values())
 
     def halt(self, reason: str, message: str) -> None:
         self._halted = True
 
     async def send(self, calls: Calls, numbers: Numbers) -> None:
         count = len(self._handles)
-        lanes = {lane: own for lane, own in calls.by_lane(numbers).items() if lane not in self._stops}
+        stopped = {stop.provider for stop in self._stops if stop.judge is None}
+        lanes = {lane: own for lane, own in calls.by_lane(numbers).items() if lane not in stopped}
         async with anyio.create_task_group() as tasks:
             for place in range(count):
                 parts = {lane: own[place::count] for lane, own in lanes.items() if len(own) > place}
@@ -92,7 +96,7 @@ class Fleet:
             deaths += 1
             if deaths > _MOST_DEATHS_IN_A_ROW:
                 message = f"A worker process died {deaths} times in a row. Run with one process to see why."
-                self._stops |= {lane: Stop(lane, "worker", message) for lane in loads}
+                self._stops |= {Stop(lane, "worker", message): None for lane in loads}
                 return
             for load in loads.values():
                 load.take_back()
@@ -105,12 +109,13 @@ class Fleet:
         if status is None:
             return None
         self._outbox.forward(status.delivery)
-        self._stops = {stop.provider: stop for stop in status.stops} | self._stops
+        self._stops |= dict.fromkeys(status.stops)
+        ended = status.delivery.skipped
         for batch in status.delivery.batches:
+            ended += batch["key"].to_pylist()
             if (budget := self._budgets[place]) is not None:
                 self._budgets[place] = budget - pc.sum(batch["charged"]).as_py()
-            for key in batch["key"].to_pylist():
-                for load in loads.values():
-                    load.held.pop(key, None)
+        for load, key in product(loads.values(), ended):
+            load.held.pop(key, None)
         await anyio.sleep(max(0.0, started + _EXCHANGE_SECONDS - time.monotonic()))
         return status

@@ -1,14 +1,10 @@
 """Calls to a judge that is the user's own function."""
 
-import inspect
 import time
-from typing import Any
 
 import anyio
-import anyio.lowlevel
-import anyio.to_thread
 
-from judgemeter.judging.user_code import USER_FAULTS, describe, load_function, settled
+from judgemeter.judging.user_code import USER_FAULTS, UserFunction, describe
 from judgemeter.judging.verdict import Reader, as_json
 from judgemeter.providers.wire import Reply
 from judgemeter.runner.calls import Call
@@ -22,20 +18,18 @@ class FunctionLane(Lane):
 
     def __init__(self, spec: Spec, name: str, judge: str, concurrency: int, outbox: Outbox) -> None:
         super().__init__(name, concurrency, concurrency, outbox)
-        self._function = load_function(spec, f"judges.{judge}.function", spec.judges[judge].function or "")
+        function = spec.judges[judge].function or ""
+        self._function = UserFunction(spec, f"judges.{judge}.function", function, concurrency)
         self._timeout = spec.judges[judge].timeout
-        self._threads = anyio.CapacityLimiter(concurrency)
         self._reader = Reader(spec, judge)
 
     async def ask(self, call: Call) -> bool:
-        # An async function that never waits would otherwise keep the journal from being written.
-        await anyio.lowlevel.checkpoint()
         started = time.monotonic()
         self.in_flight += 1
         text, fault = None, f"no answer within {self._timeout:g} s"
         try:
             with anyio.move_on_after(self._timeout):
-                text = as_json(await self._call(dict(call.item or {}))).decode()
+                text = as_json(await self._function(dict(call.item or {}))).decode()
         except USER_FAULTS as error:
             fault = f"the function raised {describe(error)}"
         finally:
@@ -46,9 +40,3 @@ class FunctionLane(Lane):
             return False
         await self.keep(call, Reply("answered", text), bill, self._reader)
         return True
-
-    async def _call(self, item: dict[str, Any]) -> Any:
-        if inspect.iscoroutinefunction(self._function):
-            return await self._function(item)
-        run = anyio.to_thread.run_sync(self._function, item, abandon_on_cancel=True, limiter=self._threads)
-        return await settled(await run)

@@ -26,6 +26,10 @@ class Lane(ABC):
         self._width = min(first_workers, concurrency)
         self._workers: TaskGroup | None = None
 
+    @property
+    def stops(self) -> list[Stop]:
+        return [self.stopped] if self.stopped else []
+
     @abstractmethod
     async def ask(self, call: Call) -> bool:
         """Makes one call and puts its outcome in the outbox. True if it was answered."""

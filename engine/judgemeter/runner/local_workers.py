@@ -4,6 +4,7 @@ import asyncio
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
@@ -39,7 +40,9 @@ class LocalHandle:
     async def _call(self, function: Callable[[Any], T], argument: Any) -> T | None:
         assert self._pool is not None
         try:
-            return await asyncio.wrap_future(self._pool.submit(function, argument))
+            with _ctrl_c_held():
+                answer = self._pool.submit(function, argument)
+            return await asyncio.wrap_future(answer)
         except BrokenExecutor:
             self.close()
             return None
@@ -55,9 +58,24 @@ def local_workers(count: int) -> Iterator[list[Handle]]:
             handle.close()
 
 
+@contextmanager
+def _ctrl_c_held() -> Iterator[None]:
+    """A process inherits the mask of the thread that starts it, so Ctrl-C cannot catch it halfway up."""
+    if sys.platform == "win32":
+        yield
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
 def _live_with_driver() -> None:
     """Ctrl-C is the driver's to handle. When the driver is killed, nobody would store what a worker buys."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # What users' functions print must stay out of --json.
+    sys.stdout = sys.stderr
 
     def exit_with_driver() -> None:
         driver = multiprocessing.parent_process()

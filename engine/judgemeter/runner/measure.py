@@ -91,8 +91,9 @@ async def measure(
     attempts = sum(row["attempts"] for row in rows) / len(rows)
     rates = [min(width, len(rows)) / max(float(np.mean(latencies)) * attempts, 1e-6)]
     if isinstance(lane := engine.lanes[name], ProviderLane):
+        throttle = lane.client.pacer.throttle
         rates += [
-            lane.throttle.requests.rate,
-            lane.throttle.tokens.rate / max((tokens or 0) / len(answered), 1),
+            throttle.requests.rate,
+            throttle.tokens.rate / max((tokens or 0) / len(answered), 1),
         ]
     return Pass(throughput, max(min(rates), throughput.calls_per_second), replies, engine.stops)

@@ -9,6 +9,7 @@ from judgemeter.judging.verdict import Reader
 from judgemeter.providers.pricing import pricer
 from judgemeter.providers.registry import endpoint
 from judgemeter.providers.wire import Fault, Reply, Usage
+from judgemeter.runner.budget import Quote
 from judgemeter.runner.keys import Key
 from judgemeter.runner.tokens import TokenGauge
 from judgemeter.spec.model import Spec
@@ -21,6 +22,7 @@ class ModelJudge:
         self.reader = Reader(spec, name)
         self.pricer = pricer(spec, name, batch=batch)
         self.gauge = TokenGauge(self.endpoint.output_cap)
+        self._own_price = spec.judges[name].price is not None
         self._instruction = format_instruction(spec, name)
         self._url = httpx.URL(self.endpoint.url)
         self._headers = httpx.Headers({"content-type": "application/json"})
@@ -39,12 +41,18 @@ class ModelJudge:
         return httpx.Request("POST", self._url, headers=self._headers, stream=httpx.ByteStream(body))
 
     def cost(self, outcome: Reply | Fault) -> float | None:
-        """None where it is unknown."""
+        """The spec's price, else what the provider states, else the price table. None where it is unknown."""
         usage = outcome.usage
-        if usage is None or usage.cost is not None:
-            return None if usage is None else usage.cost
-        served = outcome.model_served if isinstance(outcome, Reply) else None
-        return None if self.pricer is None else self.pricer.cost(usage, served)
+        if usage is None or not usage.counted:
+            return None
+        if self.pricer is None or (usage.cost is not None and not self._own_price):
+            return usage.cost
+        return self.pricer.cost(usage, outcome.model_served if isinstance(outcome, Reply) else None)
+
+    def quote(self, size: int) -> Quote:
+        """For a request of `size` bytes."""
+        likely, at_worst = self.gauge.at_most(size)
+        return Quote(self.estimate(likely), self.estimate(at_worst))
 
     def estimate(self, usage: Usage) -> float:
         """What the budget counts for a usage. A budget is refused beforehand where the price is unknown."""

@@ -48,6 +48,8 @@ class Delivery:
 
     batches: list[pa.RecordBatch] = field(default_factory=list)
     retries: Counter[str] = field(default_factory=Counter)
+    # The keys of calls that were not made, since their judge had stopped.
+    skipped: list[bytes] = field(default_factory=list)
     # For each judge, why it last had to retry.
     faults: dict[str, str] = field(default_factory=dict)
 
@@ -55,18 +57,25 @@ class Delivery:
 class Outbox:
     def __init__(self) -> None:
         self._rows: list[Row] = []
+        # Replies that the user's parser has not yet read, and that are not yet delivered.
+        self._unread: dict[bytes, Row] = {}
         self._next = Delivery()
 
     async def answered(self, call: Call, reply: Reply, bill: Bill, reader: Reader) -> None:
-        verdict, read_by = _UNREAD, None
-        try:
-            if reply.status == "answered":
-                verdict = await reader.read(reply.text, call.swapped, call.item)
-                read_by = reader.fingerprint
-        finally:
-            # A run stopped inside the user's parser keeps the reply, and reads it next time.
-            said = (reply.status, reply.detail, reply.text, reply.model_served)
-            self._rows.append((*call[:5], *said, *_paid(bill), 0, read_by, *verdict))
+        """A reply never waits for a slow parser: it is delivered unread, and its reading follows."""
+        row = (*call[:5], reply.status, reply.detail, reply.text, reply.model_served, *_paid(bill))
+        if reply.status != "answered":
+            self._rows.append((*row, 0, None, *_UNREAD))
+            return
+        self._unread[call.key] = row
+        verdict = await reader.read(reply.text, call.swapped, call.item)
+        if self._unread.pop(call.key, None):
+            self._rows.append((*row, 0, reader.fingerprint, *verdict))
+        else:
+            self._rows.append((*row[:-1], 0.0, 1, reader.fingerprint, *verdict))
+
+    def skipped(self, call: Call) -> None:
+        self._next.skipped.append(call.key)
 
     def failed(self, call: Call, message: str, bill: Bill) -> None:
         self._rows.append((*call[:5], "failed", message, None, None, *_paid(bill), 0, None, *_UNREAD))
@@ -83,6 +92,8 @@ class Outbox:
 
     def collect(self) -> Delivery:
         delivery, self._next = self._next, Delivery()
+        self._rows += [(*row, 0, None, *_UNREAD) for row in self._unread.values()]
+        self._unread.clear()
         if self._rows:
             delivery.batches.append(to_batch(self._rows))
             self._rows = []

@@ -60,7 +60,7 @@ class Pacer:
         """`share` is this process's part of every limit."""
         self.throttle = Throttle()
         self._provider, self._share = provider, share
-        self._turn = anyio.Lock(fast_acquire=True)
+        self._turn, self._newcomers = anyio.Lock(fast_acquire=True), anyio.Lock(fast_acquire=True)
         self._requests, self._tokens = _Account(self.throttle.requests), _Account(self.throttle.tokens)
         self._started = False
         self.learn(Limits())
@@ -75,13 +75,23 @@ class Pacer:
             if limit:
                 meter.limit_to(limit * self._share / 60)
 
-    async def admit(self, tokens: float, *, make_room: bool) -> Ticket:
-        """With `make_room` the tokens are waited for first, so a long prompt that was turned away fits."""
+    async def admit(self, tokens: float, *, again: bool = False, make_room: bool = False) -> Ticket:
+        """Calls that are sent `again` go before new ones.
+
+        With `make_room` the tokens are waited for first, so a long prompt that was turned away fits.
+        """
         throttle, now = self.throttle, time.monotonic()
         if now >= throttle.paused_until:
             throttle.review(now)
             if throttle.unpaced:
                 return throttle.sent(now, tokens)
+        if again:
+            return await self._take_turn(tokens, make_room)
+        async with self._newcomers:
+            return await self._take_turn(tokens, make_room)
+
+    async def _take_turn(self, tokens: float, make_room: bool) -> Ticket:
+        throttle = self.throttle
         async with self._turn:
             if make_room:
                 self._tokens.charge(tokens)

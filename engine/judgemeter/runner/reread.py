@@ -39,7 +39,7 @@ class _Reviser:
                 changes = {"reader": reader.fingerprint, **verdict._asdict()}
         # Only a batched call has no latency.
         prices = self.pricers.get((call.judge, row["latency"] is None))
-        if row["cost"] is None and row["input_tokens"] is not None and prices:
+        if row["cost"] is None and row["input_tokens"] and prices:
             cost = prices.cost(Usage(*(row[name] for name in _TOKENS)), row["model_served"])
             changes |= {"cost": cost, "charged": cost}
         return changes

@@ -12,7 +12,7 @@ from anyio.to_thread import run_sync
 
 from judgemeter.results.notice import Notice
 from judgemeter.results.run import EarlyStop, RunResult, Stop
-from judgemeter.runner.batch_sender import is_ours, open_batches, outside_batches
+from judgemeter.runner.batch_sender import open_batches, outside_batches
 from judgemeter.runner.calls import Calls, Numbers, lanes_of
 from judgemeter.runner.describe import manifest_of
 from judgemeter.runner.early_stop import Rates, check_can_stop_early
@@ -46,7 +46,7 @@ async def run(
     if options.until_width is not None:
         check_can_stop_early(spec)
     manifest = manifest_of(spec)
-    people = read_humans(spec) if spec.humans else None
+    people = read_humans(spec) if spec.humans and spec.humans.paths else None
     with open_for_writing(out, options.shard) as writer, closing(Calls(spec, out)) as calls:
         await intake.read(calls, writer.draft)
         writer.draft.add_table("calls", pa.table({"key": calls.keys}))
@@ -112,9 +112,6 @@ class _Session:
                 await self._recorder.during(collector, partial(collector.send, self._calls, self._wanted[:0]))
             self._stops += collector.stops
             await self.look_at_store()
-        for record in self._book.open_records() if options.resubmit else ():
-            if record.id is None and is_ours(record, options.shard):
-                self._book.remove(record)
         tally.begin(self._calls, self._wanted, self._standing)
         self._writer.appender.open()
         async with self._sender(keys) as sender:
@@ -199,6 +196,12 @@ class _Session:
         asked = np.union1d(regular, fallback_calls(self._spec, self._calls, items, standing))
         judges = judge_runs(self._spec, self._calls, items, asked, standing, self._recorder.tally)
         remaining = len(standing.owed(asked))
+        cost, limit = standing.replies.cost(), self._options.max_cost
+        if cost is not None and limit is not None and cost > limit * (1 + 1e-9):
+            remedy = "Only an output cap in a judge's params makes it a hard bound."
+            warnings.append(
+                Notice("over_budget", f"The run has cost ${cost:g}, more than --max-cost. {remedy}")
+            )
         result = RunResult(
             out=str(self._writer.folder),
             complete=not remaining,
@@ -206,7 +209,7 @@ class _Session:
             sent=sum(judge.sent for judge in judges.values()),
             remaining=remaining,
             seconds=time.monotonic() - started,
-            cost=standing.replies.cost(),
+            cost=cost,
             judges=judges,
             stops=self._stops,
             warnings=warnings,

@@ -23,4 +23,4 @@ def budget_left(max_cost: float, shard: Shard, replies: Replies, batches: list[B
     spent += [(Shard.of_file(record.shard), record.held) for record in batches]
     earlier = sum(dollars for spender, dollars in spent if spender.count != shard.count)
     own = sum(dollars for spender, dollars in spent if spender == shard)
-    return (max_cost - earlier) / shard.count - own
+    return min((max_cost - earlier) / shard.count - own, max_cost - sum(dollars for _, dollars in spent))

@@ -9,6 +9,7 @@ from judgemeter.runner.calls import Calls, Numbers
 from judgemeter.runner.selection import Standing
 from judgemeter.runner.tally import Count, Tally
 from judgemeter.spec.model import Spec
+from judgemeter.tables.schema import UNSENT
 
 _AT_ONCE = 16_384
 _COLUMNS = ("status", "detail", "problems", "input_tokens", "output_tokens", "cost")
@@ -45,7 +46,7 @@ def _judge_run(
                 status = "unparseable" if detail else "ok"
             outcomes[status or "failed"] += 1
             if status != "ok":
-                reasons[f"{status}: {detail or 'no reason given'}" if status else "not asked yet"] += 1
+                reasons[f"{status}: {detail or 'no reason given'}" if status else UNSENT] += 1
         tokens.update({name: pc.sum(rows[name]).as_py() or 0 for name in ("input_tokens", "output_tokens")})
         unknown = pc.any(pc.and_(pc.is_null(rows["cost"]), pc.not_equal(rows["status"], "failed"))).as_py()
         cost = None if unknown or cost is None else cost + (pc.sum(rows["cost"]).as_py() or 0.0)

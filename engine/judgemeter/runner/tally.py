@@ -77,7 +77,8 @@ class Tally:
 
     def add(self, delivery: Delivery) -> None:
         for batch in delivery.batches:
-            columns = (batch[name].to_pylist() for name in ("judge", "status", "cost"))
+            paid = batch.select(["judge", "status", "cost"]).filter(pc.equal(batch["revision"], 0))
+            columns = (paid[name].to_pylist() for name in ("judge", "status", "cost"))
             for judge, status, cost in zip(*columns, strict=True):
                 count = self.counts.setdefault(judge, Count())
                 count.done += 1

@@ -17,10 +17,12 @@ _FIRST_STEP, _STEP_GROWTH, _LARGEST_STEP = 0.01, 1.5, 0.6
 _LARGE_STEP, _LARGE_STEP_SECONDS = 0.1, 0.3
 _FEWEST_TO_MEASURE = 20
 _TOLERATED = 0.04
-_SLOWEST_REQUESTS = 0.25
+_SLOWEST_REQUESTS = 2.0
 # This many 429s among about as many calls in a row mean that the provider takes nothing for now.
 _WALL = 8
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 8.0
+# The most of the time that all workers wait because of 429s that come singly.
+_LONE_PAUSE_SHARE = 0.1
 
 
 @dataclass(slots=True)
@@ -65,6 +67,7 @@ class Throttle:
         self._count = 0
         self._hit_wall = False
         self._pause = _FIRST_PAUSE
+        self._next_lone_pause = -math.inf
         self._step = _FIRST_STEP
         self._noise = 0.0
         self._decline: _Decline | None = None
@@ -99,8 +102,12 @@ class Throttle:
         )
         self._hit_wall |= wall
         # A Retry-After of one second is often less, rounded up, and all waiting it out would waste the limit.
-        if (retry_after or 0) > 1 or (wall and (self.unpaced or self._pause > _FIRST_PAUSE)):
-            self.paused_until = max(self.paused_until, now + max(retry_after or 0, self._pause))
+        wait = retry_after or 0
+        if wall and (wait > 1 or self.unpaced or self._pause > _FIRST_PAUSE):
+            self.paused_until = max(self.paused_until, now + max(wait, self._pause))
+        elif wait > 1 and now >= self._next_lone_pause:
+            self.paused_until = max(self.paused_until, now + wait)
+            self._next_lone_pause = now + wait / _LONE_PAUSE_SHARE
 
     def review(self, now: float) -> None:
         """Sets the rates from what has come back. Call it before each call, once any pause is over."""
@@ -141,9 +148,12 @@ class Throttle:
         self._cut_at = now
         self._last_rejected.clear()
         # Under a real limit, what is accepted stays level while the rate comes down to it.
-        if decline.settled and requests < 0.85 * decline.settled and share < 0.6 and not decline.shut:
+        falling = (decline.settled or 0) > max(requests / 0.85, _FEWEST_TO_MEASURE / 2) and not decline.shut
+        at_floor = self.requests.rate <= _SLOWEST_REQUESTS and decline.settled is not None
+        if (falling or at_floor) and share < 0.7 and not self._is_shut():
             self._noise, self._step, self._decline = share, _LARGEST_STEP, None
-            self._restore(decline.rates_before, 1)
+            if falling:
+                self._restore(decline.rates_before, 1)
             return
         if decline.settled is None and now - decline.began >= 1:
             decline.settled = requests
@@ -160,7 +170,7 @@ class Throttle:
         if meter.rate == math.inf:
             self.paused_until = max(self.paused_until, self._log[0].time + 1)
             # A few calls of a first burst say how much the provider takes at once, not how much a second.
-            lower, step = max(lower, 1.0), _LARGEST_STEP if accepted < 2 * _FEWEST_TO_MEASURE else step
+            step = _LARGEST_STEP if accepted < 2 * _FEWEST_TO_MEASURE else step
         elif shut:
             lower, step = max(lower, meter.rate / 2), _LARGEST_STEP
         elif first and self._step > _LARGE_STEP:

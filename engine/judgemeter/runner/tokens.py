@@ -7,6 +7,7 @@ BYTES_A_TOKEN = 4
 ASSUMED_OUTPUT_TOKENS = 150
 
 _MEMORY = 0.95
+_LONG_REPLY, _REPLIES_TO_HALVE = 4096, 50
 
 
 def counted(accounting: TokenAccounting, usage: Usage, cap: int | None) -> int:
@@ -29,13 +30,16 @@ class TokenGauge:
         self.cap = cap
         self._calls = self._bytes = self._input = self._cached = self._output = 0.0
         self._most_input_a_byte = 1 / BYTES_A_TOKEN
-        self._most_output = 0
+        self._most_output = self._seen = 0
 
     def observe(self, size: int, usage: Usage) -> None:
+        if not usage.counted:
+            return
         self._most_input_a_byte = max(
             self._most_input_a_byte if self._calls else 0, usage.input_tokens / size
         )
         self._most_output = max(self._most_output, usage.output_tokens)
+        self._seen += 1
         self._calls = self._calls * _MEMORY + 1
         self._bytes = self._bytes * _MEMORY + size
         self._input = self._input * _MEMORY + usage.input_tokens
@@ -51,7 +55,12 @@ class TokenGauge:
             tokens, round(self._output / self._calls), min(tokens, round(self._cached / self._calls))
         )
 
-    def at_most(self, size: int) -> Usage:
-        """What the budget holds back. Without an output cap there is no true bound, only a guess."""
-        longest = self._most_output if self._calls else 2 * ASSUMED_OUTPUT_TOKENS
-        return Usage(round(size * self._most_input_a_byte * 1.1) + 1, self.cap or 2 * longest)
+    def at_most(self, size: int) -> tuple[Usage, Usage]:
+        """Going by earlier calls, and at worst. Without an output cap there is no true bound.
+
+        The first replies to come back are the shortest, so the allowance for a long one shrinks only slowly.
+        """
+        tokens = round(size * self._most_input_a_byte * 1.1) + 1
+        longest = 2 * self._most_output if self._seen else ASSUMED_OUTPUT_TOKENS
+        unseen = _LONG_REPLY * _REPLIES_TO_HALVE // (_REPLIES_TO_HALVE + self._seen)
+        return Usage(tokens, self.cap or longest), Usage(tokens, self.cap or max(longest, unseen))

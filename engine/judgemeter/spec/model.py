@@ -38,7 +38,7 @@ class Items(Section):
 
 
 class Humans(Section):
-    path: Text | list[Text] = Field(description="Label files. Every rater in them is a person.")
+    path: Text | list[Text] = Field(default=[], description="Label files. Every rater in them is a person.")
     sampled: Sampled | None = Field(default=None, description="How the labelled items were drawn.")
     floor: float = Field(default=0.6, ge=0, le=1, description="The least kappa that people must reach.")
 

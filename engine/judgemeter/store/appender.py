@@ -12,7 +12,7 @@ from typing import IO
 import pyarrow as pa
 
 from judgemeter.errors import StorageError
-from judgemeter.store.files import cannot_write
+from judgemeter.store.files import cannot_write, replacing
 from judgemeter.store.journal import JournalFile, frame
 from judgemeter.store.shard import Shard
 
@@ -20,9 +20,25 @@ from judgemeter.store.shard import Shard
 _RESERVE_BYTES = 8 << 20
 
 
+def _spill_folder(journal: Path) -> Path:
+    return Path(tempfile.gettempdir(), f"judgemeter-{journal.stem}")
+
+
+def fetch_spilled(folder: Path) -> None:
+    """Takes in the replies for which an earlier command found no room."""
+    for spill in map(_spill_folder, list(folder.glob("*.journal"))):
+        for path in spill.glob("*.journal"):
+            with replacing(folder / path.name) as draft:
+                shutil.copyfile(path, draft)
+            path.unlink()
+        with suppress(OSError):
+            spill.rmdir()
+
+
 class Appender:
     def __init__(self, folder: Path, shard: Shard) -> None:
         self._folder, self._shard = folder, shard
+        self._path = self._new_path(folder)
         self._journal: JournalFile | None = None
         self._reserve: IO[bytes] | None = None
         self._fault: OSError | None = None
@@ -37,11 +53,11 @@ class Appender:
         """Called before the first call is paid for, so that an unwritable folder costs nothing."""
         if self._journal is not None:
             return
-        self._journal = JournalFile(self._new_path(self._folder))
+        self._journal = JournalFile(self._path)
         with suppress(OSError):
             self._reserve = tempfile.TemporaryFile(dir=self._folder, buffering=0)  # noqa: SIM115
             # Random bytes, since a compressing file system would hold no room for zeros.
-            self._reserve.write(os.urandom(min(_RESERVE_BYTES, shutil.disk_usage(self._folder).free // 4)))
+            self._reserve.write(os.urandom(min(_RESERVE_BYTES, shutil.disk_usage(self._folder).free // 2)))
 
     def append(self, batch: pa.RecordBatch) -> None:
         """Returns once the batch is on disk, or is kept in memory for `close`."""
@@ -67,9 +83,10 @@ class Appender:
         if self._save_rest(self._folder):
             raise StorageError(f"{message} Every reply is saved.")
         with suppress(OSError):
-            elsewhere = Path(tempfile.mkdtemp(prefix="judgemeter-replies-"))
+            elsewhere = _spill_folder(self._path)
+            elsewhere.mkdir(mode=0o700)
             if self._save_rest(elsewhere):
-                raise StorageError(f"{message} First move the files in {elsewhere} to {self._folder}.")
+                raise StorageError(f"{message} The last replies wait in {elsewhere}, and it will fetch them.")
         lost = sum(map(len, self._unwritten))
         raise StorageError(f"{message} {lost:,} replies could not be saved and will be asked for again.")
 

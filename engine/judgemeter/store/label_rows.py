@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from judgemeter.store.inputs import POLICY_COLUMNS, Inputs
 from judgemeter.store.manifest import read_manifest
 from judgemeter.store.replies import Replies
+from judgemeter.tables.schema import UNSENT
 
 Numbers = NDArray[np.int64]
 
@@ -85,7 +86,7 @@ class StoredRun:
         # A run that was stopped between a change of parser and the new reading must not show the old one.
         read = pc.and_(answered, pc.equal(columns["reader"], self.manifest.reader).fill_null(False))
         status = pc.if_else(answered, "failed", columns["status"]).fill_null("failed")
-        detail = pc.if_else(pc.is_null(columns["status"]), "not asked yet", columns["detail"])
+        detail = pc.if_else(pc.is_null(columns["status"]), UNSENT, columns["detail"])
         detail = pc.if_else(pc.and_not(answered, read), "answered, but not read yet; run again", detail)
         if self.manifest.policy:
             status = pc.if_else(pc.is_valid(items["review"]), "human_review", status)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from judgemeter.errors import InputError
-from judgemeter.store.appender import Appender
+from judgemeter.store.appender import Appender, fetch_spilled
 from judgemeter.store.compact import compact
 from judgemeter.store.files import cannot_write, sync_folder
 from judgemeter.store.inputs import InputsDraft
@@ -76,6 +76,8 @@ def open_for_writing(folder: Path, shard: Shard) -> Iterator[RunWriter]:
     locks.acquire()
     try:
         _stored_manifest(folder)
+        with locks.turn():
+            fetch_spilled(folder / REPLIES)
         writer = RunWriter(folder, shard, locks)
         try:
             yield writer

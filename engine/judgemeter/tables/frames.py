@@ -58,7 +58,7 @@ def table_rows(tables: Iterable[pa.Table], name: str) -> Iterator[Rows]:
         for start in range(0, table.num_rows, BATCH_ROWS):
             for part in _parts(table.slice(start, BATCH_ROWS), name, done):
                 try:
-                    rows = part.to_pylist()
+                    rows = _in_microseconds(part).to_pylist()
                 except (ValueError, OverflowError, KeyError) as error:
                     raise damaged(name, error) from None
                 yield Rows(rows, range(done + 1, done + len(rows) + 1), f"{name}, row")
@@ -119,3 +119,13 @@ def _from_pandas(frame: Any) -> pa.Table:
             raise InputError(f'the table, column "{series.name}": some text is not valid Unicode.') from None
     names = [":".join(map(str, name)) if isinstance(name, tuple) else str(name) for name in frame.columns]
     return pa.Table.from_arrays(columns, names)
+
+
+def _in_microseconds(table: pa.Table) -> pa.Table:
+    """Python's own times have no nanoseconds, and Arrow refuses to drop them unasked."""
+    for place, field in enumerate(table.schema):
+        if getattr(field.type, "unit", None) == "ns":
+            kind = pa.duration("us") if pa.types.is_duration(field.type) else pa.time64("us")
+            kind = pa.timestamp("us", field.type.tz) if pa.types.is_timestamp(field.type) else kind
+            table = table.set_column(place, field.name, table[place].cast(kind, safe=False))
+    return table
