@@ -48,6 +48,16 @@ def test_headers_set_only_the_limits_that_the_spec_leaves_out():
     assert anyio.run(main) == pytest.approx((9.7, 97))
 
 
+def test_calls_sent_before_a_limit_was_learned_count_against_it():
+    async def main():
+        pacer = Pacer(Provider(base_url="http://127.0.0.1/v1"), 1)
+        first = [await pacer.admit(1) for _ in range(30)]
+        pacer.learn(Limits(rpm=6000))
+        return (await pacer.admit(1)).time - first[0].time
+
+    assert anyio.run(main) > 0.28
+
+
 @pytest.mark.parametrize(
     ("accounting", "tokens"),
     [("usage", 110), ("input", 100), ("uncached_input", 40), ("larger_of_cap", 500), ("input_plus_cap", 600)],

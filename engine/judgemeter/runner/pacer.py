@@ -68,12 +68,19 @@ class Pacer:
     def learn(self, limits: Limits) -> None:
         """Takes a limit from the provider's headers where the spec states none."""
         stated, throttle = self._provider, self.throttle
-        for meter, limit in (
-            (throttle.requests, stated.rpm or limits.rpm),
-            (throttle.tokens, stated.tpm or limits.tpm),
+        for meter, account, limit, sent in zip(
+            (throttle.requests, throttle.tokens),
+            (self._requests, self._tokens),
+            (stated.rpm or limits.rpm, stated.tpm or limits.tpm),
+            throttle.sent_since(time.monotonic() - 1),
+            strict=True,
         ):
             if limit:
+                unpaced = meter.rate == math.inf
                 meter.limit_to(limit * self._share / 60)
+                if unpaced:
+                    # What went out before the limit was known has used up part of this second.
+                    account.charge(min(sent, meter.rate))
 
     async def admit(self, tokens: float, *, again: bool = False, make_room: bool = False) -> Ticket:
         """Calls that are sent `again` go before new ones.

@@ -88,6 +88,11 @@ class Throttle:
             log.popleft()
         return ticket
 
+    def sent_since(self, moment: float) -> tuple[float, float]:
+        """Requests and tokens. It remembers one second."""
+        tokens = [ticket.tokens for ticket in self._log if ticket.time >= moment]
+        return len(tokens), sum(tokens)
+
     def rejected(self, ticket: Ticket, now: float, retry_after: float | None) -> None:
         ticket.rejected = True
         if ticket.time < self._cut_at:
