@@ -30,7 +30,7 @@ from judgemeter.spec.load import SpecLike, load_spec
 from judgemeter.spec.model import Spec
 from judgemeter.tables.dataset import Dataset
 from judgemeter.tables.records import TableLike
-from judgemeter.tables.write import replacing
+from judgemeter.tables.write import writing
 
 File = str | os.PathLike[str]
 
@@ -163,5 +163,5 @@ def _record_json(record: Record) -> bytes:
 
 
 def _write(path: File, content: bytes) -> None:
-    with replacing(Path(path)) as stream:
+    with writing(Path(path)) as stream:
         stream.write(content)

@@ -21,7 +21,7 @@ from judgemeter.tables.fields import gives_away, media_kind
 from judgemeter.tables.items import read_items
 from judgemeter.tables.records import TableLike, name_of, opened, path_of, read_rows
 from judgemeter.tables.rows import Row
-from judgemeter.tables.write import replacing, write_jsonl
+from judgemeter.tables.write import write_jsonl, writing
 
 _TABLE_FILE = re.compile(r"[^.~].*\.(jsonl|ndjson|json|csv|tsv|parquet|xlsx)(\.gz)?", re.IGNORECASE)
 _NOT_ITEMS = re.compile(r"label.*|.*\.(schema|design)\.json|(package|tsconfig).*\.json", re.IGNORECASE)
@@ -97,7 +97,7 @@ def init(
     if not (home / SCHEMA_FILE).exists():
         files[home / SCHEMA_FILE] = schema_text().encode()
     for path, content in files.items():
-        with replacing(path) as target:
+        with writing(path) as target:
             target.write(content)
     return Starter(
         spec=str(spec_path),

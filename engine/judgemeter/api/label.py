@@ -26,7 +26,7 @@ from judgemeter.tables.matching import unmatched_ids
 from judgemeter.tables.records import TableLike, name_of, opened, path_of, read_rows
 from judgemeter.tables.rows import Row
 from judgemeter.tables.seal import SAMPLE_COLUMNS, WEIGHT, pack_design
-from judgemeter.tables.write import replacing
+from judgemeter.tables.write import writing
 
 MOST_ITEMS = 20_000
 
@@ -76,7 +76,7 @@ def label(
                 f"{path} is there already and may hold labels. Move it, or choose another --out."
             )
     for path, content in files.items():
-        with replacing(path) as stream:
+        with writing(path) as stream:
             stream.write(content)
     if sheet and any(len(field.text) > SHEET_CELL for task in tasks.values() for field in task.fields):
         message = (

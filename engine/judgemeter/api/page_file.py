@@ -7,7 +7,7 @@ from pathlib import Path
 from judgemeter.errors import InputError
 from judgemeter.results.agreement import Disagreements, Disputes
 from judgemeter.results.report import CriterionReport, Report
-from judgemeter.tables.write import replacing
+from judgemeter.tables.write import writing
 
 PagePath = str | os.PathLike[str]
 
@@ -28,7 +28,7 @@ def check_page_path(html: PagePath | None) -> None:
 
 
 def write_page(html: PagePath, text: str) -> None:
-    with replacing(Path(html)) as stream:
+    with writing(Path(html)) as stream:
         stream.write(text.encode())
 
 

@@ -27,7 +27,7 @@ from judgemeter.tables.rows import Row
 from judgemeter.tables.sample_file import record_path, write_sample
 from judgemeter.tables.seal import SAMPLE_COLUMNS, STRATUM, WEIGHT
 from judgemeter.tables.stack import rater_kinds
-from judgemeter.tables.write import replacing, table_format
+from judgemeter.tables.write import table_format, writing
 
 
 @dataclass(frozen=True)
@@ -107,7 +107,7 @@ def sample(
         content_hash=content,
         warnings=(*notices, *_short_strata(drawn, shares, size)),
     )
-    with replacing(record_path(path)) as stream:
+    with writing(record_path(path)) as stream:
         stream.write(orjson.dumps(result.to_dict(), option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE))
     return result
 

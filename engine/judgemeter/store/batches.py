@@ -6,7 +6,7 @@ from pathlib import Path
 import orjson
 
 from judgemeter.errors import InputError
-from judgemeter.store.files import replacing
+from judgemeter.tables.atomic import replacing
 
 
 @dataclass(frozen=True)

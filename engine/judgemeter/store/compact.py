@@ -6,9 +6,10 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from judgemeter.store.files import parquet_writer, replacing
+from judgemeter.store.files import parquet_writer
 from judgemeter.store.replies import ReplyFile
 from judgemeter.store.rows import REPLY_SCHEMA
+from judgemeter.tables.atomic import replacing
 
 _GROUP_BYTES = 4 << 20
 

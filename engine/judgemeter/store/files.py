@@ -1,43 +1,12 @@
-"""Writing files so that a crash leaves either the old one or the new one."""
+"""The store's Parquet settings, and what its file errors mean."""
 
 import os
-import secrets
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from judgemeter.errors import StorageError
-
-
-def sync_folder(folder: Path) -> None:
-    """Makes a new name durable. Windows and some network disks cannot, and need not."""
-    with suppress(OSError):
-        handle = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(handle)
-        finally:
-            os.close(handle)
-
-
-def sync_file(file: Path) -> None:
-    with file.open("rb+") as handle:
-        os.fsync(handle.fileno())
-
-
-@contextmanager
-def replacing(file: Path) -> Iterator[Path]:
-    """Yields a draft's path; on success the draft takes the place of `file` in one step."""
-    draft = file.with_name(f".{file.name}.{secrets.token_hex(4)}.draft")
-    try:
-        yield draft
-        sync_file(draft)
-        draft.replace(file)
-        sync_folder(file.parent)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def parquet_writer(file: Path, schema: pa.Schema) -> pq.ParquetWriter:

@@ -11,8 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from judgemeter.store.files import is_damage, open_parquet, parquet_writer, sync_file, write_parquet
+from judgemeter.store.files import is_damage, open_parquet, parquet_writer, write_parquet
 from judgemeter.store.manifest import damaged_inputs
+from judgemeter.tables.atomic import sync_file
 
 POLICY_COLUMNS = ("policy_id", "policy_version", "policy_owner")
 

@@ -9,7 +9,7 @@ import orjson
 from judgemeter.errors import InputError
 from judgemeter.spec.fingerprint import digest
 from judgemeter.spec.scale import Scale
-from judgemeter.store.files import replacing
+from judgemeter.tables.atomic import replacing
 from judgemeter.tables.dataset import Design, JudgeInfo
 
 FORMAT = 1

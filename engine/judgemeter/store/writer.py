@@ -9,12 +9,13 @@ from pathlib import Path
 from judgemeter.errors import InputError
 from judgemeter.store.appender import Appender, fetch_spilled
 from judgemeter.store.compact import compact
-from judgemeter.store.files import cannot_write, sync_folder
+from judgemeter.store.files import cannot_write
 from judgemeter.store.inputs import InputsDraft
 from judgemeter.store.locks import Locks
 from judgemeter.store.manifest import MANIFEST, Manifest, NewerFormatError, read_manifest, write_manifest
 from judgemeter.store.replies import REPLIES, Replies, reply_files
 from judgemeter.store.shard import Shard
+from judgemeter.tables.atomic import sync_folder
 
 
 class RunWriter:

@@ -10,7 +10,7 @@ from judgemeter.tables.items import read_items
 from judgemeter.tables.metadata import text_table
 from judgemeter.tables.rows import Row
 from judgemeter.tables.seal import SEAL, STRATUM, WEIGHT, content_hash, seal_of
-from judgemeter.tables.write import replacing, table_format, write_jsonl, write_table
+from judgemeter.tables.write import table_format, write_jsonl, write_table, writing
 
 
 def record_path(sample: Path) -> Path:
@@ -33,7 +33,7 @@ def write_sample(rows: list[Row], path: Path) -> str:
                 f"{path} holds other items, and a sample is never replaced. Choose another --out."
             )
     elif kind == "jsonl":
-        with replacing(path) as stream:
+        with writing(path) as stream:
             write_jsonl(rows, stream)
     else:
         # These are items to be judged, so their text stays as it is even where it looks like a formula.

@@ -2,7 +2,6 @@
 
 import gzip
 import os
-import secrets
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from judgemeter.errors import InputError
+from judgemeter.tables.atomic import replacing
 from judgemeter.tables.cells import cell_text
 from judgemeter.tables.rows import BATCH_ROWS, Row
 from judgemeter.tables.schema import LABEL_SCHEMA
@@ -34,23 +34,16 @@ def table_format(path: Path) -> str:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[IO[bytes]]:
+def writing(path: Path) -> Iterator[IO[bytes]]:
     """A stream whose content takes the place of `path` once it is whole; gzipped if the name says so."""
-    draft = path.with_name(f".{secrets.token_hex(6)}.tmp")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with draft.open("xb") as stream:
-                if path.suffix.lower() == ".gz":
-                    with gzip.GzipFile("", "wb", 6, stream, mtime=0) as packed:
-                        yield cast(IO[bytes], packed)
-                else:
-                    yield stream
-                stream.flush()
-                os.fsync(stream.fileno())
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
+        with replacing(path) as draft, draft.open("xb") as stream:
+            if path.suffix.lower() == ".gz":
+                with gzip.GzipFile("", "wb", 6, stream, mtime=0) as packed:
+                    yield cast(IO[bytes], packed)
+            else:
+                yield stream
     except OSError as error:
         raise InputError(
             f"{path} cannot be written: {error.strerror or error}. Choose another place."
@@ -67,7 +60,7 @@ def write_table(
     """
     path = Path(path)
     kind = table_format(path)
-    with replacing(path) as stream:
+    with writing(path) as stream:
         if kind == "parquet":
             _write_parquet(iter(batches), stream)
         elif kind == "csv":
