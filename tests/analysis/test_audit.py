@@ -26,6 +26,12 @@ def test_the_audit_of_three_judges_gives_its_published_range():
     assert "agreement, not accuracy" in findings(found)["agreement_not_accuracy"]
 
 
+@pytest.mark.parametrize(("stated", "hinted"), [({}, True), ({"rater_kind": ["llm"] * 4}, False)])
+def test_raters_of_unstated_kind_may_be_the_people(stated, hinted):
+    labels = {"item_id": [1, 1, 2, 2], "rater": list("xyxy"), "label": [P, P, F, F]}
+    assert ("--human" in findings(part(labels | stated))["agreement_not_accuracy"]) == hinted
+
+
 def test_unanimity_is_set_against_the_exact_shuffle():
     found = part(table(x=list("aaabc"), y=list("aabbc"), z=list("abbbc"))).consensus
     # 0.6 * 0.4 * 0.2 + 0.2 * 0.4 * 0.6 + 0.2 ** 3

@@ -13,7 +13,7 @@ from judgemeter_stats import Estimate
 NOTABLE_LEAN = 0.02
 
 
-def audit_findings(part: CriterionReport) -> Iterator[Finding]:
+def audit_findings(part: CriterionReport, kinds_assumed: bool) -> Iterator[Finding]:
     """The range of the rate; and without people, what such figures cannot show."""
     consensus = part.consensus
     if consensus is not None and consensus.at_least_rates and consensus.n:
@@ -29,7 +29,10 @@ def audit_findings(part: CriterionReport) -> Iterator[Finding]:
     if judges:
         measured = "this measures agreement, not accuracy: judges can agree and all be wrong"
         what = measured if alpha is not None else "this measures at most agreement, not accuracy"
-        yield Finding("agreement_not_accuracy", "caution", f"With no human labels, {what}. Label a sample.")
+        remedy = "Mark any people with --human NAME, or label" if kinds_assumed else "Label"
+        yield Finding(
+            "agreement_not_accuracy", "caution", f"With no human labels, {what}. {remedy} a sample."
+        )
 
 
 def _range(part: CriterionReport, consensus: Consensus) -> Finding:

@@ -99,7 +99,7 @@ def _criterion(dataset: Dataset, panel: Panel, settings: Settings) -> CriterionR
         part = replace(part, strata=strata or None, falls_short=short if strata and short else None)
     findings = (
         *calibration_findings(part, settings.floor),
-        *audit_findings(part),
+        *audit_findings(part, any(notice.code == "kind_assumed" for notice in dataset.warnings)),
         *correction_findings(part),
         *paradox_findings(part, settings.floor),
         *behaviour_findings(part),
