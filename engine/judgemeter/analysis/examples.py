@@ -12,13 +12,14 @@ from judgemeter.analysis.panel import ABSENT, Codes, Panel
 from judgemeter.results.agreement import Example
 from judgemeter.results.report import CriterionReport
 from judgemeter.tables.dataset import Texts
+from judgemeter.tables.seal import SAMPLE_COLUMNS
 
 Tree = TypeVar("Tree")
 
 LONGEST_TEXT = 2000
 # A crowd's labels of one item are shown as counts.
 MOST_NAMES = 12
-_NOT_TEXT = {"item_id", "sample_weight", "sample_stratum", "sample_hash"}
+_NOT_TEXT = {"item_id", *SAMPLE_COLUMNS}
 
 
 def widest(panel: Panel, width: NDArray[Any], said: Mapping[str, Codes], limit: int) -> tuple[Example, ...]:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from judgemeter.errors import InputError, did_you_mean
 from judgemeter.spec.scale import label_number
 from judgemeter.tables.dataset import Dataset
+from judgemeter.tables.seal import STRATUM
 
 Mask = NDArray[np.bool_]
 Index = NDArray[np.signedinteger[Any]]
@@ -123,8 +124,8 @@ def read_sampling(dataset: Dataset, rows: Index) -> Sampling:
         clusters = np.where(clusters < 0, len(values) + np.arange(len(rows)), clusters)
     if design.sample_weight:
         weights = np.asarray(item_field(dataset, design.sample_weight, rows).cast(pa.float64()))
-        if "sample_stratum" in dataset.items.column_names:
-            drawn_within = categories(item_field(dataset, "sample_stratum", rows))[0] + 1
+        if STRATUM in dataset.items.column_names:
+            drawn_within = categories(item_field(dataset, STRATUM, rows))[0] + 1
         elif strata is not None and _one_weight_each(weights, strata):
             drawn_within = strata
     return Sampling(weights, drawn_within, clusters, strata, tuple(names))

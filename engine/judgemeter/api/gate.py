@@ -6,7 +6,6 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-import orjson
 import pyarrow as pa
 
 from judgemeter.analysis.coding import build_panels
@@ -24,17 +23,16 @@ from judgemeter.judging.policy import intake, read_register
 from judgemeter.render.gate import gate_blocks
 from judgemeter.render.junit import junit_xml
 from judgemeter.render.markdown import markdown_of
+from judgemeter.results.base import json_document
 from judgemeter.results.gate import GateResult
-from judgemeter.results.record import Record
 from judgemeter.spec.load import SpecLike, load_spec
 from judgemeter.spec.model import Spec
 from judgemeter.tables.dataset import Dataset
 from judgemeter.tables.records import TableLike
+from judgemeter.tables.schema import POLICY_COLUMNS
 from judgemeter.tables.write import writing
 
 File = str | os.PathLike[str]
-
-_POLICY_FIELDS = ("policy_id", "policy_version", "policy_owner")
 
 
 def gate(
@@ -83,7 +81,7 @@ def gate(
     result = hold_gates(material, settings.floor, list(_policy_doubts(own, material.dataset.items)))
     if record is not None and result.verdict == "pass":
         made = make_record(material.dataset, material.panels, result, datetime.now(UTC).date())
-        _write(record, _record_json(made))
+        _write(record, json_document(made))
         # What the warning asks for has just been done.
         warnings = tuple(notice for notice in result.warnings if not notice.code.startswith("record_"))
         result = replace(result, record=os.fspath(record), warnings=warnings)
@@ -126,7 +124,7 @@ def _policy_doubts(spec: Spec, items: pa.Table) -> Iterator[str]:
     if spec.policy is None:
         return
     register, where = read_register(spec), spec.policy.register_path
-    fields = [name for name in _POLICY_FIELDS if name in items.column_names]
+    fields = [name for name in POLICY_COLUMNS if name in items.column_names]
     rows = items.group_by(fields).aggregate([]).to_pylist() if fields else [{}]
     stated = [{name: cell for name, cell in row.items() if cell is not None} for row in rows]
     if spec.policy.id and spec.policy.version and spec.policy.owner:
@@ -156,10 +154,6 @@ def _check_outputs(*outputs: File | None, inputs: Sequence[object]) -> None:
                 f"{path} is an input or another output, and would be overwritten. Choose another name."
             )
         taken.add(path.resolve())
-
-
-def _record_json(record: Record) -> bytes:
-    return orjson.dumps(record.to_dict(), option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
 
 
 def _write(path: File, content: bytes) -> None:

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import orjson
 import pyarrow.compute as pc
 
 from judgemeter.analysis.draw import CROSSED, allocate, bin_name, shuffled, wanted_shares
@@ -14,6 +13,7 @@ from judgemeter.analysis.sampling import NO_STRATUM
 from judgemeter.api.arguments import as_list, bin_cuts
 from judgemeter.api.sources import Source, SourceOptions, as_sources, load_sources
 from judgemeter.errors import InputError, did_you_mean
+from judgemeter.results.base import json_document
 from judgemeter.results.notice import Notice
 from judgemeter.results.sample import Sample, SampleStratum
 from judgemeter.spec.load import load_spec
@@ -108,7 +108,7 @@ def sample(
         warnings=(*notices, *_short_strata(drawn, shares, size)),
     )
     with writing(record_path(path)) as stream:
-        stream.write(orjson.dumps(result.to_dict(), option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE))
+        stream.write(json_document(result))
     return result
 
 

@@ -5,11 +5,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
-import orjson
 import typer
 
 from judgemeter.render.blocks import Block
-from judgemeter.results.base import Result
+from judgemeter.results.base import Result, json_document
 
 SpecArgument = Annotated[Path, typer.Argument(metavar="SPEC", help="The TOML spec.", show_default=False)]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]
@@ -40,5 +39,5 @@ def announce_page(html: Path | None) -> None:
 
 def print_json(result: Result) -> None:
     sys.stdout.flush()
-    sys.stdout.buffer.write(orjson.dumps(result.to_dict(), option=orjson.OPT_INDENT_2) + b"\n")
+    sys.stdout.buffer.write(json_document(result))
     sys.stdout.buffer.flush()

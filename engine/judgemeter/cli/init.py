@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from judgemeter.cli.common import JsonOption, print_json
+from judgemeter.cli.common import JsonOption, print_blocks, print_json
 
 
 def command(
@@ -22,12 +22,10 @@ def command(
 ) -> None:
     """Write a commented starter spec for your items."""
     from judgemeter.api.init import init
-    from judgemeter.render.console import console
     from judgemeter.render.prepared import starter_blocks
-    from judgemeter.render.terminal import draw
 
     result = init(folder, items=items, provider=provider, model=model)
     if as_json:
         print_json(result)
     else:
-        draw(starter_blocks(result, simulated=provider is None), console())
+        print_blocks(starter_blocks(result, simulated=provider is None))

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from judgemeter.cli.common import JsonOption, SpecArgument, print_json
+from judgemeter.cli.common import JsonOption, SpecArgument, print_blocks, print_json
 
 
 def command(
@@ -26,12 +26,10 @@ def command(
 ) -> None:
     """Write a blind labelling page for each person."""
     from judgemeter.api.label import label
-    from judgemeter.render.console import console
     from judgemeter.render.prepared import labelling_blocks
-    from judgemeter.render.terminal import draw
 
     result = label(spec, items, rater=rater, out=out, sheet=sheet, show=show, seed=seed)
     if as_json:
         print_json(result)
     else:
-        draw(labelling_blocks(result, sheet=sheet), console())
+        print_blocks(labelling_blocks(result, sheet=sheet))

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from judgemeter.cli.common import JsonOption, print_json
+from judgemeter.cli.common import JsonOption, print_blocks, print_json
 
 
 def command(
@@ -44,9 +44,7 @@ def command(
 ) -> None:
     """Draw a frozen, stratified sample for people to label."""
     from judgemeter.api.sample import sample
-    from judgemeter.render.console import console
     from judgemeter.render.prepared import sample_blocks
-    from judgemeter.render.terminal import draw
 
     result = sample(
         items,
@@ -66,4 +64,4 @@ def command(
     if as_json:
         print_json(result)
     else:
-        draw(sample_blocks(result), console())
+        print_blocks(sample_blocks(result))

@@ -94,7 +94,7 @@ def inline_data(address: str) -> tuple[str, str] | None:
 
 
 class JsonEndpoint(ABC):
-    """An `Endpoint` that posts JSON and gets JSON."""
+    """One judge's side of a wire API. Response headers are looked up by lower-case name."""
 
     api_name: str
     endings: Mapping[str, Ending]
@@ -114,7 +114,8 @@ class JsonEndpoint(ABC):
         self._key: str | None = None
 
     @abstractmethod
-    def body(self, messages: Messages) -> dict[str, Any]: ...
+    def body(self, messages: Messages) -> dict[str, Any]:
+        """The request. `messages` is shared between judges and must not be changed."""
 
     @abstractmethod
     def _answer(self, document: dict[str, Any]) -> Reply | Fault | None:
@@ -137,6 +138,7 @@ class JsonEndpoint(ABC):
         return Limits(rpm, tpm) if rpm or tpm else _NO_LIMITS
 
     def read(self, status: int, headers: Mapping[str, str], body: bytes) -> Reply | Fault:
+        """Never raises, whatever the bytes."""
         return self.interpret(status, headers, decode(body), body)
 
     def interpret(

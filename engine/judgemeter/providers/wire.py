@@ -1,8 +1,7 @@
 """What the runner and a wire API say to each other."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, Protocol
+from typing import Any, Literal
 
 # Chat-style messages: {"role": "system" | "user" | "assistant", "content": text or a list of parts}.
 Messages = list[dict[str, Any]]
@@ -56,20 +55,3 @@ class Limits:
 
     rpm: float | None = None
     tpm: float | None = None
-
-
-class Endpoint(Protocol):
-    """One judge's side of a wire API. Response headers are looked up by lower-case name."""
-
-    url: str
-    output_cap: int | None
-
-    def headers(self, key: str | None) -> dict[str, str]: ...
-
-    def body(self, messages: Messages) -> dict[str, Any]:
-        """The request. `messages` is shared between judges and must not be changed."""
-
-    def read(self, status: int, headers: Mapping[str, str], body: bytes) -> Reply | Fault:
-        """Never raises, whatever the bytes."""
-
-    def limits(self, headers: Mapping[str, str]) -> Limits: ...

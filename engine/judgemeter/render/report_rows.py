@@ -1,6 +1,6 @@
 """What the report's tables share: how an estimate fills a cell, and which rows a long table keeps."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from judgemeter.errors import excerpt
 from judgemeter.render.blocks import Block, Fields, Paragraph
@@ -62,11 +62,16 @@ def dispute_kinds(found: Disagreements, judges: Sequence[str]) -> list[tuple[str
     return [(title, disputes) for title, disputes in kinds if disputes is not None and disputes.count]
 
 
+def raters_by_label(labels: Mapping[str, str]) -> dict[str, list[str]]:
+    raters: dict[str, list[str]] = {}
+    for rater, label in labels.items():
+        raters.setdefault(label, []).append(rater)
+    return raters
+
+
 def example_fields(example: Example, full: bool) -> Fields:
     """An item on a few lines: who said what, then its longest fields, then the reasons given."""
-    by_label: dict[str, list[str]] = {}
-    for rater, label in example.labels.items():
-        by_label.setdefault(label, []).append(rater)
+    by_label = raters_by_label(example.labels)
     said = "; ".join(f"{label} ({', '.join(raters)})" for label, raters in by_label.items())
     fields = example.fields or {}
     longest = sorted(fields, key=lambda name: -len(fields[name]))[: None if full else 4]

@@ -6,8 +6,7 @@ from judgemeter.render.amounts import dollars, duration
 from judgemeter.render.blocks import Block, Heading, Paragraph, table
 from judgemeter.results.run import EarlyStop, RunResult
 from judgemeter.results.wording import counted
-
-_OUTCOMES = ("ok", "unparseable", "refused", "truncated", "failed", "human_review")
+from judgemeter.tables.schema import OUTCOMES
 
 
 def run_blocks(result: RunResult) -> Iterator[Block]:
@@ -18,7 +17,7 @@ def run_blocks(result: RunResult) -> Iterator[Block]:
         [
             name,
             f"{judge.calls:,}",
-            *(f"{judge.outcomes[o]:,}" if o in judge.outcomes else "" for o in _OUTCOMES),
+            *(f"{judge.outcomes[o]:,}" if o in judge.outcomes else "" for o in OUTCOMES),
             f"{judge.retries:,}" if judge.retries else "",
             f"{judge.input_tokens:,}",
             f"{judge.output_tokens:,}",
@@ -26,7 +25,7 @@ def run_blocks(result: RunResult) -> Iterator[Block]:
         ]
         for name, judge in result.judges.items()
     ]
-    yield table(["judge", "calls", *_OUTCOMES, "retries", "tokens in", "tokens out", "cost"], rows)
+    yield table(["judge", "calls", *OUTCOMES, "retries", "tokens in", "tokens out", "cost"], rows)
     for name, judge in result.judges.items():
         if judge.fallback_for and (taken := judge.calls - judge.outcomes.get("failed", 0)):
             message = f"{name}, the fallback of {judge.fallback_for}, took {counted(taken, 'call')}."

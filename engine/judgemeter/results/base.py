@@ -4,6 +4,8 @@ import dataclasses
 from collections.abc import Callable, Mapping
 from typing import Any
 
+import orjson
+
 _OMIT = "omit_when_none"
 
 
@@ -76,3 +78,8 @@ class Result:
         """The document that `--json` prints."""
         plain: dict[str, Any] = to_plain(self)
         return plain
+
+
+def json_document(result: Result) -> bytes:
+    """A result as `--json` prints it, and as a record file holds it."""
+    return orjson.dumps(result.to_dict(), option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)

@@ -35,10 +35,11 @@ class Rates:
 
     def next_round(self) -> Numbers:
         """The items to judge next; none when the intervals are narrow enough or the items have run out."""
-        if self._widest() <= self._width:
+        widest = self._widest()
+        if widest <= self._width:
             return self._items[:0]
         # Width falls about as one over the root of n. Aiming short keeps the last round from overshooting.
-        growth = min(max((self._widest() / self._width) ** 1.5, _LEAST_GROWTH), _MOST_GROWTH)
+        growth = min(max((widest / self._width) ** 1.5, _LEAST_GROWTH), _MOST_GROWTH)
         return self._items[self.judged : max(_FIRST_ROUND, math.ceil(self.judged * growth))]
 
     def count(self, items: Numbers, standing: Standing) -> None:

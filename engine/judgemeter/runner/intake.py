@@ -17,6 +17,7 @@ from judgemeter.store.inputs import InputsDraft
 from judgemeter.tables.items import ItemBatch, read_items
 from judgemeter.tables.metadata import MetadataBuilder
 from judgemeter.tables.records import TableLike
+from judgemeter.tables.schema import POLICY_COLUMNS
 
 
 class Intake:
@@ -39,7 +40,7 @@ class Intake:
         metadata = MetadataBuilder(keep=list(self._design.values()))
         fields = [*(self._prompter.fields if self._prompter else ()), *(spec.rubric.pair or ())]
         if spec.policy:
-            fields += ["policy_id", "policy_version", "policy_owner"]
+            fields += POLICY_COLUMNS
         for batch in read_items(self._source, spec.items.id, fields=fields):
             self.warnings += batch.notices
             rows = await self._add(batch, calls)

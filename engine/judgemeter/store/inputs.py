@@ -14,8 +14,7 @@ import pyarrow.parquet as pq
 from judgemeter.store.files import is_damage, open_parquet, parquet_writer, write_parquet
 from judgemeter.store.manifest import damaged_inputs
 from judgemeter.tables.atomic import sync_file
-
-POLICY_COLUMNS = ("policy_id", "policy_version", "policy_owner")
+from judgemeter.tables.schema import POLICY_COLUMNS
 
 # `fields` is the item as JSON; `review` says why it goes to a person and gets no call.
 ITEM_SCHEMA = pa.schema([(name, pa.string()) for name in ("item_id", "fields", "review", *POLICY_COLUMNS)])

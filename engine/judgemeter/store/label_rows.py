@@ -8,10 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from judgemeter.store.inputs import POLICY_COLUMNS, Inputs
+from judgemeter.store.inputs import Inputs
 from judgemeter.store.manifest import read_manifest
 from judgemeter.store.replies import Replies
-from judgemeter.tables.schema import UNSENT
+from judgemeter.tables.schema import POLICY_COLUMNS, UNSENT
 
 Numbers = NDArray[np.int64]
 

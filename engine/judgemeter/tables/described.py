@@ -13,11 +13,12 @@ from judgemeter.tables.dataset import Texts
 from judgemeter.tables.given import Given
 from judgemeter.tables.header import is_unnamed
 from judgemeter.tables.metadata import LONG_TEXT, length_name
+from judgemeter.tables.schema import POLICY_COLUMNS
 from judgemeter.tables.seal import KEY, SAMPLE_COLUMNS, unpack_design
 
 _REASONS = ("rationale", "notes", "note", "reason", "reasoning", "explanation", "comment", "comments")
 PER_CALL = {*_REASONS, "detail", "model_served", "confidence", "quote", "quote_found"}
-PER_CALL |= {"policy_id", "policy_version", "policy_owner", "label_choices"}
+PER_CALL |= {*POLICY_COLUMNS, "label_choices"}
 
 
 def item_columns(given: Given, keep: Collection[str]) -> dict[str, Coded]:

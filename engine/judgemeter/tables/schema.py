@@ -8,6 +8,7 @@ OUTCOMES = ("ok", "unparseable", "refused", "truncated", "failed", "human_review
 UNSENT = "not asked yet"
 
 KEY_COLUMNS = ("item_id", "rater", "criterion", "trial", "order")
+POLICY_COLUMNS = ("policy_id", "policy_version", "policy_owner")
 
 # `label` is null unless `outcome` is "ok". A table may carry further columns, such as `rationale`.
 LABEL_SCHEMA = pa.schema(

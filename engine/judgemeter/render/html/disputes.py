@@ -6,7 +6,7 @@ from html import escape
 from itertools import zip_longest
 
 from judgemeter.render.console import printable
-from judgemeter.render.report_rows import best_first, dispute_kinds
+from judgemeter.render.report_rows import best_first, dispute_kinds, raters_by_label
 from judgemeter.results.agreement import Example
 from judgemeter.results.report import CriterionReport
 from judgemeter.results.wording import counted
@@ -36,10 +36,7 @@ class Row:
 
     @property
     def by_label(self) -> dict[str, list[str]]:
-        raters: dict[str, list[str]] = {}
-        for rater, label in self.labels.items():
-            raters.setdefault(label, []).append(rater)
-        return raters
+        return raters_by_label(self.labels)
 
     @property
     def long(self) -> bool:
