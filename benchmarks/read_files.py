@@ -18,9 +18,9 @@ import pyarrow.csv
 import pyarrow.json
 import pyarrow.parquet
 
-from judgemeter.api.sources import load_sources
-from judgemeter.tables.items import read_items
-from judgemeter.tables.metadata import MetadataBuilder
+from judgemeter.sources.load import load_sources
+from judgemeter.tables.items.metadata import MetadataBuilder
+from judgemeter.tables.items.read import read_items
 from judgemeter.tables.write import write_table
 
 BARE = {

@@ -6,6 +6,14 @@ from typing import TYPE_CHECKING, Any
 from judgemeter.api import display as _display
 
 if TYPE_CHECKING:
+    from judgemeter.api.async_verbs import bench_async as bench_async
+    from judgemeter.api.async_verbs import compare_async as compare_async
+    from judgemeter.api.async_verbs import export_async as export_async
+    from judgemeter.api.async_verbs import gate_async as gate_async
+    from judgemeter.api.async_verbs import label_async as label_async
+    from judgemeter.api.async_verbs import plan_async as plan_async
+    from judgemeter.api.async_verbs import report_async as report_async
+    from judgemeter.api.async_verbs import sample_async as sample_async
     from judgemeter.api.bench import bench as bench
     from judgemeter.api.compare import compare as compare
     from judgemeter.api.export import export as export
@@ -17,14 +25,6 @@ if TYPE_CHECKING:
     from judgemeter.api.run import run as run
     from judgemeter.api.run import run_async as run_async
     from judgemeter.api.sample import sample as sample
-    from judgemeter.api.twins import bench_async as bench_async
-    from judgemeter.api.twins import compare_async as compare_async
-    from judgemeter.api.twins import export_async as export_async
-    from judgemeter.api.twins import gate_async as gate_async
-    from judgemeter.api.twins import label_async as label_async
-    from judgemeter.api.twins import plan_async as plan_async
-    from judgemeter.api.twins import report_async as report_async
-    from judgemeter.api.twins import sample_async as sample_async
     from judgemeter.errors import JudgemeterError as JudgemeterError
     from judgemeter.spec.load import load_spec as load_spec
 
@@ -43,14 +43,14 @@ _HOMES = {
     "label": "api.label",
     "load_spec": "spec.load",
     "sample": "api.sample",
-    "bench_async": "api.twins",
-    "compare_async": "api.twins",
-    "export_async": "api.twins",
-    "gate_async": "api.twins",
-    "label_async": "api.twins",
-    "plan_async": "api.twins",
-    "report_async": "api.twins",
-    "sample_async": "api.twins",
+    "bench_async": "api.async_verbs",
+    "compare_async": "api.async_verbs",
+    "export_async": "api.async_verbs",
+    "gate_async": "api.async_verbs",
+    "label_async": "api.async_verbs",
+    "plan_async": "api.async_verbs",
+    "report_async": "api.async_verbs",
+    "sample_async": "api.async_verbs",
 }
 
 __all__ = list(_HOMES)

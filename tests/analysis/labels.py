@@ -1,8 +1,8 @@
 """Small label tables for tests of the report."""
 
-from judgemeter.analysis.coding import build_panels
+from judgemeter.analysis.panel.coding import build_panels
 from judgemeter.api.report import report
-from judgemeter.api.sources import SourceOptions, load_sources
+from judgemeter.sources.load import SourceOptions, load_sources
 
 
 def rows(rater, labels, *, kind=None, fields=None, **columns):

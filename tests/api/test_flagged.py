@@ -2,7 +2,7 @@ import pytest
 
 from judgemeter.api.flagged import export_items
 from judgemeter.errors import InputError
-from judgemeter.tables.items import read_items
+from judgemeter.tables.items.read import read_items
 from tests.analysis.labels import table
 
 F, P = "fail", "pass"

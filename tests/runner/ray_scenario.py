@@ -10,8 +10,8 @@ from pathlib import Path
 import judgemeter
 from judgemeter.sim.config import SimConfig
 from judgemeter.sim.server import serve
+from tests.runner.record.test_kills import children_of
 from tests.runner.rig import items, on_disk, spec, start, wait_until
-from tests.runner.test_kills import children_of
 
 KEY = "sk-test-0123456789abcdef"
 

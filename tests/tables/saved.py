@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import xlsxwriter
 
-from judgemeter.api.sources import SourceOptions, load_sources
-from judgemeter.tables.items import read_items
+from judgemeter.sources.load import SourceOptions, load_sources
+from judgemeter.tables.items.read import read_items
 
 
 def as_csv(rows, separator=",", end="\n", **options):

@@ -9,29 +9,29 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from judgemeter.analysis import calibration
-from judgemeter.analysis.report import chosen_panels
-from judgemeter.analysis.settings import Settings
+from judgemeter.analysis.report.build import chosen_panels
+from judgemeter.analysis.report.settings import Settings
+from judgemeter.analysis.sections import calibration
 from judgemeter.api.page_file import PagePath, check_page_path, write_page
 from judgemeter.errors import InputError
 from judgemeter.results.bench import Bench, JudgeBench
 from judgemeter.results.notice import Notice
-from judgemeter.runner.calls import Calls, Numbers, lanes_of
-from judgemeter.runner.intake import Intake
-from judgemeter.runner.keys import read_keys
+from judgemeter.runner.calls.calls import Calls, Numbers, lanes_of
+from judgemeter.runner.calls.intake import Intake
+from judgemeter.runner.calls.preflight import check_judges
+from judgemeter.runner.limits.spending import check_prices_known
 from judgemeter.runner.loop import run_blocking
 from judgemeter.runner.measure import Pass, measure
 from judgemeter.runner.options import check_max_cost
-from judgemeter.runner.preflight import check_judges
-from judgemeter.runner.spending import check_prices_known
+from judgemeter.runner.send.api_keys import read_keys
 from judgemeter.spec.load import SpecLike, load_spec
 from judgemeter.spec.model import Spec
 from judgemeter.store.shard import item_hashes
 from judgemeter.tables.dataset import Dataset
-from judgemeter.tables.labels import read_humans
-from judgemeter.tables.records import TableLike
+from judgemeter.tables.formats.records import TableLike
+from judgemeter.tables.labels.read import read_humans
+from judgemeter.tables.labels.stack import stack
 from judgemeter.tables.schema import LABEL_SCHEMA
-from judgemeter.tables.stack import stack
 from judgemeter_stats import Estimate
 
 

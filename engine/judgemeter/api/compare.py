@@ -7,26 +7,26 @@ from typing import Any
 
 import pyarrow.compute as pc
 
-from judgemeter.analysis.cautions import panel_warnings
-from judgemeter.analysis.coding import build_panels
-from judgemeter.analysis.compare import Asked, compare_panels
-from judgemeter.analysis.sampling import Resampling
-from judgemeter.analysis.settings import Settings
-from judgemeter.analysis.side_by_side import pair_raters, side_by_side
-from judgemeter.api.arguments import as_list, bin_cuts
+from judgemeter.analysis.compare.drift import Asked, compare_panels
+from judgemeter.analysis.compare.side_by_side import pair_raters, side_by_side
+from judgemeter.analysis.panel.coding import build_panels
+from judgemeter.analysis.panel.sampling import Resampling
+from judgemeter.analysis.report.cautions import panel_warnings
+from judgemeter.analysis.report.settings import Settings
 from judgemeter.api.page_file import PagePath, check_page_path, write_page
-from judgemeter.api.sources import Source, SourceOptions, load_each
 from judgemeter.errors import InputError
 from judgemeter.results.compare import CompareResult
 from judgemeter.results.notice import Notice
 from judgemeter.results.wording import listed
+from judgemeter.sources.joining import checked_weights
+from judgemeter.sources.load import Source, SourceOptions, load_each
 from judgemeter.spec.load import SpecLike, load_spec
 from judgemeter.spec.model import Spec
+from judgemeter.tables.arguments import as_list, bin_cuts
 from judgemeter.tables.dataset import Dataset
-from judgemeter.tables.joining import checked_weights
-from judgemeter.tables.labels import read_humans
-from judgemeter.tables.records import TableLike, path_of
-from judgemeter.tables.stack import rater_kinds, stack
+from judgemeter.tables.formats.records import TableLike, path_of
+from judgemeter.tables.labels.read import read_humans
+from judgemeter.tables.labels.stack import rater_kinds, stack
 
 
 def compare(

@@ -7,16 +7,16 @@ from typing import Any
 
 import pyarrow as pa
 
-from judgemeter.analysis.queue import chosen_items
-from judgemeter.analysis.report import chosen_panels
-from judgemeter.analysis.settings import Settings
-from judgemeter.api.arguments import as_list
-from judgemeter.api.sources import Source, SourceOptions, as_sources, load_sources
+from judgemeter.analysis.report.build import chosen_panels
+from judgemeter.analysis.report.queue import chosen_items
+from judgemeter.analysis.report.settings import Settings
 from judgemeter.errors import InputError
+from judgemeter.sources.load import Source, SourceOptions, as_sources, load_sources
+from judgemeter.tables.arguments import as_list
 from judgemeter.tables.dataset import Dataset
-from judgemeter.tables.records import path_of
-from judgemeter.tables.seal import SAMPLE_COLUMNS
-from judgemeter.tables.stack import merge_items
+from judgemeter.tables.formats.records import path_of
+from judgemeter.tables.items.seal import SAMPLE_COLUMNS
+from judgemeter.tables.labels.stack import merge_items
 from judgemeter.tables.write import table_format, write_table
 
 

@@ -8,16 +8,15 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from judgemeter.analysis.coding import build_panels
-from judgemeter.analysis.gate import hold_gates
-from judgemeter.analysis.gate_targets import Material, check_gates
-from judgemeter.analysis.record import make_record
-from judgemeter.analysis.sampling import Resampling
-from judgemeter.analysis.settings import Settings
-from judgemeter.analysis.side_by_side import pair_raters, side_by_side
+from judgemeter.analysis.compare.side_by_side import pair_raters, side_by_side
+from judgemeter.analysis.gate.decide import hold_gates
+from judgemeter.analysis.gate.targets import Material, check_gates
+from judgemeter.analysis.panel.coding import build_panels
+from judgemeter.analysis.panel.sampling import Resampling
+from judgemeter.analysis.record.record import make_record
+from judgemeter.analysis.report.settings import Settings
 from judgemeter.api.compare import with_people_of
 from judgemeter.api.report import human_floor
-from judgemeter.api.sources import Source, SourceOptions, as_sources, load_each, load_sources
 from judgemeter.errors import InputError
 from judgemeter.judging.policy import intake, read_register
 from judgemeter.render.gate import gate_blocks
@@ -25,10 +24,11 @@ from judgemeter.render.junit import junit_xml
 from judgemeter.render.markdown import markdown_of
 from judgemeter.results.base import json_document
 from judgemeter.results.gate import GateResult
+from judgemeter.sources.load import Source, SourceOptions, as_sources, load_each, load_sources
 from judgemeter.spec.load import SpecLike, load_spec
 from judgemeter.spec.model import Spec
 from judgemeter.tables.dataset import Dataset
-from judgemeter.tables.records import TableLike
+from judgemeter.tables.formats.records import TableLike
 from judgemeter.tables.schema import POLICY_COLUMNS
 from judgemeter.tables.write import writing
 

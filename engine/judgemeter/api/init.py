@@ -17,10 +17,10 @@ from judgemeter.spec.load import load_spec
 from judgemeter.spec.presets import PRESETS, preset_name
 from judgemeter.spec.schema import schema_text
 from judgemeter.tables.cells import cell_text, find_name, listed, name_key
-from judgemeter.tables.fields import gives_away, media_kind
-from judgemeter.tables.items import read_items
-from judgemeter.tables.records import TableLike, name_of, opened, path_of, read_rows
-from judgemeter.tables.rows import Row
+from judgemeter.tables.formats.records import TableLike, name_of, opened, path_of, read_rows
+from judgemeter.tables.formats.rows import Row
+from judgemeter.tables.items.fields import gives_away, media_kind
+from judgemeter.tables.items.read import read_items
 from judgemeter.tables.write import write_jsonl, writing
 
 _TABLE_FILE = re.compile(r"[^.~].*\.(jsonl|ndjson|json|csv|tsv|parquet|xlsx)(\.gz)?", re.IGNORECASE)

@@ -9,23 +9,23 @@ from urllib.parse import quote
 
 import orjson
 
-from judgemeter.analysis.draw import shuffled
-from judgemeter.api.arguments import as_list
 from judgemeter.errors import InputError, did_you_mean
-from judgemeter.render.label_page import Field, Task, page_html
-from judgemeter.render.label_sheet import SHEET_CELL, sheet_csv
+from judgemeter.labelling.draw import shuffled
+from judgemeter.labelling.page import Field, Task, page_html
+from judgemeter.labelling.sheet import SHEET_CELL, sheet_csv
 from judgemeter.results.label import Labelling
 from judgemeter.results.notice import Notice
 from judgemeter.spec.load import SpecLike, load_spec, prompt_template
 from judgemeter.spec.model import Spec
+from judgemeter.tables.arguments import as_list
 from judgemeter.tables.cells import cell_text, find_name, flatten, listed
-from judgemeter.tables.fields import gives_away, media_kind
-from judgemeter.tables.items import field_of, read_items
-from judgemeter.tables.limits import check_count
-from judgemeter.tables.matching import unmatched_ids
-from judgemeter.tables.records import TableLike, name_of, opened, path_of, read_rows
-from judgemeter.tables.rows import Row
-from judgemeter.tables.seal import SAMPLE_COLUMNS, WEIGHT, pack_design
+from judgemeter.tables.formats.limits import check_count
+from judgemeter.tables.formats.records import TableLike, name_of, opened, path_of, read_rows
+from judgemeter.tables.formats.rows import Row
+from judgemeter.tables.items.fields import gives_away, media_kind
+from judgemeter.tables.items.read import field_of, read_items
+from judgemeter.tables.items.seal import SAMPLE_COLUMNS, WEIGHT, pack_design
+from judgemeter.tables.labels.matching import unmatched_ids
 from judgemeter.tables.write import writing
 
 MOST_ITEMS = 20_000

@@ -7,22 +7,22 @@ from pathlib import Path
 
 import numpy as np
 
-from judgemeter.analysis.budgets import kappa_labels, label_budgets
+from judgemeter.analysis.gate.budgets import kappa_labels, label_budgets
 from judgemeter.errors import InputError, SpecError
 from judgemeter.results.notice import Notice
 from judgemeter.results.plan import Plan
-from judgemeter.runner.calls import Calls
+from judgemeter.runner.calls.calls import Calls
+from judgemeter.runner.calls.intake import Intake
+from judgemeter.runner.calls.preflight import check_judges
+from judgemeter.runner.calls.selection import Standing, regular_calls
 from judgemeter.runner.forecast import Forecast
-from judgemeter.runner.intake import Intake
-from judgemeter.runner.keys import read_keys
+from judgemeter.runner.limits.tokens import ASSUMED_OUTPUT_TOKENS
 from judgemeter.runner.loop import run_blocking
 from judgemeter.runner.options import Options
-from judgemeter.runner.preflight import check_judges
-from judgemeter.runner.selection import Standing, regular_calls
-from judgemeter.runner.tokens import ASSUMED_OUTPUT_TOKENS
+from judgemeter.runner.send.api_keys import read_keys
 from judgemeter.spec.load import SpecLike, load_spec
 from judgemeter.store.replies import Replies
-from judgemeter.tables.records import TableLike
+from judgemeter.tables.formats.records import TableLike
 
 _BATCH_SECONDS = 24 * 3600.0
 

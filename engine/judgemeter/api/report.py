@@ -4,16 +4,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal
 
-from judgemeter.analysis.report import build_report
-from judgemeter.analysis.sampling import Resampling
-from judgemeter.analysis.settings import DEFAULT_FLOOR, Settings
+from judgemeter.analysis.panel.sampling import Resampling
+from judgemeter.analysis.report.build import build_report
+from judgemeter.analysis.report.settings import DEFAULT_FLOOR, Settings
 from judgemeter.api import page_file
-from judgemeter.api.arguments import as_list
-from judgemeter.api.sources import Source, SourceOptions, as_sources, load_sources
 from judgemeter.results.report import Report
+from judgemeter.sources.load import Source, SourceOptions, as_sources, load_sources
 from judgemeter.spec.load import SpecLike, load_spec
 from judgemeter.spec.model import Spec
-from judgemeter.tables.records import TableLike, path_of
+from judgemeter.tables.arguments import as_list
+from judgemeter.tables.formats.records import TableLike, path_of
 
 
 def report(

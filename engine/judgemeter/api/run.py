@@ -11,7 +11,7 @@ from judgemeter.runner.loop import run_blocking
 from judgemeter.runner.options import Options
 from judgemeter.spec.load import SpecLike, load_spec
 from judgemeter.store.shard import Shard
-from judgemeter.tables.records import TableLike
+from judgemeter.tables.formats.records import TableLike
 
 
 class RunOptions(TypedDict, total=False):

@@ -8,25 +8,26 @@ from typing import Any
 
 import pyarrow.compute as pc
 
-from judgemeter.analysis.draw import CROSSED, allocate, bin_name, shuffled, wanted_shares
-from judgemeter.analysis.sampling import NO_STRATUM
-from judgemeter.api.arguments import as_list, bin_cuts
-from judgemeter.api.sources import Source, SourceOptions, as_sources, load_sources
+from judgemeter.analysis.panel.bins import bin_name
+from judgemeter.analysis.panel.sampling import NO_STRATUM
 from judgemeter.errors import InputError, did_you_mean
+from judgemeter.labelling.draw import CROSSED, allocate, shuffled, wanted_shares
+from judgemeter.labelling.sample_file import record_path, write_sample
 from judgemeter.results.base import json_document
 from judgemeter.results.notice import Notice
 from judgemeter.results.sample import Sample, SampleStratum
+from judgemeter.sources.load import Source, SourceOptions, as_sources, load_sources
 from judgemeter.spec.load import load_spec
 from judgemeter.spec.model import Spec
 from judgemeter.spec.scale import label_number
+from judgemeter.tables.arguments import as_list, bin_cuts
 from judgemeter.tables.cells import cell_text, decimal_point, find_name, flatten, listed
-from judgemeter.tables.items import field_of, read_items
-from judgemeter.tables.matching import unmatched_ids
-from judgemeter.tables.records import TableLike, name_of, opened, path_of, read_rows
-from judgemeter.tables.rows import Row
-from judgemeter.tables.sample_file import record_path, write_sample
-from judgemeter.tables.seal import SAMPLE_COLUMNS, STRATUM, WEIGHT
-from judgemeter.tables.stack import rater_kinds
+from judgemeter.tables.formats.records import TableLike, name_of, opened, path_of, read_rows
+from judgemeter.tables.formats.rows import Row
+from judgemeter.tables.items.read import field_of, read_items
+from judgemeter.tables.items.seal import SAMPLE_COLUMNS, STRATUM, WEIGHT
+from judgemeter.tables.labels.matching import unmatched_ids
+from judgemeter.tables.labels.stack import rater_kinds
 from judgemeter.tables.write import table_format, writing
 
 

@@ -104,7 +104,7 @@ def _print_figures(out: Path) -> None:
     from judgemeter.api.report import report
     from judgemeter.errors import JudgemeterError
     from judgemeter.render.blocks import Paragraph
-    from judgemeter.render.report import print_report
+    from judgemeter.render.report.layout import print_report
 
     release_memory()
     print()

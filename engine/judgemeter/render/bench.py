@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from judgemeter.render.amounts import dollars, duration
 from judgemeter.render.blocks import Block, Heading, Paragraph, table
-from judgemeter.render.report import warning_blocks
-from judgemeter.render.report_rows import cell, plain
+from judgemeter.render.report.layout import warning_blocks
+from judgemeter.render.report.rows import cell, plain
 from judgemeter.results.bench import Bench, Throughput
 from judgemeter.results.wording import counted, listed, percent
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from judgemeter.render.blocks import Block, Heading, Paragraph, table
-from judgemeter.render.report import warning_blocks
-from judgemeter.render.report_rows import cell
+from judgemeter.render.report.layout import warning_blocks
+from judgemeter.render.report.rows import cell
 from judgemeter.results.compare import AgainstPeople, Change, CompareResult, Comparison
 from judgemeter.results.wording import Spell, counted, interval, listed, percent, points, signed
 

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 
 from judgemeter.render.blocks import Block, Heading, Paragraph, table
-from judgemeter.render.report import warning_blocks
-from judgemeter.render.report_rows import cell
+from judgemeter.render.report.layout import warning_blocks
+from judgemeter.render.report.rows import cell
 from judgemeter.results.gate import Check, GateResult, Verdict
 from judgemeter.results.wording import listed, number
 

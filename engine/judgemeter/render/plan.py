@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from judgemeter.render.amounts import dollars, duration
 from judgemeter.render.blocks import Block, Heading, Paragraph, table
-from judgemeter.render.report import warning_blocks
+from judgemeter.render.report.layout import warning_blocks
 from judgemeter.results.plan import Plan
 from judgemeter.results.wording import counted
 

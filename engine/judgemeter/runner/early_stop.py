@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 
 from judgemeter.errors import SpecError
 from judgemeter.results.run import EarlyStop
-from judgemeter.runner.calls import Calls, Numbers
-from judgemeter.runner.selection import Standing
+from judgemeter.runner.calls.calls import Calls, Numbers
+from judgemeter.runner.calls.selection import Standing
 from judgemeter.spec.model import Spec
 from judgemeter_stats import confidence_sequence
 

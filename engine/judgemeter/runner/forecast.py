@@ -7,12 +7,12 @@ import numpy as np
 from judgemeter.providers.wire import Usage
 from judgemeter.results.notice import Notice
 from judgemeter.results.plan import JudgePlan, ProviderPlan
-from judgemeter.runner.calls import Calls, Numbers, lanes_of
-from judgemeter.runner.engine import concurrency_of
-from judgemeter.runner.keys import Key
-from judgemeter.runner.model_judge import ModelJudge
-from judgemeter.runner.throttle import HEADROOM
-from judgemeter.runner.tokens import BYTES_A_TOKEN, counted
+from judgemeter.runner.calls.calls import Calls, Numbers, lanes_of
+from judgemeter.runner.limits.throttle import HEADROOM
+from judgemeter.runner.limits.tokens import BYTES_A_TOKEN, counted
+from judgemeter.runner.send.api_keys import Key
+from judgemeter.runner.send.engine import concurrency_of
+from judgemeter.runner.send.model_judge import ModelJudge
 from judgemeter.spec.model import Spec
 
 # Prices can depend on a prompt's size, so this many calls, spread evenly by size, are priced one by one.

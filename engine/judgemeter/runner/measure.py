@@ -9,11 +9,11 @@ import pyarrow.compute as pc
 
 from judgemeter.results.bench import Throughput
 from judgemeter.results.run import Stop
-from judgemeter.runner.calls import Calls, Numbers
-from judgemeter.runner.engine import Job, concurrency_of, open_engine
-from judgemeter.runner.keys import Key
-from judgemeter.runner.outbox import Outbox
-from judgemeter.runner.provider_lane import ProviderLane
+from judgemeter.runner.calls.calls import Calls, Numbers
+from judgemeter.runner.send.api_keys import Key
+from judgemeter.runner.send.engine import Job, concurrency_of, open_engine
+from judgemeter.runner.send.outbox import Outbox
+from judgemeter.runner.send.provider_lane import ProviderLane
 from judgemeter.spec.model import Spec
 from judgemeter.store.rows import REPLY_SCHEMA
 

@@ -12,27 +12,27 @@ from anyio.to_thread import run_sync
 
 from judgemeter.results.notice import Notice
 from judgemeter.results.run import EarlyStop, RunResult, Stop
-from judgemeter.runner.batch_sender import open_batches, outside_batches
-from judgemeter.runner.calls import Calls, Numbers, lanes_of
-from judgemeter.runner.describe import manifest_of
+from judgemeter.runner.batch.sender import open_batches, outside_batches
+from judgemeter.runner.calls.calls import Calls, Numbers, lanes_of
+from judgemeter.runner.calls.intake import Intake
+from judgemeter.runner.calls.preflight import check_judges
+from judgemeter.runner.calls.selection import Standing, chosen_items, fallback_calls, regular_calls
 from judgemeter.runner.early_stop import Rates, check_can_stop_early
-from judgemeter.runner.engine import Job, Sender, open_engine
-from judgemeter.runner.intake import Intake
-from judgemeter.runner.keys import Key, read_keys
+from judgemeter.runner.limits.spending import budget_left, check_prices_known
 from judgemeter.runner.options import Options
-from judgemeter.runner.preflight import check_judges
-from judgemeter.runner.recorder import Recorder, Watcher
-from judgemeter.runner.reread import reread
-from judgemeter.runner.selection import Standing, chosen_items, fallback_calls, regular_calls
-from judgemeter.runner.spending import budget_left, check_prices_known
-from judgemeter.runner.summary import judge_runs
-from judgemeter.runner.tally import Tally
+from judgemeter.runner.record.describe import manifest_of
+from judgemeter.runner.record.recorder import Recorder, Watcher
+from judgemeter.runner.record.reread import reread
+from judgemeter.runner.record.summary import judge_runs
+from judgemeter.runner.record.tally import Tally
+from judgemeter.runner.send.api_keys import Key, read_keys
+from judgemeter.runner.send.engine import Job, Sender, open_engine
 from judgemeter.spec.model import Spec
 from judgemeter.store.batches import BatchBook
 from judgemeter.store.writer import RunWriter, open_for_writing
-from judgemeter.tables.labels import read_humans
-from judgemeter.tables.matching import unmatched_ids
-from judgemeter.tables.records import TableLike
+from judgemeter.tables.formats.records import TableLike
+from judgemeter.tables.labels.matching import unmatched_ids
+from judgemeter.tables.labels.read import read_humans
 
 
 async def run(
@@ -147,13 +147,13 @@ class _Session:
             ):
                 yield sender
             return
-        from judgemeter.runner.fleet import Fleet
-        from judgemeter.runner.local_workers import local_workers
+        from judgemeter.runner.workers.fleet import Fleet
+        from judgemeter.runner.workers.local import local_workers
 
         if options.ray is None:
             workers = local_workers(options.workers or 1)
         else:
-            from judgemeter.runner.ray_workers import ray_workers
+            from judgemeter.runner.workers.ray_actors import ray_workers
 
             workers = ray_workers(options.ray, options.workers)
         with workers as handles:

@@ -15,7 +15,7 @@ from judgemeter.store.manifest import MANIFEST
 from judgemeter.store.shard import Shard, shards_of
 from judgemeter.tables.cells import cell_text
 from judgemeter.tables.dataset import Dataset, JudgeInfo, Texts
-from judgemeter.tables.stack import stack
+from judgemeter.tables.labels.stack import stack
 
 
 def is_run(path: Path) -> bool:

@@ -14,9 +14,9 @@ import pyarrow.compute as pc
 from judgemeter.errors import InputError
 from judgemeter.tables.atomic import replacing
 from judgemeter.tables.cells import cell_text
-from judgemeter.tables.rows import BATCH_ROWS, Row
+from judgemeter.tables.formats.rows import BATCH_ROWS, Row
+from judgemeter.tables.items.seal import SAMPLE_COLUMNS
 from judgemeter.tables.schema import LABEL_SCHEMA
-from judgemeter.tables.seal import SAMPLE_COLUMNS
 
 # Cells that must read back exactly, whatever they start with.
 _EXACT = (*LABEL_SCHEMA.names, *SAMPLE_COLUMNS)

@@ -11,8 +11,8 @@ from judgemeter.render.html.heat_map import MOST_WRITTEN
 from judgemeter.render.html.layout import Page, Section, outline
 from judgemeter.render.html.report_plots import confusion, first_of
 from judgemeter.render.html.svg import Key, Plot
-from judgemeter.render.report_agreement import confusion_table
-from judgemeter.render.report_rows import MOST_ROWS
+from judgemeter.render.report.agreement import confusion_table
+from judgemeter.render.report.rows import MOST_ROWS
 from judgemeter.results.compare import CompareResult, Comparison
 from judgemeter.results.wording import points, signed
 

@@ -6,7 +6,7 @@ from html import escape
 from itertools import zip_longest
 
 from judgemeter.render.console import printable
-from judgemeter.render.report_rows import best_first, dispute_kinds, raters_by_label
+from judgemeter.render.report.rows import best_first, dispute_kinds, raters_by_label
 from judgemeter.results.agreement import Example
 from judgemeter.results.report import CriterionReport
 from judgemeter.results.wording import counted

@@ -8,7 +8,7 @@ from judgemeter.render.html import disputes
 from judgemeter.render.html import report_plots as plots
 from judgemeter.render.html.heat_map import MOST_WRITTEN
 from judgemeter.render.html.layout import Page, Section, outline
-from judgemeter.render.report import report_blocks
+from judgemeter.render.report.layout import report_blocks
 from judgemeter.results.report import CriterionReport, Report
 
 # The tables of disputes get what the plots leave of this, which keeps a page well under 5 MB.

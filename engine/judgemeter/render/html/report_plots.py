@@ -8,9 +8,9 @@ from judgemeter.render.blocks import Table
 from judgemeter.render.html.charts import Guide, Mark, Point, intervals, percent_ticks, points, shares
 from judgemeter.render.html.heat_map import MOST_WRITTEN, Cell, heat_map
 from judgemeter.render.html.svg import SERIES, Key, Plot
-from judgemeter.render.report_agreement import MOST_PEOPLE
-from judgemeter.render.report_calibration import MOST_STRATA
-from judgemeter.render.report_rows import MOST_ROWS, best_first, featured
+from judgemeter.render.report.agreement import MOST_PEOPLE
+from judgemeter.render.report.calibration import MOST_STRATA
+from judgemeter.render.report.rows import MOST_ROWS, best_first, featured
 from judgemeter.results.report import CriterionReport
 from judgemeter.results.wording import counted, figure, interval, percent, with_n
 from judgemeter_stats import Estimate

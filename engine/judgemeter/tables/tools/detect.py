@@ -8,11 +8,17 @@ from typing import Any
 from judgemeter.errors import InputError
 from judgemeter.results.notice import Notice
 from judgemeter.tables.cells import cell_text, find_name
-from judgemeter.tables.files import File
-from judgemeter.tables.grid import Grid, grid_of_rows, read_grid
-from judgemeter.tables.hints import DEFAULT_CRITERION, Hints
-from judgemeter.tables.json_rows import checked_row, document_rows, is_json_lines, json_rows, read_document
-from judgemeter.tables.rows import Row, in_batches
+from judgemeter.tables.formats.files import File
+from judgemeter.tables.formats.grid import Grid, grid_of_rows, read_grid
+from judgemeter.tables.formats.json_rows import (
+    checked_row,
+    document_rows,
+    is_json_lines,
+    json_rows,
+    read_document,
+)
+from judgemeter.tables.formats.rows import Row, in_batches
+from judgemeter.tables.labels.hints import DEFAULT_CRITERION, Hints
 from judgemeter.tables.tools import inspect_ai, label_studio, promptfoo
 
 Reader = Callable[[], Iterable[Row]]

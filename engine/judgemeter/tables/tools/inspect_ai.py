@@ -9,10 +9,10 @@ from typing import Any
 import pyarrow as pa
 
 from judgemeter.errors import InputError
-from judgemeter.tables.files import FORMATS, File, open_archive
-from judgemeter.tables.json_rows import parse_json
-from judgemeter.tables.limits import check_document
-from judgemeter.tables.rows import Row
+from judgemeter.tables.formats.files import FORMATS, File, open_archive
+from judgemeter.tables.formats.json_rows import parse_json
+from judgemeter.tables.formats.limits import check_document
+from judgemeter.tables.formats.rows import Row
 from judgemeter.tables.tools.item_fields import item_fields
 
 _ZSTANDARD = 93

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from judgemeter.tables.cells import cell_text, find_name, name_key
-from judgemeter.tables.described import PER_CALL
-from judgemeter.tables.rows import Row
+from judgemeter.tables.formats.rows import Row
+from judgemeter.tables.labels.described import PER_CALL
 from judgemeter.tables.schema import LABEL_SCHEMA
 
 _TAKEN = {*LABEL_SCHEMA.names, *PER_CALL}

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from judgemeter.tables.cells import cell_text, find_name
-from judgemeter.tables.grid import Grid
-from judgemeter.tables.guess import label_like
-from judgemeter.tables.hints import Hints
-from judgemeter.tables.rows import Row
+from judgemeter.tables.formats.grid import Grid
+from judgemeter.tables.formats.rows import Row
+from judgemeter.tables.labels.guess import label_like
+from judgemeter.tables.labels.hints import Hints
 from judgemeter.tables.tools.item_fields import item_fields, own_id
 
 _BOOKKEEPING = {"id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement"}

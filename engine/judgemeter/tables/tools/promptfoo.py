@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from judgemeter.tables.cells import cell_text
-from judgemeter.tables.rows import Row
+from judgemeter.tables.formats.rows import Row
 from judgemeter.tables.tools.item_fields import item_fields, own_id
 
 # Assertions that ask a model. The rest are code, and their rater is promptfoo itself.

@@ -1,0 +1,1 @@
+"""Compares an old judge with a new one on the same items."""

@@ -1,0 +1,182 @@
+"""Has a judge drifted, stayed as it was, or is it too soon to say?"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from judgemeter.analysis.compare.buckets import REGRESSES, Buckets, buckets_of
+from judgemeter.analysis.compare.side_by_side import NEW, OLD
+from judgemeter.analysis.panel.panel import ABSENT, Codes, Panel
+from judgemeter.analysis.record.pinning import differences
+from judgemeter.analysis.sections.shift import default_margin, kappa_change, shift, shift_p_value, within
+from judgemeter.errors import InputError
+from judgemeter.results.compare import AgainstPeople, Change, CompareResult, Comparison, Drift
+from judgemeter.results.notice import Notice
+from judgemeter.results.wording import counted, listed
+from judgemeter_stats import holm, judge_kappa
+
+# The chance of any call of drift, over all the shifts of one result, where nothing has drifted.
+FALSE_DRIFT = 0.05
+
+_REGRESSION = f"{REGRESSES.capitalize()}."
+
+
+@dataclass(frozen=True)
+class Asked:
+    """Each field is described under `judgemeter.compare`."""
+
+    by: str | None = None
+    cuts: Sequence[float] = ()
+    margin: float | None = None
+
+
+def compare_panels(
+    panels: Mapping[str, Panel], pairs: Sequence[tuple[str, str]], asked: Asked, warnings: Sequence[Notice]
+) -> CompareResult:
+    """`panels` hold both sources side by side."""
+    cases = [
+        (panel, old, new, buckets_of(panel, old + OLD, new + NEW, asked.by, asked.cuts))
+        for panel in panels.values()
+        for old, new in pairs
+        if old + OLD in panel.codes and new + NEW in panel.codes
+    ]
+    if not cases:
+        raise InputError(
+            "The two raters have no criterion in common. Choose with --old-rater and --new-rater."
+        )
+    # No p-value is below 1 / flips, and Holm multiplies the least by the number of tests.
+    flips = int(2 / FALSE_DRIFT) * sum(1 + len(buckets.members) for *_, buckets in cases)
+    drafts, notices = [], list(warnings)
+    for panel, old, new, buckets in cases:
+        drafts.append(_comparison(panel, old, new, buckets, asked.margin, flips))
+        notices += _cautions(panel, drafts[-1], buckets)
+    raw = [change.p_value for draft in drafts for change in (draft, *draft.strata.values())]
+    corrected = iter(holm(raw))
+    comparisons = tuple(_decided(draft, corrected, stated=asked.margin is not None) for draft in drafts)
+    if all(map(_weighted, comparisons)):
+        # The items without a weight, such as the rest of production, are in no figure.
+        notices = [notice for notice in notices if notice.code != "weights_incomplete"]
+    return CompareResult(warnings=tuple(dict.fromkeys(notices)), comparisons=comparisons)
+
+
+def _weighted(comparison: Comparison) -> bool:
+    return comparison.within.basis == "population"
+
+
+def _comparison(
+    panel: Panel, old: str, new: str, buckets: Buckets, margin: float | None, flips: int
+) -> Comparison:
+    """Its p-values are not yet corrected, and its verdicts not yet given."""
+    a, b = panel.codes[old + OLD], panel.codes[new + NEW]
+    before, after = panel.about(old + OLD), panel.about(new + NEW)
+    strata = {}
+    for name, items in buckets.members.items():
+        change = Change(**_figures(panel.take(items), buckets.baseline[items], b[items], flips))
+        strata[name] = replace(change, p_value=None, reason=_REGRESSION) if buckets.regresses else change
+    return Comparison(
+        **_figures(panel, a, b, flips),
+        criterion=panel.criterion,
+        old=old,
+        new=new,
+        labels=panel.scale.labels,
+        confusion=tuple(map(tuple, panel.table(a, b).counts)),
+        shift_in="mean" if panel.scale.ordered else "flag_rate",
+        margin=default_margin(panel) if margin is None else margin,
+        tolerance=panel.scale.tolerance or 0.0,
+        only_old=int(((a >= 0) & (b < 0)).sum()),
+        only_new=int(((a < 0) & (b >= 0)).sum()),
+        strata=strata,
+        by=buckets.by,
+        baseline_trial=buckets.trial if strata else None,
+        differences=tuple(differences(before, after)) if before.fingerprint and after.fingerprint else None,
+        against_people=_against_people(panel, old + OLD, new + NEW),
+    )
+
+
+def _figures(panel: Panel, a: Codes, b: Codes, flips: int) -> dict[str, Any]:
+    both = (a >= 0) & (b >= 0)
+    return {
+        "n": int(both.sum()),
+        "changed": int((both & (a != b)).sum()),
+        "kappa": panel.table(a, b).kappa(panel.scale.weights),
+        "within": within(panel, a, b),
+        "shift": shift(panel, a, b),
+        "p_value": shift_p_value(panel, a, b, flips),
+        "verdict": "undecided",
+        "reason": "",
+    }
+
+
+def _against_people(panel: Panel, old: str, new: str) -> AgainstPeople | None:
+    shared = panel.take(panel.scored_by_all((old, new)) & (panel.human_count > 0))
+    if not shared.size:
+        return None
+    difference = kappa_change(shared, shared.codes[old], shared.codes[new])
+    options = {"weights": shared.scale.weights, **shared.options(shared.human_count > 0)}
+    before, after = (judge_kappa(shared.human_codes, shared.codes[rater], **options) for rater in (old, new))
+    better, worse = (difference.low or 0) > 0, (difference.high or 0) < 0
+    return AgainstPeople(
+        old=before,
+        new=after,
+        difference=difference,
+        verdict="better" if better else "worse" if worse else "undecided",
+    )
+
+
+def _decided(draft: Comparison, corrected: Iterator[float | None], *, stated: bool) -> Comparison:
+    def decide(change: Change) -> dict[str, Any]:
+        p_value = next(corrected)
+        verdict, reason = _verdict(change, p_value, draft.margin, stated)
+        return {"p_value": p_value, "verdict": verdict, "reason": reason}
+
+    whole = decide(draft)
+    strata = {name: replace(change, **decide(change)) for name, change in draft.strata.items()}
+    drifting = [name for name, change in strata.items() if change.verdict == "drift"]
+    if drifting and whole["verdict"] != "drift":
+        reason = f"The overall shift hides drift in {listed(drifting)}."
+        whole |= {"verdict": "drift", "reason": reason}
+    return replace(draft, strata=strata, **whole)
+
+
+def _verdict(change: Change, p_value: float | None, margin: float, stated: bool) -> tuple[Drift, str]:
+    """A margin that the user stated says which real shifts do not matter. The default one cannot."""
+    low, high = change.shift.low, change.shift.high
+    if change.reason:
+        return "undecided", change.reason
+    if low is None or high is None:
+        return (
+            "undecided",
+            f"The shift cannot be measured: {(change.shift.reason or 'no items').rstrip('.')}.",
+        )
+    inside = -margin <= low and high <= margin
+    if p_value is not None and p_value < FALSE_DRIFT and not (stated and inside):
+        return "drift", "The shift is more than chance would give."
+    if inside:
+        return "stable", f"The whole interval of the shift is within ±{margin:g}."
+    return "undecided", f"Chance could give this shift, but its interval reaches beyond ±{margin:g}."
+
+
+def _cautions(panel: Panel, draft: Comparison, buckets: Buckets) -> Iterator[Notice]:
+    if buckets.regresses and draft.strata:
+        yield Notice(
+            "regression_to_mean",
+            f"Buckets of {draft.old}'s own labels move toward the middle with no drift at all, so they are "
+            "undecided. Score the items with the old judge a second time (trials = 2), or use --by with a "
+            "field that does not come from its labels.",
+        )
+    if buckets.repeats_itself:
+        yield Notice(
+            "identical_trials",
+            f"{draft.criterion}: the second trial of {draft.old} repeats its first on every item. If a cache "
+            "answered it, it is no second baseline, and the buckets' shifts include regression to the mean.",
+        )
+    unshared = (panel.codes[draft.new + NEW] != ABSENT) & (panel.codes[draft.old + OLD] == ABSENT)
+    if unshared.any():
+        yield Notice(
+            "not_in_old",
+            f"{draft.new} has {counted(int(unshared.sum()), 'item')} that the old rater was never given. "
+            "They are left out. If that is a surprise, check that the item ids match.",
+        )
+    for rater in (draft.old + OLD, draft.new + NEW):
+        if len(served := panel.about(rater).models_served) > 1:
+            yield Notice("served_model_changed", f"{rater} was served by several models: {listed(served)}.")

@@ -1,0 +1,89 @@
+"""An old source and a new one as one dataset, and which of their raters belong together."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from judgemeter.errors import InputError, did_you_mean
+from judgemeter.results.wording import listed
+from judgemeter.tables.dataset import Dataset
+from judgemeter.tables.labels.matching import unmatched_ids
+from judgemeter.tables.labels.stack import rater_kinds, stack
+
+# The same judge usually has the same name in both sources.
+OLD, NEW = " (old)", " (new)"
+
+
+def pair_raters(
+    old: Dataset, new: Dataset, old_rater: str | None, new_rater: str | None, options: Sequence[str]
+) -> list[tuple[str, str]]:
+    """Raters of the same name; failing that, a source's only judge with each of the other's.
+
+    `options` are the command's names for `old_rater` and `new_rater`.
+    """
+    olds, news = _candidates(old, old_rater, options[0]), _candidates(new, new_rater, options[-1])
+    if namesakes := [(name, name) for name in news if name in olds]:
+        return namesakes
+    if 1 not in (len(olds), len(news)):
+        raise InputError(
+            f"No rater has the same name in the old source ({listed(olds, 6) or 'none'}) and the new "
+            f"({listed(news, 6) or 'none'}). Choose with {listed(options)}."
+        )
+    return [(a, b) for a in olds for b in news]
+
+
+def _candidates(dataset: Dataset, wanted: str | None, option: str) -> list[str]:
+    kinds = rater_kinds(dataset.labels)
+    if wanted is None:
+        fallbacks = {name for name, judge in dataset.judges.items() if judge.fallback_for}
+        return [name for name, kind in kinds.items() if kind == "llm" and name not in fallbacks] or [*kinds]
+    if wanted not in kinds:
+        hint = did_you_mean(wanted, kinds) or f" It has {listed([*kinds], 10)}."
+        raise InputError(f'{option}: that source has no rater "{wanted}".{hint}')
+    return [wanted]
+
+
+def side_by_side(old: Dataset, new: Dataset, pairs: Sequence[tuple[str, str]]) -> Dataset:
+    """The paired raters, their names ending in OLD and NEW, beside the other people of both sources.
+
+    Where both sources hold a person, an item field or a design, the new one's counts.
+    """
+    _check_overlap(old, new)
+    olds, news = {a for a, _ in pairs}, {b for _, b in pairs}
+    people = {name for name, kind in rater_kinds(new.labels).items() if kind == "human"} - olds - news
+    earlier = {name for name, kind in rater_kinds(old.labels).items() if kind == "human"} - olds - news
+    joint = stack(
+        [_part(new, news, NEW, people), _part(old, olds, OLD, earlier - people)],
+        ["the new source", "the old source"],
+    )
+    return replace(joint, warnings=tuple(dict.fromkeys([*old.warnings, *new.warnings])))
+
+
+def _check_overlap(old: Dataset, new: Dataset) -> None:
+    olds, news = (pc.unique(dataset.labels["criterion"]).to_pylist() for dataset in (old, new))
+    if not set(olds) & set(news):
+        raise InputError(
+            f"The old source has labels for {listed(olds) or 'nothing'} and the new for "
+            f"{listed(news) or 'nothing'}. Give a criterion one name in both, or use --column."
+        )
+    old_ids, new_ids = old.items["item_id"], new.items["item_id"]
+    if not pc.any(pc.is_in(new_ids, old_ids)).as_py():
+        (notice,) = unmatched_ids(new_ids, "the new source", old_ids, "the old")
+        raise InputError(f"{notice.message} A comparison needs both to have judged the same items.")
+
+
+def _part(dataset: Dataset, raters: Collection[str], suffix: str, people: Collection[str]) -> Dataset:
+    labels = dataset.labels
+    own, theirs = (
+        labels.filter(pc.is_in(labels["rater"], pa.array([*names], pa.string())))
+        for names in (raters, people)
+    )
+    renamed = {
+        "rater": pc.binary_join_element_wise(own["rater"], suffix, ""),
+        "rater_kind": pa.repeat("llm", len(own)),
+    }
+    own = pa.table([renamed.get(name, own[name]) for name in own.column_names], schema=own.schema)
+    judges = {name + suffix: judge for name, judge in dataset.judges.items() if name in raters}
+    return replace(dataset, labels=pa.concat_tables([own, theirs]), judges=judges)

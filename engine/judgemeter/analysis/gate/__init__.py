@@ -1,0 +1,1 @@
+"""Decides whether each gate of a spec passes, fails or is undecided."""

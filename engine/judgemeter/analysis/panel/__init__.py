@@ -1,0 +1,1 @@
+"""One criterion's labels as integer arrays, which every analysis shares."""

@@ -1,0 +1,199 @@
+"""One criterion's labels as small integers. Every question in this package is asked of a panel."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property, reduce
+from typing import Any, Self
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from judgemeter.analysis.panel.sampling import Index, Mask, Resampling, Sampling
+from judgemeter.spec.scale import Scale
+from judgemeter.tables.dataset import JudgeInfo
+from judgemeter.tables.schema import OUTCOMES
+from judgemeter_stats import Codes as CodedScale
+from judgemeter_stats import Estimate, PairTable, mean, rate
+
+# A code of 0 or more is a label's place in the scale. The others say why there is no label.
+Codes = NDArray[np.int16]
+ABSENT = -1
+# "split" arises only from averaging: the votes cancel out and the scale has no label for that.
+NO_VERDICT = {outcome: -2 - place for place, outcome in enumerate((*OUTCOMES[1:], "split"))}
+# A call that a run has yet to send. Its outcome is "failed".
+NOT_ASKED = min(NO_VERDICT.values()) - 1
+
+ORIGINAL, SWAPPED = 0, 1
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    criterion: str
+    scale: Scale
+    item_ids: pa.Array
+    # Each item's row in `Dataset.items`, or -1.
+    item_rows: Index
+    kinds: Mapping[str, str]
+    # Each rater's code for each item: trial 1 in the original order, unless the panel has been averaged.
+    codes: Mapping[str, Codes]
+    # Each rater's every call, as trials x orders x items. Without a swapped order there is one order.
+    calls: Mapping[str, Codes]
+    info: Mapping[str, JudgeInfo]
+    # What each label turns into when the two responses are swapped, where a spec says.
+    swaps: Mapping[str, str]
+    sampling: Sampling
+    resampling: Resampling
+
+    @property
+    def size(self) -> int:
+        return len(self.item_ids)
+
+    @cached_property
+    def humans(self) -> tuple[str, ...]:
+        return tuple(rater for rater, kind in self.kinds.items() if kind == "human")
+
+    @cached_property
+    def judges(self) -> tuple[str, ...]:
+        return tuple(rater for rater, kind in self.kinds.items() if kind != "human")
+
+    @cached_property
+    def primaries(self) -> tuple[str, ...]:
+        """The judges that were asked about every item: all but the fallbacks."""
+        return tuple(judge for judge in self.judges if not self.about(judge).fallback_for)
+
+    @cached_property
+    def values(self) -> NDArray[np.float64]:
+        """Each label's number, by code."""
+        return np.array(self.scale.values)
+
+    @cached_property
+    def flagged(self) -> Mask:
+        """Whether each label is a flag, by code."""
+        return np.array([label in self.scale.flag for label in self.scale.labels], dtype=bool)
+
+    @cached_property
+    def human_codes(self) -> Codes:
+        """Items x people, with each item's labels packed to the left and ABSENT after them."""
+        given = np.zeros(self.size, np.intp)
+        for human in self.humans:
+            given += self.codes[human] >= 0
+        packed = np.full((self.size, given.max(initial=0)), ABSENT, np.int16)
+        given[:] = 0
+        for human in self.humans:
+            items = np.flatnonzero(self.codes[human] >= 0)
+            packed[items, given[items]] = self.codes[human][items]
+            given[items] += 1
+        return packed
+
+    @cached_property
+    def human_count(self) -> Index:
+        """How many people labelled each item."""
+        return np.asarray((self.human_codes >= 0).sum(axis=1))
+
+    @cached_property
+    def majority(self) -> Codes:
+        """The label that most people gave each item; ABSENT where they tied or gave none."""
+        return plurality(self.human_codes, len(self.scale.labels))
+
+    def about(self, rater: str) -> JudgeInfo:
+        return self.info.get(rater) or JudgeInfo()
+
+    def matrix(self, raters: Iterable[str]) -> Codes:
+        """Items x `raters`, with ABSENT for every kind of missing label."""
+        return np.maximum(np.stack([self.codes[rater] for rater in raters], axis=1), ABSENT)
+
+    def scored_by_all(self, raters: Iterable[str]) -> Mask:
+        scored = np.ones(self.size, bool)
+        for rater in raters:
+            scored &= self.codes[rater] >= 0
+        return scored
+
+    def options(self, items: Mask | Index) -> dict[str, Any]:
+        """The keywords that give a resampled statistic over `items` its scale, design and draws."""
+        scale = {"labels": CodedScale(len(self.values), self.values)}
+        return scale | self.sampling.keywords(items) | self.resampling.keywords()
+
+    def table(self, a: Codes, b: Codes) -> PairTable:
+        """Two codes an item, crossed on the items where both are labels."""
+        both = (a >= 0) & (b >= 0)
+        return PairTable(a[both], b[both], **self.options(both))
+
+    def rate(self, hits: Mask, among: Mask) -> Estimate:
+        """The share of `hits` in the items `among`, under the design. Both have one entry an item."""
+        return rate(hits[among], **self.sampling.keywords(among))
+
+    def mean(self, values: NDArray[Any], among: Mask, step: float | None = None) -> Estimate:
+        """The mean of `values` over the items `among`, under the design. `step` is as in the stats core."""
+        step = step or float(np.diff(np.sort(self.values)).min(initial=np.ptp(self.values) or 1))
+        return mean(values[among], step=step, **self.sampling.keywords(among))
+
+    def flags(self, codes: Codes) -> Mask:
+        """Where `codes` is a flag. No verdict is no flag, so count only among the scored."""
+        return (codes >= 0) & self.flagged[np.maximum(codes, 0)]
+
+    def scores(self, codes: Codes) -> NDArray[np.float64]:
+        """The number of each of `codes`, with NaN for no verdict."""
+        return np.where(codes >= 0, self.values[np.maximum(codes, 0)], np.nan)
+
+    def spread(self, votes: Codes) -> NDArray[np.float64]:
+        """For each row of items x raters, its highest value less its lowest; NaN without a label."""
+        scores = self.scores(votes)
+        return np.asarray(np.fmax.reduce(scores, axis=1) - np.fmin.reduce(scores, axis=1))
+
+    def spell(self, code: int) -> str:
+        """A label, or in brackets why there is none."""
+        reasons = {number: outcome for outcome, number in NO_VERDICT.items()}
+        return self.scale.labels[code] if code >= 0 else f"({reasons.get(code, 'not asked')})"
+
+    def take(self, items: Mask | Index) -> Self:
+        """The same raters on some of the items."""
+        index = np.flatnonzero(items) if items.dtype == bool else items.astype(np.intp, copy=False)
+        return replace(
+            self,
+            item_ids=self.item_ids.take(index),
+            item_rows=self.item_rows[index],
+            codes={rater: codes[index] for rater, codes in self.codes.items()},
+            calls={rater: calls[:, :, index] for rater, calls in self.calls.items()},
+            sampling=self.sampling.take(index),
+        )
+
+    def only(self, raters: Iterable[str]) -> Self:
+        """Some of the raters on the same items."""
+        chosen = set(raters)
+        kept = [rater for rater in self.kinds if rater in chosen]
+        return replace(
+            self,
+            kinds={rater: self.kinds[rater] for rater in kept},
+            codes={rater: self.codes[rater] for rater in kept},
+            calls={rater: self.calls[rater] for rater in kept},
+        )
+
+    def common(self) -> Self:
+        """The items that every rater scored. A fallback judge takes none away."""
+        return self.take(self.scored_by_all((*self.humans, *self.primaries)))
+
+    def seen(self) -> Self:
+        """Without the items that no rater was given, and the raters who were given no item."""
+        given = {rater: (calls != ABSENT).any(axis=(0, 1)) for rater, calls in self.calls.items()}
+        items = reduce(np.logical_or, given.values(), np.zeros(self.size, bool))
+        panel = self.only(rater for rater, own in given.items() if own.any())
+        return panel if items.all() else panel.take(items)
+
+    def strata(self, most: int | None = None) -> dict[str, Self]:
+        """A panel for each value of the design's `stratum`, or for the `most` largest."""
+        members = self.sampling.members()
+        largest = set(sorted(members, key=lambda name: -len(members[name]))[:most])
+        return {name: self.take(items).seen() for name, items in members.items() if name in largest}
+
+
+def plurality(votes: Codes, labels: int) -> Codes:
+    """The one most frequent label in each row; ABSENT where there is none."""
+    winner = np.full(len(votes), ABSENT, np.int16)
+    most = np.zeros(len(votes), np.intp)
+    for code in range(labels):
+        count = (votes == code).sum(axis=1)
+        winner[count == most] = ABSENT
+        winner[count > most] = code
+        most = np.maximum(most, count)
+    return winner

@@ -1,0 +1,1 @@
+"""Calibration records: making them, reading them and checking that they still apply."""

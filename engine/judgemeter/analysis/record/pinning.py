@@ -1,0 +1,101 @@
+"""Is the judge that ran one fixed thing?"""
+
+import re
+from collections.abc import Iterator, Mapping
+
+from judgemeter.analysis.record.record import parse_record
+from judgemeter.results.notice import Notice
+from judgemeter.results.record import PinnedJudge
+from judgemeter.results.wording import interval, listed, with_n
+from judgemeter.spec.fingerprint import digest
+from judgemeter.tables.dataset import Dataset, JudgeInfo
+
+# Hosted families whose bare names move from one snapshot to the next.
+_HOSTED = re.compile(r"(^|/)(gpt-(?!oss)|chatgpt|o\d|claude-|gemini-|grok-|deepseek-(chat|reasoner))")
+_SNAPSHOT = re.compile(r"\d{4}-\d\d-\d\d|\d{8}|[-@]\d{3,4}(?![\dA-Za-z])|-\d\d-\d\d(\d\d)?$")
+
+
+def pin_status(dataset: Dataset, judge: str) -> str:
+    """What the card says of the judge's calibration record."""
+    if dataset.record is None:
+        return "not pinned"
+    record, now = parse_record(dataset.record), dataset.judges.get(judge)
+    if record is None:
+        return "not pinned: the calibration record cannot be read"
+    pinned = record.judges.get(judge)
+    if pinned is None:
+        return "not pinned: the calibration record is of another judge"
+    if now is None or not now.fingerprint:
+        return "not pinned: a label file has no fingerprint to hold against the record"
+    if changes := differences(pinned, now):
+        return f"stale: the {listed(changes, 6)} changed since the calibration of {record.passed}"
+    figures = []
+    for name, kappa in pinned.kappa.items():
+        people = f", human-human {interval(record.ceiling[name])}" if name in record.ceiling else ""
+        figures.append(f"{name}: judge-human kappa {with_n(kappa)}{people}")
+    status = f"pinned to the calibration of {record.passed}"
+    return f"{status} ({'; '.join(figures)})" if figures else status
+
+
+def _record_warnings(dataset: Dataset) -> Iterator[Notice]:
+    if dataset.record is None:
+        return
+    record = parse_record(dataset.record)
+    if record is None:
+        message = "The calibration record is damaged, or from a newer version. Write it with `gate --record`."
+        yield Notice("record_unreadable", message)
+        return
+    for name, pinned in record.judges.items():
+        now = dataset.judges.get(name)
+        if now is not None and now.fingerprint and (changes := differences(pinned, now)):
+            yield Notice(
+                "record_stale",
+                f"{name}: the {listed(changes, 6)} changed since the calibration of {record.passed}. "
+                "Pass the gate again, with --record.",
+            )
+
+
+def changed_parts(before: Mapping[str, str], after: Mapping[str, str]) -> list[str]:
+    """Which of rubric, prompt, parameters and model have another fingerprint."""
+    return [part for part in {**before, **after} if before.get(part) != after.get(part)]
+
+
+def differences(before: PinnedJudge | JudgeInfo, after: JudgeInfo) -> list[str]:
+    """What is not as it was, the model that the provider served included."""
+    changes = changed_parts(before.fingerprints, after.fingerprints)
+    if after.fingerprint and after.fingerprint != digest(after.fingerprints) and not changes:
+        # Stacked runs of two versions keep the parts of the first alone.
+        changes = ["fingerprint"]
+    was, now = before.models_served, after.models_served
+    if was and now and set(was) != set(now):
+        changes.append(f"served model ({listed(was)}, now {listed(now)})")
+    return changes
+
+
+def is_floating(judge: JudgeInfo) -> bool:
+    """Whether the model's name may mean another model tomorrow."""
+    model = (judge.model or "").casefold()
+    if not model or _SNAPSHOT.search(model):
+        return False
+    resolved = any(_SNAPSHOT.search(served) for served in judge.models_served)
+    return resolved or "latest" in model or _HOSTED.search(model) is not None
+
+
+def model_warnings(dataset: Dataset) -> Iterator[Notice]:
+    yield from _record_warnings(dataset)
+    for name, judge in dataset.judges.items():
+        if is_floating(judge):
+            dated = [served for served in judge.models_served if _SNAPSHOT.search(served)]
+            remedy = (
+                f'Name the snapshot, "{dated[-1]}".' if dated else "Name a dated snapshot if there is one."
+            )
+            yield Notice(
+                "floating_model",
+                f'{name}: "{judge.model}" looks like an alias, which its provider can move. {remedy}',
+            )
+        if len(judge.models_served) > 1:
+            yield Notice(
+                "served_model_changed",
+                f"{name}: the served model changed within the run ({listed(judge.models_served)}), so its "
+                "figures mix several models. Name one snapshot and run again in a new directory.",
+            )

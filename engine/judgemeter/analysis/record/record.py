@@ -1,0 +1,85 @@
+"""Making a calibration record from a passed gate, and reading one back."""
+
+from collections.abc import Mapping
+from dataclasses import fields
+from datetime import date
+from typing import Any
+
+from judgemeter.analysis.panel.panel import Panel
+from judgemeter.analysis.sections import calibration
+from judgemeter.errors import InputError
+from judgemeter.results.gate import GateResult
+from judgemeter.results.record import RECORD_FORMAT, PinnedJudge, Record
+from judgemeter.tables.dataset import Dataset
+from judgemeter_stats import Estimate
+
+
+def make_record(dataset: Dataset, panels: Mapping[str, Panel], result: GateResult, day: date) -> Record:
+    """Only a judge that some gate was about is pinned."""
+    gated = {check.judge for check in result.gates}
+    judges = {
+        name: PinnedJudge(
+            judge.model, judge.models_served, judge.rubric_version, judge.fingerprints, _kappas(panels, name)
+        )
+        for name, judge in dataset.judges.items()
+        if name in gated and judge.fingerprints
+    }
+    if not judges:
+        raise InputError(
+            "--record pins a judge by its fingerprints, and no gate is about a judge of a run. "
+            "Give the run directory, and a gate such as kappa."
+        )
+    ceilings = {name: calibration.ceiling(p) for name, p in panels.items() if calibration.has_ceiling(p)}
+    return Record(
+        name=result.name,
+        passed=day.isoformat(),
+        policy=dataset.policy,
+        judges=judges,
+        ceiling=ceilings,
+        gates=result.gates,
+    )
+
+
+def _kappas(panels: Mapping[str, Panel], judge: str) -> dict[str, Estimate]:
+    return {
+        name: calibration.kappa(panel, judge)
+        for name, panel in panels.items()
+        if judge in panel.codes and panel.human_count.any()
+    }
+
+
+def parse_record(stored: Mapping[str, Any]) -> Record | None:
+    """What pinning needs of a record, so without its gates. None if it is damaged or of another format."""
+    if stored.get("format") != RECORD_FORMAT:
+        return None
+    try:
+        judges = {
+            name: PinnedJudge(
+                judge["model"],
+                tuple(map(str, judge["models_served"])),
+                judge["rubric_version"],
+                dict(judge["fingerprints"]),
+                _estimates(judge["kappa"]),
+            )
+            for name, judge in stored["judges"].items()
+        }
+        return Record(
+            name=stored["name"],
+            passed=str(stored["passed"]),
+            policy=stored["policy"],
+            judges=judges,
+            ceiling=_estimates(stored["ceiling"]),
+            gates=(),
+        )
+    except (AttributeError, KeyError, TypeError, ValueError):
+        return None
+
+
+def _estimates(stored: Mapping[str, Any]) -> dict[str, Estimate]:
+    estimates = {}
+    for name, plain in stored.items():
+        own = {field.name: plain[field.name] for field in fields(Estimate)}
+        own |= {key: float(own[key]) for key in ("value", "low", "high") if own[key] is not None}
+        own["n"] = int(own["n"])
+        estimates[name] = Estimate(**own)
+    return estimates

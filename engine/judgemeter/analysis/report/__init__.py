@@ -1,0 +1,1 @@
+"""Builds a report from its sections, with its findings and warnings."""

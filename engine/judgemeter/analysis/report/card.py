@@ -1,0 +1,112 @@
+"""What should stand beside a judge's score, wherever it is quoted?"""
+
+from functools import partial
+
+from judgemeter.analysis.panel.panel import Panel
+from judgemeter.analysis.record.pinning import pin_status
+from judgemeter.analysis.sections.standing import below_floor, standing
+from judgemeter.results.agreement import Rater
+from judgemeter.results.report import Card, CriterionReport
+from judgemeter.results.wording import (
+    Spell,
+    against,
+    counted,
+    interval,
+    listed,
+    number,
+    percent,
+    points,
+    with_n,
+)
+from judgemeter.tables.dataset import Dataset
+from judgemeter_stats import Estimate
+
+_SAMPLED = {
+    "random": "drawn at random",
+    "stratified": "drawn at random within strata",
+    "by_human_label": "drawn by their human label",
+    "by_hand": "picked by hand",
+    None: "sampling not stated",
+}
+_READINGS = {
+    "level": "The judge tracks people on items like these, so read the score as you would one person's.",
+    "below": "The judge falls short of a person, so part of the score is the judge's own error.",
+    "undecided": "There are too few human labels to vouch for the judge, so treat the score as provisional.",
+    "unknown": "No human label vouches for this score: it is what the judge says, not what is true.",
+}
+_UNSOUND = "People do not agree on this rubric, so no score under it should be relied on yet."
+
+
+def make_card(dataset: Dataset, panel: Panel, part: CriterionReport, judge: str, floor: float) -> Card:
+    rater, calibration = part.raters[judge], (part.calibration or {}).get(judge)
+    lines = {"Score": _score(part, rater)}
+    if corrected := (part.corrected or {}).get(judge):
+        estimate = corrected.rate or corrected.mean
+        if estimate is not None and estimate.value is not None:
+            text = interval(estimate, percent) if corrected.rate else interval(estimate)
+            method = (corrected.method or "").replace("_", " ")
+            lines["Corrected"] = f"{text} by people's labels ({method})"
+    lines["Judge-human kappa"] = "not measured: no human labels"
+    if calibration:
+        lines["Judge-human kappa"] = _kappa(calibration.kappa, part.weights, number)
+    lines["Human-human kappa"] = "not measured: no item has two people's labels"
+    if part.ceiling:
+        lines["Human-human kappa"] = _kappa(part.ceiling, part.weights, partial(against, bar=floor))
+    lines["Judge"] = _identity(dataset, judge, rater)
+    lines["Position bias"] = _position(part, judge)
+    lines["Sample"] = _sample(dataset, panel)
+    return Card(lines, _UNSOUND if below_floor(part, floor) else _READINGS[standing(part, judge, floor)])
+
+
+def _kappa(kappa: Estimate, weights: str, spell: Spell) -> str:
+    named = f"; kappa weights: {weights}"
+    return with_n(kappa, spell) + ("" if kappa.value is None else named)
+
+
+def _score(part: CriterionReport, rater: Rater) -> str:
+    scored = f"{rater.scored:,} of {rater.total:,} scored"
+    scored += f", {rater.not_asked:,} not asked yet" if rater.not_asked else ""
+    if not rater.scored:
+        return f"none; {scored}"
+    figures = []
+    if rater.flag_rate is not None:
+        figures.append(f"{interval(rater.flag_rate, percent)} flagged {listed(part.flag, 6, 'or')}")
+    if rater.mean is not None:
+        figures.append(f"mean {interval(rater.mean)}")
+    if not figures:
+        commonest = sorted(rater.counts.items(), key=lambda entry: -entry[1])[:3]
+        figures = [f"{percent(count / rater.scored)} {label}" for label, count in commonest if count]
+    weighted = any(e is not None and e.basis == "population" for e in (rater.flag_rate, rater.mean))
+    return f"{', '.join(figures)}{', weighted to the population' if weighted else ''}; {scored}"
+
+
+def _identity(dataset: Dataset, judge: str, rater: Rater) -> str:
+    if judge not in dataset.judges:
+        return "model and prompt version not recorded; not pinned"
+    model = rater.model or "a function"
+    if rater.models_served and rater.models_served != (rater.model,):
+        model += f" (served as {listed(rater.models_served)})"
+    prompt = f"prompt {rater.rubric_version}" if rater.rubric_version else "prompt without a version"
+    return f"{model}, {prompt}; {pin_status(dataset, judge)}"
+
+
+def _position(part: CriterionReport, judge: str) -> str:
+    position = (part.position or {}).get(judge)
+    if position is None:
+        return "not measured: one order only"
+    text = f"flip rate {with_n(position.flip_rate, percent)}"
+    if position.first_slot_bias.value is not None:
+        text += f"; first slot {interval(position.first_slot_bias, points)} points"
+    return text
+
+
+def _sample(dataset: Dataset, panel: Panel) -> str:
+    labelled = panel.human_count > 0
+    if not labelled.any():
+        return f"{counted(panel.size, 'item')}, none labelled by people"
+    weighted = panel.sampling.weights_of(labelled) is not None
+    sampled = dataset.design.sampled or ("stratified" if weighted else None)
+    text = f"{labelled.sum():,} of {counted(panel.size, 'item')} labelled by people, {_SAMPLED[sampled]}"
+    if weighted:
+        text += ", with design weights"
+    return f"{text}, clustered by {dataset.design.cluster}" if dataset.design.cluster else text

@@ -1,0 +1,111 @@
+"""What about the data should make a reader wary of the figures?"""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+
+import numpy as np
+
+from judgemeter.analysis.panel.panel import ABSENT, NOT_ASKED, Panel
+from judgemeter.analysis.sections.raters import count_outcomes
+from judgemeter.results.notice import Notice
+from judgemeter.results.report import PolicyReport, Quotes
+from judgemeter.results.wording import counted, listed
+
+FEW_CLUSTERS = 30
+# An empty cell in a file has the outcome "failed" too, though nothing is known to have gone wrong.
+_SAID = {"failed": "unanswered"}
+
+
+def panel_warnings(panels: Mapping[str, Panel], sampled: str | None) -> Iterator[Notice]:
+    """Each warning once, naming its criteria unless it holds for all of them."""
+    criteria: dict[Notice, list[str]] = {}
+    for name, panel in panels.items():
+        for notice in (*_no_verdicts(panel), *_coverage(panel), *_design(panel, sampled)):
+            criteria.setdefault(notice, []).append(name)
+    for notice, names in criteria.items():
+        prefix = "" if len(names) == len(panels) else f"{listed(names)}: "
+        yield Notice(notice.code, prefix + notice.message)
+
+
+def _no_verdicts(panel: Panel) -> Iterator[Notice]:
+    """Counts every trial and order, though most figures use the first alone."""
+    calls = {judge: panel.calls[judge] for judge in panel.judges}
+    outcomes = {judge: count_outcomes(own[own != NOT_ASKED]) for judge, own in calls.items()}
+    reasons: Counter[str] = Counter()
+    losses = []
+    for judge, counts in outcomes.items():
+        lost = {outcome: n for outcome, n in counts.items() if outcome not in ("ok", "human_review")}
+        reasons.update(lost)
+        if lost:
+            losses.append((sum(lost.values()), sum(counts.values()), judge))
+    if losses:
+        who = [f"{judge} {lost:,} of {total:,}" for lost, total, judge in sorted(losses, reverse=True)]
+        why = ", ".join(
+            f"{count:,} {_SAID.get(outcome, outcome)}" for outcome, count in reasons.most_common()
+        )
+        yield Notice("missing_verdicts", f"Calls without a verdict enter no figure ({why}): {listed(who)}.")
+    unsent = {judge: int((own == NOT_ASKED).sum()) for judge, own in calls.items()}
+    if names := [f"{judge} {count:,}" for judge, count in unsent.items() if count]:
+        yield Notice(
+            "not_asked", f"Calls that were not asked yet are no fault of the judge: {listed(names)}."
+        )
+    split = {judge: count_outcomes(panel.codes[judge]).get("split", 0) for judge in panel.judges}
+    if names := [f"{judge} {count:,}" for judge, count in split.items() if count]:
+        yield Notice(
+            "split_verdicts",
+            f"Items whose votes cancel out have no verdict, which flatters the judge: {listed(names)}.",
+        )
+
+
+def _coverage(panel: Panel) -> Iterator[Notice]:
+    if late := [rater for rater, codes in panel.codes.items() if (codes == ABSENT).all()]:
+        yield Notice(
+            "no_first_trial",
+            f"Most figures use trial 1 in the original order, and these have no such row: {listed(late)}.",
+        )
+    labelled = panel.human_count > 0
+    unseen = {judge: int((labelled & (panel.codes[judge] == ABSENT)).sum()) for judge in panel.primaries}
+    if names := [f"{judge} {count:,}" for judge, count in unseen.items() if count]:
+        yield Notice(
+            "labelled_not_judged",
+            f"Of {counted(int(labelled.sum()), 'item')} that people labelled, some never reached a judge: "
+            f"{listed(names)}. If that is a surprise, check that the item ids match.",
+        )
+
+
+def _design(panel: Panel, sampled: str | None) -> Iterator[Notice]:
+    sampling, labelled = panel.sampling, panel.human_count > 0
+    items = labelled if labelled.any() else np.ones(panel.size, bool)
+    noun = "labelled item" if labelled.any() else "item"
+    if sampled not in (None, "random") and labelled.any() and sampling.weights is None:
+        yield Notice(
+            "as_sampled",
+            "The labelled items are not a simple random sample and have no design weights, so the figures "
+            "against people describe those items only. Kappa and precision depend on the mix of labels, "
+            "and a sample drawn by the judge's label inflates its recall.",
+        )
+    if sampling.clusters is not None and (count := len(np.unique(sampling.clusters[items]))) < FEW_CLUSTERS:
+        yield Notice(
+            "few_clusters",
+            f"The {noun}s fall into {counted(count, 'cluster')}. Below {FEW_CLUSTERS}, intervals are rough.",
+        )
+    if bare := sampling.lacking_weights(items):
+        yield Notice(
+            "weights_incomplete",
+            f"{bare:,} of {counted(int(items.sum()), noun)} have no design weight. A figure with any "
+            "of them uses no weights, and describes the sample only.",
+        )
+
+
+def policy_warnings(policy: PolicyReport | None, quotes: Mapping[str, Quotes]) -> Iterable[Notice]:
+    if policy is not None and policy.human_review:
+        why = ", ".join(f"{count:,} {reason}" for reason, count in policy.human_review.items())
+        items = counted(sum(policy.human_review.values()), "item")
+        yield Notice("human_review", f"{items} got no call and went to human review ({why}).")
+    for judge, check in quotes.items():
+        if check.unverified:
+            yield Notice(
+                "unverified_quotes",
+                f"{judge} quoted text that is not in the item on {check.unverified:,} of "
+                f"{counted(check.checked, 'item')}, such as {listed(check.item_ids[:3])}.",
+            )

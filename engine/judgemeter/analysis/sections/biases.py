@@ -1,0 +1,113 @@
+"""Is a judge swayed by length, or by its own family's work, beyond what the human label explains?"""
+
+from itertools import permutations
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from judgemeter.analysis.panel.panel import Panel
+from judgemeter.analysis.panel.sampling import item_field
+from judgemeter.analysis.panel.slots import FIRST, names_first_slot, sides
+from judgemeter.analysis.sections.raters import applicable
+from judgemeter.results.bias import Biases, Lean
+from judgemeter.results.wording import listed
+from judgemeter.tables.dataset import Dataset
+from judgemeter.tables.items.metadata import length_name
+from judgemeter_stats import mcnemar, slope_within
+
+Numbers = NDArray[np.float64]
+
+LEAST_ITEMS = 20
+MOST_FIELDS = 8
+
+
+def biases(dataset: Dataset, panel: Panel) -> dict[str, Biases]:
+    """For each judge, on the items that people labelled."""
+    panel = panel.take(panel.human_count > 0)
+    if panel.size < LEAST_ITEMS:
+        return {}
+    lengths, found = _lengths(dataset, panel), {}
+    pair = dataset.design.pair or next((p for p in permutations(lengths, 2) if names_first_slot(*p)), None)
+    side = sides(panel)
+    for judge in panel.primaries:
+        leans: dict[str, Lean | None] = {}
+        if side is None:
+            leans = {name: _by_length(panel, judge, lengths[name]) for name in list(lengths)[:MOST_FIELDS]}
+        elif pair is not None and set(pair) <= set(lengths):
+            longer = np.sign(lengths[pair[0]] - lengths[pair[1]])
+            leans = {" or ".join(pair): _picks_longer(panel, judge, side, longer)}
+        length = {name: lean for name, lean in leans.items() if lean is not None}
+        own = _self_preference(dataset, panel, judge) if side is None else None
+        if length or own:
+            found[judge] = Biases(length or None, own)
+    return found
+
+
+def _lengths(dataset: Dataset, panel: Panel) -> dict[str, Numbers]:
+    """The characters in each long text field, and in the swapped pair however short; NaN where unknown."""
+    columns, lengths = dataset.items.column_names, {}
+    for column in columns:
+        if column == length_name(name := column[4:-1]):
+            lengths[name] = item_field(dataset, column, panel.item_rows)
+        elif column in (dataset.design.pair or ()):
+            lengths[column] = pc.utf8_length(item_field(dataset, column, panel.item_rows))
+    return {name: np.asarray(column.cast(pa.float64())) for name, column in lengths.items()}
+
+
+def _picks_longer(panel: Panel, judge: str, side: NDArray[np.int8], longer: Numbers) -> Lean | None:
+    """`longer` is the side with more text.
+
+    Noise alone moves a judge's share of longer picks toward a half, and so away from the people's. The effect
+    is therefore taken among pairs in which the people picked the same side.
+    """
+    picks, truth = (np.where(c >= 0, side[c.clip(min=0)], 0) for c in (panel.codes[judge], panel.majority))
+    items = np.abs(picks * truth * longer) == 1
+    if items.sum() < LEAST_ITEMS:
+        return None
+    picks, truth, longer = picks[items], truth[items], longer[items]
+    own, theirs = picks == longer, truth == longer
+    return Lean(
+        slope_within(picks == FIRST, longer == FIRST, truth, **panel.sampling.keywords(items)),
+        "its chance of picking a response when that is the longer, less when it is the shorter",
+        picks_longer=panel.sampling.average(own, items),
+        people_pick_longer=panel.sampling.average(theirs, items),
+        p_value=mcnemar(int((own & ~theirs).sum()), int((theirs & ~own).sum())),
+    )
+
+
+def _by_length(panel: Panel, judge: str, lengths: Numbers) -> Lean | None:
+    doublings = np.log2(np.where(lengths > 0, lengths, np.nan))
+    return _lean(panel, judge, doublings, "for each doubling of length")
+
+
+def _self_preference(dataset: Dataset, panel: Panel, judge: str) -> Lean | None:
+    """Panickssery et al. 2024."""
+    family = panel.about(judge).family
+    if not (family and dataset.design.author):
+        return None
+    authors = item_field(dataset, dataset.design.author, panel.item_rows).cast(pa.string())
+    own = np.asarray(pc.match_substring(authors, family, ignore_case=True).cast(pa.float64()))
+    return _lean(panel, judge, own, "on its own family's outputs, less that on others")
+
+
+def _lean(panel: Panel, judge: str, cause: Numbers, per: str) -> Lean | None:
+    """The change in the judge's score, or else in its flag rate, for one unit of `cause`."""
+    scale, codes = panel.scale, panel.codes[judge]
+    levels: Numbers = np.where(panel.majority >= 0, panel.majority, np.nan)
+    usable = codes >= 0
+    if scale.ordered:
+        what, outcome, usable = "score", panel.scores(codes), applicable(panel, codes)
+        levels = np.asarray(np.nanmean(panel.scores(panel.human_codes), axis=1).round(6), float)
+    elif scale.flag:
+        what, outcome = f"share of {listed(scale.flag, 6, 'or')}", panel.flags(codes).astype(float)
+    elif len(scale.labels) == 2:
+        what, outcome = f"share of {scale.labels[0]}", (codes == 0).astype(float)
+    else:
+        return None
+    items = usable & ~np.isnan(cause) & ~np.isnan(levels)
+    if items.sum() < LEAST_ITEMS:
+        return None
+    effect = slope_within(outcome[items], cause[items], levels[items], **panel.sampling.keywords(items))
+    return None if effect.value is None else Lean(effect, f"its {what} {per}")

@@ -1,0 +1,123 @@
+"""How far do the people agree, and how near does a judge come to them?"""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from judgemeter.analysis.panel.missing import opposed
+from judgemeter.analysis.panel.panel import ABSENT, NOT_ASKED, Codes, Panel
+from judgemeter.analysis.panel.sampling import Mask
+from judgemeter.results.agreement import Calibration
+from judgemeter_stats import (
+    Estimate,
+    JudgeVsHumans,
+    human_ceiling,
+    judge_kappa,
+    judge_vs_humans,
+    percent_agreement,
+)
+
+# Items with two people's labels carry a judge's kappa alone if there are this many, or half of all.
+ENOUGH_DOUBLES = 30
+
+
+def has_ceiling(panel: Panel) -> bool:
+    return bool((panel.human_count > 1).any())
+
+
+def ceiling(panel: Panel) -> Estimate:
+    """Kappa of one person against another, on the items that two or more labelled."""
+    items = panel.human_count > 1
+    return human_ceiling(_people(panel, items), weights=panel.scale.weights, **panel.options(items))
+
+
+def human_agreement(panel: Panel) -> float | None:
+    """How often one person gives the same label as another."""
+    items = panel.human_count > 1
+    options: dict[str, Any] = {**panel.options(items), "resamples": 0}
+    return percent_agreement(_people(panel, items), **options).value
+
+
+def kappa(panel: Panel, judge: str) -> Estimate:
+    """Kappa of the judge against one person. It is on the ceiling's items wherever there are enough."""
+    verdicts = panel.codes[judge]
+    return _kappa(panel, verdicts, _kappa_items(panel, verdicts))
+
+
+def ceiling_gap(panel: Panel, judge: str) -> Estimate:
+    """The judge's kappa less the ceiling, on the items with its verdict and two people's labels."""
+    return _versus(panel, panel.codes[judge]).gap
+
+
+def recall(panel: Panel, judge: str, label: str) -> Estimate:
+    """Of the items that most people gave `label`, the share that the judge gave it."""
+    code = panel.scale.labels.index(label)
+    return panel.table(panel.majority, panel.codes[judge]).recall(code)
+
+
+def precision(panel: Panel, judge: str, label: str) -> Estimate:
+    """Of the items that the judge gave `label`, the share that most people gave it."""
+    code = panel.scale.labels.index(label)
+    return panel.table(panel.majority, panel.codes[judge]).precision(code)
+
+
+def calibrate(panel: Panel, judge: str) -> Calibration:
+    """Every figure of one judge against the people."""
+    verdicts = panel.codes[judge]
+    labelled = (verdicts >= 0) & (panel.human_count > 0)
+    items = _kappa_items(panel, verdicts)
+    table = panel.table(panel.majority, verdicts)
+    unanswered = (verdicts < ABSENT) & (verdicts != NOT_ASKED) & (panel.human_count > 0)
+    wrong = np.where(unanswered, opposed(panel, verdicts, panel.human_codes), verdicts)
+    missing = int(unanswered.sum())
+    codes = {label: code for code, label in enumerate(panel.scale.labels)}
+    versus = _versus(panel, verdicts) if has_ceiling(panel) else None
+    return Calibration(
+        # On the same items, the gap's draws have already given the kappa.
+        kappa=versus.kappa
+        if versus and versus.kappa.n == items.sum() > 0
+        else _kappa(panel, verdicts, items),
+        recall={label: table.recall(code) for label, code in codes.items()},
+        precision={label: table.precision(code) for label, code in codes.items()},
+        agreement=table.agreement().value,
+        confusion=tuple(map(tuple, table.counts)),
+        ties=int((labelled & (panel.majority < 0)).sum()),
+        missing=missing,
+        ceiling_gap=versus.gap if versus else None,
+        kappa_all_labelled=None if (items == labelled).all() else _kappa(panel, verdicts, labelled),
+        kappa_missing_as_wrong=_kappa(panel, wrong, _kappa_items(panel, wrong)) if missing else None,
+    )
+
+
+def calibrate_judges(panel: Panel) -> dict[str, Calibration]:
+    """Each judge's calibration. A fallback has one only where it was given labelled items."""
+    labelled = panel.take(panel.human_count > 0)
+    if not labelled.size:
+        return {}
+    judges = [j for j in panel.judges if j in panel.primaries or (labelled.codes[j] != ABSENT).any()]
+    return {judge: calibrate(labelled, judge) for judge in judges}
+
+
+def _people(panel: Panel, items: Mask) -> Codes:
+    """The people's labels of `items`, in at least two columns."""
+    people = panel.human_codes[items]
+    return np.pad(people, ((0, 0), (0, max(0, 2 - people.shape[1]))), constant_values=ABSENT)
+
+
+def _kappa_items(panel: Panel, verdicts: Codes) -> Mask:
+    labelled = (verdicts >= 0) & (panel.human_count > 0)
+    doubles = labelled & (panel.human_count > 1)
+    return doubles if doubles.sum() >= min(ENOUGH_DOUBLES, labelled.sum() / 2) else labelled
+
+
+def _kappa(panel: Panel, verdicts: Codes, items: Mask) -> Estimate:
+    people, options = _people(panel, items), panel.options(items)
+    estimate = judge_kappa(people, verdicts[items], weights=panel.scale.weights, **options)
+    return estimate if estimate.n else replace(estimate, reason="no labelled item has this judge's verdict")
+
+
+def _versus(panel: Panel, verdicts: Codes) -> JudgeVsHumans:
+    items = (verdicts >= 0) & (panel.human_count > 1)
+    people, options = _people(panel, items), panel.options(items)
+    return judge_vs_humans(people, verdicts[items], weights=panel.scale.weights, **options)

@@ -1,0 +1,74 @@
+"""Is a judge more often in step with others when it says that it is sure?"""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from judgemeter.analysis.panel.panel import Panel
+from judgemeter.analysis.panel.sampling import Index, Mask, categories, places
+from judgemeter.results.audit import ConfidenceBand
+from judgemeter.spec.scale import label_number
+from judgemeter.tables.dataset import Dataset
+
+MOST_BANDS = 5
+_OTHER = "other"
+
+
+def by_confidence(dataset: Dataset, panel: Panel) -> dict[str, tuple[ConfidenceBand, ...]]:
+    """For each judge that gave a `confidence`, and has other judges or people to be held against."""
+    if "confidence" not in dataset.labels.column_names:
+        return {}
+    if len(panel.primaries) < 2 and not panel.humans:
+        return {}
+    rows = dataset.labels.select(
+        ["item_id", "rater", "criterion", "trial", "order", "confidence"]
+    ).drop_null()
+    for name, value in (("criterion", panel.criterion), ("trial", 1), ("order", "original")):
+        rows = rows.filter(pc.equal(rows[name], value))
+    found = {}
+    for judge in panel.primaries:
+        own = rows.filter(pc.equal(rows["rater"], judge))
+        items = places(own["item_id"], panel.item_ids)
+        stated, names = _bands(own["confidence"])
+        band = np.full(panel.size, -1)
+        band[items[items >= 0]] = stated[items >= 0]
+        members = {name: (band == code) & (panel.codes[judge] >= 0) for code, name in enumerate(names)}
+        if bands := tuple(_band(panel, judge, name, among) for name, among in members.items() if among.any()):
+            found[judge] = bands
+    return found
+
+
+def _bands(column: pa.ChunkedArray) -> tuple[Index, list[str]]:
+    """Each row's band, and the bands' names: numbers by size in about equal shares, words by frequency."""
+    codes, values = categories(pc.utf8_lower(pc.utf8_trim_whitespace(column.cast(pa.string()))))
+    texts, counts = values.to_pylist(), np.bincount(codes, minlength=len(values))
+    numbers = np.array([label_number(text.removesuffix("%")) for text in texts], dtype=float)
+    known = ~np.isnan(numbers)
+    if not known.any() or counts[known].sum() < counts.sum() / 2:
+        rank = np.argsort(np.argsort(-counts, kind="stable"))
+        names = [texts[code] or "(blank)" for code in np.argsort(rank)[:MOST_BANDS]]
+        return np.minimum(rank, len(names))[codes], [*names, _OTHER]
+    distinct = np.unique(numbers[known])
+    tops = distinct
+    if len(distinct) > MOST_BANDS:
+        shares = np.arange(1, MOST_BANDS + 1) / MOST_BANDS
+        tops = np.unique(np.quantile(numbers[known], shares, method="inverted_cdf", weights=counts[known]))
+    bottoms = distinct[np.searchsorted(distinct, [-np.inf, *tops[:-1]], side="right")]
+    names = [f"{a:g}" if a == b else f"{a:g} to {b:g}" for a, b in zip(bottoms, tops, strict=True)]
+    # NaN sorts last, into the band after the numbers.
+    return np.searchsorted(tops, numbers)[codes], [*names, _OTHER]
+
+
+def _band(panel: Panel, judge: str, name: str, among: Mask) -> ConfidenceBand:
+    verdicts = panel.codes[judge]
+    with_judges = with_people = None
+    if others := [other for other in panel.primaries if other != judge]:
+        votes = panel.matrix(others)
+        given = (votes >= 0).sum(axis=1)
+        items = among & (given > 0)
+        with_judges = panel.sampling.average(
+            (votes == verdicts[:, None]).sum(axis=1)[items] / given[items], items
+        )
+    if (labelled := among & (panel.majority >= 0)).any():
+        with_people = panel.rate(verdicts == panel.majority, labelled)
+    return ConfidenceBand(name, int(among.sum()), with_judges, with_people)

@@ -1,0 +1,72 @@
+"""On which items do the people differ, a judge from the people, and the judges from each other?"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from judgemeter.analysis.panel.panel import Codes, Panel
+from judgemeter.analysis.sections.examples import widest
+from judgemeter.results.agreement import Disagreements, Disputes
+
+
+def disagreements(panel: Panel, limit: int) -> Disagreements | None:
+    """The counts, and for each kind the `limit` widest disputes."""
+    among_people, judges = _with_people(panel.take(panel.human_count > 0), limit)
+    found = Disagreements(among_people, judges or None, _among_judges(panel, limit))
+    return None if found == Disagreements() else found
+
+
+def _among_judges(panel: Panel, limit: int) -> Disputes | None:
+    if len(panel.primaries) < 2:
+        return None
+    votes = panel.matrix(panel.primaries)
+    compared = int(((votes >= 0).sum(axis=1) > 1).sum())
+    width = dispute_width(panel, votes)
+    said = {rater: panel.codes[rater] for rater in (*panel.humans, *panel.primaries)}
+    return Disputes(int((width > 0).sum()), compared, widest(panel, width, said, limit)) if compared else None
+
+
+def _with_people(panel: Panel, limit: int) -> tuple[Disputes | None, dict[str, Disputes]]:
+    if not panel.size:
+        return None, {}
+    people = {human: panel.codes[human] for human in panel.humans}
+    among_people = None
+    if doubles := int((panel.human_count > 1).sum()):
+        width = discord(panel, panel.human_codes)
+        among_people = Disputes(int((width > 0).sum()), doubles, widest(panel, width, people, limit))
+    judges = {}
+    for judge in panel.judges:
+        verdicts = panel.codes[judge]
+        compared = (verdicts >= 0) & (panel.majority >= 0)
+        differs = compared & (verdicts != panel.majority)
+        # Widest where the judge is far off and the people are of one mind.
+        width = differs * _distance_from(panel, verdicts, panel.human_codes)
+        if compared.any():
+            examples = widest(panel, width, people | {judge: verdicts}, limit)
+            judges[judge] = Disputes(int(differs.sum()), int(compared.sum()), examples)
+    return among_people, judges
+
+
+def dispute_width(panel: Panel, votes: Codes) -> NDArray[np.float64]:
+    """The discord of each row of items x raters. Scores within the tolerance are no dispute."""
+    width = discord(panel, votes)
+    if panel.scale.tolerance is not None:
+        width *= panel.spread(votes) > panel.scale.tolerance + 1e-9
+    return width
+
+
+def discord(panel: Panel, votes: Codes) -> NDArray[np.float64]:
+    """For each row of items x raters, the mean distance between two of its labels: 0 where all agree."""
+    counts = np.stack([(votes == code).sum(axis=1) for code in range(len(panel.values))], axis=1)
+    given = counts.sum(axis=1)
+    total = np.einsum("ui,ui->u", counts @ _distances(panel), counts)
+    return np.asarray(total / np.maximum(given * (given - 1), 1))
+
+
+def _distance_from(panel: Panel, verdicts: Codes, votes: Codes) -> NDArray[np.float64]:
+    apart = _distances(panel)[np.maximum(verdicts, 0)[:, None], votes] * (votes >= 0)
+    return np.asarray(apart.sum(axis=1) / (votes >= 0).sum(axis=1))
+
+
+def _distances(panel: Panel) -> NDArray[np.float64]:
+    gaps = np.abs(panel.values[:, None] - panel.values)
+    return np.asarray(gaps if panel.scale.ordered else gaps > 0, float)

@@ -1,0 +1,83 @@
+"""Does a judge's verdict depend on which response it sees first? (Zheng et al. 2023)"""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from judgemeter.analysis.panel.panel import ABSENT, ORIGINAL, SWAPPED, Codes, Panel
+from judgemeter.analysis.panel.sampling import Mask
+from judgemeter.analysis.panel.slots import FIRST, NEITHER, sides
+from judgemeter.analysis.sections.raters import clipped
+from judgemeter.results.bias import Averaged, Position
+from judgemeter_stats import Estimate, position_bias
+
+_NO_SIDES = "the labels do not say which response they favour; give the criterion a `swap` in a spec"
+
+
+def has_both_orders(panel: Panel, judge: str) -> bool:
+    calls = panel.calls[judge]
+    return calls.shape[1] > 1 and bool((calls[0] != ABSENT).all(axis=0).any())
+
+
+def positions(panel: Panel) -> dict[str, Position]:
+    return {judge: position(panel, judge) for judge in panel.judges if has_both_orders(panel, judge)}
+
+
+def flip_rate(panel: Panel, judge: str) -> Estimate:
+    """The share of items whose winner changes with the order."""
+    if not has_both_orders(panel, judge):
+        return Estimate(None, None, None, 0, reason="no item was judged in both orders")
+    a, b = panel.calls[judge][0]
+    return panel.rate(_flips(sides(panel), a, b), (a >= 0) & (b >= 0))
+
+
+def position(panel: Panel, judge: str) -> Position:
+    calls, side = panel.calls[judge], sides(panel)
+    a, b = calls[0, ORIGINAL], calls[0, SWAPPED]
+    scored = (a >= 0) & (b >= 0)
+    rerun = None
+    if len(calls) > 1 and (repeated := (a >= 0) & (calls[1, ORIGINAL] >= 0)).any():
+        rerun = panel.rate(_flips(side, a, calls[1, ORIGINAL]), repeated)
+    found = Position(
+        flip_rate=flip_rate(panel, judge),
+        first_slot_bias=Estimate(None, None, None, int(scored.sum()), reason=_NO_SIDES),
+        missing=int((((a != ABSENT) | (b != ABSENT)) & ~scored).sum()),
+        rerun_flip_rate=rerun,
+    )
+    if side is None:
+        return found
+    one, other = side[a.clip(min=0)], side[b.clip(min=0)]
+    bias = position_bias(
+        one[scored], other[scored], seed=panel.resampling.seed, **panel.sampling.keywords(scored)
+    )
+    return replace(
+        found,
+        first_slot_bias=bias.first_slot_bias,
+        first_labels=tuple(
+            label for label, own in zip(panel.scale.labels, side, strict=True) if own == FIRST
+        ),
+        first_slot_both=bias.first_slot,
+        second_slot_both=bias.second_slot,
+        tie_in_one_order=int((scored & ((one == NEITHER) != (other == NEITHER))).sum()),
+        p_value=bias.p_value,
+        averaged=_averaged(panel, a, b, (one + other) / 2, scored),
+    )
+
+
+def _flips(side: NDArray[np.int8] | None, a: Codes, b: Codes) -> Mask:
+    """Where the winner changes; if the sides are unknown, where the label does."""
+    return np.asarray(a != b if side is None else side[a.clip(min=0)] * side[b.clip(min=0)] < 0)
+
+
+def _averaged(panel: Panel, a: Codes, b: Codes, lean: NDArray[np.float64], scored: Mask) -> Averaged:
+    labelled = scored & (panel.majority >= 0)
+    right = np.stack([a, b])[:, labelled] == panel.majority[labelled]
+    return Averaged(
+        first=int((lean[scored] > 0).sum()),
+        second=int((lean[scored] < 0).sum()),
+        draws=int((lean[scored] == 0).sum()),
+        first_win_rate=clipped(panel.mean((1 + lean) / 2, scored, step=0.5), 0, 1),
+        agreement=panel.sampling.average(right.mean(axis=0), labelled),
+        agreement_in_both=panel.sampling.average(right.all(axis=0), labelled),
+    )

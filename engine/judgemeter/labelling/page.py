@@ -1,0 +1,93 @@
+"""The labelling page: one HTML file with its items, style and script inside."""
+
+import base64
+import hashlib
+import html
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.resources import files
+from string import Template
+
+import orjson
+
+from judgemeter.spec.load import prompt_template
+from judgemeter.spec.model import Spec
+
+# `n` is left out: it opens the note.
+_KEYS = "1234567890abcdefghijklmopqrstuvwxyz"
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    text: str
+    # `audio`, `video`, `image` or `link`, with its address.
+    media: str | None = None
+    address: str | None = None
+
+
+@dataclass(frozen=True)
+class Task:
+    item_id: str
+    fields: Sequence[Field]
+    # The item's weight and stratum, packed.
+    key: str | None = None
+
+
+def page_html(spec: Spec, rater: str, tasks: Sequence[Task]) -> bytes:
+    criteria = [
+        {"name": name, "description": c.description, "labels": c.scale.labels, "keys": _keys(c.scale.labels)}
+        for name, c in spec.criteria.items()
+    ]
+    rubric = _rubric(spec)
+    # Progress is kept under this, so it carries over to the same page written again, and to no other.
+    same = [rater, criteria, rubric, sorted((task.item_id, [f.text for f in task.fields]) for task in tasks)]
+    storage = f"judgemeter-labels-1-{hashlib.sha256(orjson.dumps(same)).hexdigest()[:16]}"
+    data = {"rater": rater, "storage": storage, "criteria": criteria, "rubric": rubric, "tasks": tasks}
+    page, style, script = (
+        files(__package__).joinpath(f"assets/page.{kind}").read_text("utf-8")
+        for kind in ("html", "css", "js")
+    )
+    filled = Template(page).substitute(
+        title=html.escape(spec.name or "Labelling"),
+        rater=html.escape(rater),
+        style=style,
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        data=orjson.dumps(data).decode().replace("<", "\\u003c"),
+    )
+    return filled.encode()
+
+
+def _keys(labels: Sequence[str]) -> list[str]:
+    """A label that is one digit is its own key. Beside a scale of 1 to 10, 0 stands for 10."""
+    own = ["0" if label == "10" and "0" not in labels else label for label in labels]
+    digits = [key for key in own if len(key) == 1 and key in _KEYS[:10]]
+    if not digits:
+        return [_KEYS[place : place + 1] for place in range(len(labels))]
+    spare = iter(_KEYS[10:])
+    return [key if key in digits else next(spare, "") for key in own]
+
+
+def _rubric(spec: Spec) -> list[tuple[str, str]]:
+    """Captions with their text. In a template, each field stands as its name in brackets."""
+    policy = spec.policy.model_dump() if spec.policy else {}
+
+    def plain(found: re.Match[str]) -> str:
+        quoted = re.findall(r"""["']([^"']+)["']""", found[1]) if "item" in found[1] else []
+        name = ".".join(quoted) or re.split(r"[\s|]", found[1].strip())[0]
+        stated = policy.get(name.removeprefix("policy.")) if name.startswith("policy.") else None
+        return str(stated or f"[{name}]")
+
+    def readable(template: str | None) -> str:
+        text = re.sub(r"\{%.*?%\}|\{#.*?#\}", "", template or "", flags=re.DOTALL)
+        return re.sub(r"\{\{-?(.*?)\}\}", plain, text, flags=re.DOTALL).strip()
+
+    parts = [
+        ("Unacceptable under the policy", policy.get("unacceptable") or ""),
+        ("Instructions", readable(spec.rubric.system)),
+        ("Task", readable(prompt_template(spec))),
+        ("Version", spec.rubric.version or ""),
+    ]
+    return [(caption, text) for caption, text in parts if text]

@@ -1,0 +1,1 @@
+"""Providers' Batch APIs: builds requests and reads responses, with no I/O."""

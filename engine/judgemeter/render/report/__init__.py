@@ -1,0 +1,1 @@
+"""A report as blocks, one module for each section."""

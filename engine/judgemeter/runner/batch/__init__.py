@@ -1,0 +1,1 @@
+"""Sends calls through providers' Batch APIs."""

@@ -1,0 +1,150 @@
+"""Sends calls through Batch APIs, and collects the batches that earlier commands left open."""
+
+import math
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import replace
+
+import anyio
+import httpx
+import pyarrow.compute as pc
+
+from judgemeter.results.run import Stop
+from judgemeter.runner.batch.client import BatchClient, BatchError
+from judgemeter.runner.batch.lane import BatchLane, Desk, Purse, keys_of
+from judgemeter.runner.calls.calls import Calls, Numbers
+from judgemeter.runner.http.network import tls_context
+from judgemeter.runner.limits.budget import SPENT
+from judgemeter.runner.options import Options
+from judgemeter.runner.record.recorder import Recorder
+from judgemeter.runner.send.engine import Engine, Job, open_engine
+from judgemeter.spec.model import Spec
+from judgemeter.store.batches import BatchBook, BatchRecord
+from judgemeter.store.replies import Replies
+from judgemeter.store.shard import Shard
+
+_FIRST_POLL, _POLL_GROWTH, _LONGEST_POLL = 0.25, 1.3, 60.0
+
+
+def is_ours(record: BatchRecord, shard: Shard) -> bool:
+    """A batch from a run under another number of shards is collected by the first shard."""
+    maker = Shard.of_file(record.shard)
+    return maker == shard or (maker.count != shard.count and shard.index == 1)
+
+
+def outside_batches(book: BatchBook, calls: Calls, numbers: Numbers) -> Numbers:
+    """Leaves out the calls that an open batch holds: they are paid for already."""
+    records = book.open_records()
+    if not records:
+        return numbers
+    held = pc.is_in(calls.keys.take(numbers), keys_of(records)).to_numpy(zero_copy_only=False)
+    outside: Numbers = numbers[~held]
+    return outside
+
+
+def _blank_record(spec: Spec, judge: str, shard: Shard) -> BatchRecord:
+    own = spec.judges[judge]
+    return BatchRecord(
+        "", shard.name, judge, own.provider or "", spec.provider_of(judge).api, own.model, 0, 0, []
+    )
+
+
+class BatchSender:
+    """Without `options.batch` it only collects. Function judges have no batches and run in `functions`."""
+
+    def __init__(
+        self, job: Job, options: Options, desk: Desk, http: httpx.AsyncClient, functions: Engine
+    ) -> None:
+        self._job, self._options, self._desk, self._http, self._functions = (
+            job,
+            options,
+            desk,
+            http,
+            functions,
+        )
+        self._stops: dict[str, Stop] = {}
+        self._halted = anyio.Event()
+
+    @property
+    def stops(self) -> list[Stop]:
+        return [*self._stops.values(), *self._functions.stops]
+
+    def halt(self, reason: str, message: str) -> None:
+        self._halted.set()
+        self._functions.halt(reason, message)
+
+    async def send(self, calls: Calls, numbers: Numbers) -> None:
+        spec, shard = self._job.spec, self._options.shard
+        records = [record for record in self._desk.book.open_records() if is_ours(record, shard)]
+        lanes = {}
+        for name, judge in spec.judges.items():
+            if judge.provider not in self._job.keys:
+                continue
+            blank = _blank_record(spec, name, shard)
+            own = [r for r in records if (r.judge, r.provider, r.api) == (name, blank.provider, blank.api)]
+            records = [record for record in records if record not in own]
+            waiting = calls.by_judges(numbers, [name])
+            if own or len(waiting):
+                client = BatchClient(spec, name, self._job.keys[blank.provider], self._http)
+                lanes[name] = BatchLane(client, self._desk, calls, blank)
+                lanes[name].open, lanes[name].waiting = own, waiting
+        for record in records:
+            message = f'Batch {record.id} is uncollected: its judge "{record.judge}" is gone or has moved.'
+            self._stops[record.token] = Stop(
+                record.provider, "batch", f"{message} Put it back to collect it."
+            )
+        functions = [name for name, judge in spec.judges.items() if judge.function]
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(self._functions.send, calls, calls.by_judges(numbers, functions))
+            for name, lane in lanes.items():
+                tasks.start_soon(self._drive, name, lane)
+
+    async def _drive(self, judge: str, lane: BatchLane) -> None:
+        options, pause = self._options, _FIRST_POLL
+        try:
+            while not self._halted.is_set():
+                await lane.collect()
+                if options.batch and not self._halted.is_set():
+                    await lane.submit()
+                to_submit = len(lane.waiting) and not (lane.stopped or lane.out_of_money)
+                if not (options.batch and options.wait and (lane.open or to_submit)):
+                    break
+                with anyio.move_on_after(pause):
+                    await self._halted.wait()
+                pause = min(pause * _POLL_GROWTH, _LONGEST_POLL)
+        except BatchError as error:
+            lane.stopped = error.fault
+        self._stops.pop(judge, None)
+        if why := _why_unfinished(judge, lane):
+            self._stops[judge] = Stop(self._job.spec.judges[judge].provider or "", *why)
+
+
+def _why_unfinished(judge: str, lane: BatchLane) -> tuple[str, str] | None:
+    if lane.doubts:
+        remedy = "Look in the provider's console. To have those calls made again, run with --resubmit."
+        return "batch", " ".join([*lane.doubts, remedy])
+    if lane.stopped:
+        return "provider", lane.stopped.message
+    if lane.open:
+        calls = sum(len(record.calls) for record in lane.open)
+        return "batch", f"{calls:,} calls of {judge} are in batches that have not ended."
+    return ("budget", SPENT) if lane.out_of_money and len(lane.waiting) else None
+
+
+@asynccontextmanager
+async def open_batches(
+    job: Job, options: Options, book: BatchBook, recorder: Recorder, stored: Replies
+) -> AsyncIterator[BatchSender]:
+    desk = Desk(
+        book, recorder, stored, Purse(math.inf if job.budget is None else job.budget), options.resubmit
+    )
+    functions = replace(
+        job, keys={name: key for name, key in job.keys.items() if name not in job.spec.providers}
+    )
+    http = httpx.AsyncClient(verify=tls_context(), timeout=None)
+    try:
+        async with open_engine(functions, recorder.outbox) as engine:
+            yield BatchSender(job, options, desk, http, engine)
+    finally:
+        with anyio.move_on_after(2, shield=True):
+            await http.aclose()

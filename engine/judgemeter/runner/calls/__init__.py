@@ -1,0 +1,1 @@
+"""Turns items into keyed calls, and decides which calls are still to be made."""

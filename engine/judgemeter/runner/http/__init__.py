@@ -1,0 +1,1 @@
+"""The HTTP transports that carry judge calls."""

@@ -1,0 +1,52 @@
+"""An httpx transport through a proxy. aiohttp does the tunnelling and the pooling."""
+
+import ssl
+
+import aiohttp
+import httpx
+
+from judgemeter.runner.http.network import (
+    FRAMING_HEADERS,
+    MAX_REPLY_BYTES,
+    PermanentError,
+    ReplyTooLargeError,
+    untrusted,
+)
+
+
+class ProxyTransport(httpx.AsyncBaseTransport):
+    def __init__(self, proxy: str, tls: ssl.SSLContext) -> None:
+        self._session = aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=0, ssl=tls),
+            cookie_jar=aiohttp.DummyCookieJar(),
+            timeout=aiohttp.ClientTimeout(total=None),
+            proxy=proxy,
+        )
+
+    async def aclose(self) -> None:
+        await self._session.close()
+
+    async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
+        content, headers = await request.aread(), request.headers.multi_items()
+        try:
+            async with self._session.request(
+                request.method, str(request.url), data=content, headers=headers, allow_redirects=False
+            ) as response:
+                body = bytearray()
+                async for chunk in response.content.iter_any():
+                    body += chunk
+                    if len(body) > MAX_REPLY_BYTES:
+                        raise ReplyTooLargeError
+        except aiohttp.ClientConnectorCertificateError as error:
+            raise untrusted(error.certificate_error) from None
+        except aiohttp.ClientHttpProxyError as error:
+            kind = PermanentError if error.status < 500 else httpx.ProxyError
+            raise kind(f"the proxy answered {error.status} {error.message}") from None
+        except aiohttp.ClientConnectorError as error:
+            raise httpx.ConnectError(
+                f"cannot connect to {error.host}:{error.port} ({error.os_error})"
+            ) from None
+        except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError) as error:
+            raise httpx.ReadError(f"the connection broke ({type(error).__name__})") from None
+        kept = [pair for pair in response.raw_headers if pair[0].lower() not in FRAMING_HEADERS]
+        return httpx.Response(response.status, headers=kept, stream=httpx.ByteStream(bytes(body)))

@@ -1,0 +1,94 @@
+"""The httpx transport for judge calls: a stack of kept-alive connections to one address.
+
+httpx's own pool looks at every connection for every request, and falls to about 20 calls a second with
+hundreds in flight; aiohttp's client takes as much CPU as all the rest of a call. This one buffers each
+reply, follows no redirect and leaves deadlines to its caller.
+"""
+
+import asyncio
+import socket
+import ssl
+import time
+from importlib.metadata import version
+
+import httpx
+from aiohappyeyeballs import start_connection
+
+from judgemeter.runner.http.connection import Connection
+from judgemeter.runner.http.network import proxy_for, tls_context, untrusted
+
+# Servers commonly close an idle connection after five seconds, and one closed under a request costs a retry.
+_IDLE_SECONDS = 4.0
+_NEXT_ADDRESS_SECONDS = 0.25
+
+
+def transport_to(base_url: str) -> httpx.AsyncBaseTransport:
+    url = httpx.URL(base_url)
+    if proxy := proxy_for(url):
+        from judgemeter.runner.http.proxy_transport import ProxyTransport
+
+        return ProxyTransport(proxy, tls_context())
+    return DirectTransport(url)
+
+
+class DirectTransport(httpx.AsyncBaseTransport):
+    """Every request goes to the host of `origin`, so a key cannot reach another."""
+
+    def __init__(self, origin: httpx.URL) -> None:
+        self._tls = tls_context() if origin.scheme == "https" else None
+        self._host, self._port = origin.raw_host.decode(), origin.port or (443 if self._tls else 80)
+        self._headers = (
+            f"Host: {origin.netloc.decode()}\r\nUser-Agent: judgemeter/{version('judgemeter')}\r\n"
+            "Accept: */*\r\nAccept-Encoding: gzip\r\n"
+        ).encode()
+        self._idle: list[Connection] = []
+
+    async def aclose(self) -> None:
+        while self._idle:
+            self._idle.pop().close()
+
+    async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
+        assert isinstance(request.stream, httpx.ByteStream)
+        body = b"".join(request.stream)
+        own = b"".join([b"%b: %b\r\n" % header for header in request.headers.raw])
+        line = b"%b %b HTTP/1.1\r\n" % (request.method.encode(), request.url.raw_path)
+        connection = self._reuse() or await self._connect()
+        try:
+            response = await connection.exchange(
+                b"%b%b%bContent-Length: %d\r\n\r\n%b" % (line, self._headers, own, len(body), body)
+            )
+        except BaseException:
+            # Its reply may still come, and would then be read as the next call's.
+            connection.close()
+            raise
+        if connection.reusable:
+            connection.idle_since = time.monotonic()
+            self._idle.append(connection)
+        else:
+            connection.close()
+        return response
+
+    def _reuse(self) -> Connection | None:
+        while self._idle:
+            connection = self._idle.pop()
+            if connection.reusable and time.monotonic() - connection.idle_since < _IDLE_SECONDS:
+                return connection
+            connection.close()
+        return None
+
+    async def _connect(self) -> Connection:
+        loop = asyncio.get_running_loop()
+        try:
+            addresses = await loop.getaddrinfo(self._host, self._port, type=socket.SOCK_STREAM)
+            opened = await start_connection(addresses, happy_eyeballs_delay=_NEXT_ADDRESS_SECONDS)
+            opened.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            opened.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+            _, connection = await loop.create_connection(
+                Connection, sock=opened, ssl=self._tls, server_hostname=self._host if self._tls else None
+            )
+        except ssl.SSLCertVerificationError as error:
+            raise untrusted(error) from None
+        except (OSError, UnicodeError) as error:
+            reason = getattr(error, "strerror", None) or str(error) or type(error).__name__
+            raise httpx.ConnectError(f"cannot connect to {self._host}:{self._port} ({reason})") from None
+        return connection

@@ -1,0 +1,1 @@
+"""What holds calls back: rate limits, the budget and a judge's health."""

@@ -1,0 +1,121 @@
+"""Admits a provider's calls one at a time, first come first served, at the throttle's rates.
+
+Used plainly, aiolimiter bursts a whole period at the start, starves large requests and cannot change its
+rate. So here it counts seconds of budget in a very small bucket: a call costs its units over the rate, taken
+in slices. A call is paid for after it is sent, which lets its true token count correct the estimate.
+"""
+
+import math
+import time
+
+import anyio
+from aiolimiter import AsyncLimiter
+
+from judgemeter.providers.wire import Limits
+from judgemeter.runner.limits.throttle import Meter, Throttle, Ticket
+from judgemeter.spec.judges import Provider
+
+_BUCKET_SECONDS = 0.012
+# The first calls also open connections, so they arrive later than they were sent, and closer to the next.
+_WARM_UP_SECONDS = 0.04
+# Tokens that were reserved and not used are a credit, up to this much of a second's worth.
+_MOST_CREDIT_SECONDS = 0.25
+
+
+class _Account:
+    """Units that were sent and not yet waited for."""
+
+    def __init__(self, meter: Meter) -> None:
+        self._meter = meter
+        self._limiter = AsyncLimiter(_BUCKET_SECONDS, _BUCKET_SECONDS)
+        self._owed = 0.0
+        # When the limiter's bucket will have run empty.
+        self._empty_at = time.monotonic()
+
+    def charge(self, units: float) -> None:
+        if self._meter.rate < math.inf:
+            self._count_idle_time()
+            self._owed = max(self._owed + units, -_MOST_CREDIT_SECONDS * self._meter.rate)
+
+    async def pay(self) -> None:
+        while self._count_idle_time() > 1e-9:
+            rate = self._meter.rate
+            seconds = min(self._owed / rate, _BUCKET_SECONDS / 2)
+            await self._limiter.acquire(seconds)
+            self._owed -= seconds * rate
+            self._empty_at += seconds
+
+    def _count_idle_time(self) -> float:
+        """An empty bucket forgets the time that passes, so that time pays off debt here. Returns the debt."""
+        now = time.monotonic()
+        if now > self._empty_at:
+            if self._owed > 0:
+                self._owed = max(0.0, self._owed - (now - self._empty_at) * self._meter.rate)
+            self._empty_at = now
+        return self._owed
+
+
+class Pacer:
+    def __init__(self, provider: Provider, share: float) -> None:
+        """`share` is this process's part of every limit."""
+        self.throttle = Throttle()
+        self._provider, self._share = provider, share
+        self._turn, self._newcomers = anyio.Lock(fast_acquire=True), anyio.Lock(fast_acquire=True)
+        self._requests, self._tokens = _Account(self.throttle.requests), _Account(self.throttle.tokens)
+        self._started = False
+        self.learn(Limits())
+
+    def learn(self, limits: Limits) -> None:
+        """Takes a limit from the provider's headers where the spec states none."""
+        stated, throttle = self._provider, self.throttle
+        for meter, account, limit, sent in zip(
+            (throttle.requests, throttle.tokens),
+            (self._requests, self._tokens),
+            (stated.rpm or limits.rpm, stated.tpm or limits.tpm),
+            throttle.sent_since(time.monotonic() - 1),
+            strict=True,
+        ):
+            if limit:
+                unpaced = meter.rate == math.inf
+                meter.limit_to(limit * self._share / 60)
+                if unpaced:
+                    # What went out before the limit was known has used up part of this second.
+                    account.charge(min(sent, meter.rate))
+
+    async def admit(self, tokens: float, *, again: bool = False, make_room: bool = False) -> Ticket:
+        """Calls that are sent `again` go before new ones.
+
+        With `make_room` the tokens are waited for first, so a long prompt that was turned away fits.
+        """
+        throttle, now = self.throttle, time.monotonic()
+        if now >= throttle.paused_until:
+            throttle.review(now)
+            if throttle.unpaced:
+                return throttle.sent(now, tokens)
+        if again:
+            return await self._take_turn(tokens, make_room)
+        async with self._newcomers:
+            return await self._take_turn(tokens, make_room)
+
+    async def _take_turn(self, tokens: float, make_room: bool) -> Ticket:
+        throttle = self.throttle
+        async with self._turn:
+            if make_room:
+                self._tokens.charge(tokens)
+            while True:
+                await self._tokens.pay()
+                await self._requests.pay()
+                now = time.monotonic()
+                if now >= throttle.paused_until:
+                    break
+                await anyio.sleep(throttle.paused_until - now)
+            throttle.review(now)
+            self._tokens.charge(0 if make_room else tokens)
+            self._requests.charge(1 if self._started else 1 + _WARM_UP_SECONDS * throttle.requests.rate)
+            self._started = True
+            return throttle.sent(now, tokens)
+
+    def settle(self, ticket: Ticket, tokens: float) -> None:
+        """Corrects a call's estimate by the tokens that the provider counted."""
+        self._tokens.charge(tokens - ticket.tokens)
+        ticket.tokens = tokens

@@ -1,0 +1,1 @@
+"""Writes finished calls to the run directory, and counts them."""

@@ -1,0 +1,58 @@
+"""The manifest of a run, from its spec."""
+
+from typing import Any
+
+import orjson
+
+from judgemeter.errors import SpecError
+from judgemeter.judging.schema import extra_fields
+from judgemeter.judging.verdict import reader_fingerprint
+from judgemeter.runner.calls.calls import slots_of
+from judgemeter.spec.fingerprint import digest, fingerprints
+from judgemeter.spec.load import prompt_template, read_text
+from judgemeter.spec.model import Spec
+from judgemeter.store.manifest import Manifest
+from judgemeter.tables.dataset import JudgeInfo
+from judgemeter.tables.design import spec_design
+
+
+def manifest_of(spec: Spec) -> Manifest:
+    resolved = spec.model_dump(mode="json", exclude_none=True)
+    if spec.rubric.prompt_file:
+        resolved["rubric"]["prompt"] = prompt_template(spec)
+    return Manifest(
+        spec=resolved,
+        slots=slots_of(spec),
+        scales=spec.scales,
+        extras=extra_fields(spec),
+        judges={name: _judge_info(spec, name) for name in spec.judges},
+        design=spec_design(spec),
+        reader=reader_fingerprint(spec),
+        policy=spec.policy.model_dump(exclude={"register_path"}) if spec.policy else None,
+        record=calibration_record(spec),
+    )
+
+
+def _judge_info(spec: Spec, name: str) -> JudgeInfo:
+    judge, parts = spec.judges[name], fingerprints(spec, name)
+    return JudgeInfo(
+        model=judge.model or f"{judge.function} {judge.version}",
+        rubric_version=spec.rubric.version,
+        fingerprint=digest(parts),
+        fingerprints=parts,
+        family=judge.family,
+        fallback_for=spec.fallbacks.get(name),
+    )
+
+
+def calibration_record(spec: Spec) -> dict[str, Any] | None:
+    """The spec may name the record before a first gate has passed and written it."""
+    if spec.calibration is None or not (file := spec.locate(spec.calibration)).exists():
+        return None
+    try:
+        record = orjson.loads(read_text(file))
+    except orjson.JSONDecodeError:
+        record = None
+    if not isinstance(record, dict):
+        raise SpecError(f"{file} is not a calibration record. Name the file that `gate` wrote.")
+    return record

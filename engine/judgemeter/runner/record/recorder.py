@@ -1,0 +1,91 @@
+"""Moves finished calls from the outbox to the journal, and lets a stopped run end in good order."""
+
+import time
+from collections.abc import Awaitable, Callable
+
+import anyio
+import anyio.to_thread
+import pyarrow as pa
+
+from judgemeter.results.run import Progress
+from judgemeter.runner.record.tally import Tally
+from judgemeter.runner.send.engine import Sender
+from judgemeter.runner.send.outbox import Outbox
+from judgemeter.store.appender import Appender
+
+Watcher = Callable[[Progress], None]
+
+# A reply is on disk within about this long, plus the time of one sync.
+_FLUSH_SECONDS = 0.1
+_PROGRESS_SECONDS = 0.5
+# How long an interrupted run waits for the calls in flight, which are paid for.
+GRACE_SECONDS = 3.0
+
+
+class Recorder:
+    def __init__(self, appender: Appender, tally: Tally, watcher: Watcher | None) -> None:
+        self.outbox = Outbox()
+        self.halted = False
+        self.appender, self.tally, self._watcher = appender, tally, watcher
+        self._writing = anyio.Lock()
+        # A thread of its own, which the user's functions can never be holding.
+        self._thread = anyio.CapacityLimiter(1)
+
+    async def flush(self) -> None:
+        """Returns once all that the outbox held is on disk, or the appender is full."""
+        with anyio.CancelScope(shield=True):
+            async with self._writing:
+                delivery = self.outbox.collect()
+                self.tally.add(delivery)
+                if delivery.batches:
+                    batch = pa.concat_batches(delivery.batches)
+                    await anyio.to_thread.run_sync(self.appender.append, batch, limiter=self._thread)
+
+    async def during(self, sender: Sender, work: Callable[[], Awaitable[None]]) -> None:
+        """Runs `work` and records what it sends. If cancelled, it waits a little for calls in flight."""
+        working, finished = anyio.CancelScope(shield=True), anyio.Event()
+
+        async def shielded() -> None:
+            with working:
+                async with anyio.create_task_group() as tasks:
+                    tasks.start_soon(self._keep_flushing, sender)
+                    await work()
+                    tasks.cancel_scope.cancel()
+            finished.set()
+
+        try:
+            async with anyio.create_task_group() as group:
+                group.start_soon(shielded)
+                try:
+                    await finished.wait()
+                except anyio.get_cancelled_exc_class():
+                    self.halted = True
+                    sender.halt("interrupted", "The run was interrupted.")
+                    working.deadline = anyio.current_time() + GRACE_SECONDS
+                    raise
+        except ExceptionGroup as faults:
+            raise _first(faults) from None
+        finally:
+            await self.flush()
+            self._show()
+
+    async def _keep_flushing(self, sender: Sender) -> None:
+        shown = 0.0
+        while True:
+            started = time.monotonic()
+            if started - shown >= _PROGRESS_SECONDS:
+                shown = started
+                self._show()
+            await self.flush()
+            if self.appender.full:
+                self.halted = True
+                sender.halt("disk", "The run directory cannot be written.")
+            await anyio.sleep(max(0.0, started + _FLUSH_SECONDS - time.monotonic()))
+
+    def _show(self) -> None:
+        if self._watcher is not None:
+            self._watcher(self.tally.progress())
+
+
+def _first(error: BaseException) -> BaseException:
+    return _first(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error

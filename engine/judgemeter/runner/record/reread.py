@@ -1,0 +1,75 @@
+"""Brings stored replies up to date with the spec, with no call: a new pattern or parser, or a first price."""
+
+from typing import Any
+
+import anyio.lowlevel
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from judgemeter.judging.verdict import Reader, Verdict, reader_fingerprint
+from judgemeter.providers.pricing import pricer
+from judgemeter.providers.wire import Usage
+from judgemeter.runner.calls.calls import Call, Calls, Numbers
+from judgemeter.runner.calls.selection import Standing
+from judgemeter.spec.model import Spec
+from judgemeter.store.appender import Appender
+from judgemeter.store.rows import REPLY_SCHEMA, to_batch
+
+_AT_ONCE = 4096
+_TOKENS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
+
+
+class _Reviser:
+    def __init__(self, spec: Spec) -> None:
+        self._readers = {judge: Reader(spec, judge) for judge in spec.judges}
+        self.pricers = {
+            (judge, batch): found
+            for judge in spec.judges
+            for batch in (False, True)
+            if (found := pricer(spec, judge, batch=batch))
+        }
+
+    async def changes(self, call: Call, row: dict[str, Any]) -> dict[str, Any]:
+        changes: dict[str, Any] = {}
+        if row["status"] == "answered":
+            reader = self._readers[call.judge]
+            verdict = await reader.read(row["reply"], call.swapped, call.item)
+            if row["reader"] != reader.fingerprint or verdict != tuple(row[name] for name in Verdict._fields):
+                changes = {"reader": reader.fingerprint, **verdict._asdict()}
+        # Only a batched call has no latency.
+        prices = self.pricers.get((call.judge, row["latency"] is None))
+        if row["cost"] is None and row["input_tokens"] and prices:
+            cost = prices.cost(Usage(*(row[name] for name in _TOKENS)), row["model_served"])
+            changes |= {"cost": cost, "charged": cost}
+        return changes
+
+
+async def reread(spec: Spec, calls: Calls, numbers: Numbers, standing: Standing, appender: Appender) -> bool:
+    """Appends a revision of each reply that changes. True if any did."""
+    numbers = numbers[standing.answered[numbers]]
+    if not len(numbers):
+        return False
+    reviser, replies, positions = _Reviser(spec), standing.replies, standing.positions[numbers]
+    # The user's parser may have changed under the same name, so it always reads again.
+    if not spec.rubric.parse_function:
+        read_by = replies.look_up("reader", positions).cast(pa.string())
+        outdated = pc.not_equal(read_by, reader_fingerprint(spec)).fill_null(True).to_numpy()
+        unpriced = numbers[pc.is_null(replies.look_up("cost", positions)).to_numpy()]
+        numbers = np.union1d(
+            numbers[outdated], calls.by_judges(unpriced, [judge for judge, _ in reviser.pricers])
+        )
+    changed = False
+    for start in range(0, len(numbers), _AT_ONCE):
+        part = numbers[start : start + _AT_ONCE]
+        stored = replies.take(standing.positions[part], REPLY_SCHEMA.names).to_pylist()
+        rows = [
+            tuple((row | {"revision": row["revision"] + 1, "charged": 0.0} | changes).values())
+            for call, row in zip(calls.read(part), stored, strict=True)
+            if (changes := await reviser.changes(call, row))
+        ]
+        if rows:
+            appender.append(to_batch(rows))
+            changed = True
+        await anyio.lowlevel.checkpoint()
+    return changed

@@ -1,0 +1,1 @@
+"""Sends calls to judges from this process, and retries them."""

@@ -1,0 +1,65 @@
+"""A lane is one stream of calls with workers of its own, so that a slow one holds up no other."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable
+
+import anyio
+from anyio.abc import TaskGroup
+
+from judgemeter.judging.verdict import Reader
+from judgemeter.providers.wire import Reply
+from judgemeter.results.run import Stop
+from judgemeter.runner.calls.calls import Call
+from judgemeter.runner.send.outbox import Bill, Outbox
+
+# Gives the next call, or None when there are no more.
+Feed = Callable[[], Awaitable[Call | None]]
+
+
+class Lane(ABC):
+    def __init__(self, name: str, concurrency: int, first_workers: int, outbox: Outbox) -> None:
+        self.name = name
+        self.stopped: Stop | None = None
+        self.in_flight = 0
+        self._outbox = outbox
+        self._concurrency = concurrency
+        self._width = min(first_workers, concurrency)
+        self._workers: TaskGroup | None = None
+
+    @property
+    def stops(self) -> list[Stop]:
+        return [self.stopped] if self.stopped else []
+
+    @abstractmethod
+    async def ask(self, call: Call) -> bool:
+        """Makes one call and puts its outcome in the outbox. True if it was answered."""
+
+    async def keep(self, call: Call, reply: Reply, bill: Bill, reader: Reader) -> None:
+        """A call counts as in flight until it is read, which takes time with the user's own async parser."""
+        self.in_flight += 1
+        try:
+            await self._outbox.answered(call, reply, bill, reader)
+        finally:
+            self.in_flight -= 1
+
+    async def run(self, feed: Feed) -> None:
+        async with anyio.create_task_group() as self._workers:
+            for _ in range(self._width):
+                self._workers.start_soon(self._work, feed, self._workers)
+
+    def stop(self, reason: str, message: str) -> None:
+        """No further call starts. Those in flight are paid for, so they are waited for."""
+        self.stopped = self.stopped or Stop(self.name, reason, message)
+        self._end_if_idle()
+
+    def _end_if_idle(self) -> None:
+        if self.stopped and not self.in_flight and self._workers is not None:
+            self._workers.cancel_scope.cancel()
+
+    async def _work(self, feed: Feed, workers: TaskGroup) -> None:
+        while not self.stopped and (call := await feed()) is not None:
+            # One more worker for each answer: an unknown limit is then met by a few calls, not by hundreds.
+            if await self.ask(call) and self._width < self._concurrency:
+                self._width += 1
+                workers.start_soon(self._work, feed, workers)
+        self._end_if_idle()

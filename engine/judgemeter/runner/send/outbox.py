@@ -1,0 +1,122 @@
+"""Finished calls on their way to the store, as Arrow batches."""
+
+import time
+from collections import Counter
+from dataclasses import dataclass, field
+
+import orjson
+import pyarrow as pa
+
+from judgemeter.judging.verdict import Reader, Verdict
+from judgemeter.providers.wire import Reply, Usage
+from judgemeter.runner.calls.calls import Call
+from judgemeter.store.rows import Row, to_batch
+
+_UNREAD = Verdict()
+_NO_USAGE = (None,) * 6
+
+
+@dataclass(slots=True)
+class Bill:
+    """What a call's attempts have taken so far. A cost of None is unknown."""
+
+    attempts: int = 0
+    latency: float | None = None
+    usage: Usage | None = None
+    cost: float | None = None
+    charged: float = 0.0
+
+    def add(self, usage: Usage | None, cost: float | None, charged: float) -> None:
+        earlier = self.usage
+        if earlier is not None and usage is not None:
+            usage = Usage(
+                earlier.input_tokens + usage.input_tokens,
+                earlier.output_tokens + usage.output_tokens,
+                earlier.cache_read_tokens + usage.cache_read_tokens,
+                earlier.cache_write_tokens + usage.cache_write_tokens,
+                earlier.reasoning_tokens + usage.reasoning_tokens,
+                raw=usage.raw,
+            )
+        self.usage = usage or earlier
+        self.cost = None if cost is None else cost + (self.cost or 0.0)
+        self.charged += charged
+
+
+@dataclass
+class Delivery:
+    """What has happened since the last one."""
+
+    batches: list[pa.RecordBatch] = field(default_factory=list)
+    retries: Counter[str] = field(default_factory=Counter)
+    # The keys of calls that were not made, since their judge had stopped.
+    skipped: list[bytes] = field(default_factory=list)
+    # For each judge, why it last had to retry.
+    faults: dict[str, str] = field(default_factory=dict)
+
+
+class Outbox:
+    def __init__(self) -> None:
+        self._rows: list[Row] = []
+        # Replies that the user's parser has not yet read, and that are not yet delivered.
+        self._unread: dict[bytes, Row] = {}
+        self._next = Delivery()
+
+    async def answered(self, call: Call, reply: Reply, bill: Bill, reader: Reader) -> None:
+        """A reply never waits for a slow parser: it is delivered unread, and its reading follows."""
+        row = (*call[:5], reply.status, reply.detail, reply.text, reply.model_served, *_paid(bill))
+        if reply.status != "answered":
+            self._rows.append((*row, 0, None, *_UNREAD))
+            return
+        self._unread[call.key] = row
+        verdict = await reader.read(reply.text, call.swapped, call.item)
+        if self._unread.pop(call.key, None):
+            self._rows.append((*row, 0, reader.fingerprint, *verdict))
+        else:
+            self._rows.append((*row[:-1], 0.0, 1, reader.fingerprint, *verdict))
+
+    def skipped(self, call: Call) -> None:
+        self._next.skipped.append(call.key)
+
+    def failed(self, call: Call, message: str, bill: Bill) -> None:
+        self._rows.append((*call[:5], "failed", message, None, None, *_paid(bill), 0, None, *_UNREAD))
+
+    def retrying(self, judge: str, reason: str) -> None:
+        self._next.retries[judge] += 1
+        self._next.faults[judge] = reason
+
+    def forward(self, delivery: Delivery) -> None:
+        """Takes in what another process delivered."""
+        self._next.batches += delivery.batches
+        self._next.retries += delivery.retries
+        self._next.faults |= delivery.faults
+
+    def collect(self) -> Delivery:
+        delivery, self._next = self._next, Delivery()
+        self._rows += [(*row, 0, None, *_UNREAD) for row in self._unread.values()]
+        self._unread.clear()
+        if self._rows:
+            delivery.batches.append(to_batch(self._rows))
+            self._rows = []
+        return delivery
+
+
+def _paid(bill: Bill) -> Row:
+    usage = bill.usage
+    tokens: Row = _NO_USAGE
+    if usage is not None:
+        tokens = (
+            usage.input_tokens,
+            usage.output_tokens,
+            usage.cache_read_tokens,
+            usage.cache_write_tokens,
+            usage.reasoning_tokens,
+            _raw(usage),
+        )
+    return (bill.latency, bill.attempts, time.time(), *tokens, bill.cost, bill.charged)
+
+
+def _raw(usage: Usage) -> bytes | None:
+    try:
+        return orjson.dumps(usage.raw)
+    except orjson.JSONEncodeError:
+        return None

@@ -1,0 +1,119 @@
+"""One attempt at a call: paid for in advance, paced, and held to a deadline."""
+
+import time
+from functools import partial
+
+import anyio
+import httpx
+
+from judgemeter.providers.wire import Fault, Limits, Reply
+from judgemeter.runner.http.network import PermanentError, ReplyTooLargeError
+from judgemeter.runner.limits.budget import SPENT, Budget
+from judgemeter.runner.limits.pacer import Pacer
+from judgemeter.runner.limits.throttle import Ticket
+from judgemeter.runner.limits.tokens import counted
+from judgemeter.runner.send.api_keys import Key
+from judgemeter.runner.send.lane import Lane
+from judgemeter.runner.send.model_judge import ModelJudge
+from judgemeter.runner.send.outbox import Bill
+from judgemeter.spec.judges import Provider
+
+
+class ProviderClient:
+    def __init__(
+        self,
+        provider: Provider,
+        key: Key,
+        transport: httpx.AsyncBaseTransport,
+        pacer: Pacer,
+        budget: Budget | None,
+    ) -> None:
+        self.provider, self.pacer = provider, pacer
+        self._key, self._transport, self._budget = key, transport, budget
+        self._limits: dict[str, Limits] = {}
+        self._next_look: dict[str, float] = {}
+
+    async def attempt(
+        self, lane: Lane, judge: ModelJudge, body: bytes, bill: Bill, last: Fault | None
+    ) -> Reply | Fault | None:
+        """None where the lane stopped before anything was sent. `last` is the call's previous fault."""
+        budget, charged = self._budget, bill.charged
+        held = (
+            0.0
+            if budget is None
+            else await budget.hold(lane.name, judge.name, partial(judge.quote, len(body)))
+        )
+        if held is None:
+            lane.stop("budget", SPENT)
+            return None
+        outcome = None
+        try:
+            tokens = counted(self.provider.token_accounting, judge.gauge.likely(len(body)), judge.gauge.cap)
+            ticket = await self.pacer.admit(
+                tokens, again=last is not None, make_room=bool(last and last.action == "slow")
+            )
+            if not lane.stopped:
+                lane.in_flight += 1
+                try:
+                    outcome = await self._send(judge, body, bill, ticket)
+                finally:
+                    lane.in_flight -= 1
+                self._account(judge, len(body), bill, ticket, outcome)
+            return outcome
+        finally:
+            if budget is not None:
+                spent = bill.charged - charged
+                budget.settle(lane.name, judge.name, held, spent, measured=isinstance(outcome, Reply))
+
+    def _account(
+        self, judge: ModelJudge, size: int, bill: Bill, ticket: Ticket, outcome: Reply | Fault
+    ) -> None:
+        usage = outcome.usage
+        if usage is not None and usage.counted:
+            judge.gauge.observe(size, usage)
+            self.pacer.settle(ticket, counted(self.provider.token_accounting, usage, judge.gauge.cap))
+        elif isinstance(outcome, Fault) and outcome.action == "fail":
+            self.pacer.settle(ticket, 0)
+        if usage is not None or isinstance(outcome, Reply):
+            cost = judge.cost(outcome)
+            bill.add(usage, cost, judge.quote(size).likely if cost is None else cost)
+        elif bill.latency is None:
+            # The provider may well have finished the call, and billed it, after we left.
+            bill.charged += judge.estimate(judge.gauge.likely(size))
+
+    async def _send(self, judge: ModelJudge, body: bytes, bill: Bill, ticket: Ticket) -> Reply | Fault:
+        """Leaves `bill.latency` None where the deadline passed."""
+        bill.attempts += 1
+        started, response, bill.latency = time.monotonic(), None, None
+        try:
+            # A wall-clock deadline, since each keep-alive byte would restart a read timeout.
+            with anyio.move_on_after(self.provider.timeout):
+                response = await self._transport.handle_async_request(judge.request(body))
+        except httpx.TransportError as error:
+            bill.latency = time.monotonic() - started
+            if isinstance(error, PermanentError):
+                return Fault("stop", str(error))
+            return Fault("fail" if isinstance(error, ReplyTooLargeError) else "retry", str(error))
+        if response is None:
+            return Fault("retry", f"no answer within the timeout of {self.provider.timeout:g} s")
+        now = time.monotonic()
+        bill.latency = now - started
+        if now >= self._next_look.get(judge.name, 0):
+            self._next_look[judge.name] = now + 1 if response.status_code == 200 else now
+            self._learn(judge.name, judge.endpoint.limits(response.headers))
+        assert isinstance(response.stream, httpx.ByteStream)
+        content = self._key.hide_in_body(b"".join(response.stream))
+        outcome = judge.endpoint.read(response.status_code, response.headers, content)
+        if isinstance(outcome, Reply):
+            return outcome
+        if outcome.action == "slow":
+            self.pacer.throttle.rejected(ticket, now, outcome.retry_after)
+        return self._key.hide_in_fault(outcome)
+
+    def _learn(self, judge: str, limits: Limits) -> None:
+        """Headers can differ by model. The judges share one pace, so the lowest limit holds."""
+        if limits.rpm or limits.tpm:
+            self._limits[judge] = limits
+            rpm = min((known.rpm for known in self._limits.values() if known.rpm), default=None)
+            tpm = min((known.tpm for known in self._limits.values() if known.tpm), default=None)
+            self.pacer.learn(Limits(rpm, tpm))

@@ -1,0 +1,144 @@
+"""Calls to one provider. They are retried here and nowhere else."""
+
+import random
+from collections import deque
+from collections.abc import Collection
+
+import anyio
+import anyio.lowlevel
+
+from judgemeter.providers.wire import Fault, Reply
+from judgemeter.results.run import Stop
+from judgemeter.runner.calls.calls import Call
+from judgemeter.runner.limits.health import Health
+from judgemeter.runner.send.lane import Feed, Lane
+from judgemeter.runner.send.model_judge import ModelJudge
+from judgemeter.runner.send.outbox import Bill, Outbox
+from judgemeter.runner.send.provider_client import ProviderClient
+
+_FIRST_WAIT, _LONGEST_WAIT = 0.1, 8.0
+# A provider that asks for a longer wait has a spent hourly or daily quota.
+_LONGEST_RETRY_AFTER = 300
+# How much of `retries` a fault uses up. A 429 is free of charge; an attempt that timed out may be billed.
+_TURNED_AWAY, _TIMED_OUT = 0.5, 2.0
+# Long enough for the other calls in flight to be rejected too, if the fault is not the row's.
+_SECOND_OPINION_SECONDS = 0.25
+
+
+class ProviderLane(Lane):
+    def __init__(
+        self,
+        name: str,
+        client: ProviderClient,
+        judges: dict[str, ModelJudge],
+        *,
+        with_fallback: Collection[str],
+        workers: tuple[int, int],
+        outbox: Outbox,
+    ) -> None:
+        super().__init__(name, *workers, outbox)
+        self.client = client
+        self._judges, self._with_fallback = judges, with_fallback
+        self._health = {judge: Health(client.provider.patience) for judge in judges}
+        self._stopped_judges: dict[str, Stop] = {}
+        # Each judge's calls whose retries ran out since its last answer, and those that get a second round.
+        self._given_up: dict[str, list[tuple[Call, str, Bill]]] = {judge: [] for judge in judges}
+        self._again: deque[Call] = deque()
+        self._asked_again: dict[bytes, Bill] = {}
+
+    @property
+    def stops(self) -> list[Stop]:
+        return [*self._stopped_judges.values(), *super().stops]
+
+    async def run(self, feed: Feed) -> None:
+        async def next_call() -> Call | None:
+            return self._again.popleft() if self._again else await feed()
+
+        try:
+            await super().run(next_call)
+        finally:
+            for judge in self._judges:
+                self._record_given_up(judge)
+
+    async def ask(self, call: Call) -> bool:
+        if call.judge in self._stopped_judges:
+            self._outbox.skipped(call)
+            await anyio.lowlevel.checkpoint()
+            return False
+        judge, health = self._judges[call.judge], self._health[call.judge]
+        body = judge.body(call.messages)
+        bill = self._asked_again.get(call.key) or Bill()
+        used, fault = 0.0, None
+        health.started(call.key)
+        health.open_calls += 1
+        try:
+            while outcome := await self.client.attempt(self, judge, body, bill, fault):
+                if isinstance(outcome, Reply):
+                    fault = None
+                    self._on_answer(call.judge)
+                    await self.keep(call, outcome, bill, judge.reader)
+                    return True
+                fault = outcome
+                used += _TURNED_AWAY if fault.action == "slow" else _TIMED_OUT if bill.latency is None else 1
+                if not self._retries(call, fault, used):
+                    break
+                await anyio.sleep(backoff(fault, used))
+        finally:
+            health.open_calls -= 1
+            if fault is not None:
+                self._on_failure(call, fault, bill)
+        if fault is not None and fault.action == "stop" and not self.stopped:
+            await anyio.sleep(_SECOND_OPINION_SECONDS)
+        return False
+
+    def _retries(self, call: Call, fault: Fault, used: float) -> bool:
+        """Whether to try again. Stops the judge or the lane where the fault is not the call's."""
+        if (fault.retry_after or 0) > _LONGEST_RETRY_AFTER and fault.action in ("retry", "slow"):
+            self._give_up_on(call.judge, f"{fault.message} (it asks for a wait of {fault.retry_after:.0f} s)")
+        elif reason := self._health[call.judge].fault(call.key, fault):
+            self._give_up_on(call.judge, reason, alone=fault.action != "stop")
+        if self.stopped or call.judge in self._stopped_judges or fault.action in ("fail", "stop"):
+            return False
+        if used > self.client.provider.retries:
+            return False
+        self._outbox.retrying(call.judge, fault.message)
+        return True
+
+    def _give_up_on(self, judge: str, reason: str, *, alone: bool = False) -> None:
+        """One model can be down while the provider's others work, and a fallback must get its turn."""
+        others = self._judges.keys() - self._stopped_judges.keys() - {judge}
+        if others and (alone or judge in self._with_fallback):
+            self._stopped_judges.setdefault(judge, Stop(self.name, "provider", reason, judge))
+        else:
+            self.stop("provider", reason)
+
+    def _on_failure(self, call: Call, fault: Fault, bill: Bill) -> None:
+        if reason := self._health[call.judge].failed(call.key, fault):
+            self._give_up_on(call.judge, reason, alone=True)
+        if (
+            fault.action in ("fail", "stop")
+            or call.key in self._asked_again
+            or not self.client.provider.retries
+        ):
+            self._outbox.failed(call, fault.message, bill)
+        else:
+            self._given_up[call.judge].append((call, fault.message, bill))
+
+    def _on_answer(self, judge: str) -> None:
+        given_up = self._given_up[judge]
+        if self._health[judge].answered():
+            # The model was down and is back, so these failed through no fault of their own.
+            self._again += [call for call, _, _ in given_up]
+            self._asked_again |= {call.key: bill for call, _, bill in given_up}
+            given_up.clear()
+        self._record_given_up(judge)
+
+    def _record_given_up(self, judge: str) -> None:
+        while self._given_up[judge]:
+            self._outbox.failed(*self._given_up[judge].pop())
+
+
+def backoff(fault: Fault, used: float) -> float:
+    """What the provider asked for, plus a wait that doubles and has jitter."""
+    wait = min(_FIRST_WAIT * 2.0 ** min(used - 1, 10), _LONGEST_WAIT)
+    return float(min(fault.retry_after or 0, _LONGEST_RETRY_AFTER) + wait * random.uniform(0.5, 1))

@@ -1,0 +1,1 @@
+"""Spreads calls over worker processes or a Ray cluster."""

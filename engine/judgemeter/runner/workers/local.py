@@ -1,0 +1,100 @@
+"""Workers as processes on this machine."""
+
+import asyncio
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from contextlib import contextmanager
+from functools import cache
+from typing import Any, TypeVar
+
+from judgemeter.runner.send.engine import Job
+from judgemeter.runner.workers.fleet import Handle
+from judgemeter.runner.workers.worker import Status, Supply, Worker
+
+T = TypeVar("T")
+
+
+class LocalHandle:
+    def __init__(self) -> None:
+        self._pool: ProcessPoolExecutor | None = None
+
+    async def start(self, job: Job) -> bool | None:
+        if self._pool is None:
+            # Spawned, since forking a process that has threads can deadlock.
+            self._pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _live_with_driver)
+        return await self._call(_start, job)
+
+    async def exchange(self, supply: Supply) -> Status | None:
+        return await self._call(_exchange, supply)
+
+    def close(self) -> None:
+        if self._pool is not None:
+            self._pool.shutdown(cancel_futures=True)
+        self._pool = None
+
+    async def _call(self, function: Callable[[Any], T], argument: Any) -> T | None:
+        assert self._pool is not None
+        try:
+            with _ctrl_c_held():
+                answer = self._pool.submit(function, argument)
+            return await asyncio.wrap_future(answer)
+        except BrokenExecutor:
+            self.close()
+            return None
+
+
+@contextmanager
+def local_workers(count: int) -> Iterator[list[Handle]]:
+    handles = [LocalHandle() for _ in range(count)]
+    try:
+        yield list(handles)
+    finally:
+        for handle in handles:
+            handle.close()
+
+
+@contextmanager
+def _ctrl_c_held() -> Iterator[None]:
+    """A process inherits the mask of the thread that starts it, so Ctrl-C cannot catch it halfway up."""
+    if sys.platform == "win32":
+        yield
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+def _live_with_driver() -> None:
+    """Ctrl-C is the driver's to handle. When the driver is killed, nobody would store what a worker buys."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # What users' functions print must stay out of --json.
+    sys.stdout = sys.stderr
+
+    def exit_with_driver() -> None:
+        driver = multiprocessing.parent_process()
+        assert driver is not None
+        driver.join()
+        os._exit(1)
+
+    threading.Thread(target=exit_with_driver, daemon=True).start()
+
+
+@cache
+def _worker() -> Worker:
+    return Worker()
+
+
+def _start(job: Job) -> bool:
+    _worker().start(job)
+    return True
+
+
+def _exchange(supply: Supply) -> Status | None:
+    return _worker().exchange(supply)

@@ -1,0 +1,97 @@
+"""A worker in another process: it is fed calls and hands back Arrow batches. It never touches the store."""
+
+from collections import deque
+from concurrent.futures import Future
+from contextlib import ExitStack
+from dataclasses import dataclass
+
+import anyio
+
+from judgemeter.errors import JudgemeterError
+from judgemeter.results.run import Stop
+from judgemeter.runner.calls.calls import Call
+from judgemeter.runner.loop import start_loop
+from judgemeter.runner.send.engine import Engine, Job, open_engine
+from judgemeter.runner.send.outbox import Delivery, Outbox
+
+
+@dataclass(frozen=True)
+class Supply:
+    """More calls for each lane, the lanes that will get no more, and whether to stop."""
+
+    calls: dict[str, list[Call]]
+    closed: list[str]
+    halt: bool
+
+
+@dataclass(frozen=True)
+class Status:
+    delivery: Delivery
+    stops: list[Stop]
+    finished: bool
+
+
+class _Queue:
+    def __init__(self) -> None:
+        self._calls: deque[Call] = deque()
+        self._closed = False
+        self._supplied = anyio.Event()
+
+    def supply(self, calls: list[Call], closed: bool) -> None:
+        self._calls += calls
+        self._closed = closed
+        self._supplied.set()
+        self._supplied = anyio.Event()
+
+    async def next_call(self) -> Call | None:
+        while not self._calls and not self._closed:
+            await self._supplied.wait()
+        return self._calls.popleft() if self._calls else None
+
+
+class _Shift:
+    """One job, on the worker's event loop."""
+
+    def __init__(self, job: Job) -> None:
+        self._job = job
+        self._outbox = Outbox()
+        self._queues = {lane: _Queue() for lane in job.keys}
+        self._engine = Engine({})
+        self._faults: list[Stop] = []
+        self._finished = False
+
+    async def work(self) -> None:
+        try:
+            async with open_engine(self._job, self._outbox) as self._engine:
+                await self._engine.run({lane: queue.next_call for lane, queue in self._queues.items()})
+        except Exception as error:
+            said = str(error) if isinstance(error, JudgemeterError) else f"A worker failed: {error!r}"
+            self._faults = [Stop(lane, "worker", said) for lane in self._queues]
+        finally:
+            self._finished = True
+
+    def exchange(self, supply: Supply) -> Status:
+        for lane, queue in self._queues.items():
+            queue.supply(supply.calls.get(lane, []), lane in supply.closed)
+        if supply.halt:
+            self._engine.halt("interrupted", "The run was interrupted.")
+        return Status(self._outbox.collect(), [*self._engine.stops, *self._faults], self._finished)
+
+
+class Worker:
+    def __init__(self) -> None:
+        self._lifetime = ExitStack()
+        self._portal = self._lifetime.enter_context(start_loop())
+        self._shift: _Shift | None = None
+        self._task: Future[None] | None = None
+
+    def start(self, job: Job) -> None:
+        """Drops any earlier job: the driver has taken its calls back."""
+        if self._task is not None:
+            self._task.cancel()
+        self._shift = self._portal.call(_Shift, job)
+        self._task = self._portal.start_task_soon(self._shift.work)
+
+    def exchange(self, supply: Supply) -> Status | None:
+        """None from a worker that has no job, as after Ray has restarted it."""
+        return None if self._shift is None else self._portal.call(self._shift.exchange, supply)

@@ -1,0 +1,1 @@
+"""Turns runs, label files and tables into one Dataset."""

@@ -1,0 +1,124 @@
+"""Item metadata from outside the labels, and the checks on the columns that a design names."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from judgemeter.errors import InputError, did_you_mean, excerpt
+from judgemeter.results.notice import Notice
+from judgemeter.spec.scale import label_number
+from judgemeter.tables.cells import decimal_point, find_name, listed
+from judgemeter.tables.coded import Coded, first_true
+from judgemeter.tables.dataset import Dataset, Texts
+from judgemeter.tables.formats.records import TableLike, name_of, opened
+from judgemeter.tables.items.metadata import MetadataBuilder, length_name, text_table
+from judgemeter.tables.items.read import read_items
+from judgemeter.tables.items.seal import SAMPLE_COLUMNS, SEAL, read_seal, seal_of
+from judgemeter.tables.labels.matching import unmatched_ids
+from judgemeter.tables.labels.stack import merge_items, merge_texts, with_weights
+from judgemeter.tables.schema import LABEL_SCHEMA
+
+
+def join_items(dataset: Dataset, items: TableLike, id_field: str | None, keep: Collection[str]) -> Dataset:
+    """Adds an items file's fields and text to the items that have labels."""
+    source = opened(items)
+    builder = MetadataBuilder(keep)
+    notices: list[Notice] = []
+    for batch in read_items(source, id_field):
+        builder.add(batch)
+        notices += batch.notices
+    table, ids = builder.finish(), dataset.items["item_id"]
+    table = table.drop_columns(
+        [name for name in {*keep} - {"item_id"} if table[name].null_count == len(table)]
+    )
+    notices += unmatched_ids(ids, "the labels", table["item_id"], name_of(source))
+
+    def item_texts(wanted: Sequence[str]) -> pa.Table:
+        asked = set(wanted)
+        pairs = (
+            pair for batch in read_items(source, id_field) for pair in zip(batch.ids, batch.rows, strict=True)
+        )
+        found = {item: row for item, row in pairs if item in asked}
+        return text_table(list(found.values()), list(found))
+
+    texts = Texts(item_texts, lambda _: LABEL_SCHEMA.empty_table())
+    joined = replace(
+        dataset,
+        items=merge_items([dataset.items, table.filter(pc.is_in(table["item_id"], ids))]),
+        warnings=(*dataset.warnings, *notices),
+        texts=merge_texts([dataset.texts, texts]) if dataset.texts else texts,
+    )
+    return with_weights(joined)
+
+
+def with_column(dataset: Dataset, name: str, purpose: str) -> Dataset:
+    """Makes sure that the item metadata has the column `name`, even if it is long text or differs in case."""
+    items = dataset.items
+    spelled = find_name(items.column_names, name)
+    if spelled == name:
+        return dataset
+    if spelled is not None:
+        return replace(dataset, items=items.append_column(name, items[spelled]))
+    if length_name(name) in items.column_names and dataset.texts:
+        texts = dataset.texts.items(items["item_id"].to_pylist())
+        if name in texts.column_names:
+            return replace(dataset, items=merge_items([items, texts.select(["item_id", name])]))
+    known = items.column_names[1:]
+    hint = did_you_mean(name, known) or (f" They have: {listed(known)}." if known else "")
+    raise InputError(
+        f'The items have no column "{name}" to use as '
+        f"{purpose}.{hint or ' Give the items file with --items.'}"
+    )
+
+
+def checked_weights(dataset: Dataset) -> Dataset:
+    """Weights must be numbers above zero. Those of a frozen sample must be as it was drawn."""
+    name, items = dataset.design.sample_weight, dataset.items
+    if name is None or name not in items.column_names:
+        return dataset
+    weights = Coded.from_arrow(items[name]).trimmed().map(decimal_point)
+    row = first_true(weights.where(lambda text: bool(text) and (label_number(text) or 0) <= 0))
+    if row is not None:
+        raise InputError(
+            f'The item "{excerpt(items["item_id"][row].as_py())}" has the {name} '
+            f'"{excerpt(weights.at(row), 40)}". '
+            "A weight is a number above zero: the items in its stratum, divided by those drawn."
+        )
+    items = items.set_column(items.column_names.index(name), name, weights.to_arrow())
+    return replace(dataset, items=items, warnings=(*dataset.warnings, *_sample_notices(items)))
+
+
+def _sample_notices(items: pa.Table) -> list[Notice]:
+    if not set(SAMPLE_COLUMNS) <= set(items.column_names):
+        return []
+    rows = items.select(["item_id", *SAMPLE_COLUMNS]).filter(items[SEAL].is_valid())
+    edited = []
+    counts: dict[tuple[int, str], int] = {}
+    for item, weight, stratum, seal in zip(*rows.to_pydict().values(), strict=True):
+        drawn = read_seal(seal)
+        if drawn is None or seal != seal_of(*drawn, weight or "", stratum or ""):
+            edited.append(item)
+        else:
+            counts[drawn] = counts.get(drawn, 0) + 1
+    if edited:
+        message = (
+            f"The weight or stratum of {len(edited):,} items ({listed(edited, 5)}) was changed "
+            "after the sample "
+            "was drawn, so population figures may be wrong. Restore those columns from the sample file."
+        )
+        return [Notice("sample_edited", message)]
+    return [
+        Notice(
+            "sample_edited" if count > size else "sample_incomplete",
+            f"The labels cover {count:,} items of a sample of {size:,}. "
+            + (
+                "Look for changed ids."
+                if count > size
+                else "Its weights hold only if the rest are missing at random."
+            ),
+        )
+        for (size, _), count in counts.items()
+        if count != size
+    ]

@@ -1,0 +1,1 @@
+"""Turns the bytes of a user's file into rows."""

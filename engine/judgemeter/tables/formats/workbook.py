@@ -1,0 +1,77 @@
+"""Spreadsheet files: xlsx, xls and ods."""
+
+import io
+import re
+import zipfile
+from collections.abc import Iterator
+from typing import Any
+
+from judgemeter.errors import InputError
+from judgemeter.tables.cells import cell_text, listed
+from judgemeter.tables.formats.files import File, damaged, open_archive
+from judgemeter.tables.formats.header import HEAD_ROWS, column_names, find_header, known_names, name_rows
+from judgemeter.tables.formats.limits import MAX_SHEET_CELLS, MB, check_count, check_document
+from judgemeter.tables.formats.rows import Rows, in_batches
+
+# A cell that holds something; one that is only formatted closes itself.
+_CELL = re.compile(rb'<(?:\w+:)?c [^<>]*?\br="([A-Z]{1,7})(\d{1,10})"[^<>]*(?<!/)>')
+
+
+def workbook_rows(file: File) -> Iterator[Rows]:
+    """The rows of the one sheet that holds a table. Cells are text, as in a CSV file saved from it."""
+    tables = {}
+    for title, cells in _sheets(file).items():
+        at = find_header(cells[:HEAD_ROWS])
+        if at is not None:
+            tables[title] = (cells, at)
+    chosen = (
+        [title for title, (cells, at) in tables.items() if known_names(cells[at])]
+        or [title for title, (cells, at) in tables.items() if len(cells) > at + 1 and len(cells[at]) > 1]
+        or list(tables)[:1]
+    )
+    if len(chosen) > 1:
+        raise InputError(
+            f"{file} has several sheets with a table ({listed(chosen)}). "
+            "Hide the others, or save each as a file of its own."
+        )
+    for title in chosen:
+        cells, at = tables[title]
+        counted_in = f"{file}, row"
+        names = column_names(cells[at], f"{counted_in} {at + 1}")
+        yield from in_batches(name_rows(names, enumerate(cells[at + 1 :], at + 2), counted_in), counted_in)
+
+
+def _sheets(file: File) -> dict[str, list[list[str]]]:
+    from python_calamine import CalamineWorkbook, SheetVisibleEnum
+
+    raw = file.whole()
+    if raw.startswith(b"PK"):
+        with open_archive(file) as archive:
+            _check_size(archive, str(file))
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(raw))
+        shown = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
+        sheets: dict[str, list[list[Any]]] = {
+            title: book.get_sheet_by_name(title).to_python(skip_empty_area=False) for title in shown
+        }
+    except (KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:  # A panic in the Rust reader is not an Exception.
+        raise damaged(file, error) from None
+    return {title: [list(map(cell_text, row)) for row in rows] for title, rows in sheets.items()}
+
+
+def _check_size(archive: zipfile.ZipFile, name: str) -> None:
+    """The reader allots the whole rectangle up to the farthest cell, and aborts if memory runs out."""
+    check_document(sum(member.file_size for member in archive.infolist()), name)
+    for member in archive.infolist():
+        rows, letters, rest = 0, b"", b""
+        with archive.open(member) as stream:
+            while chunk := stream.read(MB):
+                for column, row in _CELL.findall(rest + chunk):
+                    rows = max(rows, int(row))
+                    letters = max(letters, column.rjust(7))
+                rest = chunk[-200:]
+        columns = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters.strip())))
+        remedy = "Delete stray cells far from the table, or save it as CSV."
+        check_count(rows * columns, MAX_SHEET_CELLS, "cells in one sheet", name, remedy)

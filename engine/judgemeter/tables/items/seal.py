@@ -1,0 +1,108 @@
+"""The columns that a frozen sample adds to its items, and the seal by which an edit shows.
+
+A seal reads `FORMAT-SIZE-CONTENT-ROW`. CONTENT hashes every row of the sample, in any order. ROW hashes one
+row's weight and stratum, so that it can be checked in a label file, which has no item text.
+"""
+
+import base64
+import hashlib
+import re
+from collections.abc import Iterable
+from typing import Any
+
+import orjson
+
+from judgemeter.errors import InputError
+from judgemeter.spec.scale import label_number
+from judgemeter.tables.cells import cell_text
+from judgemeter.tables.formats.header import is_unnamed
+from judgemeter.tables.formats.rows import Row
+
+WEIGHT, STRATUM, SEAL = SAMPLE_COLUMNS = ("sample_weight", "sample_stratum", "sample_hash")
+# In a label file, the three packed into one cell.
+KEY = "sample_key"
+FORMAT = 1
+
+_SEAL = re.compile(r"s(\d{1,9})-(\d{1,12})-([0-9a-f]{16})-[0-9a-f]{6}")
+
+
+def content_hash(rows: Iterable[Row]) -> str:
+    digests = sorted(
+        _digest({name: value for name, value in row.items() if name != SEAL and not is_unnamed(name)})
+        for row in rows
+    )
+    return hashlib.sha256(b"".join(digests)).hexdigest()[:16]
+
+
+def seal_of(size: int, content: str, weight: str, stratum: str) -> str:
+    # A spreadsheet keeps only the digits that it shows.
+    rounded = f"{label_number(weight) or 0:.5g}"
+    return f"s{FORMAT}-{size}-{content}-{_digest([content, rounded, stratum.strip()]).hex()[:6]}"
+
+
+def read_seal(seal: str) -> tuple[int, str] | None:
+    """The sample's size and content hash."""
+    found = _SEAL.fullmatch(seal.strip())
+    if found and int(found[1]) > FORMAT:
+        raise InputError(f"This sample has format {found[1]}, from a newer judgemeter. Upgrade judgemeter.")
+    return (int(found[2]), found[3]) if found else None
+
+
+def check_sample(rows: Iterable[Row], place: str) -> None:
+    seals: list[tuple[int, str] | None] = []
+
+    def noted(row: Row) -> Row:
+        seals.append(read_seal(cell_text(row.get(SEAL))))
+        return row
+
+    content = content_hash(map(noted, rows))
+    if set(seals) != {(len(seals), content)}:
+        size = seals[0][0] if seals[0] else len(seals)
+        change = "its content differs" if size == len(seals) else f"{len(seals):,} items, {size:,} when drawn"
+        raise InputError(
+            f"{place.rpartition(', ')[0]} is a frozen sample and was edited ({change}), so its "
+            "weights may no "
+            f"longer hold. Restore it or draw it again. To use it as it is, delete the column {SEAL}."
+        )
+
+
+def _digest(value: Any) -> bytes:
+    return hashlib.sha256(orjson.dumps(_canonical(value), option=orjson.OPT_SORT_KEYS)).digest()
+
+
+def _canonical(value: Any) -> Any:
+    """The same whichever file format held the value, and whichever line ends Git gave the file."""
+    if isinstance(value, dict):
+        return {str(name): inner for name, v in value.items() if (inner := _canonical(v)) != ""}
+    if isinstance(value, list | tuple):
+        return [_canonical(inner) for inner in value]
+    return cell_text(value).replace("\r\n", "\n")
+
+
+def pack_design(item: str, design: list[str], width: int) -> str:
+    """An item's SAMPLE_COLUMNS as one cell that differs for every item and is `width` bytes before encoding.
+
+    A stratum may be a judge's label, and a weight gives it away, so people who label blind see only this.
+    It hides them from the eye; it is not encryption.
+    """
+    plain = orjson.dumps(design).ljust(width)
+    salt = _digest(item)[:3]
+    head = salt + hashlib.sha256(salt + plain).digest()[:3]
+    return f"k{FORMAT}{base64.urlsafe_b64encode(head + _masked(head, plain)).decode()}"
+
+
+def unpack_design(key: str) -> list[str] | None:
+    """What `pack_design` was given; None if the cell was changed."""
+    try:
+        raw = base64.urlsafe_b64decode(key.removeprefix(f"k{FORMAT}"))
+    except ValueError:
+        return None
+    plain = _masked(raw[:6], raw[6:])
+    if hashlib.sha256(raw[:3] + plain).digest()[:3] != raw[3:6]:
+        return None
+    design: list[str] = orjson.loads(plain)
+    return design
+
+
+def _masked(head: bytes, data: bytes) -> bytes:
+    return bytes(a ^ b for a, b in zip(data, hashlib.shake_128(head).digest(len(data)), strict=True))

@@ -1,0 +1,206 @@
+"""Several datasets as one."""
+
+from collections.abc import Sequence
+from dataclasses import fields, replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from judgemeter.errors import InputError, excerpt
+from judgemeter.results.notice import Notice
+from judgemeter.spec.scale import Scale
+from judgemeter.tables.cells import listed
+from judgemeter.tables.coded import Coded
+from judgemeter.tables.dataset import Dataset, Design, JudgeInfo, Texts
+from judgemeter.tables.items.seal import SEAL, WEIGHT
+from judgemeter.tables.labels.matching import unmatched_ids
+from judgemeter.tables.labels.repeats import without_repeats
+from judgemeter.tables.schema import KEY_COLUMNS, LABEL_SCHEMA
+
+
+def stack(datasets: Sequence[Dataset], names: Sequence[str] = ()) -> Dataset:
+    """All the labels, each once. Where two describe the same item, judge or design, the earlier one holds.
+
+    Args:
+        datasets: They must agree on the scale of each criterion that they share.
+        names: What messages call them.
+    """
+    if not datasets:
+        return Dataset(LABEL_SCHEMA.empty_table(), pa.table({"item_id": pa.array([], pa.string())}), {})
+    if len(datasets) == 1:
+        return with_weights(datasets[0])
+    names = names or [f"source {number + 1}" for number in range(len(datasets))]
+    raters = [rater_kinds(dataset.labels) for dataset in datasets]
+    _check_kinds(raters, names)
+    judges, mixed = _judges(datasets)
+    warnings = [
+        *(notice for dataset in datasets for notice in dataset.warnings),
+        *mixed,
+        *_reweighted(datasets, names),
+    ]
+    texts = [dataset.texts for dataset in datasets if dataset.texts]
+    stacked = Dataset(
+        labels=_labels(datasets, raters, names),
+        items=merge_items([dataset.items for dataset in datasets]),
+        scales=_scales(datasets, names),
+        judges=judges,
+        design=merge_designs([dataset.design for dataset in datasets]),
+        warnings=tuple(dict.fromkeys([*warnings, *_unmatched(datasets, raters, names)])),
+        texts=merge_texts(texts) if texts else None,
+        policy=next((dataset.policy for dataset in datasets if dataset.policy), None),
+        record=next((dataset.record for dataset in datasets if dataset.record), None),
+    )
+    return with_weights(stacked)
+
+
+def with_weights(dataset: Dataset) -> Dataset:
+    """A column named as `sample` writes it is used unasked."""
+    if dataset.design.sample_weight or WEIGHT not in dataset.items.column_names:
+        return dataset
+    if dataset.items[WEIGHT].null_count == dataset.items.num_rows:
+        return dataset
+    return replace(dataset, design=replace(dataset.design, sample_weight=WEIGHT))
+
+
+def merge_items(tables: Sequence[pa.Table]) -> pa.Table:
+    """One row an item, and in each cell the first value that a table has for it."""
+    ids = pc.unique(pa.chunked_array([c for t in tables for c in t["item_id"].chunks], pa.string()))
+    columns: dict[str, Any] = {"item_id": ids}
+    for table in tables:
+        at = pc.index_in(ids, table["item_id"].combine_chunks()) if table.num_columns > 1 else None
+        for name in table.column_names:
+            if name != "item_id":
+                column = table[name].take(at)
+                if name in columns and columns[name].type != column.type:
+                    columns[name], column = (Coded.from_arrow(c).to_arrow() for c in (columns[name], column))
+                columns[name] = pc.coalesce(columns[name], column) if name in columns else column
+    return pa.table(columns)
+
+
+def merge_designs(designs: Sequence[Design]) -> Design:
+    stated = {f.name: getattr(d, f.name) for d in reversed(designs) for f in fields(d) if getattr(d, f.name)}
+    return Design(**stated)
+
+
+def merge_texts(texts: Sequence[Texts]) -> Texts:
+    return Texts(
+        lambda ids: merge_items([one.items(ids) for one in texts]),
+        lambda ids: _concat([one.labels(ids) for one in texts]),
+    )
+
+
+def _concat(tables: Sequence[pa.Table]) -> pa.Table:
+    """A further column, such as `confidence`, takes the type that it first has, or is left out of a table."""
+    kinds = {field.name: field.type for table in reversed(tables) for field in table.schema}
+    alike = [t.select([f.name for f in t.schema if f.type == kinds[f.name]]) for t in tables]
+    return pa.concat_tables(alike, promote_options="default")
+
+
+def rater_kinds(labels: pa.Table) -> dict[str, str]:
+    people = pc.unique(labels["rater"].filter(pc.equal(labels["rater_kind"], "human"))).to_pylist()
+    return dict.fromkeys(pc.unique(labels["rater"]).to_pylist(), "llm") | dict.fromkeys(people, "human")
+
+
+def _check_kinds(raters: list[dict[str, str]], names: Sequence[str]) -> None:
+    first: dict[str, tuple[str, str]] = {}
+    for kinds, name in zip(raters, names, strict=True):
+        for rater, kind in kinds.items():
+            known, where = first.setdefault(rater, (kind, name))
+            if known != kind:
+                raise InputError(
+                    f'"{excerpt(rater)}" is {known} in {where} and {kind} in {name}. Rename one.'
+                )
+
+
+def _labels(datasets: Sequence[Dataset], raters: list[dict[str, str]], names: Sequence[str]) -> pa.Table:
+    labels = _concat([dataset.labels for dataset in datasets])
+    if sum(map(len, raters)) == len(set().union(*raters)):
+        return labels
+    ends = np.cumsum([dataset.labels.num_rows for dataset in datasets])
+
+    def conflict(one: int, other: int) -> InputError:
+        a, b = (labels.slice(row, 1).to_pylist()[0] for row in (one, other))
+        first, second = (names[int(np.searchsorted(ends, row, "right"))] for row in (one, other))
+        return InputError(
+            f'{excerpt(a["rater"])} gives the item "{excerpt(a["item_id"])}" the label "{a["label"]}" for '
+            f'{a["criterion"]} in {first}, but "{b["label"]}" in {second}. '
+            "Keep one, give the raters different "
+            "names, or set the two side by side with `compare`."
+        )
+
+    keys = [Coded.from_arrow(labels[name]) for name in KEY_COLUMNS]
+    keep = without_repeats(keys, Coded.from_arrow(labels["label"]), conflict)
+    return labels if keep.all() else labels.filter(keep)
+
+
+def _scales(datasets: Sequence[Dataset], names: Sequence[str]) -> dict[str, Scale]:
+    first: dict[str, tuple[Scale, str]] = {}
+    for dataset, name in zip(datasets, names, strict=True):
+        for criterion, scale in dataset.scales.items():
+            known, where = first.setdefault(criterion, (scale, name))
+            if known.labels != scale.labels:
+                raise InputError(
+                    f"{criterion} has the labels {listed(known.labels)} in {where}, but "
+                    f"{listed(scale.labels)} "
+                    f"in {name}. Give one scale for both with --labels or --spec."
+                )
+    return {criterion: scale for criterion, (scale, _) in first.items()}
+
+
+def _judges(datasets: Sequence[Dataset]) -> tuple[dict[str, JudgeInfo], list[Notice]]:
+    judges: dict[str, JudgeInfo] = {}
+    notices = []
+    for name, info in (entry for dataset in datasets for entry in dataset.judges.items()):
+        known = judges.get(name, info)
+        served = tuple(sorted({*known.models_served, *info.models_served}))
+        if known.fingerprint and info.fingerprint and known.fingerprint != info.fingerprint:
+            # No spec has this fingerprint, so no gate can pass on the mixture.
+            known = replace(known, fingerprint=f"{known.fingerprint}+{info.fingerprint}")
+            message = (
+                f"{name} has a different prompt, model or parameters in two of the runs; "
+                "its figures mix them."
+            )
+            notices.append(Notice("mixed_judge", message))
+        judges[name] = replace(known if known.fingerprint else info, models_served=served)
+    return judges, notices
+
+
+def _reweighted(datasets: Sequence[Dataset], names: Sequence[str]) -> list[Notice]:
+    """An item that was drawn into two samples has two weights, and only the first is used."""
+    first: dict[str, tuple[str, str]] = {}
+    for dataset, name in zip(datasets, names, strict=True):
+        if SEAL not in dataset.items.column_names:
+            continue
+        rows = dataset.items.select(["item_id", SEAL]).drop_null()
+        for item, seal in zip(*rows.to_pydict().values(), strict=True):
+            known, where = first.setdefault(item, (seal, name))
+            if known != seal:
+                message = (
+                    f"{where} and {name} come from different samples that share items, such as "
+                    f'"{excerpt(item)}". '
+                    "The weights of the first are used, so population figures may be wrong. "
+                    "Report on each alone."
+                )
+                return [Notice("samples_overlap", message)]
+    return []
+
+
+def _unmatched(
+    datasets: Sequence[Dataset], raters: list[dict[str, str]], names: Sequence[str]
+) -> list[Notice]:
+    """Each source against the largest with judges, which may well hold items that the rest lack."""
+    largest = max(range(len(datasets)), key=lambda i: ("llm" in raters[i].values(), len(datasets[i].items)))
+    notices = []
+    for i, dataset in enumerate(datasets):
+        others = [j for j in range(len(datasets)) if j != i and raters[j].keys() != raters[i].keys()]
+        if largest in others:
+            peers = [j for j in others if raters[j].keys() == raters[largest].keys()]
+            ids = pa.chunked_array(
+                [c for j in peers for c in datasets[j].items["item_id"].chunks], pa.string()
+            )
+            notices += unmatched_ids(
+                dataset.items["item_id"], names[i], ids, " or ".join(names[j] for j in peers)
+            )
+    return notices
