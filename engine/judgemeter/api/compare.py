@@ -1,9 +1,9 @@
 """`compare`: drift, a fallback judge or a new prompt."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Unpack, cast
 
 import pyarrow.compute as pc
 
@@ -14,21 +14,23 @@ from judgemeter.analysis.panel.sampling import Resampling
 from judgemeter.analysis.report.cautions import panel_warnings
 from judgemeter.analysis.report.settings import Settings
 from judgemeter.api.page_file import PagePath, check_page_path, write_page
+from judgemeter.api.source_options import takes_source_options
 from judgemeter.errors import InputError
 from judgemeter.results.compare import CompareResult
 from judgemeter.results.notice import Notice
 from judgemeter.results.wording import listed
 from judgemeter.sources.joining import checked_weights
-from judgemeter.sources.load import Source, SourceOptions, load_each
-from judgemeter.spec.load import SpecLike, load_spec
+from judgemeter.sources.load import Source, load_each, spec_of
+from judgemeter.sources.options import CompareOptions, SourceOptions
 from judgemeter.spec.model import Spec
 from judgemeter.tables.arguments import as_list, bin_cuts
 from judgemeter.tables.dataset import Dataset
-from judgemeter.tables.formats.records import TableLike, path_of
+from judgemeter.tables.formats.records import path_of
 from judgemeter.tables.labels.read import read_humans
 from judgemeter.tables.labels.stack import rater_kinds, stack
 
 
+@takes_source_options
 def compare(
     old: Source,
     new: Source,
@@ -40,18 +42,10 @@ def compare(
     margin: float | None = None,
     tolerance: float | None = None,
     criterion: Sequence[str] | str | None = None,
-    spec: SpecLike | None = None,
-    labels: Sequence[Any] | str | None = None,
-    ordered: bool | None = None,
-    flag: Sequence[Any] | str | None = None,
-    human: Sequence[str] | str | None = None,
-    column: Sequence[str] | Mapping[str, str] | str | None = None,
-    cluster: str | None = None,
-    sample_weight: str | None = None,
-    items: TableLike | None = None,
     resamples: int = 10_000,
     seed: int = 0,
     html: PagePath | None = None,
+    **options: Unpack[CompareOptions],
 ) -> CompareResult:
     """How a new rater's labels differ from an old one's on the same items. No model is called.
 
@@ -64,7 +58,6 @@ def compare(
         margin: The largest shift that does not matter, in the scale's units or as a share.
         tolerance: How near counts as within. Default: the criterion's, else 0.
         criterion: Only these criteria.
-        spec, labels, ordered, flag, human, column, cluster, sample_weight, items: As for `report`.
         resamples: With `seed`, fixes the draws behind the intervals and tests.
         html: Also write the result as a page.
 
@@ -76,23 +69,11 @@ def compare(
         if size is not None and not 0 <= size < math.inf:
             raise InputError(f"--{name} cannot be {size}. Give a number, 0 or more.")
     cuts, settings = bin_cuts(bins), Settings(resampling=Resampling(resamples, seed))
-    own_spec = None if spec is None else load_spec(spec)
-    options = SourceOptions(
-        spec=own_spec,
-        labels=labels,
-        ordered=ordered,
-        flag=flag,
-        human=human,
-        column=column,
-        stratum=by,
-        cluster=cluster,
-        sample_weight=sample_weight,
-        items=items,
-    )
+    spec = options["spec"] = spec_of(options)
     same = old is new or (path_of(old) is not None and path_of(old) == path_of(new))
     # The new source comes first so that its weights hold: it is the one that was run on the sample.
-    read = load_each([new] if same else [new, old], options)
-    after, before = with_people_of(own_spec, read[:1], read[-1])
+    read = load_each([new] if same else [new, old], cast(SourceOptions, {**options, "stratum": by}))
+    after, before = with_people_of(spec, read[:1], read[-1])
     pairs = _pairs(before, after, old_rater, new_rater, same=same)
     joint = _with_tolerance(side_by_side(before, after, pairs), tolerance)
     panels = build_panels(joint, settings.resampling, as_list(criterion))

@@ -1,26 +1,31 @@
 """`export`: a run's label table, or some of its items, as a file."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Unpack
 
 import pyarrow as pa
 
+from judgemeter.api.source_options import takes_source_options
 from judgemeter.errors import InputError
 from judgemeter.results.exported import Exported
+from judgemeter.sources.options import SourceOptions
 from judgemeter.store.label_rows import StoredRun
 from judgemeter.store.reader import export_tables, is_run, run_warnings
 from judgemeter.tables.write import table_format, write_table
 
 
+@takes_source_options
 def export(
     run: str | os.PathLike[str],
     file: str | os.PathLike[str],
     *,
     at_least: int | None = None,
     disputed: bool = False,
-    **options: Any,
+    criterion: str | None = None,
+    rater: Sequence[str] | str | None = None,
+    **options: Unpack[SourceOptions],
 ) -> Exported:
     """Write a run's label table as .parquet, .csv or .jsonl.
 
@@ -32,7 +37,8 @@ def export(
         file: Where to write. Its name gives the format.
         at_least: Write the items that this many judges flag, or more.
         disputed: Write the items on which the judges differ, the widest dispute first.
-        options: For items: `criterion` and `rater`, and `spec`, `labels`, `flag` and `items` as in `report`.
+        criterion: Choose items by this criterion. By default a dispute on any criterion counts.
+        rater: Choose items by these judges only.
     """
     path = Path(file)
     table_format(path)
@@ -41,9 +47,13 @@ def export(
     if at_least is not None or disputed:
         from judgemeter.api.flagged import export_items
 
-        count = export_items(Path(run), path, at_least=at_least, disputed=disputed, **options)
+        count = export_items(
+            Path(run), path, at_least=at_least, disputed=disputed, criterion=criterion, rater=rater, **options
+        )
         return Exported(file=str(path), holds="items", rows=count, warnings=[])
-    for name in (name for name, value in options.items() if value):
+    for name in (
+        name for name, value in {"criterion": criterion, "rater": rater, **options}.items() if value
+    ):
         raise InputError(f"--{name} chooses items. Add --at-least K or --disputed, or leave it out.")
     stored, rows = StoredRun(Path(run)), 0
 

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Unpack
 
 import pyarrow as pa
 
@@ -11,7 +11,8 @@ from judgemeter.analysis.report.build import chosen_panels
 from judgemeter.analysis.report.queue import chosen_items
 from judgemeter.analysis.report.settings import Settings
 from judgemeter.errors import InputError
-from judgemeter.sources.load import Source, SourceOptions, as_sources, load_sources
+from judgemeter.sources.load import Source, as_sources, load_sources
+from judgemeter.sources.options import SourceOptions
 from judgemeter.tables.arguments import as_list
 from judgemeter.tables.dataset import Dataset
 from judgemeter.tables.formats.records import path_of
@@ -28,18 +29,11 @@ def export_items(
     disputed: bool = False,
     criterion: str | None = None,
     rater: Sequence[str] | str | None = None,
-    **options: Any,
+    **options: Unpack[SourceOptions],
 ) -> int:
-    """Write some items, with their fields and without any verdict, so that people can label them blind.
+    """Write the chosen items without any verdict, so that people can label them blind.
 
-    Args:
-        source: A run directory or a label file, or a list of them.
-        file: A .jsonl, .csv or .parquet file.
-        at_least: Keep the items that this many judges flag, or more, of those that every judge scored.
-        disputed: Keep the items on which the judges differ, the widest dispute first.
-        criterion: Look at this criterion only. By default a dispute on any criterion counts.
-        rater: Count only these judges.
-        options: How to read the source, as for `report`: `spec`, `labels`, `flag`, `items` and so on.
+    The arguments are those of `export`. `at_least` looks only at items that every judge scored.
 
     Returns:
         The number of items written.
@@ -51,7 +45,7 @@ def export_items(
     for read in map(path_of, [*sources, options.get("items")]):
         if read is not None and read.resolve() == path.resolve():
             raise InputError(f"{path} is being read, and would be lost. Choose another name.")
-    dataset = load_sources(sources, SourceOptions(**options))
+    dataset = load_sources(sources, options)
     panels = chosen_panels(dataset, Settings(tuple(as_list(rater)), tuple(as_list(criterion))))
     ids = chosen_items(list(panels.values()), at_least, disputed)
     write_table([_items(dataset, ids)], path)

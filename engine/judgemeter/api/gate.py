@@ -1,10 +1,11 @@
 """`gate`: holds the figures against the spec's gates."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Unpack, cast
 
 import pyarrow as pa
 
@@ -14,9 +15,9 @@ from judgemeter.analysis.gate.targets import Material, check_gates
 from judgemeter.analysis.panel.coding import build_panels
 from judgemeter.analysis.panel.sampling import Resampling
 from judgemeter.analysis.record.record import make_record
-from judgemeter.analysis.report.settings import Settings
+from judgemeter.analysis.report.settings import DEFAULT_FLOOR, Settings
 from judgemeter.api.compare import with_people_of
-from judgemeter.api.report import human_floor
+from judgemeter.api.source_options import takes_source_options
 from judgemeter.errors import InputError
 from judgemeter.judging.policy import intake, read_register
 from judgemeter.render.gate import gate_blocks
@@ -24,30 +25,29 @@ from judgemeter.render.junit import junit_xml
 from judgemeter.render.markdown import markdown_of
 from judgemeter.results.base import json_document
 from judgemeter.results.gate import GateResult
-from judgemeter.sources.load import Source, SourceOptions, as_sources, load_each, load_sources
+from judgemeter.sources.load import Source, as_sources, load_each, load_sources
+from judgemeter.sources.options import GateOptions, SourceOptions
+from judgemeter.sources.runs import human_floor
 from judgemeter.spec.load import SpecLike, load_spec
 from judgemeter.spec.model import Spec
 from judgemeter.tables.dataset import Dataset
-from judgemeter.tables.formats.records import TableLike
 from judgemeter.tables.schema import POLICY_COLUMNS
 from judgemeter.tables.write import writing
 
 File = str | os.PathLike[str]
 
 
+@takes_source_options
 def gate(
     spec: SpecLike,
     *sources: Source | Sequence[Source],
     baseline: Source | None = None,
     baseline_rater: str | None = None,
-    human: Sequence[str] | str | None = None,
-    column: Sequence[str] | Mapping[str, str] | str | None = None,
-    sampled: str | None = None,
-    items: TableLike | None = None,
     floor: float | None = None,
     record: File | None = None,
     junit: File | None = None,
     markdown: File | None = None,
+    **options: Unpack[GateOptions],
 ) -> GateResult:
     """Pass, fail or undecided. No model is called, no key is read and none of the spec's code is imported.
 
@@ -56,7 +56,6 @@ def gate(
         sources: Run directories, label files or tables in memory. Several are stacked.
         baseline: The source that `shift`, `within` and `kappa_change` compare with.
         baseline_rater: The baseline's rater. Default: each judge's namesake, or the only one.
-        human, column, sampled, items: How to read the sources, as for `report`.
         floor: The least kappa among people. Default: the spec's `humans.floor`, else 0.6.
         record: Where to write the calibration record. It is written on a pass and left alone otherwise.
         junit: Where to write the result as JUnit XML.
@@ -68,16 +67,18 @@ def gate(
     """
     own = load_spec(spec)
     check_gates(own)
-    given = [source for group in sources for source in as_sources(group)]
-    if not given:
+    inputs = as_sources(*sources)
+    if not inputs:
         raise InputError("There is nothing to hold the gates against. Give a run directory or a label file.")
     if baseline is None and baseline_rater is not None:
         raise InputError("--baseline-rater needs --baseline SOURCE.")
-    _check_outputs(record, junit, markdown, inputs=[spec, *_files_of(own), baseline, items, *given])
+    _check_outputs(
+        record, junit, markdown, inputs=[spec, *_files_of(own), baseline, options.get("items"), *inputs]
+    )
     # The draws are fixed, so that a verdict cannot be had by trying seeds.
-    settings = Settings(floor=human_floor(own, given) if floor is None else floor)
-    options = SourceOptions(spec=own, human=human, column=column, sampled=sampled, items=items)
-    material = _material(own, given, baseline, baseline_rater, options, settings.resampling)
+    settings = Settings(floor=human_floor(own, inputs, DEFAULT_FLOOR) if floor is None else floor)
+    reading = cast(SourceOptions, {**options, "spec": own})
+    material = _material(own, inputs, baseline, baseline_rater, reading, settings.resampling)
     result = hold_gates(material, settings.floor, list(_policy_doubts(own, material.dataset.items)))
     if record is not None and result.verdict == "pass":
         made = make_record(material.dataset, material.panels, result, datetime.now(UTC).date())

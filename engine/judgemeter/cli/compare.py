@@ -1,19 +1,21 @@
 """`judgemeter compare`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Unpack
 
 import typer
 
-from judgemeter.cli import source_options as source
-from judgemeter.cli.analysing import trim_process
 from judgemeter.cli.common import HtmlOption, JsonOption, announce_page, print_blocks, print_json
+from judgemeter.cli.process import trim_process
 from judgemeter.cli.report import CriterionOption, ResamplesOption, SeedOption
+from judgemeter.cli.source_options import takes_source_options
+from judgemeter.sources.options import CompareOptions
 
 
+@takes_source_options
 def command(
     old: Annotated[Path, typer.Argument(metavar="OLD", help="A run directory or a label file.")],
-    new: Annotated[Path, typer.Argument(metavar="NEW", help="Another, or the same to compare two raters.")],
+    new: Annotated[Path, typer.Argument(metavar="NEW", help="A second source, or OLD again for two raters.")],
     old_rater: Annotated[str | None, typer.Option(metavar="R", help="The rater in OLD.")] = None,
     new_rater: Annotated[str | None, typer.Option(metavar="R", help="The rater in NEW.")] = None,
     by: Annotated[
@@ -21,29 +23,21 @@ def command(
     ] = None,
     bins: Annotated[
         str | None,
-        typer.Option(metavar="5,6,7", help="Bucket the old label, or --by, in bins that start here."),
+        typer.Option(metavar="5,6,7", help="Group the old label, or --by, into bins with these starts."),
     ] = None,
     margin: Annotated[
         float | None, typer.Option(metavar="M", help="The largest shift that does not matter.")
     ] = None,
     tolerance: Annotated[
         float | None,
-        typer.Option(metavar="T", help="How near counts as within. Default: the criterion's, or 0."),
+        typer.Option(metavar="T", help="The largest gap that agrees. Default: the criterion's, or 0."),
     ] = None,
     criterion: CriterionOption = None,
-    spec: source.SpecOption = None,
-    labels: source.LabelsOption = None,
-    ordered: source.OrderedOption = None,
-    flag: source.FlagOption = None,
-    human: source.HumanOption = None,
-    column: source.ColumnOption = None,
-    cluster: source.ClusterOption = None,
-    sample_weight: source.SampleWeightOption = None,
-    items: source.ItemsOption = None,
     resamples: ResamplesOption = 10_000,
     seed: SeedOption = 0,
     html: HtmlOption = None,
     json: JsonOption = False,
+    **options: Unpack[CompareOptions],
 ) -> None:
     """Say whether a judge has drifted, and whether a new judge or prompt is better."""
     from judgemeter.api.compare import compare
@@ -60,18 +54,10 @@ def command(
         margin=margin,
         tolerance=tolerance,
         criterion=criterion,
-        spec=spec,
-        labels=labels,
-        ordered=ordered,
-        flag=flag,
-        human=human,
-        column=column,
-        cluster=cluster,
-        sample_weight=sample_weight,
-        items=items,
         resamples=resamples,
         seed=seed,
         html=html,
+        **options,
     )
     if json:
         print_json(result)

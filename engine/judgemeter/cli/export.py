@@ -1,23 +1,25 @@
 """`judgemeter export`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Unpack
 
 import typer
 
-from judgemeter.cli import source_options as source
 from judgemeter.cli.common import JsonOption, print_blocks, print_json
+from judgemeter.cli.source_options import takes_source_options
 from judgemeter.render.blocks import Paragraph
+from judgemeter.sources.options import ScaleOptions
 
 
+@takes_source_options
 def command(
     run: Annotated[Path, typer.Argument(metavar="RUN", help="A run directory.")],
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A .parquet, .csv or .jsonl file.")],
     at_least: Annotated[
-        int | None, typer.Option(metavar="K", help="Write the items that K or more judges flag, not labels.")
+        int | None, typer.Option(metavar="K", help="Write only the items that K or more judges flag.")
     ] = None,
     disputed: Annotated[
-        bool, typer.Option("--disputed", help="Write the items on which the judges differ, not labels.")
+        bool, typer.Option("--disputed", help="Write only the items on which the judges differ.")
     ] = False,
     criterion: Annotated[
         str | None, typer.Option(metavar="NAME", help="Choose items by this criterion.")
@@ -25,18 +27,14 @@ def command(
     rater: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Choose items by this judge. Repeatable.")
     ] = None,
-    spec: source.SpecOption = None,
-    labels: source.LabelsOption = None,
-    flag: source.FlagOption = None,
-    items: source.ItemsOption = None,
     json: JsonOption = False,
+    **options: Unpack[ScaleOptions],
 ) -> None:
     """Write a run's label table, or its flagged or disputed items, to a file."""
     from judgemeter.api.export import export
 
-    reading = {"spec": spec, "labels": labels, "flag": flag, "items": items}
     result = export(
-        run, file, at_least=at_least, disputed=disputed, criterion=criterion, rater=rater, **reading
+        run, file, at_least=at_least, disputed=disputed, criterion=criterion, rater=rater, **options
     )
     if json:
         print_json(result)

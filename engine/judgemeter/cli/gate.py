@@ -1,23 +1,26 @@
 """`judgemeter gate`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Unpack
 
 import typer
 
-from judgemeter.cli import source_options as source
-from judgemeter.cli.analysing import trim_process
 from judgemeter.cli.common import JsonOption, SpecArgument, print_blocks, print_json
+from judgemeter.cli.process import trim_process
 from judgemeter.cli.report import FloorOption
+from judgemeter.cli.source_options import SourcesArgument, takes_source_options
+from judgemeter.sources.options import GateOptions
 
 EXIT_CODES = {"pass": 0, "fail": 1, "undecided": 3}
 
 
+@takes_source_options
 def command(
     spec: SpecArgument,
-    sources: source.SourcesArgument,
+    sources: SourcesArgument,
     baseline: Annotated[
-        Path | None, typer.Option(metavar="SOURCE", help="What shift, within and kappa_change compare with.")
+        Path | None,
+        typer.Option(metavar="SOURCE", help="The source that shift, within and kappa_change use."),
     ] = None,
     baseline_rater: Annotated[
         str | None, typer.Option(metavar="NAME", help="The baseline's rater, if it has several.")
@@ -29,14 +32,11 @@ def command(
     markdown: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Also write Markdown, for a pull request.")
     ] = None,
-    human: source.HumanOption = None,
-    column: source.ColumnOption = None,
-    sampled: source.SampledOption = None,
-    items: source.ItemsOption = None,
     floor: FloorOption = None,
     json: JsonOption = False,
+    **options: Unpack[GateOptions],
 ) -> None:
-    """Hold the figures against the spec's gates. Exit 0 is pass, 1 fail and 3 undecided."""
+    """Check the figures against the spec's gates. Exits with 0 for pass, 1 for fail and 3 for undecided."""
     from judgemeter.api.gate import gate
     from judgemeter.render.gate import gate_blocks
 
@@ -46,14 +46,11 @@ def command(
         sources,
         baseline=baseline,
         baseline_rater=baseline_rater,
-        human=human,
-        column=column,
-        sampled=sampled,
-        items=items,
         floor=floor,
         record=record,
         junit=junit,
         markdown=markdown,
+        **options,
     )
     if json:
         print_json(result)

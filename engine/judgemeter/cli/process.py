@@ -1,15 +1,18 @@
 """Settings for the whole process. The command line owns its process; the Python API leaves these alone."""
 
+import atexit
 import gc
 import os
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import wraps
+from importlib import import_module
 from typing import Any
 
 
 def tuned(command: Callable[..., None]) -> Callable[..., None]:
-    """Tunes the process when the command runs, and so not for `--help`."""
+    """Wrap a command so that the process is tuned when the command runs, but not for `--help`."""
 
     @wraps(command)
     def run(**arguments: Any) -> None:
@@ -23,8 +26,24 @@ def tuned(command: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
+def trim_process() -> None:
+    """Speed up the start and the exit of a command that computes figures and runs no user code."""
+    # At exit Python would search every object of Numba's for cycles: 0.2 s.
+    atexit.register(gc.freeze)
+    if "scipy.linalg" in sys.modules:
+        return
+    # Numba imports scipy.linalg to learn whether BLAS is there, which our kernel never calls: 0.2 s.
+    modules: dict[str, Any] = sys.modules
+    modules["scipy.linalg"] = None
+    try:
+        with suppress(ImportError):
+            import_module("numba.np.arraymath")
+    finally:
+        del modules["scipy.linalg"]
+
+
 def release_memory() -> None:
-    """Hands back what one stage has freed, so that the next does not come on top of it."""
+    """Return freed memory to the system, so that one stage's peak does not add to the next one's."""
     import pyarrow as pa
 
     gc.collect()

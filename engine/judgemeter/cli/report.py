@@ -1,16 +1,21 @@
 """`judgemeter report`."""
 
-from typing import Annotated, Any, cast
+from typing import Annotated, Any, Unpack, cast
 
 import typer
 
-from judgemeter.cli import source_options as source
-from judgemeter.cli.analysing import trim_process
 from judgemeter.cli.common import HtmlOption, JsonOption, announce_page, print_json
+from judgemeter.cli.process import trim_process
+from judgemeter.cli.source_options import SourcesArgument, takes_source_options
+from judgemeter.sources.options import SourceOptions
 
 RaterOption = Annotated[
     list[str] | None,
-    typer.Option("--rater", metavar="NAME", help="Only this rater. People stay unless named. Repeatable."),
+    typer.Option(
+        "--rater",
+        metavar="NAME",
+        help="Only this rater. Keeps all people if none is named. Repeatable.",
+    ),
 ]
 CriterionOption = Annotated[
     list[str] | None, typer.Option("--criterion", metavar="NAME", help="Only this criterion. Repeatable.")
@@ -25,36 +30,28 @@ AverageOption = Annotated[
 FloorOption = Annotated[
     float | None,
     typer.Option(
-        "--floor", metavar="KAPPA", help="The least kappa among people. Default: the spec's, or 0.6."
+        "--floor", metavar="KAPPA", help="The kappa that people must reach. Default: the spec's, or 0.6."
     ),
 ]
 IntervalOption = Annotated[
     str, typer.Option("--interval", metavar="METHOD", help="dirichlet, percentile or bca.")
 ]
-ResamplesOption = Annotated[int, typer.Option("--resamples", metavar="N", help="Draws for each interval.")]
-SeedOption = Annotated[int, typer.Option("--seed", metavar="N", help="The seed of those draws.")]
+ResamplesOption = Annotated[
+    int, typer.Option("--resamples", metavar="N", help="Resamples for each interval.")
+]
+SeedOption = Annotated[int, typer.Option("--seed", metavar="N", help="The seed for resampling.")]
 
 
+@takes_source_options
 def command(
-    sources: source.SourcesArgument,
-    spec: source.SpecOption = None,
-    labels: source.LabelsOption = None,
-    ordered: source.OrderedOption = None,
-    flag: source.FlagOption = None,
-    human: source.HumanOption = None,
-    column: source.ColumnOption = None,
-    stratum: source.StratumOption = None,
-    cluster: source.ClusterOption = None,
-    sample_weight: source.SampleWeightOption = None,
-    sampled: source.SampledOption = None,
-    items: source.ItemsOption = None,
+    sources: SourcesArgument,
     rater: RaterOption = None,
     criterion: CriterionOption = None,
     common: CommonOption = False,
     average: AverageOption = None,
     floor: FloorOption = None,
     reliability: Annotated[
-        float, typer.Option(metavar="R", help="Say how many trials must be averaged to reach this.")
+        float, typer.Option(metavar="R", help="Say how many trials are needed for this reliability.")
     ] = 0.9,
     examples: Annotated[
         int | None,
@@ -67,17 +64,19 @@ def command(
         bool, typer.Option("--alt-test", help="Also run the alternative annotator test.")
     ] = False,
     epsilon: Annotated[
-        float, typer.Option(metavar="E", help="That test's allowance: 0.2 for experts, 0.1 for crowds.")
+        float,
+        typer.Option(metavar="E", help="Allowance in --alt-test: 0.2 for experts, 0.1 for crowds."),
     ] = 0.15,
     interval: IntervalOption = "dirichlet",
     resamples: ResamplesOption = 10_000,
     seed: SeedOption = 0,
-    brief: Annotated[bool, typer.Option("--brief", help="Only findings, cards, raters and kappas.")] = False,
-    full: Annotated[
-        bool, typer.Option("--full", help="Every pair, stratum, matrix and card, however many.")
+    brief: Annotated[
+        bool, typer.Option("--brief", help="Show only findings, cards, raters and kappas.")
     ] = False,
+    full: Annotated[bool, typer.Option("--full", help="Show every pair, stratum, matrix and card.")] = False,
     html: HtmlOption = None,
     json: JsonOption = False,
+    **options: Unpack[SourceOptions],
 ) -> None:
     """Say how far the judges can be believed, from runs or files of labels."""
     from judgemeter.api.report import report
@@ -85,17 +84,6 @@ def command(
     trim_process()
     result = report(
         sources,
-        spec=spec,
-        labels=labels,
-        ordered=ordered,
-        flag=flag,
-        human=human,
-        column=column,
-        stratum=stratum,
-        cluster=cluster,
-        sample_weight=sample_weight,
-        sampled=sampled,
-        items=items,
         rater=rater,
         criterion=criterion,
         common=common,
@@ -112,6 +100,7 @@ def command(
         resamples=resamples,
         seed=seed,
         html=html,
+        **options,
     )
     if json:
         print_json(result)

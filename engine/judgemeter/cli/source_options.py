@@ -1,64 +1,32 @@
-"""The options of every command that reads a SOURCE. Each defaults to None and is a field of SourceOptions."""
+"""Shows the options of `judgemeter.sources.options` on the command line."""
 
+import inspect
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, get_args, get_origin
 
 import typer
+
+from judgemeter.sources.options import Option, options_in
 
 SourcesArgument = Annotated[
     list[Path],
     typer.Argument(metavar="SOURCE...", help="Run directories or label files.", show_default=False),
 ]
-SpecOption = Annotated[
-    Path | None,
-    typer.Option("--spec", metavar="SPEC", help="Take scales, design, items and people from this spec."),
-]
-LabelsOption = Annotated[str | None, typer.Option("--labels", metavar="A,B,C", help="The scale, in order.")]
-OrderedOption = Annotated[
-    bool | None,
-    typer.Option(
-        "--ordered/--unordered",
-        help="Whether the scale has an order. Default: numbers do, words do not.",
-        show_default=False,
-    ),
-]
-FlagOption = Annotated[
-    list[str] | None,
-    typer.Option("--flag", metavar="LABEL", help="A label that counts as a defect. Repeatable."),
-]
-HumanOption = Annotated[
-    list[str] | None,
-    typer.Option("--human", metavar="NAME", help="A rater who is a person. Repeatable."),
-]
-ColumnOption = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--column", metavar="COL=RATER:CRITERION", help="A rater's column in a wide file. Repeatable."
-    ),
-]
-StratumOption = Annotated[
-    str | None,
-    typer.Option("--stratum", metavar="COLUMN", help="Also give figures for each value of this column."),
-]
-ClusterOption = Annotated[
-    str | None,
-    typer.Option("--cluster", metavar="COLUMN", help="Intervals resample whole values of this column."),
-]
-SampleWeightOption = Annotated[
-    str | None,
-    typer.Option(
-        "--sample-weight", metavar="COLUMN", help="Design weights. Default: sample_weight, if there."
-    ),
-]
-SampledOption = Annotated[
-    str | None,
-    typer.Option(
-        "--sampled",
-        metavar="HOW",
-        help="How people's items were drawn: random, stratified, by_human_label or by_hand.",
-    ),
-]
-ItemsOption = Annotated[
-    Path | None,
-    typer.Option("--items", metavar="FILE", help="An items file to join, for its metadata and text."),
-]
+
+
+def takes_source_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Replace `**options: Unpack[Group]` in the command's signature with each option of the group."""
+    signature = inspect.signature(command)
+    *own, options = signature.parameters.values()
+    added = [_parameter(*entry) for entry in options_in(*get_args(options.annotation)).items()]
+    command.__signature__ = signature.replace(parameters=[*own, *added])  # type: ignore[attr-defined]
+    return command
+
+
+def _parameter(name: str, option: Option) -> inspect.Parameter:
+    flag = "--" + name.replace("_", "-") + (f"/--{option.opposite}" if option.opposite else "")
+    text = option.help + (" Repeatable." if get_origin(option.parsed_as) is list else "")
+    shown = typer.Option(flag, metavar=option.metavar, help=text, show_default=False)
+    hint = Annotated[option.parsed_as | None, shown]  # type: ignore[name-defined]
+    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=hint)

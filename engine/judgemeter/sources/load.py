@@ -1,22 +1,25 @@
 """From SOURCEs (runs, label files, tables) to one dataset."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, get_args
+from dataclasses import replace
+from typing import get_args
 
 import pyarrow.compute as pc
 
 from judgemeter.errors import InputError, did_you_mean
 from judgemeter.results.notice import Notice
 from judgemeter.sources.joining import checked_weights, join_items, with_column
+from judgemeter.sources.options import ScaleOptions
+from judgemeter.sources.options import SourceOptions as SourceOptions
+from judgemeter.sources.runs import read_run
 from judgemeter.sources.scales import declared_scale, rescaled, settle_scales
-from judgemeter.spec.load import SpecLike, load_spec
+from judgemeter.spec.load import load_spec
 from judgemeter.spec.model import Sampled, Spec
 from judgemeter.tables.arguments import as_list
 from judgemeter.tables.cells import find_name, listed, name_key
 from judgemeter.tables.dataset import Dataset, Design, JudgeInfo
 from judgemeter.tables.design import spec_design
-from judgemeter.tables.formats.records import TableLike, name_of, path_of
+from judgemeter.tables.formats.records import TableLike, name_of
 from judgemeter.tables.labels.hints import DEFAULT_CRITERION, Hints
 from judgemeter.tables.labels.on_scale import to_dataset
 from judgemeter.tables.labels.raw import Given
@@ -28,37 +31,23 @@ from judgemeter.tables.labels.stack import merge_designs, rater_kinds, stack
 Source = TableLike
 
 
-@dataclass(frozen=True)
-class SourceOptions:
-    """How to read sources. Each field is the command line's option of the same name."""
-
-    spec: SpecLike | None = None
-    # The scale, in order: a sequence, or text such as "a,b,c".
-    labels: Sequence[Any] | str | None = None
-    ordered: bool | None = None
-    flag: Sequence[Any] | str | None = None
-    human: Sequence[str] | str | None = None
-    # Each "COL=RATER:CRITERION", or a mapping from COL to "RATER:CRITERION".
-    column: Sequence[str] | Mapping[str, str] | str | None = None
-    stratum: str | None = None
-    cluster: str | None = None
-    sample_weight: str | None = None
-    sampled: str | None = None
-    items: TableLike | None = None
+def spec_of(options: ScaleOptions) -> Spec | None:
+    spec = options.get("spec")
+    return None if spec is None else load_spec(spec)
 
 
 def load_sources(sources: Sequence[Source] | Source, options: SourceOptions | None = None) -> Dataset:
     """Read the sources and stack them, with the [humans] of the spec if there is one."""
-    options = options or SourceOptions()
-    spec = None if options.spec is None else load_spec(options.spec)
+    options = options or {}
+    spec = spec_of(options)
     datasets, names = _read(as_sources(sources), options, spec, humans=True)
     return _designed(stack(datasets, names), options, spec)
 
 
 def load_each(sources: Sequence[Source], options: SourceOptions | None = None) -> list[Dataset]:
     """One dataset a source, all on the same scales, without the [humans] of the spec."""
-    options = options or SourceOptions()
-    spec = None if options.spec is None else load_spec(options.spec)
+    options = options or {}
+    spec = spec_of(options)
     datasets, _ = _read(list(sources), options, spec, humans=False)
     whole = stack([replace(dataset, labels=dataset.labels.slice(0, 0)) for dataset in datasets])
     return [_designed(_share_items(dataset, whole), options, spec) for dataset in datasets]
@@ -71,20 +60,25 @@ def _share_items(dataset: Dataset, whole: Dataset) -> Dataset:
     )
 
 
-def as_sources(sources: Sequence[Source] | Source) -> list[Source]:
-    """A list of dicts is one source, and so is anything that is not a list or a tuple."""
-    if not isinstance(sources, list | tuple):
-        return [sources]
-    rows = sources and isinstance(sources[0], Mapping)
-    columns = rows and all(isinstance(value, list | tuple) for value in sources[0].values())
-    return [sources] if rows and not columns else list(sources)
+def as_sources(*arguments: Sequence[Source] | Source) -> list[Source]:
+    """Flatten arguments that are each a source or a list of sources."""
+    return [source for argument in arguments for source in ([argument] if _is_one(argument) else argument)]
+
+
+def _is_one(argument: Sequence[Source] | Source) -> bool:
+    """A list of rows is one source. A list of dicts that each hold columns is several."""
+    if not isinstance(argument, list | tuple):
+        return True
+    if not argument or not isinstance(argument[0], Mapping):
+        return False
+    return not all(isinstance(value, list | tuple) for value in argument[0].values())
 
 
 def _read(
     sources: list[Source], options: SourceOptions, spec: Spec | None, *, humans: bool
 ) -> tuple[list[Dataset], list[str]]:
     own_humans = humans and spec is not None and spec.humans is not None and bool(spec.humans.paths)
-    runs = {i: run for i, source in enumerate(sources) if (run := _open_run(source, humans=not own_humans))}
+    runs = {i: run for i, source in enumerate(sources) if (run := read_run(source, humans=not own_humans))}
     known = {name: scale for run in reversed(runs.values()) for name, scale in run.scales.items()}
     known |= spec.scales if spec else {}
     hints = _hints(options, spec)
@@ -99,7 +93,7 @@ def _read(
     files = {i: name_criteria(given, named, strict=strict) for i, given in files.items()}
     people, notices = _people(list(files.values()), list(runs.values()), hints)
     scales, said = settle_scales(
-        list(files.values()), people, hints, options.ordered, as_list(options.flag), strict
+        list(files.values()), people, hints, options.get("ordered"), as_list(options.get("flag")), strict
     )
     read = {i: rescaled(run, name_of(sources[i]), scales) for i, run in runs.items()}
     read |= {i: to_dataset(given, scales, people, hints.metadata) for i, given in files.items()}
@@ -113,20 +107,9 @@ def _only_criterion(files: list[Given]) -> set[str]:
     return {min(names)} if len(set(map(name_key, names))) == 1 else set()
 
 
-def _open_run(source: Source, *, humans: bool) -> Dataset | None:
-    path = path_of(source)
-    if path is None or not path.is_dir():
-        return None
-    from judgemeter.store.reader import is_run, open_run
-
-    if not is_run(path):
-        raise InputError(f"{path} is a folder but not a run. Give a run directory or a label file.")
-    return open_run(path, humans=humans)
-
-
 def _hints(options: SourceOptions, spec: Spec | None) -> Hints:
     hints = spec_hints(spec) if spec else Hints()
-    stated = options.column
+    stated = options.get("column")
     entries = [f"{c}={m}" for c, m in stated.items()] if isinstance(stated, Mapping) else as_list(stated)
     columns: dict[str, tuple[str, str | None]] = {}
     for entry in entries:
@@ -135,11 +118,11 @@ def _hints(options: SourceOptions, spec: Spec | None) -> Hints:
         if not column or column in columns:
             raise InputError(f'--column "{entry}": write COL=RATER:CRITERION, once for each column.')
         columns[column] = (rater.strip() or column, criterion.strip() or None)
-    named = (options.stratum, options.cluster, options.sample_weight)
+    named = (options.get("stratum"), options.get("cluster"), options.get("sample_weight"))
     return replace(
         hints,
-        scale=declared_scale(options.labels, options.ordered),
-        people=tuple(map(str, as_list(options.human))),
+        scale=declared_scale(options.get("labels"), options.get("ordered")),
+        people=tuple(map(str, as_list(options.get("human")))),
         columns=columns,
         metadata=tuple(dict.fromkeys([*hints.metadata, *(name for name in named if name)])),
     )
@@ -182,11 +165,12 @@ def _people(files: list[Given], runs: list[Dataset], hints: Hints) -> tuple[set[
 
 
 def _designed(dataset: Dataset, options: SourceOptions, spec: Spec | None) -> Dataset:
-    if options.sampled not in (None, *get_args(Sampled)):
-        raise InputError(
-            f'--sampled cannot be "{options.sampled}". Write one of {listed(get_args(Sampled))}.'
-        )
-    asked = Design(options.stratum, options.cluster, options.sample_weight, sampled=options.sampled)
+    sampled = options.get("sampled")
+    if sampled not in (None, *get_args(Sampled)):
+        raise InputError(f'--sampled cannot be "{sampled}". Write one of {listed(get_args(Sampled))}.')
+    asked = Design(
+        options.get("stratum"), options.get("cluster"), options.get("sample_weight"), sampled=sampled
+    )
     stated = merge_designs([asked, spec_design(spec)] if spec else [asked])
     dataset = replace(dataset, design=merge_designs([stated, dataset.design]))
     dataset = _with_fallbacks(dataset, spec.fallbacks if spec else {})
@@ -197,8 +181,8 @@ def _designed(dataset: Dataset, options: SourceOptions, spec: Spec | None) -> Da
     columns = {name: getattr(stated, name) for name in ("stratum", "cluster", "sample_weight", "author")}
     keep = [name for name in columns.values() if name]
     id_field = spec.items.id if spec else None
-    if options.items is not None:
-        dataset = join_items(dataset, options.items, id_field, keep)
+    if options.get("items") is not None:
+        dataset = join_items(dataset, options.get("items"), id_field, keep)
     elif spec and spec.items.path and not any(judge.fingerprint for judge in dataset.judges.values()):
         path = spec.locate(spec.items.path)
         if path.exists():

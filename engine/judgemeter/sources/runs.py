@@ -1,0 +1,29 @@
+"""Run directories as sources."""
+
+from collections.abc import Sequence
+
+from judgemeter.errors import InputError
+from judgemeter.spec.model import Spec
+from judgemeter.store.manifest import read_manifest
+from judgemeter.store.reader import is_run, open_run
+from judgemeter.tables.dataset import Dataset
+from judgemeter.tables.formats.records import TableLike, path_of
+
+
+def read_run(source: TableLike, *, humans: bool) -> Dataset | None:
+    """Read a run directory. Returns None for a file or a table in memory."""
+    path = path_of(source)
+    if path is None or not path.is_dir():
+        return None
+    if not is_run(path):
+        raise InputError(f"{path} is a folder but not a run. Give a run directory or a label file.")
+    return open_run(path, humans=humans)
+
+
+def human_floor(spec: Spec | None, sources: Sequence[TableLike], default: float) -> float:
+    """The least kappa required among people: the spec's, or else the highest that any run was made with."""
+    if spec is not None and spec.humans:
+        return spec.humans.floor
+    runs = [path for path in map(path_of, sources) if path is not None and is_run(path)]
+    stored = [read_manifest(run).spec.get("humans") or {} for run in runs]
+    return max((float(humans["floor"]) for humans in stored if "floor" in humans), default=default)
