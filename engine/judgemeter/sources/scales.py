@@ -57,7 +57,7 @@ def settle_scales(
             earlier = scales.get(name, hints.scale).flag
             scales[name] = replace(hints.scale, flag=tuple(filter(None, map(hints.scale.match, earlier))))
     if ordered is not None:
-        scales = {name: _reordered(scale, ordered) for name, scale in scales.items()}
+        scales = {name: scale.with_order(ordered) for name, scale in scales.items()}
     inferred, notices = ({}, []) if strict else infer_scales(files, people, scales, ordered)
     scales |= inferred
     if ordered and not any(scale.ordered for scale in scales.values()):
@@ -75,12 +75,6 @@ def rescaled(run: Dataset, name: str, scales: Mapping[str, Scale]) -> Dataset:
     grid = replace(read_grid(run.labels), name=name, place=lambda _: name)
     people = [rater for rater, kind in rater_kinds(run.labels).items() if kind == "human"]
     return replace(run, scales=own, labels=to_dataset(given_labels(grid, Hints()), own, people, ()).labels)
-
-
-def _reordered(scale: Scale, ordered: bool) -> Scale:
-    if scale.ordered == ordered:
-        return scale
-    return replace(scale, ordered=ordered, weights="quadratic" if ordered else "none", tolerance=None)
 
 
 def _flagged(scales: dict[str, Scale], flag: list[str]) -> dict[str, Scale]:

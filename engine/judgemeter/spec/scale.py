@@ -1,27 +1,37 @@
-"""A criterion's scale: its labels, their order and their values."""
+"""A criterion's scale, which alone decides order, distance, ties, "not applicable" and averaging."""
 
 import math
 import re
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
+from typing import Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
 
 Weights = Literal["none", "linear", "quadratic"]
+# A label's code is its position in the scale. A negative code means that there is no label.
+LabelCodes = NDArray[np.int16]
+Numbers = NDArray[np.float64]
+Mask = NDArray[np.bool_]
 
 MAX_LABELS = 256
+NO_LABEL = -1
 
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200c\u200d\u2060\ufeff"))
+_TIES = {"tie", "tied", "draw", "equal", "same", "both", "neither", "none", "similar"}
+_HEDGES = {"ambiguous", "unsure", "unclear", "uncertain", "unknown", "borderline", "maybe", "applicable"}
 
 
 def label_text(label: object) -> str:
-    """How a label from TOML, JSON or Python is spelled in the label table."""
+    """Spell a label from TOML, JSON or Python as the label table does."""
     return str(label).lower() if isinstance(label, bool) else str(label)
 
 
 def label_number(text: str) -> float | None:
-    """The finite number that `text` spells, if it spells one."""
+    """The finite number that `text` spells, or None."""
     if not _NUMBER.fullmatch(text):
         return None
     number = float(text)
@@ -29,15 +39,23 @@ def label_number(text: str) -> float | None:
 
 
 def label_key(text: str) -> str | float:
-    """What two spellings of one label share: case, outer spaces and `7` against `7.0` do not count."""
+    """A key that is equal for spellings that differ only in case, outer spaces, or as `7` and `7.0` do."""
     plain = unicodedata.normalize("NFKC", text).translate(_INVISIBLE).strip()
     number = label_number(plain)
     return plain.casefold() if number is None else number
 
 
+def label_words(label: str) -> list[str]:
+    """The words and numbers in a label, in lower case: `modelA` gives `model` and `a`."""
+    return re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", label).casefold())
+
+
 @dataclass(frozen=True)
 class Scale:
-    """The labels of one criterion, in order, spelled as the label table spells them."""
+    """The labels of one criterion, in order, spelled as the label table spells them.
+
+    The methods take arrays of label codes. An array of `votes` is items x raters.
+    """
 
     labels: tuple[str, ...]
     ordered: bool = False
@@ -46,21 +64,148 @@ class Scale:
     tolerance: float | None = None
     not_applicable: str | None = None
 
-    @cached_property
-    def numeric(self) -> bool:
-        return bool(self.labels) and all(label_number(label) is not None for label in self.labels)
-
-    @cached_property
-    def values(self) -> tuple[float, ...]:
-        """Each label's number; for words, its place in the declared order."""
-        if self.numeric:
-            return tuple(float(label) for label in self.labels)
-        return tuple(float(place) for place in range(len(self.labels)))
+    def match(self, text: str) -> str | None:
+        """The declared label that the whole of `text` spells, or None. Nothing is guessed or clamped."""
+        return text if text in self.labels else self._spellings.get(label_key(text))
 
     @cached_property
     def _spellings(self) -> dict[str | float, str]:
         return {label_key(label): label for label in self.labels}
 
-    def match(self, text: str) -> str | None:
-        """The declared label that the whole of `text` spells, or None. Nothing is guessed or clamped."""
-        return text if text in self.labels else self._spellings.get(label_key(text))
+    def with_order(self, ordered: bool) -> Self:
+        """The same labels as an ordered or an unordered scale, with that kind's default weights."""
+        if ordered == self.ordered:
+            return self
+        return replace(self, ordered=ordered, weights="quadratic" if ordered else "none", tolerance=None)
+
+    @cached_property
+    def numeric(self) -> bool:
+        return bool(self.labels) and all(label_number(label) is not None for label in self.labels)
+
+    @property
+    def has_mean(self) -> bool:
+        return self.ordered and self.numeric
+
+    @property
+    def has_direction(self) -> bool:
+        """Whether one rater can be said to grade higher than another, or to flag more."""
+        return self.ordered or bool(self.flag)
+
+    @property
+    def level(self) -> Literal["ordinal", "nominal"]:
+        """The level of measurement, for Krippendorff's alpha."""
+        return "ordinal" if self.ordered else "nominal"
+
+    @cached_property
+    def values(self) -> tuple[float, ...]:
+        """Each label as a float: its number, or for words its position in the declared order."""
+        return tuple(map(float, self.labels if self.numeric else range(len(self.labels))))
+
+    @property
+    def ends(self) -> tuple[float, float]:
+        return min(self.values), max(self.values)
+
+    @property
+    def span(self) -> float:
+        return max(self.values) - min(self.values)
+
+    @cached_property
+    def step(self) -> float:
+        """The smallest gap between two labels' values."""
+        return float(np.diff(np.sort(self.values)).min(initial=self.span or 1))
+
+    @cached_property
+    def flagged(self) -> Mask:
+        """For each label, whether it counts as a defect."""
+        return np.array([label in self.flag for label in self.labels], bool)
+
+    @cached_property
+    def ties(self) -> tuple[str, ...]:
+        """The labels that are named as a tie, or written like `A=B`."""
+        return tuple(
+            label
+            for label in self.labels
+            if not _TIES.isdisjoint(label_words(label)) or re.fullmatch(r"\w+ ?= ?\w+", label)
+        )
+
+    def is_hedge(self, label: str) -> bool:
+        """Whether the label declines to take a side, so that it contradicts no other label."""
+        return label in self.ties or not _HEDGES.isdisjoint(label_words(label))
+
+    def scores(self, codes: LabelCodes) -> Numbers:
+        """The value of each code, with NaN where there is no label."""
+        return np.where(codes >= 0, np.take(self.values, np.maximum(codes, 0)), np.nan)
+
+    def flags(self, codes: LabelCodes) -> Mask:
+        """Where the code is a flagged label. A missing label gives False, so leave those out of a rate."""
+        return (codes >= 0) & self.flagged[np.maximum(codes, 0)]
+
+    def applicable(self, codes: LabelCodes) -> Mask:
+        """Where the code is a label other than "not applicable"."""
+        skipped = self.labels.index(self.not_applicable) if self.not_applicable else NO_LABEL
+        return np.asarray((codes >= 0) & (codes != skipped))
+
+    def grades(self, codes: LabelCodes) -> Numbers:
+        """The number whose mean shows how a rater grades: the score if ordered, else 1 for a flag and 0.
+
+        It is NaN where there is no label, and for "not applicable" on an ordered scale.
+        """
+        if self.ordered:
+            return np.where(self.applicable(codes), self.scores(codes), np.nan)
+        return np.where(codes >= 0, self.flags(codes), np.nan)
+
+    @cached_property
+    def distances(self) -> Numbers:
+        """Labels x labels: the gap between their values if ordered, else 1 for any two different labels."""
+        gaps = np.abs(np.subtract.outer(self.values, self.values))
+        return np.asarray(gaps if self.ordered else gaps > 0, float)
+
+    @cached_property
+    def penalties(self) -> Numbers:
+        """Labels x labels: how much each disagreement counts in kappa, under the scale's weights."""
+        gaps = self.distances
+        return np.asarray({"none": gaps > 0, "linear": gaps, "quadratic": gaps**2}[self.weights], float)
+
+    def within_tolerance(self, gaps: Numbers) -> Mask:
+        """Where a gap between two values is no more than the tolerance, allowing for rounding."""
+        return gaps <= (self.tolerance or 0) + 1e-9
+
+    def spread(self, votes: LabelCodes) -> Numbers:
+        """Each item's highest value minus its lowest, or NaN if it has no label."""
+        scores = self.scores(votes)
+        return np.asarray(np.fmax.reduce(scores, axis=1) - np.fmin.reduce(scores, axis=1))
+
+    def plurality(self, votes: LabelCodes) -> LabelCodes:
+        """Each item's most frequent label, or NO_LABEL if no single label leads."""
+        winner = np.full(len(votes), NO_LABEL, np.int16)
+        most = np.zeros(len(votes), np.intp)
+        for code in range(len(self.labels)):
+            count = (votes == code).sum(axis=1)
+            winner[count == most] = NO_LABEL
+            winner[count > most] = code
+            most = np.maximum(most, count)
+        return winner
+
+    def average(self, votes: LabelCodes) -> LabelCodes:
+        """One label for each item: the nearest to the mean if ordered, else the most voted.
+
+        Every item needs a vote. A drawn vote gives the scale's label for a tie, or NO_LABEL if it has none.
+        """
+        if self.ordered:
+            return self._nearest_to_mean(votes)
+        winner = self.plurality(votes)
+        if len(self.ties) == 1:
+            tie, drawn = self.labels.index(self.ties[0]), winner == NO_LABEL
+            # One vote for a tie and one for a win make a win.
+            winner[drawn] = self.plurality(np.where(votes == tie, NO_LABEL, votes)[drawn])
+            winner[winner == NO_LABEL] = tie
+        return winner
+
+    def _nearest_to_mean(self, votes: LabelCodes) -> LabelCodes:
+        """A mean halfway between two labels goes toward the first vote, so that rounding adds no leniency."""
+        scores = self.scores(votes)
+        first = scores[np.arange(len(votes)), (votes >= 0).argmax(axis=1)]
+        means = np.nanmean(scores, axis=1)
+        means += 1e-6 * (first - means)
+        order, rising = np.argsort(self.values), np.sort(self.values)
+        return np.asarray(order[np.searchsorted((rising[1:] + rising[:-1]) / 2, means)], np.int16)

@@ -10,11 +10,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from judgemeter.analysis.panel.bins import bin_name
-from judgemeter.analysis.panel.panel import ORIGINAL, Codes, Panel
+from judgemeter.analysis.panel.panel import ORIGINAL, Panel
 from judgemeter.analysis.panel.sampling import NO_STRATUM, Index
 from judgemeter.errors import InputError
 from judgemeter.results.wording import listed
-from judgemeter.spec.scale import label_number
+from judgemeter.spec.scale import LabelCodes, label_number
 from judgemeter.tables.cells import decimal_point
 
 REGRESSES = "regression to the mean alone would shift this bucket, and the old rater has no second trial"
@@ -28,7 +28,7 @@ class Buckets:
     by: str | None
     members: Mapping[str, Index]
     # The old rater's codes that the strata are measured against, and which trial those are.
-    baseline: Codes
+    baseline: LabelCodes
     trial: int = 1
     regresses: bool = False
     repeats_itself: bool = False
@@ -75,7 +75,7 @@ def _rising(value: str) -> float:
     return np.inf if number is None else number
 
 
-def _follows(members: Mapping[str, Index], labels: Codes) -> bool:
+def _follows(members: Mapping[str, Index], labels: LabelCodes) -> bool:
     """Whether the old label decides the stratum, as in a sample that was drawn by bins of it."""
     used = [np.unique(labels[items]) for items in members.values()]
     if len(used) < 2:

@@ -6,13 +6,14 @@ from typing import Any
 
 from judgemeter.analysis.compare.buckets import REGRESSES, Buckets, buckets_of
 from judgemeter.analysis.compare.side_by_side import NEW, OLD
-from judgemeter.analysis.panel.panel import ABSENT, Codes, Panel
+from judgemeter.analysis.panel.panel import ABSENT, Panel
 from judgemeter.analysis.record.pinning import differences
 from judgemeter.analysis.sections.shift import default_margin, kappa_change, shift, shift_p_value, within
 from judgemeter.errors import InputError
 from judgemeter.results.compare import AgainstPeople, Change, CompareResult, Comparison, Drift
 from judgemeter.results.notice import Notice
 from judgemeter.results.wording import counted, listed
+from judgemeter.spec.scale import LabelCodes
 from judgemeter_stats import holm, judge_kappa
 
 # The chance of any call of drift, over all the shifts of one result, where nothing has drifted.
@@ -93,7 +94,7 @@ def _comparison(
     )
 
 
-def _figures(panel: Panel, a: Codes, b: Codes, flips: int) -> dict[str, Any]:
+def _figures(panel: Panel, a: LabelCodes, b: LabelCodes, flips: int) -> dict[str, Any]:
     both = (a >= 0) & (b >= 0)
     return {
         "n": int(both.sum()),

@@ -11,12 +11,13 @@ from typing import Literal
 import numpy as np
 
 from judgemeter.analysis.panel.missing import agreeing, extremes, filled, opposed, with_codes
-from judgemeter.analysis.panel.panel import ABSENT, Codes, Panel
+from judgemeter.analysis.panel.panel import ABSENT, Panel
 from judgemeter.analysis.panel.slots import FIRST, SECOND, sides
 from judgemeter.analysis.sections import calibration, position, raters
 from judgemeter.analysis.sections.corrected import correct
 from judgemeter.analysis.sections.pairs import alpha
 from judgemeter.analysis.sections.shift import kappa_change, shift, within
+from judgemeter.spec.scale import LabelCodes
 from judgemeter_stats import Estimate
 
 
@@ -31,14 +32,14 @@ class Case:
     sampled: str | None = None
 
     @property
-    def codes(self) -> Codes:
+    def codes(self) -> LabelCodes:
         return self.panel.codes[self.judge]
 
     @property
-    def old(self) -> Codes:
+    def old(self) -> LabelCodes:
         return self.panel.codes[self.baseline]
 
-    def given(self, codes: Codes) -> "Case":
+    def given(self, codes: LabelCodes) -> "Case":
         """The same case, had the judge given `codes`."""
         return replace(self, panel=with_codes(self.panel, self.judge, codes))
 
@@ -82,29 +83,26 @@ def _on_label(case: Case) -> Iterator[Case]:
     """Each missing verdict as a miss or a false alarm of the label, and as the people's own."""
     panel = case.panel
     code = panel.scale.labels.index(case.label or "")
-    wrong = np.where(panel.majority == code, (code + 1) % len(panel.values), code).astype(np.int16)
+    wrong = np.where(panel.majority == code, (code + 1) % len(panel.scale.labels), code).astype(np.int16)
     yield case.given(filled(case.codes, wrong))
     yield case.given(filled(case.codes, panel.majority))
 
 
 def _at_ends(case: Case, worth: np.ndarray) -> Iterator[Case]:
-    for code in (worth.argmin(), worth.argmax()):
+    for code in (np.nanargmin(worth), np.nanargmax(worth)):
         yield case.given(filled(case.codes, int(code)))
 
 
 def _flag_ends(case: Case) -> Iterator[Case]:
-    return _at_ends(case, case.panel.flagged)
+    return _at_ends(case, case.panel.scale.flagged)
 
 
 def _score_ends(case: Case) -> Iterator[Case]:
-    panel = case.panel
-    if not panel.scale.ordered:
-        return _flag_ends(case)
-    counts = raters.applicable(panel, np.arange(len(panel.values), dtype=np.int16))
-    return _at_ends(case, np.where(counts, panel.values, np.median(panel.values[counts])))
+    scale = case.panel.scale
+    return _at_ends(case, scale.grades(np.arange(len(scale.labels), dtype=np.int16)))
 
 
-def _with_calls(case: Case, calls: Codes) -> Case:
+def _with_calls(case: Case, calls: LabelCodes) -> Case:
     return replace(case, panel=replace(case.panel, calls={**case.panel.calls, case.judge: calls}))
 
 
@@ -119,7 +117,7 @@ def _slot_ends(case: Case) -> Iterator[Case]:
         yield _with_calls(case, whole)
 
 
-def _trials(case: Case) -> Codes:
+def _trials(case: Case) -> LabelCodes:
     return case.panel.calls[case.judge][:, 0].T
 
 
@@ -140,12 +138,12 @@ def _people_within(case: Case) -> Estimate:
     panel, people = case.panel, case.panel.human_codes
     if people.shape[1] == 1:
         return within(panel, people[:, 0], case.codes)
-    gaps = np.abs(panel.scores(people) - panel.scores(case.codes)[:, None])
-    near = (gaps <= (panel.scale.tolerance or 0) + 1e-9).sum(axis=1) / panel.human_count.clip(min=1)
+    gaps = np.abs(panel.scale.scores(people) - panel.scale.scores(case.codes)[:, None])
+    near = panel.scale.within_tolerance(gaps).sum(axis=1) / panel.human_count.clip(min=1)
     return raters.clipped(panel.mean(near, (case.codes >= 0) & (panel.human_count > 0), step=1), 0, 1)
 
 
-def _whole_trials(case: Case) -> Codes:
+def _whole_trials(case: Case) -> LabelCodes:
     """Items x trials, for the items that have a verdict in every trial."""
     trials = _trials(case)
     return np.where((trials >= 0).all(axis=1, keepdims=True), trials, ABSENT).astype(np.int16)
@@ -155,7 +153,7 @@ def _trials_within(case: Case) -> Estimate:
     panel, trials = case.panel, _whole_trials(case)
     if trials.shape[1] < 2:
         return undefined("the judge has one trial")
-    return panel.rate(panel.spread(trials) <= (panel.scale.tolerance or 0) + 1e-9, trials[:, 0] >= 0)
+    return panel.rate(panel.scale.within_tolerance(panel.scale.spread(trials)), trials[:, 0] >= 0)
 
 
 def _first_slot_bias(case: Case) -> Estimate:

@@ -67,8 +67,8 @@ def _has_orders(material: Material, criterion: str) -> bool:
 _SETTINGS: dict[str, tuple[Callable[[Material, str], bool], str]] = {
     "baseline": (lambda m, _: m.joint is not None, "a baseline: give --baseline SOURCE"),
     "flag": (lambda m, c: bool(m.scales[c].flag), "a `label`, or a criterion with `flag`"),
-    "numbers": (lambda m, c: m.scales[c].ordered and m.scales[c].numeric, "an ordered scale of numbers"),
-    "score": (lambda m, c: m.scales[c].ordered or bool(m.scales[c].flag), "an ordered scale, or `flag`"),
+    "numbers": (lambda m, c: m.scales[c].has_mean, "an ordered scale of numbers"),
+    "score": (lambda m, c: m.scales[c].has_direction, "an ordered scale, or `flag`"),
     "orders": (_has_orders, "verdicts in both orders: set rubric.pair"),
     "trials": (_any_judge(lambda panel, judge: len(panel.calls[judge]) > 1), "two or more trials"),
     "judges": (_any_judge(lambda panel, _: len(panel.primaries) > 1), "two or more judges"),

@@ -5,8 +5,8 @@ from typing import Literal
 
 import numpy as np
 
-from judgemeter.analysis.panel.panel import ABSENT, NO_VERDICT, Codes, Panel, plurality
-from judgemeter.analysis.panel.slots import is_tie
+from judgemeter.analysis.panel.panel import NO_VERDICT, Panel
+from judgemeter.spec.scale import LabelCodes
 
 Average = Literal["trials", "orders", "both"]
 
@@ -22,33 +22,10 @@ def averaged(panel: Panel, over: Average) -> Panel:
     return replace(panel, codes=codes)
 
 
-def _combine(panel: Panel, votes: Codes) -> Codes:
+def _combine(panel: Panel, votes: LabelCodes) -> LabelCodes:
     """Items x votes to one code an item. An item without any verdict keeps the reason why."""
     scored = (votes >= 0).any(axis=1)
-    combined: Codes = votes.min(axis=1)
-    combined[scored] = (_nearest_to_mean if panel.scale.ordered else _most_voted)(panel, votes[scored])
+    combined: LabelCodes = votes.min(axis=1)
+    labels = panel.scale.average(votes[scored])
+    combined[scored] = np.where(labels >= 0, labels, NO_VERDICT["split"])
     return combined
-
-
-def _nearest_to_mean(panel: Panel, votes: Codes) -> Codes:
-    """A mean halfway between two labels goes toward the first vote, so that rounding adds no leniency."""
-    scores = panel.scores(votes)
-    first = scores[np.arange(len(votes)), (votes >= 0).argmax(axis=1)]
-    means = np.nanmean(scores, axis=1)
-    means += 1e-6 * (first - means)
-    order = np.argsort(panel.values)
-    rising = panel.values[order]
-    return np.asarray(order[np.searchsorted((rising[1:] + rising[:-1]) / 2, means)], np.int16)
-
-
-def _most_voted(panel: Panel, votes: Codes) -> Codes:
-    """Votes that cancel out give the scale's label for a tie, or else no verdict."""
-    labels = panel.scale.labels
-    ties = [code for code, label in enumerate(labels) if is_tie(label)]
-    winner = plurality(votes, len(labels))
-    drawn = winner == ABSENT
-    if len(ties) == 1:
-        # A tie and a win make a win.
-        winner[drawn] = plurality(np.where(votes == ties[0], ABSENT, votes)[drawn], len(labels))
-    winner[winner == ABSENT] = ties[0] if len(ties) == 1 else NO_VERDICT["split"]
-    return winner

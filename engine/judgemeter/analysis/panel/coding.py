@@ -8,10 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from judgemeter.analysis.panel.panel import ABSENT, NO_VERDICT, NOT_ASKED, ORIGINAL, Codes, Panel
+from judgemeter.analysis.panel.panel import ABSENT, NO_VERDICT, NOT_ASKED, ORIGINAL, Panel
 from judgemeter.analysis.panel.sampling import Index, Resampling, categories, places, read_sampling
 from judgemeter.errors import InputError, did_you_mean
-from judgemeter.spec.scale import Scale
+from judgemeter.spec.scale import LabelCodes, Scale
 from judgemeter.tables.dataset import Dataset
 from judgemeter.tables.schema import LABEL_SCHEMA, UNSENT
 
@@ -82,7 +82,7 @@ def _build_panel(dataset: Dataset, criterion: str, rows: pa.Table, resampling: R
     )
 
 
-def _code_labels(rows: pa.Table, scale: Scale) -> Codes:
+def _code_labels(rows: pa.Table, scale: Scale) -> LabelCodes:
     label = places(rows["label"], pa.array(scale.labels, pa.string()))
     outcome = places(rows["outcome"], pa.array(list(NO_VERDICT)))
     # An "ok" row is at -1, the last place: without a label of the scale, it is no verdict either.
@@ -93,7 +93,7 @@ def _code_labels(rows: pa.Table, scale: Scale) -> Codes:
     return codes
 
 
-def _lay_out(codes: Codes, trials: Index, orders: NDArray[Any], items: Index, size: int) -> Codes:
+def _lay_out(codes: LabelCodes, trials: Index, orders: NDArray[Any], items: Index, size: int) -> LabelCodes:
     """Trials x orders x items. The first trial is always trial 1, though the rater may have no such rows."""
     numbers = np.union1d([1], trials[trials > 1])
     calls = np.full((len(numbers), orders.max() + 1, size), ABSENT, np.int16)

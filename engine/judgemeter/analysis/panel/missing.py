@@ -5,12 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from judgemeter.analysis.panel.panel import ABSENT, NO_VERDICT, Codes, Panel
+from judgemeter.analysis.panel.panel import ABSENT, NO_VERDICT, Panel
+from judgemeter.spec.scale import LabelCodes
 
 _TIE_BREAK = 1e-6
 
 
-def with_codes(panel: Panel, judge: str, codes: Codes) -> Panel:
+def with_codes(panel: Panel, judge: str, codes: LabelCodes) -> Panel:
     return replace(panel, codes={**panel.codes, judge: codes})
 
 
@@ -28,24 +29,23 @@ def with_dropped_rows(panel: Panel, judges: Collection[str]) -> Panel:
     return panel
 
 
-def filled(codes: Codes, fill: int | Codes) -> Codes:
+def filled(codes: LabelCodes, fill: int | LabelCodes) -> LabelCodes:
     """`codes` with `fill` wherever a call has no verdict."""
     return np.where(codes < ABSENT, fill, codes).astype(np.int16)
 
 
-def opposed(panel: Panel, codes: Codes, others: Codes) -> Codes:
+def opposed(panel: Panel, codes: LabelCodes, others: LabelCodes) -> LabelCodes:
     """Each missing verdict as the label furthest from those of `others`, which is items x raters."""
     return _by_distance(panel, codes, others, 1)
 
 
-def agreeing(panel: Panel, codes: Codes, others: Codes) -> Codes:
+def agreeing(panel: Panel, codes: LabelCodes, others: LabelCodes) -> LabelCodes:
     """Each missing verdict as the label nearest to those of `others`."""
     return _by_distance(panel, codes, others, -1)
 
 
-def _by_distance(panel: Panel, codes: Codes, others: Codes, sign: int) -> Codes:
-    gaps = np.abs(panel.values[:, None] - panel.values)
-    distances = {"none": gaps > 0, "linear": gaps, "quadratic": gaps**2}[panel.scale.weights]
+def _by_distance(panel: Panel, codes: LabelCodes, others: LabelCodes, sign: int) -> LabelCodes:
+    gaps, distances = panel.scale.distances, panel.scale.penalties
     if panel.scale.ordered and panel.scale.weights == "none":
         # Of the labels that are equally wrong for kappa, the furthest is also the worst for `within`.
         distances = distances + _TIE_BREAK * gaps / gaps.max(initial=1)
@@ -59,7 +59,7 @@ def _by_distance(panel: Panel, codes: Codes, others: Codes, sign: int) -> Codes:
     return codes
 
 
-def extremes(panel: Panel, votes: Codes) -> list[Codes]:
+def extremes(panel: Panel, votes: LabelCodes) -> list[LabelCodes]:
     """Items x raters twice over: with the missing verdicts at odds with their row, and in line with it."""
     both = []
     for choose in (opposed, agreeing):

@@ -9,16 +9,15 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from judgemeter.analysis.panel.sampling import Index, Mask, Resampling, Sampling
-from judgemeter.spec.scale import Scale
+import judgemeter_stats as stats
+from judgemeter.analysis.panel.sampling import Index, Resampling, Sampling
+from judgemeter.spec.scale import NO_LABEL, LabelCodes, Mask, Scale
 from judgemeter.tables.dataset import JudgeInfo
 from judgemeter.tables.schema import OUTCOMES
-from judgemeter_stats import Codes as CodedScale
 from judgemeter_stats import Estimate, PairTable, mean, rate
 
 # A code of 0 or more is a label's place in the scale. The others say why there is no label.
-Codes = NDArray[np.int16]
-ABSENT = -1
+ABSENT = NO_LABEL
 # "split" arises only from averaging: the votes cancel out and the scale has no label for that.
 NO_VERDICT = {outcome: -2 - place for place, outcome in enumerate((*OUTCOMES[1:], "split"))}
 # A call that a run has yet to send. Its outcome is "failed".
@@ -36,9 +35,9 @@ class Panel:
     item_rows: Index
     kinds: Mapping[str, str]
     # Each rater's code for each item: trial 1 in the original order, unless the panel has been averaged.
-    codes: Mapping[str, Codes]
+    codes: Mapping[str, LabelCodes]
     # Each rater's every call, as trials x orders x items. Without a swapped order there is one order.
-    calls: Mapping[str, Codes]
+    calls: Mapping[str, LabelCodes]
     info: Mapping[str, JudgeInfo]
     # What each label turns into when the two responses are swapped, where a spec says.
     swaps: Mapping[str, str]
@@ -63,17 +62,7 @@ class Panel:
         return tuple(judge for judge in self.judges if not self.about(judge).fallback_for)
 
     @cached_property
-    def values(self) -> NDArray[np.float64]:
-        """Each label's number, by code."""
-        return np.array(self.scale.values)
-
-    @cached_property
-    def flagged(self) -> Mask:
-        """Whether each label is a flag, by code."""
-        return np.array([label in self.scale.flag for label in self.scale.labels], dtype=bool)
-
-    @cached_property
-    def human_codes(self) -> Codes:
+    def human_codes(self) -> LabelCodes:
         """Items x people, with each item's labels packed to the left and ABSENT after them."""
         given = np.zeros(self.size, np.intp)
         for human in self.humans:
@@ -92,14 +81,19 @@ class Panel:
         return np.asarray((self.human_codes >= 0).sum(axis=1))
 
     @cached_property
-    def majority(self) -> Codes:
+    def majority(self) -> LabelCodes:
         """The label that most people gave each item; ABSENT where they tied or gave none."""
-        return plurality(self.human_codes, len(self.scale.labels))
+        return self.scale.plurality(self.human_codes)
+
+    @cached_property
+    def stats_labels(self) -> stats.Codes:
+        """The scale in the form that the stats core takes as `labels`."""
+        return stats.Codes(len(self.scale.labels), np.array(self.scale.values))
 
     def about(self, rater: str) -> JudgeInfo:
         return self.info.get(rater) or JudgeInfo()
 
-    def matrix(self, raters: Iterable[str]) -> Codes:
+    def matrix(self, raters: Iterable[str]) -> LabelCodes:
         """Items x `raters`, with ABSENT for every kind of missing label."""
         return np.maximum(np.stack([self.codes[rater] for rater in raters], axis=1), ABSENT)
 
@@ -111,10 +105,9 @@ class Panel:
 
     def options(self, items: Mask | Index) -> dict[str, Any]:
         """The keywords that give a resampled statistic over `items` its scale, design and draws."""
-        scale = {"labels": CodedScale(len(self.values), self.values)}
-        return scale | self.sampling.keywords(items) | self.resampling.keywords()
+        return {"labels": self.stats_labels} | self.sampling.keywords(items) | self.resampling.keywords()
 
-    def table(self, a: Codes, b: Codes) -> PairTable:
+    def table(self, a: LabelCodes, b: LabelCodes) -> PairTable:
         """Two codes an item, crossed on the items where both are labels."""
         both = (a >= 0) & (b >= 0)
         return PairTable(a[both], b[both], **self.options(both))
@@ -125,21 +118,7 @@ class Panel:
 
     def mean(self, values: NDArray[Any], among: Mask, step: float | None = None) -> Estimate:
         """The mean of `values` over the items `among`, under the design. `step` is as in the stats core."""
-        step = step or float(np.diff(np.sort(self.values)).min(initial=np.ptp(self.values) or 1))
-        return mean(values[among], step=step, **self.sampling.keywords(among))
-
-    def flags(self, codes: Codes) -> Mask:
-        """Where `codes` is a flag. No verdict is no flag, so count only among the scored."""
-        return (codes >= 0) & self.flagged[np.maximum(codes, 0)]
-
-    def scores(self, codes: Codes) -> NDArray[np.float64]:
-        """The number of each of `codes`, with NaN for no verdict."""
-        return np.where(codes >= 0, self.values[np.maximum(codes, 0)], np.nan)
-
-    def spread(self, votes: Codes) -> NDArray[np.float64]:
-        """For each row of items x raters, its highest value less its lowest; NaN without a label."""
-        scores = self.scores(votes)
-        return np.asarray(np.fmax.reduce(scores, axis=1) - np.fmin.reduce(scores, axis=1))
+        return mean(values[among], step=step or self.scale.step, **self.sampling.keywords(among))
 
     def spell(self, code: int) -> str:
         """A label, or in brackets why there is none."""
@@ -185,15 +164,3 @@ class Panel:
         members = self.sampling.members()
         largest = set(sorted(members, key=lambda name: -len(members[name]))[:most])
         return {name: self.take(items).seen() for name, items in members.items() if name in largest}
-
-
-def plurality(votes: Codes, labels: int) -> Codes:
-    """The one most frequent label in each row; ABSENT where there is none."""
-    winner = np.full(len(votes), ABSENT, np.int16)
-    most = np.zeros(len(votes), np.intp)
-    for code in range(labels):
-        count = (votes == code).sum(axis=1)
-        winner[count == most] = ABSENT
-        winner[count > most] = code
-        most = np.maximum(most, count)
-    return winner

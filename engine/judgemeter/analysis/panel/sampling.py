@@ -9,11 +9,10 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from judgemeter.errors import InputError, did_you_mean
-from judgemeter.spec.scale import label_number
+from judgemeter.spec.scale import Mask, label_number
 from judgemeter.tables.dataset import Dataset
 from judgemeter.tables.items.seal import STRATUM
 
-Mask = NDArray[np.bool_]
 Index = NDArray[np.signedinteger[Any]]
 
 NO_STRATUM = "(none)"

@@ -1,16 +1,13 @@
 """Which labels of a pairwise criterion favour the first response, and which the second?"""
 
-import re
-
 import numpy as np
 from numpy.typing import NDArray
 
 from judgemeter.analysis.panel.panel import Panel
+from judgemeter.spec.scale import label_words
 
 FIRST, NEITHER, SECOND = 1, 0, -1
 
-_TIES = {"tie", "tied", "draw", "equal", "same", "both", "neither", "none", "similar"}
-_HEDGES = {"ambiguous", "unsure", "unclear", "uncertain", "unknown", "borderline", "maybe", "applicable"}
 _SLOT_WORDS = (("1", "2"), ("a", "b"), ("first", "second"), ("left", "right"))
 
 
@@ -23,7 +20,7 @@ def sides(panel: Panel) -> NDArray[np.int8] | None:
     labels = panel.scale.labels
     swaps = panel.swaps
     if not swaps:
-        rivals = [label for label in labels if not is_tie(label) and label != panel.scale.not_applicable]
+        rivals = [label for label in labels if label not in (*panel.scale.ties, panel.scale.not_applicable)]
         if len(rivals) != 2 or not (names_first_slot(*rivals) or names_first_slot(*reversed(rivals))):
             return None
         swaps = dict(zip(rivals, reversed(rivals), strict=True))
@@ -36,21 +33,7 @@ def sides(panel: Panel) -> NDArray[np.int8] | None:
     return side
 
 
-def is_tie(label: str) -> bool:
-    """Named as one, or written as in `A=B`."""
-    return not _TIES.isdisjoint(_words(label)) or re.fullmatch(r"\w+ ?= ?\w+", label) is not None
-
-
-def is_hedge(label: str) -> bool:
-    """Whether the label declines to take a side, so that it contradicts no other."""
-    return is_tie(label) or not _HEDGES.isdisjoint(_words(label))
-
-
 def names_first_slot(label: str, other: str) -> bool:
     """Whether the first word in which the two differ names the first slot and the second."""
-    differing = [(a, b) for a, b in zip(_words(label), _words(other), strict=False) if a != b]
+    differing = [(a, b) for a, b in zip(label_words(label), label_words(other), strict=False) if a != b]
     return bool(differing) and differing[0] in _SLOT_WORDS
-
-
-def _words(label: str) -> list[str]:
-    return re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", label).casefold())

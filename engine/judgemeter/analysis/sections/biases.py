@@ -10,14 +10,12 @@ from numpy.typing import NDArray
 from judgemeter.analysis.panel.panel import Panel
 from judgemeter.analysis.panel.sampling import item_field
 from judgemeter.analysis.panel.slots import FIRST, names_first_slot, sides
-from judgemeter.analysis.sections.raters import applicable
 from judgemeter.results.bias import Biases, Lean
 from judgemeter.results.wording import listed
+from judgemeter.spec.scale import Numbers
 from judgemeter.tables.dataset import Dataset
 from judgemeter.tables.items.metadata import length_name
 from judgemeter_stats import mcnemar, slope_within
-
-Numbers = NDArray[np.float64]
 
 LEAST_ITEMS = 20
 MOST_FIELDS = 8
@@ -96,17 +94,17 @@ def _lean(panel: Panel, judge: str, cause: Numbers, per: str) -> Lean | None:
     """The change in the judge's score, or else in its flag rate, for one unit of `cause`."""
     scale, codes = panel.scale, panel.codes[judge]
     levels: Numbers = np.where(panel.majority >= 0, panel.majority, np.nan)
-    usable = codes >= 0
+    outcome = scale.grades(codes)
     if scale.ordered:
-        what, outcome, usable = "score", panel.scores(codes), applicable(panel, codes)
-        levels = np.asarray(np.nanmean(panel.scores(panel.human_codes), axis=1).round(6), float)
+        what = "score"
+        levels = np.asarray(np.nanmean(scale.scores(panel.human_codes), axis=1).round(6), float)
     elif scale.flag:
-        what, outcome = f"share of {listed(scale.flag, 6, 'or')}", panel.flags(codes).astype(float)
+        what = f"share of {listed(scale.flag, 6, 'or')}"
     elif len(scale.labels) == 2:
-        what, outcome = f"share of {scale.labels[0]}", (codes == 0).astype(float)
+        what, outcome = f"share of {scale.labels[0]}", np.where(codes >= 0, codes == 0, np.nan)
     else:
         return None
-    items = usable & ~np.isnan(cause) & ~np.isnan(levels)
+    items = ~np.isnan(outcome) & ~np.isnan(cause) & ~np.isnan(levels)
     if items.sum() < LEAST_ITEMS:
         return None
     effect = slope_within(outcome[items], cause[items], levels[items], **panel.sampling.keywords(items))

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from judgemeter.analysis.panel.missing import opposed
-from judgemeter.analysis.panel.panel import ABSENT, NOT_ASKED, Codes, Panel
-from judgemeter.analysis.panel.sampling import Mask
+from judgemeter.analysis.panel.panel import ABSENT, NOT_ASKED, Panel
 from judgemeter.results.agreement import Calibration
+from judgemeter.spec.scale import LabelCodes, Mask
 from judgemeter_stats import (
     Estimate,
     JudgeVsHumans,
@@ -99,25 +99,25 @@ def calibrate_judges(panel: Panel) -> dict[str, Calibration]:
     return {judge: calibrate(labelled, judge) for judge in judges}
 
 
-def _people(panel: Panel, items: Mask) -> Codes:
+def _people(panel: Panel, items: Mask) -> LabelCodes:
     """The people's labels of `items`, in at least two columns."""
     people = panel.human_codes[items]
     return np.pad(people, ((0, 0), (0, max(0, 2 - people.shape[1]))), constant_values=ABSENT)
 
 
-def _kappa_items(panel: Panel, verdicts: Codes) -> Mask:
+def _kappa_items(panel: Panel, verdicts: LabelCodes) -> Mask:
     labelled = (verdicts >= 0) & (panel.human_count > 0)
     doubles = labelled & (panel.human_count > 1)
     return doubles if doubles.sum() >= min(ENOUGH_DOUBLES, labelled.sum() / 2) else labelled
 
 
-def _kappa(panel: Panel, verdicts: Codes, items: Mask) -> Estimate:
+def _kappa(panel: Panel, verdicts: LabelCodes, items: Mask) -> Estimate:
     people, options = _people(panel, items), panel.options(items)
     estimate = judge_kappa(people, verdicts[items], weights=panel.scale.weights, **options)
     return estimate if estimate.n else replace(estimate, reason="no labelled item has this judge's verdict")
 
 
-def _versus(panel: Panel, verdicts: Codes) -> JudgeVsHumans:
+def _versus(panel: Panel, verdicts: LabelCodes) -> JudgeVsHumans:
     items = (verdicts >= 0) & (panel.human_count > 1)
     people, options = _people(panel, items), panel.options(items)
     return judge_vs_humans(people, verdicts[items], weights=panel.scale.weights, **options)

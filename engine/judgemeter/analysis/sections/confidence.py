@@ -5,9 +5,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from judgemeter.analysis.panel.panel import Panel
-from judgemeter.analysis.panel.sampling import Index, Mask, categories, places
+from judgemeter.analysis.panel.sampling import Index, categories, places
 from judgemeter.results.audit import ConfidenceBand
-from judgemeter.spec.scale import label_number
+from judgemeter.spec.scale import Mask, label_number
 from judgemeter.tables.dataset import Dataset
 
 MOST_BANDS = 5

@@ -7,11 +7,10 @@ from itertools import combinations, product
 import numpy as np
 
 import judgemeter_stats as stats
-from judgemeter.analysis.panel.panel import Codes, Panel
-from judgemeter.analysis.panel.sampling import Index, Mask
-from judgemeter.analysis.panel.slots import is_hedge
-from judgemeter.analysis.sections.raters import applicable
+from judgemeter.analysis.panel.panel import Panel
+from judgemeter.analysis.panel.sampling import Index
 from judgemeter.results.audit import Consensus, Contradiction, Swing, Unanimity
+from judgemeter.spec.scale import LabelCodes, Mask
 
 MOST_CONTRADICTIONS = 10
 # Without an order or a flag, contradictions are sought among this many of the commonest labels.
@@ -41,7 +40,8 @@ def consensus(panel: Panel) -> Consensus | None:
         return found
     flags, weights = flag_votes(panel), panel.sampling
     rates = {
-        judge: weights.average(panel.flags(panel.codes[judge])[common], common) or 0.0 for judge in judges
+        judge: weights.average(panel.scale.flags(panel.codes[judge])[common], common) or 0.0
+        for judge in judges
     }
     return replace(
         found,
@@ -57,23 +57,23 @@ def consensus(panel: Panel) -> Consensus | None:
 
 def flag_votes(panel: Panel) -> Index:
     """How many judges flag each item."""
-    return np.asarray(panel.flags(panel.matrix(panel.primaries)).sum(axis=1))
+    return np.asarray(panel.scale.flags(panel.matrix(panel.primaries)).sum(axis=1))
 
 
-def _count(panel: Panel, votes: Codes, items: Mask) -> stats.Consensus:
+def _count(panel: Panel, votes: LabelCodes, items: Mask) -> stats.Consensus:
     return stats.consensus(
         votes[items],
-        flag=np.flatnonzero(panel.flagged).tolist(),
-        labels=stats.Codes(len(panel.values)),
+        flag=np.flatnonzero(panel.scale.flagged).tolist(),
+        labels=panel.stats_labels,
         sample_weight=panel.sampling.weights_of(items),
     )
 
 
-def _where_applicable(panel: Panel, votes: Codes) -> Unanimity | None:
+def _where_applicable(panel: Panel, votes: LabelCodes) -> Unanimity | None:
     """On the items that no judge called not applicable."""
     if panel.scale.not_applicable is None:
         return None
-    counted = _count(panel, votes, np.asarray(applicable(panel, votes).all(axis=1)))
+    counted = _count(panel, votes, np.asarray(panel.scale.applicable(votes).all(axis=1)))
     return Unanimity(counted.n, counted.unanimous, counted.by_chance.unanimous if counted.by_chance else None)
 
 
@@ -83,7 +83,7 @@ def _swing(rates: dict[str, float]) -> Swing:
     return Swing(ranked[0], ranked[-1], high - low, high / low if low else None)
 
 
-def _contradictions(panel: Panel, votes: Codes) -> tuple[Contradiction, ...]:
+def _contradictions(panel: Panel, votes: LabelCodes) -> tuple[Contradiction, ...]:
     judges, labels, found = panel.primaries, panel.scale.labels, []
     for one, other in _opposites(panel, votes):
         met = (votes == one).T.astype(float) @ (votes == other).astype(float)
@@ -96,19 +96,19 @@ def _contradictions(panel: Panel, votes: Codes) -> tuple[Contradiction, ...]:
     return tuple(sorted(found, key=lambda each: -each.count)[:MOST_CONTRADICTIONS])
 
 
-def _opposites(panel: Panel, votes: Codes) -> Iterator[tuple[int, int]]:
+def _opposites(panel: Panel, votes: LabelCodes) -> Iterator[tuple[int, int]]:
     """The ends of an ordered scale; else each flag against the commonest other label; else any two labels."""
     scale = panel.scale
     counts = np.bincount(votes.ravel(), minlength=len(scale.labels))
     used = [code for code in np.argsort(-counts, kind="stable").tolist() if counts[code]]
     used = [code for code in used if scale.labels[code] != scale.not_applicable]
-    firm = [code for code in used if not is_hedge(scale.labels[code])]
+    firm = [code for code in used if not scale.is_hedge(scale.labels[code])]
     if len(used) < 2:
         return
     if scale.ordered:
         yield max(used, key=scale.values.__getitem__), min(used, key=scale.values.__getitem__)
     elif scale.flag:
-        flags = [code for code in used if panel.flagged[code]]
+        flags = [code for code in used if scale.flagged[code]]
         yield from product(flags, [code for code in firm if code not in flags][:1])
     else:
         yield from combinations(firm[:_COMMONEST], 2)

@@ -3,26 +3,19 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from judgemeter.analysis.panel.panel import Panel
-from judgemeter.analysis.panel.sampling import Mask
-from judgemeter.analysis.sections.raters import applicable, clipped
+from judgemeter.analysis.sections.raters import clipped
 from judgemeter.results.audit import Corrected
 from judgemeter.results.wording import counted
+from judgemeter.spec.scale import Mask, Numbers
 from judgemeter_stats import corrected_mean, corrected_rate
-
-Numbers = NDArray[np.float64]
 
 
 def corrections(panel: Panel, sampled: str | None) -> dict[str, Corrected]:
     """For each judge, by the method that is valid for `sampled`. Nothing without it."""
     scale = panel.scale
-    if (
-        sampled is None
-        or not panel.human_count.any()
-        or not (scale.flag or (scale.ordered and scale.numeric))
-    ):
+    if sampled is None or not panel.human_count.any() or not (scale.flag or scale.has_mean):
         return {}
     return {judge: correct(panel, judge, sampled) for judge in panel.primaries}
 
@@ -30,32 +23,30 @@ def corrections(panel: Panel, sampled: str | None) -> dict[str, Corrected]:
 def correct(panel: Panel, judge: str, sampled: str) -> Corrected:
     """The truth of an item is whether most of its people flag it, or their mean score."""
     codes, people = panel.codes[judge], panel.human_codes
-    rate = mean = None
+    scale, rate, mean = panel.scale, None, None
     notes = []
-    if panel.scale.flag:
+    if scale.flag:
         items = codes >= 0
-        lead = 2 * panel.flags(people).sum(axis=1) - panel.human_count
+        lead = 2 * scale.flags(people).sum(axis=1) - panel.human_count
         truth = np.where(lead == 0, np.nan, lead > 0)[items]
         design = _design(panel, items, truth, sampled)
-        rate = corrected_rate(truth, panel.flags(codes)[items], seed=panel.resampling.seed, **design)
+        rate = corrected_rate(truth, scale.flags(codes)[items], seed=panel.resampling.seed, **design)
         notes += [rate.note] if rate.note else []
         if sampled == "stratified" and rate.method is None and not _knows_strata(design):
             notes.append("Name the field that they were drawn within with --stratum, or add `sample_weight`.")
         if ties := int((items & (lead == 0) & (panel.human_count > 0)).sum()):
             notes.append(f"The {counted(ties, 'item')} on which people tied count as unlabelled.")
-    if panel.scale.ordered and panel.scale.numeric:
-        items, given = applicable(panel, codes), applicable(panel, people)
+    if scale.has_mean:
+        items, given = scale.applicable(codes), scale.applicable(people)
         raters = given.sum(axis=1)
-        truth = (np.where(given, panel.scores(people), 0).sum(axis=1) / np.where(raters, raters, np.nan))[
-            items
-        ]
-        mean = corrected_mean(truth, panel.scores(codes)[items], **_design(panel, items, truth, sampled))
-    ends = float(panel.values.min()), float(panel.values.max())
+        totals = np.where(given, scale.scores(people), 0).sum(axis=1)
+        truth = (totals / np.where(raters, raters, np.nan))[items]
+        mean = corrected_mean(truth, scale.scores(codes)[items], **_design(panel, items, truth, sampled))
     leading = rate or mean
     return Corrected(
         method=leading.method if leading else None,
         rate=rate.estimate if rate else None,
-        mean=clipped(mean.estimate, *ends) if mean else None,
+        mean=clipped(mean.estimate, *scale.ends) if mean else None,
         mean_method=mean.method if mean else None,
         note=" ".join(notes) or None,
     )

@@ -3,9 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from judgemeter.analysis.panel.panel import Codes, Panel
+from judgemeter.analysis.panel.panel import Panel
 from judgemeter.analysis.sections.examples import widest
 from judgemeter.results.agreement import Disagreements, Disputes
+from judgemeter.spec.scale import LabelCodes
 
 
 def disagreements(panel: Panel, limit: int) -> Disagreements | None:
@@ -46,27 +47,22 @@ def _with_people(panel: Panel, limit: int) -> tuple[Disputes | None, dict[str, D
     return among_people, judges
 
 
-def dispute_width(panel: Panel, votes: Codes) -> NDArray[np.float64]:
+def dispute_width(panel: Panel, votes: LabelCodes) -> NDArray[np.float64]:
     """The discord of each row of items x raters. Scores within the tolerance are no dispute."""
     width = discord(panel, votes)
     if panel.scale.tolerance is not None:
-        width *= panel.spread(votes) > panel.scale.tolerance + 1e-9
+        width *= ~panel.scale.within_tolerance(panel.scale.spread(votes))
     return width
 
 
-def discord(panel: Panel, votes: Codes) -> NDArray[np.float64]:
+def discord(panel: Panel, votes: LabelCodes) -> NDArray[np.float64]:
     """For each row of items x raters, the mean distance between two of its labels: 0 where all agree."""
-    counts = np.stack([(votes == code).sum(axis=1) for code in range(len(panel.values))], axis=1)
+    counts = np.stack([(votes == code).sum(axis=1) for code in range(len(panel.scale.labels))], axis=1)
     given = counts.sum(axis=1)
-    total = np.einsum("ui,ui->u", counts @ _distances(panel), counts)
+    total = np.einsum("ui,ui->u", counts @ panel.scale.distances, counts)
     return np.asarray(total / np.maximum(given * (given - 1), 1))
 
 
-def _distance_from(panel: Panel, verdicts: Codes, votes: Codes) -> NDArray[np.float64]:
-    apart = _distances(panel)[np.maximum(verdicts, 0)[:, None], votes] * (votes >= 0)
+def _distance_from(panel: Panel, verdicts: LabelCodes, votes: LabelCodes) -> NDArray[np.float64]:
+    apart = panel.scale.distances[np.maximum(verdicts, 0)[:, None], votes] * (votes >= 0)
     return np.asarray(apart.sum(axis=1) / (votes >= 0).sum(axis=1))
-
-
-def _distances(panel: Panel) -> NDArray[np.float64]:
-    gaps = np.abs(panel.values[:, None] - panel.values)
-    return np.asarray(gaps if panel.scale.ordered else gaps > 0, float)

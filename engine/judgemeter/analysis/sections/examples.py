@@ -8,9 +8,10 @@ import numpy as np
 import orjson
 from numpy.typing import NDArray
 
-from judgemeter.analysis.panel.panel import ABSENT, Codes, Panel
+from judgemeter.analysis.panel.panel import ABSENT, Panel
 from judgemeter.results.agreement import Example
 from judgemeter.results.report import CriterionReport
+from judgemeter.spec.scale import LabelCodes
 from judgemeter.tables.dataset import Texts
 from judgemeter.tables.items.seal import SAMPLE_COLUMNS
 
@@ -22,7 +23,9 @@ MOST_NAMES = 12
 _NOT_TEXT = {"item_id", *SAMPLE_COLUMNS}
 
 
-def widest(panel: Panel, width: NDArray[Any], said: Mapping[str, Codes], limit: int) -> tuple[Example, ...]:
+def widest(
+    panel: Panel, width: NDArray[Any], said: Mapping[str, LabelCodes], limit: int
+) -> tuple[Example, ...]:
     """The `limit` items with the largest `width` above 0, each with its code in every array of `said`."""
     disputed = np.flatnonzero(width > 0)
     chosen = disputed[np.argsort(-width[disputed], kind="stable")[:limit]]
@@ -31,7 +34,7 @@ def widest(panel: Panel, width: NDArray[Any], said: Mapping[str, Codes], limit: 
     )
 
 
-def _labels(panel: Panel, said: Mapping[str, Codes], item: int) -> dict[str, str]:
+def _labels(panel: Panel, said: Mapping[str, LabelCodes], item: int) -> dict[str, str]:
     labels = {name: panel.spell(codes[item]) for name, codes in said.items() if codes[item] != ABSENT}
     people = [labels[name] for name in labels if panel.kinds.get(name) == "human"]
     if len(people) <= MOST_NAMES:

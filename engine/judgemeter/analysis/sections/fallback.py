@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from judgemeter.analysis.panel.panel import ABSENT, Panel
 from judgemeter.analysis.sections.pairs import compare_pair
-from judgemeter.analysis.sections.shift import has_direction, shift
+from judgemeter.analysis.sections.shift import shift
 from judgemeter.results.audit import Fallback
 
 
@@ -28,5 +28,5 @@ def _fallback(panel: Panel, judge: str, primary: str) -> Fallback:
     if not overlap:
         return found
     pair = compare_pair(panel, primary, judge)
-    moved = shift(panel, panel.codes[primary], panel.codes[judge]) if has_direction(panel) else None
+    moved = shift(panel, panel.codes[primary], panel.codes[judge]) if panel.scale.has_direction else None
     return replace(found, kappa=pair.kappa, shift=moved, within=pair.within)

@@ -25,13 +25,13 @@ def latent_classes(panel: Panel) -> LatentClasses:
     votes = panel.matrix(judges)
     items = np.flatnonzero((votes >= 0).any(axis=1))
     weights = panel.sampling.weights_of(items)
-    fit = stats.dawid_skene(votes[items], labels=stats.Codes(len(labels)), sample_weight=weights)
+    fit = stats.dawid_skene(votes[items], labels=panel.stats_labels, sample_weight=weights)
     recalls = (dict(zip(labels, np.diag(table).tolist(), strict=True)) for table in fit.confusion)
     return LatentClasses(
         shares=dict(zip(labels, fit.prevalence, strict=True)),
         recall=dict(zip(judges, recalls, strict=True)),
         caveat=_SHARED_ERRORS + ("" if fit.converged else " This fit did not converge."),
-        flag_rate=float(np.dot(fit.prevalence, panel.flagged)) if panel.scale.flag else None,
+        flag_rate=float(np.dot(fit.prevalence, panel.scale.flagged)) if panel.scale.flag else None,
     )
 
 
@@ -46,7 +46,7 @@ def alt_tests(panel: Panel, epsilon: float) -> dict[str, AltTest]:
         test = stats.alt_test(
             people,
             panel.matrix([judge])[:, 0],
-            labels=stats.Codes(len(panel.values), panel.values),
+            labels=panel.stats_labels,
             score="neg_rmse" if panel.scale.ordered else "accuracy",
             epsilon=epsilon,
         )

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from itertools import combinations
 
-from judgemeter.analysis.panel.panel import Codes, Panel
+from judgemeter.analysis.panel.panel import Panel
 from judgemeter.results.agreement import Pair
+from judgemeter.spec.scale import LabelCodes
 from judgemeter_stats import Estimate, krippendorff_alpha
 
 # Up to this many pairs, one that shares no item is listed too, with the reason.
@@ -45,11 +46,7 @@ def alphas(panel: Panel) -> dict[str, Estimate]:
     return found
 
 
-def alpha(panel: Panel, ratings: Codes) -> Estimate:
+def alpha(panel: Panel, ratings: LabelCodes) -> Estimate:
     """Of items x raters: ordinal on an ordered scale, else nominal."""
     items = (ratings >= 0).sum(axis=1) > 1
-    return krippendorff_alpha(
-        ratings[items].clip(min=-1),
-        level="ordinal" if panel.scale.ordered else "nominal",
-        **panel.options(items),
-    )
+    return krippendorff_alpha(ratings[items].clip(min=-1), level=panel.scale.level, **panel.options(items))

@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from judgemeter.analysis.panel.panel import ABSENT, ORIGINAL, SWAPPED, Codes, Panel
-from judgemeter.analysis.panel.sampling import Mask
+from judgemeter.analysis.panel.panel import ABSENT, ORIGINAL, SWAPPED, Panel
 from judgemeter.analysis.panel.slots import FIRST, NEITHER, sides
 from judgemeter.analysis.sections.raters import clipped
 from judgemeter.results.bias import Averaged, Position
+from judgemeter.spec.scale import LabelCodes, Mask
 from judgemeter_stats import Estimate, position_bias
 
 _NO_SIDES = "the labels do not say which response they favour; give the criterion a `swap` in a spec"
@@ -65,12 +65,14 @@ def position(panel: Panel, judge: str) -> Position:
     )
 
 
-def _flips(side: NDArray[np.int8] | None, a: Codes, b: Codes) -> Mask:
+def _flips(side: NDArray[np.int8] | None, a: LabelCodes, b: LabelCodes) -> Mask:
     """Where the winner changes; if the sides are unknown, where the label does."""
     return np.asarray(a != b if side is None else side[a.clip(min=0)] * side[b.clip(min=0)] < 0)
 
 
-def _averaged(panel: Panel, a: Codes, b: Codes, lean: NDArray[np.float64], scored: Mask) -> Averaged:
+def _averaged(
+    panel: Panel, a: LabelCodes, b: LabelCodes, lean: NDArray[np.float64], scored: Mask
+) -> Averaged:
     labelled = scored & (panel.majority >= 0)
     right = np.stack([a, b])[:, labelled] == panel.majority[labelled]
     return Averaged(

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from judgemeter.analysis.panel.panel import ABSENT, NO_VERDICT, NOT_ASKED, Codes, Panel
-from judgemeter.analysis.panel.sampling import Mask
+from judgemeter.analysis.panel.panel import ABSENT, NO_VERDICT, NOT_ASKED, Panel
 from judgemeter.results.agreement import Rater
+from judgemeter.spec.scale import LabelCodes
 from judgemeter_stats import Estimate
 
 
@@ -25,7 +25,7 @@ def describe_rater(panel: Panel, rater: str) -> Rater:
         counts=dict(zip(scale.labels, counts.tolist(), strict=True)),
         not_asked=int((codes == NOT_ASKED).sum()) or None,
         flag_rate=flag_rate(panel, rater) if scale.flag else None,
-        mean=mean_score(panel, rater) if scale.ordered and scale.numeric else None,
+        mean=mean_score(panel, rater) if scale.has_mean else None,
         model=about.model,
         models_served=about.models_served if rater in panel.info else None,
         rubric_version=about.rubric_version,
@@ -34,7 +34,7 @@ def describe_rater(panel: Panel, rater: str) -> Rater:
     )
 
 
-def count_outcomes(codes: Codes) -> dict[str, int]:
+def count_outcomes(codes: LabelCodes) -> dict[str, int]:
     """How many calls had each outcome that occurs."""
     counts = {"ok": int((codes >= 0).sum())}
     without = codes[codes < ABSENT]
@@ -45,7 +45,7 @@ def count_outcomes(codes: Codes) -> dict[str, int]:
 
 def flag_rate(panel: Panel, rater: str) -> Estimate:
     codes = panel.codes[rater]
-    return panel.rate(panel.flags(codes), codes >= 0)
+    return panel.rate(panel.scale.flags(codes), codes >= 0)
 
 
 def scored_share(panel: Panel, rater: str) -> Estimate:
@@ -57,14 +57,8 @@ def scored_share(panel: Panel, rater: str) -> Estimate:
 def mean_score(panel: Panel, rater: str) -> Estimate:
     """The mean value of the labels, other than one that means "not applicable"."""
     codes = panel.codes[rater]
-    estimate = panel.mean(panel.scores(codes), applicable(panel, codes))
-    return clipped(estimate, float(panel.values.min()), float(panel.values.max()))
-
-
-def applicable(panel: Panel, codes: Codes) -> Mask:
-    """Where `codes` is a label, and not the one that means "not applicable"."""
-    label = panel.scale.not_applicable
-    return np.asarray((codes >= 0) & (codes != (panel.scale.labels.index(label) if label else ABSENT)))
+    estimate = panel.mean(panel.scale.scores(codes), panel.scale.applicable(codes))
+    return clipped(estimate, *panel.scale.ends)
 
 
 def clipped(estimate: Estimate, least: float, most: float) -> Estimate:

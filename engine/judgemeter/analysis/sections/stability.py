@@ -25,7 +25,7 @@ def stability(panel: Panel, judge: str, reliability: float = 0.9, examples: int 
     votes = np.stack(list(trials.values()), axis=1)
     items = np.asarray((votes >= 0).all(axis=1))
     spread = retest(
-        panel.scores(votes[items]), tolerance=scale.tolerance or 0, **panel.sampling.keywords(items)
+        panel.scale.scores(votes[items]), tolerance=scale.tolerance or 0, **panel.sampling.keywords(items)
     )
     agreement = alpha(panel, votes)
     correlation = icc(votes[items], form="icc1", **panel.options(items)) if scale.ordered else None
