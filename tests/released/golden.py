@@ -6,10 +6,12 @@ import os
 from pathlib import Path
 
 GOLDENS = Path(__file__).parent / "goldens"
-# Goldens keep six significant digits. README.md says why a resampled figure needs more room.
+# Goldens keep six significant digits.
 TOLERANCE = 1e-5
-# Stand-ins in a golden: any sentence, no default, and a keyword that `**options` takes.
-TEXT, REQUIRED, UNPACKED = "<text>", "<required>", "<unpacked>"
+# The ends of intervals are resampled in float32, and differ by about 1e-7 between instruction sets.
+RESAMPLING_ERROR = 1e-6
+# Stand-ins in a golden: no default, and a keyword that `**options` takes.
+REQUIRED, UNPACKED = "<required>", "<unpacked>"
 _WIDTH = 150
 # Lists in which an entry is found by its code, so that others may come between.
 _CODED = ("warnings", "findings")
@@ -42,19 +44,18 @@ def differences(released, now, place=""):
         else:
             for index, (old, new) in enumerate(zip(released, now, strict=True)):
                 yield from differences(old, new, f"{place}/{index}")
-    elif not _same(released, now):
+    elif not _same(released, now, place):
         yield f"{place} was {released!r} and is {now!r}"
 
 
-def _same(released, now):
+def _same(released, now, place):
     if released == REQUIRED:  # It may gain a default. The list "required" catches the reverse.
         return True
     if UNPACKED in (released, now):
         return isinstance(released, str) and now != REQUIRED
-    if released == TEXT:
-        return isinstance(now, str)
     if type(released) is float and type(now) in (int, float):
-        return math.isclose(released, now, rel_tol=TOLERANCE, abs_tol=1e-9)
+        error = RESAMPLING_ERROR if place.endswith(("/low", "/high")) else 1e-12
+        return math.isclose(released, now, rel_tol=TOLERANCE, abs_tol=error)
     return released == now and isinstance(released, bool) == isinstance(now, bool)
 
 

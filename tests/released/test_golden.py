@@ -2,11 +2,11 @@ import pytest
 
 from tests.released.golden import differences
 
-RELEASED = {"kappa": 0.5, "passed": True, "labels": ["a", "b"], "warnings": ["x"], "reason": "<text>"}
+RELEASED = {"kappa": 0.5, "passed": True, "labels": ["a", "b"], "warnings": ["x"]}
 
 
-@pytest.mark.parametrize("edit", [{"new": 1}, {"warnings": ["w", "x"]}, {"reason": "Other words."}])
-def test_an_addition_or_new_wording_passes(edit):
+@pytest.mark.parametrize("edit", [{"new": 1}, {"warnings": ["w", "x"]}])
+def test_an_addition_passes(edit):
     assert not list(differences(RELEASED, RELEASED | edit))
 
 
@@ -19,7 +19,6 @@ def test_an_addition_or_new_wording_passes(edit):
         {"labels": ["b", "a"]},
         {"labels": ["a"]},
         {"warnings": []},
-        {"reason": None},
     ],
 )
 def test_a_change_fails(edit):
