@@ -39,7 +39,7 @@ def test_the_prompt_shows_text_under_any_name_and_no_labels(tmp_path):
     ]
     save(tmp_path, "data.json", json.dumps(rows))
     spec = judgemeter.load_spec(judgemeter.init(tmp_path).spec)
-    first, second = (anyio.run(Prompter(spec).messages, row)[-1]["content"] for row in rows[:2])
+    first, second = (anyio.run(Prompter(spec, spec.rubric).prompt, row)[-1][1] for row in rows[:2])
     assert second == "A b:\nfirst text 1 here\n\nIf:\nsecond text 1 here\n\nDoc answer:\nthird 1"
     assert first.endswith("Doc answer:\n")
     assert (spec.items.path, spec.items.id) == ("data.json", "case_id")

@@ -7,6 +7,7 @@ import pytest
 
 from judgemeter import load_spec
 from judgemeter.judging.verdict import Reader
+from judgemeter.spec.resolved import ResolvedJudge
 
 WORDS, SCORES = ["pass", "fail"], list(range(1, 11))
 
@@ -18,7 +19,7 @@ def read(texts, labels=WORDS, pattern=None):
     )
 
     async def main():
-        reader = Reader(spec, "j")
+        reader = Reader(ResolvedJudge(spec, "j"))
         return [await reader.read(text, False, None) for text in texts]
 
     verdicts = anyio.run(main)

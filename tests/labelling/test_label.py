@@ -79,6 +79,8 @@ ITEM = {
         ('{{ item["a b"] }} {{ meta.hint }} {{ text | trim }}', None, ("a b", "meta.hint", "Text", "clip")),
         ('{{ (item.get("meta") or {}).get("hint") or "" }}', None, ("meta.hint", "clip")),
         ("{{ item.clip }} {{ meta }}", None, ("clip", "meta")),
+        ("{# {{ tone }} #}{{ text }}{% raw %}{{ meta }}{% endraw %}", None, ("Text", "clip")),
+        ("{% for tone in text %}{{ tone }}{% endfor %}{{ meta.gone or '' }}", None, ("Text", "clip")),
         (None, None, ("Text", "a b", "meta.hint", "clip")),
         ("{{ text }}", ["tone"], ("tone",)),
     ],

@@ -2,6 +2,7 @@ import orjson
 
 from judgemeter.providers.registry import endpoint
 from judgemeter.spec.model import Spec
+from judgemeter.spec.resolved import ResolvedJudge
 
 APIS = ["openai", "responses", "azure", "anthropic", "gemini"]
 KEY = "test-key-0123456789"
@@ -17,17 +18,17 @@ def ask(text="Is it right? [truth fail]"):
     return [{"role": "system", "content": "You grade answers."}, {"role": "user", "content": text}]
 
 
-def spec_of(provider, model="m", **judge):
-    """`provider` is a preset's name or a provider's table. The one judge is called j."""
+def judge_of(provider, model="m", **judge):
+    """`provider` is a preset's name or a provider's table."""
     if provider == "azure":
         provider = {"preset": "azure", "base_url": "https://unit.openai.azure.com"}
     table = {"preset": provider} if isinstance(provider, str) else provider
     judges = {"j": {"provider": "p", "model": model, **judge}}
-    return Spec.model_validate({"providers": {"p": table}, "judges": judges})
+    return ResolvedJudge(Spec.model_validate({"providers": {"p": table}, "judges": judges}), "j")
 
 
 def endpoint_of(provider, model="m", **judge):
-    return endpoint(spec_of(provider, model, **judge), "j", SCHEMA)
+    return endpoint(judge_of(provider, model, **judge), SCHEMA)
 
 
 def read(provider, document, status=200, headers=None):

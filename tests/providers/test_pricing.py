@@ -9,13 +9,13 @@ from genai_prices.data import providers
 from judgemeter.providers.pricing import pricer
 from judgemeter.providers.wire import Usage
 from judgemeter.spec.presets import PRESETS
-from tests.providers.helpers import spec_of
+from tests.providers.helpers import judge_of
 
 USAGE = Usage(1_000_000, 100_000, cache_read_tokens=500_000, cache_write_tokens=100_000)
 
 
 def cost(provider, model="m", usage=USAGE, served=None, batch=False, **judge):
-    found = pricer(spec_of(provider, model, **judge), "j", batch=batch)
+    found = pricer(judge_of(provider, model, **judge), batch=batch)
     return found and found.cost(usage, served)
 
 
@@ -49,7 +49,7 @@ def test_more_cached_tokens_than_input_cannot_make_a_refund():
     [("openai", "no-such-model"), ("ollama", "gpt-5"), ({"base_url": "http://127.0.0.1:1/v1"}, "my-model")],
 )
 def test_an_unknown_price_is_not_zero(provider, model):
-    assert pricer(spec_of(provider, model), "j") is None
+    assert pricer(judge_of(provider, model)) is None
 
 
 @pytest.mark.parametrize("preset", [name for name in PRESETS if PRESETS[name].prices and name != "responses"])
@@ -61,7 +61,7 @@ def test_cached_rates_equal_the_tables_own_sums(preset, monkeypatch):
     uneven = [m for m in models if any(word in repr(m.prices) for word in ("Tier", "reasoning", "requests"))]
     checked = 0
     for model in uneven[:12] + rng.sample(models, min(len(models), 12)):
-        if found := pricer(spec_of(preset, model.id), "j"):
+        if found := pricer(judge_of(preset, model.id)):
             for size in (7, 128_001, 200_000, 200_001, 272_000, 272_001):
                 usage = Usage(size, 900, rng.randrange(size // 2), rng.randrange(size // 2), 300)
                 assert found.cost(usage) == table_price(provider_id, model.id, usage), model.id
@@ -70,7 +70,7 @@ def test_cached_rates_equal_the_tables_own_sums(preset, monkeypatch):
 
 
 def test_the_price_follows_the_hour(monkeypatch):
-    found, seen = pricer(spec_of("deepseek", "deepseek-chat"), "j"), set()
+    found, seen = pricer(judge_of("deepseek", "deepseek-chat")), set()
     midnight = datetime(2025, 6, 2, tzinfo=UTC).timestamp()
     for seconds in range(-1, 86400, 1800):
         for moment in (midnight + seconds, midnight + seconds + 1):

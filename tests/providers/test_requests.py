@@ -10,9 +10,8 @@ from openai.types.responses.response_create_params import ResponseCreateParamsNo
 from pydantic import TypeAdapter
 
 from judgemeter.errors import SpecError
-from judgemeter.providers.registry import endpoint
 from judgemeter.spec.presets import PRESETS
-from tests.providers.helpers import APIS, KEY, SCHEMA, ask, endpoint_of, spec_of
+from tests.providers.helpers import APIS, KEY, SCHEMA, ask, endpoint_of
 
 CALL = {"id": "1", "type": "function", "function": {"name": "run_tests", "arguments": '{"all": true}'}}
 CONVERSATION = [
@@ -219,7 +218,7 @@ def test_hosts_without_schemas_get_json_mode(preset):
 
 
 def test_no_schema_means_no_format():
-    assert "response_format" not in endpoint(spec_of("openai"), "j", None).body(ask())
+    assert "response_format" not in endpoint_of("openai", response_format="text").body(ask())
 
 
 def test_llamacpp_gets_the_schema_where_it_looks_for_it():

@@ -10,12 +10,14 @@ from urllib.parse import quote
 import orjson
 
 from judgemeter.errors import InputError, did_you_mean
+from judgemeter.judging.template import rubric_templates
+from judgemeter.judging.template_fields import FieldPath
 from judgemeter.labelling.draw import shuffled
 from judgemeter.labelling.page import Field, Task, page_html
 from judgemeter.labelling.sheet import SHEET_CELL, sheet_csv
 from judgemeter.results.label import Labelling
 from judgemeter.results.notice import Notice
-from judgemeter.spec.load import SpecLike, load_spec, prompt_template
+from judgemeter.spec.load import SpecLike, load_spec
 from judgemeter.spec.model import Spec
 from judgemeter.tables.arguments import as_list
 from judgemeter.tables.cells import cell_text, find_name, flatten, listed
@@ -153,17 +155,8 @@ def _blind(spec: Spec, rows: dict[str, Row], names: list[str], people: list[str]
     """What the judge is shown, and media; failing that, all that does not look like someone's label."""
     telling = [*spec.criteria, *spec.judges, *people, *filter(None, [spec.items.author, spec.items.id])]
     safe = [name for name in names if not gives_away(name, telling)]
-    template = f"{spec.rubric.system or ''}\n{prompt_template(spec) or ''}"
-    # Quotes and brackets go, so that item["a"]["b"] reads like a.b.
-    code = " ".join(re.findall(r"\{[{%](.*?)[%}]\}", template, re.DOTALL))
-    code = re.sub(r"""(?:\[|\.get\()\s*["'](.*?)["']\s*[\])]""", r".\1", code.replace(" or {})", ""))
-    code = re.sub(r"\bitem\.", "", code)
-    places = {}
-    for name in dict.fromkeys([*names, *(name.partition(".")[0] for name in names)]):
-        nested = "" if name in names else r"(?!\.)"
-        if found := re.search(rf"(?<![\w.]){re.escape(name)}(?!\w){nested}", code, re.IGNORECASE):
-            places[name] = found.start()
-    used = sorted((name for name in places if name not in SAMPLE_COLUMNS), key=places.__getitem__)
+    paths = [path for one in rubric_templates(spec, spec.rubric) if one for path in one.fields]
+    used = [name for path in paths if (name := _field_name(path, names)) and name not in SAMPLE_COLUMNS]
     used = used or as_list(spec.rubric.messages_column)
     media = [
         name
@@ -176,6 +169,14 @@ def _blind(spec: Spec, rows: dict[str, Row], names: list[str], people: list[str]
             f"The items have nothing to show: their fields are {listed(names)}. Name some with --show."
         )
     return shown
+
+
+def _field_name(path: FieldPath, names: list[str]) -> str | None:
+    """The field or the group of nested fields that a template's `path` reads, as the items spell it."""
+    groups = [name.rsplit(".", depth)[0] for name in names for depth in range(1, name.count(".") + 1)]
+    # A path can lead into a field that has no named parts, such as a list.
+    outer = [".".join(path[:depth]) for depth in range(len(path) - 1, 0, -1)]
+    return find_name([*names, *groups], ".".join(path)) or find_name(set(names) - {*groups}, *outer)
 
 
 def _field(name: str, value: Any, homes: list[Path], folder: Path) -> Field:

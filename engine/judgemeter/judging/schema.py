@@ -3,7 +3,8 @@
 from typing import Any
 
 from judgemeter.spec.model import Spec
-from judgemeter.spec.rubric import Criterion
+from judgemeter.spec.resolved import ResolvedJudge
+from judgemeter.spec.rubric import Criterion, Rubric
 
 # Some providers refuse a request for the model's inner reasoning, so this asks for a justification.
 _RATIONALE = "A short justification."
@@ -11,20 +12,22 @@ _EXTRAS = {
     "quote": "The passage of the item that decides the verdict, copied exactly; empty if there is none.",
     "confidence": "How sure you are of the verdict.",
 }
+# These servers hold the model to the schema without showing it to the model.
+_HIDE_SCHEMA = ("vllm", "llamacpp", "ollama")
 
 
-def extra_fields(spec: Spec) -> list[str]:
+def extra_fields(spec: Spec, rubric: Rubric) -> list[str]:
     """The unscored fields of a reply. A verdict under a policy always quotes its evidence."""
-    extra = spec.rubric.extra
+    extra = rubric.extra
     return [*extra, "quote"] if spec.policy and "quote" not in (*extra, *spec.criteria) else extra
 
 
-def reply_schema(spec: Spec) -> dict[str, Any]:
+def reply_schema(judge: ResolvedJudge) -> dict[str, Any]:
     """One flat closed object. Models write keys in this order, so the reason comes before the verdict."""
     properties = {"rationale": _described({"type": "string"}, _RATIONALE)}
-    for name, criterion in spec.criteria.items():
+    for name, criterion in judge.spec.criteria.items():
         properties[name] = _described(_choices(criterion), criterion.description)
-    for name in extra_fields(spec):
+    for name in extra_fields(judge.spec, judge.rubric):
         properties[name] = _described({"type": "string"}, _EXTRAS.get(name))
     return {
         "type": "object",
@@ -34,14 +37,19 @@ def reply_schema(spec: Spec) -> dict[str, Any]:
     }
 
 
-def reply_instruction(spec: Spec) -> str:
-    properties = reply_schema(spec)["properties"]
+def format_instruction(judge: ResolvedJudge) -> str | None:
+    """How to answer, for a judge that sees no schema. Nothing is added to prompts that users build."""
+    users_own = judge.rubric.prompt_function or judge.rubric.messages_column
+    sees_schema = judge.response_format == "json_schema" and judge.provider.preset not in _HIDE_SCHEMA
+    if users_own or judge.free_text or sees_schema:
+        return None
+    properties = reply_schema(judge)["properties"]
     keys = ", ".join(f'"{name}"' for name in properties)
     lines = [f"Answer with one flat JSON object and nothing else. Its keys, in this order: {keys}."]
     lines += [
         f"{name}: {field['description']}" for name, field in properties.items() if "description" in field
     ]
-    lines += [f"Labels for {name}: {' | '.join(scale.labels)}" for name, scale in spec.scales.items()]
+    lines += [f"Labels for {name}: {' | '.join(scale.labels)}" for name, scale in judge.spec.scales.items()]
     return "\n".join(lines)
 
 

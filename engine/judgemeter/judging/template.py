@@ -1,4 +1,4 @@
-"""A Jinja2 template over an item's fields. Field text is put in once and never read as a template."""
+"""A rubric's Jinja2 templates. A field's text is inserted as it is, and never read as a template itself."""
 
 import json
 from collections.abc import Mapping
@@ -8,7 +8,11 @@ import jinja2
 from jinja2 import meta
 
 from judgemeter.errors import InputError, SpecError, did_you_mean, excerpt
+from judgemeter.judging.template_fields import KeysBeforeMethods, field_paths
 from judgemeter.judging.user_code import describe
+from judgemeter.spec.load import prompt_template
+from judgemeter.spec.model import Spec
+from judgemeter.spec.rubric import Rubric
 
 
 class _NullFieldError(Exception):
@@ -22,7 +26,7 @@ def _as_json(value: Any, indent: int | None = None) -> str:
 
 
 def _as_text(value: Any) -> Any:
-    """Left alone, Jinja2 would show a judge the word None, or Python's spelling of a list."""
+    """Refuse a null and write lists as JSON. Jinja2 would print the word None, and Python's syntax."""
     if type(value) is str or isinstance(value, jinja2.Undefined):
         return value
     if value is None or value != value or callable(value):
@@ -36,21 +40,27 @@ _ENVIRONMENT.filters["tojson"] = _as_json
 
 
 class Template:
+    """`variables` are the names that it takes from outside, and `fields` the paths of the fields it reads."""
+
     def __init__(self, source: str, place: str, constants: Mapping[str, Any]) -> None:
         try:
-            self.fields = meta.find_undeclared_variables(_ENVIRONMENT.parse(source))
-            self._template = _ENVIRONMENT.from_string(source)
+            # Jinja2 rewrites the tree that it searches, so the fields are read from a second one.
+            self.variables = meta.find_undeclared_variables(_ENVIRONMENT.parse(source))
+            tree = _ENVIRONMENT.parse(source)
+            self.fields = list(field_paths(tree, self.variables | _ENVIRONMENT.globals.keys()))
+            tree = KeysBeforeMethods(tree).visit(tree).set_environment(_ENVIRONMENT)
+            self._template = _ENVIRONMENT.from_string(tree)
         except jinja2.TemplateSyntaxError as error:
             raise SpecError(
                 f"{place}, line {error.lineno} of the template: {error.message}. "
                 "Put literal braces between {% raw %} and {% endraw %}."
             ) from None
-        self._place = place
+        self._source, self._place = source, place
         self._constants = {**_ENVIRONMENT.globals, **constants}
         self._fixed = None if "{" in source else self._template.render()
 
     def render(self, item: dict[str, Any]) -> str:
-        """Raises InputError, without the item's place, where the item lacks what the template needs."""
+        """Raises InputError if the item lacks what the template needs. The caller adds the item's place."""
         if self._fixed is not None:
             return self._fixed
         # Template.render copies its variables three times, which would double the cost.
@@ -60,10 +70,35 @@ class Template:
         except (jinja2.UndefinedError, _NullFieldError) as error:
             raise InputError(self._missing(item, error)) from None
         except Exception as error:
-            raise InputError(f"{self._place} fails on this item ({describe(error)}). Mend either.") from None
+            raise InputError(
+                f"{self._place} fails on this item ({describe(error)}). Correct the template or the item."
+            ) from None
+
+    def outline(self) -> str:
+        """The template's text for people to read, with each value shown as its name in brackets."""
+        source = self._source
+        # Both branches of a condition are shown, so the white space between them must stay.
+        for mark in ("{%-", "-%}", "{{-", "-}}", "{#-", "-#}"):
+            source = source.replace(mark, mark.strip("-"))
+        shown, tokens = [], list[tuple[str, str]]()
+        for _, kind, text in _ENVIRONMENT.lex(source):
+            if kind == "data":
+                shown.append(text)
+            elif kind == "variable_end":
+                shown.append(self._placeholder(tokens))
+            tokens = [] if kind.endswith("_begin") else [*tokens, (kind, text)]
+        return "".join(shown).strip()
+
+    def _placeholder(self, tokens: list[tuple[str, str]]) -> str:
+        keys = [text[1:-1] for kind, text in tokens if kind == "string" and text[1:-1]]
+        name = "".join(text for _, text in tokens).replace("|", " ").split()[0]
+        if keys and ("name", "item") in tokens:
+            name = ".".join(keys)
+        table, _, key = name.partition(".")
+        return str((table == "policy" and self._constants.get(table, {}).get(key)) or f"[{name}]")
 
     def _missing(self, item: dict[str, Any], error: Exception) -> str:
-        names = sorted(self.fields - {"item", *self._constants})
+        names = sorted(self.variables - {"item", *self._constants})
         absent = [name for name in names if name not in item and f"'{name}'" in str(error)]
         if absent:
             hint = did_you_mean(absent[0], item) or f" It has: {excerpt(', '.join(item), 200)}."
@@ -73,3 +108,13 @@ class Template:
             remedy = f'Fill it, or write {{{{ {null[0]} or "" }}}} if it may be empty.'
             return f'the field "{null[0]}", which {self._place} uses, is null. {remedy}'
         return f"{self._place} uses a value that this item lacks ({str(error) or 'it is null'}). Fill it."
+
+
+def rubric_templates(spec: Spec, rubric: Rubric) -> tuple[Template | None, Template | None]:
+    """The templates of the system message and of the prompt, where the rubric has them."""
+    constants = {"policy": spec.policy.model_dump()} if spec.policy else {}
+    prompt = prompt_template(spec, rubric)
+    return (
+        Template(rubric.system, "rubric.system", constants) if rubric.system else None,
+        None if prompt is None else Template(prompt, rubric.prompt_file or "rubric.prompt", constants),
+    )

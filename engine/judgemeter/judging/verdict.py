@@ -12,6 +12,8 @@ from judgemeter.judging.schema import extra_fields
 from judgemeter.judging.user_code import USER_FAULTS, UserFunction, describe
 from judgemeter.spec.fingerprint import digest
 from judgemeter.spec.model import Spec
+from judgemeter.spec.resolved import ResolvedJudge
+from judgemeter.spec.rubric import Rubric
 from judgemeter.spec.scale import Scale, label_key, label_text
 
 # Raise this when a change here would read some stored reply differently. Runs then read theirs again.
@@ -28,10 +30,10 @@ class Verdict(NamedTuple):
     quote_found: bool | None = None
 
 
-def reader_fingerprint(spec: Spec) -> str:
+def reader_fingerprint(spec: Spec, rubric: Rubric) -> str:
     """Changes when stored replies must be read again."""
     criteria = [[name, c.scale.labels, c.pattern, c.swapped] for name, c in spec.criteria.items()]
-    return digest([_READER_VERSION, criteria, extra_fields(spec), spec.rubric.parse_function])
+    return digest([_READER_VERSION, criteria, extra_fields(spec, rubric), rubric.parse_function])
 
 
 def as_json(value: Any) -> bytes:
@@ -42,19 +44,20 @@ def as_json(value: Any) -> bytes:
 class Reader:
     """Reads one judge's replies. A function judge's reply is what it returned, as JSON."""
 
-    def __init__(self, spec: Spec, judge: str) -> None:
-        self.fingerprint = reader_fingerprint(spec)
+    def __init__(self, judge: ResolvedJudge) -> None:
+        spec, rubric = judge.spec, judge.rubric
+        self.fingerprint = reader_fingerprint(spec, rubric)
         self._criteria = [(name, c.scale, c.swapped) for name, c in spec.criteria.items()]
-        self._extras = extra_fields(spec)
+        self._extras = extra_fields(spec, rubric)
         self._json = JsonFields(
             {name: scale.labels for name, scale in spec.scales.items()}, ["rationale", *self._extras]
         )
         self._patterns: dict[str, re.Pattern[str]] = {}
         self._function = None
-        if spec.judges[judge].function is None:
+        if judge.settings.function is None:
             self._patterns = {name: re.compile(c.pattern) for name, c in spec.criteria.items() if c.pattern}
-            if spec.rubric.parse_function:
-                self._function = UserFunction(spec, "rubric.parse_function", spec.rubric.parse_function)
+            if rubric.parse_function:
+                self._function = UserFunction(spec, "rubric.parse_function", rubric.parse_function)
 
     async def read(self, text: str, swapped: bool, item: Mapping[str, Any] | None) -> Verdict:
         """Never raises. Labels refer to the original order. `item` is needed only to check a quote."""

@@ -3,7 +3,6 @@
 import base64
 import hashlib
 import html
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.resources import files
@@ -11,7 +10,7 @@ from string import Template
 
 import orjson
 
-from judgemeter.spec.load import prompt_template
+from judgemeter.judging.template import rubric_templates
 from judgemeter.spec.model import Spec
 
 # `n` is left out: it opens the note.
@@ -71,23 +70,12 @@ def _keys(labels: Sequence[str]) -> list[str]:
 
 
 def _rubric(spec: Spec) -> list[tuple[str, str]]:
-    """Captions with their text. In a template, each field stands as its name in brackets."""
-    policy = spec.policy.model_dump() if spec.policy else {}
-
-    def plain(found: re.Match[str]) -> str:
-        quoted = re.findall(r"""["']([^"']+)["']""", found[1]) if "item" in found[1] else []
-        name = ".".join(quoted) or re.split(r"[\s|]", found[1].strip())[0]
-        stated = policy.get(name.removeprefix("policy.")) if name.startswith("policy.") else None
-        return str(stated or f"[{name}]")
-
-    def readable(template: str | None) -> str:
-        text = re.sub(r"\{%.*?%\}|\{#.*?#\}", "", template or "", flags=re.DOTALL)
-        return re.sub(r"\{\{-?(.*?)\}\}", plain, text, flags=re.DOTALL).strip()
-
-    parts = [
-        ("Unacceptable under the policy", policy.get("unacceptable") or ""),
-        ("Instructions", readable(spec.rubric.system)),
-        ("Task", readable(prompt_template(spec))),
-        ("Version", spec.rubric.version or ""),
+    """The sections of the rubric as people see it, each with its caption."""
+    system, prompt = rubric_templates(spec, spec.rubric)
+    sections = [
+        ("Unacceptable under the policy", spec.policy.unacceptable if spec.policy else None),
+        ("Instructions", system.outline() if system else None),
+        ("Task", prompt.outline() if prompt else None),
+        ("Version", spec.rubric.version),
     ]
-    return [(caption, text) for caption, text in parts if text]
+    return [(caption, text) for caption, text in sections if text]

@@ -5,27 +5,27 @@ from typing import Protocol
 from judgemeter.providers.rates import BATCH_SHARE, Rates
 from judgemeter.providers.wire import Usage
 from judgemeter.spec.judges import Price
-from judgemeter.spec.model import Spec
 from judgemeter.spec.presets import PRESETS
+from judgemeter.spec.resolved import ResolvedJudge
 
 
 class Pricer(Protocol):
     def cost(self, usage: Usage, model_served: str | None = None) -> float: ...
 
 
-def pricer(spec: Spec, judge_name: str, *, batch: bool = False) -> Pricer | None:
+def pricer(judge: ResolvedJudge, *, batch: bool = False) -> Pricer | None:
     """The judge's own price, else the price table's. None means unknown, which is not zero."""
-    judge = spec.judges[judge_name]
-    if judge.price is not None:
-        return _stated_rates(judge.price, BATCH_SHARE if batch else 1)
-    if judge.model is None:
+    own = judge.settings
+    if own.price is not None:
+        return _stated_rates(own.price, BATCH_SHARE if batch else 1)
+    if own.model is None:
         return None
-    provider = spec.provider_of(judge_name)
+    provider = judge.provider
     if provider.preset and PRESETS[provider.preset].prices is None:
         return None
     from judgemeter.providers.price_table import table_pricer
 
-    return table_pricer(provider, judge.model, judge.params, batch=batch)
+    return table_pricer(provider, own.model, own.params, batch=batch)
 
 
 def _stated_rates(price: Price, share: float) -> Rates:

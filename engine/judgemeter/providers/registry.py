@@ -10,8 +10,8 @@ from judgemeter.providers.base import JsonEndpoint, Target
 from judgemeter.providers.chat import ChatEndpoint
 from judgemeter.providers.gemini import GeminiEndpoint
 from judgemeter.providers.responses import ResponsesEndpoint
-from judgemeter.spec.model import Spec
 from judgemeter.spec.presets import Api
+from judgemeter.spec.resolved import ResolvedJudge
 
 _APIS: dict[Api, Callable[[Target], JsonEndpoint]] = {
     "openai": ChatEndpoint,
@@ -24,15 +24,13 @@ _APIS: dict[Api, Callable[[Target], JsonEndpoint]] = {
 _SYSTEM_PARAMS = ("system", "systemInstruction", "system_instruction")
 
 
-def endpoint(spec: Spec, judge_name: str, schema: dict[str, Any] | None) -> JsonEndpoint:
+def endpoint(judge: ResolvedJudge, schema: dict[str, Any]) -> JsonEndpoint:
     """The wire side of a model judge. `schema` is that of the reply, and its key order is kept."""
-    judge, provider = spec.judges[judge_name], spec.provider_of(judge_name)
+    model, params = judge.settings.model or "", judge.settings.params
     for name in _SYSTEM_PARAMS:
-        if name in judge.params:
+        if name in params:
             raise SpecError(
-                f'{spec.place}: judges.{judge_name}.params sets "{name}". Put that text in rubric.system.'
+                f'{judge.spec.place}: judges.{judge.name}.params sets "{name}". '
+                "Put that text in rubric.system."
             )
-    response_format = spec.response_format(judge_name)
-    if response_format == "json_schema" and schema is None:
-        response_format = "text"
-    return _APIS[provider.api](Target(provider, judge.model or "", judge.params, response_format, schema))
+    return _APIS[judge.provider.api](Target(judge.provider, model, params, judge.response_format, schema))

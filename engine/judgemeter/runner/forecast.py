@@ -14,6 +14,7 @@ from judgemeter.runner.send.api_keys import Key
 from judgemeter.runner.send.engine import concurrency_of
 from judgemeter.runner.send.model_judge import ModelJudge
 from judgemeter.spec.model import Spec
+from judgemeter.spec.resolved import resolve_judges
 
 # Prices can depend on a prompt's size, so this many calls, spread evenly by size, are priced one by one.
 _PRICED = 2000
@@ -24,13 +25,15 @@ class Forecast:
         self, spec: Spec, calls: Calls, numbers: Numbers, output_tokens: int, *, batch: bool
     ) -> None:
         self._spec, self._calls, self._numbers, self._output = spec, calls, numbers, output_tokens
-        self._models = {n: ModelJudge(spec, n, Key(), batch=batch) for n, j in spec.judges.items() if j.model}
+        self._models = {
+            j.name: ModelJudge(j, Key(), batch=batch) for j in resolve_judges(spec) if j.settings.model
+        }
         self.judges = {name: self._judge(name) for name in spec.judges}
 
     def first_prompt(self) -> list[dict[str, object]] | None:
         everything = self._calls.of_items(np.arange(len(self._calls.ids)))
         call = next(self._calls.read(self._calls.by_judges(everything, list(self._models))), None)
-        return call and self._models[call.judge].shown(call.messages)
+        return call and self._models[call.judge].messages(call.prompt)
 
     def _judge(self, name: str) -> JudgePlan:
         numbers = self._calls.by_judges(self._numbers, [name])
@@ -39,7 +42,7 @@ class Forecast:
             return JudgePlan(len(numbers), 0, 0, *[None if len(numbers) else 0.0] * 2)
         sizes = np.frombuffer(self._calls.sizes, np.int64)[numbers // len(self._calls.slots)]
         # What a request adds to its messages, the schema above all, is billed as input too.
-        added = len(judge.body(next(self._calls.read(numbers)).messages)) - sizes[0]
+        added = len(judge.body(next(self._calls.read(numbers)).prompt)) - sizes[0]
         tokens = np.sort(sizes + added) // BYTES_A_TOKEN
         cap = judge.endpoint.output_cap
         output = min(self._output, cap or self._output)

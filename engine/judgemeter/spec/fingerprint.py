@@ -5,6 +5,7 @@ import json
 
 from judgemeter.spec.load import prompt_template
 from judgemeter.spec.model import Spec
+from judgemeter.spec.resolved import ResolvedJudge
 
 
 def digest(value: object) -> str:
@@ -12,22 +13,28 @@ def digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
 
 
-def fingerprints(spec: Spec, judge: str) -> dict[str, str]:
+def fingerprints(spec: Spec, name: str) -> dict[str, str]:
     """One hash each for the judge's rubric, prompt, parameters and model.
 
     Stored runs and calibration records hold these, so what goes into them must never change for a spec that
     is valid today: a new key may count only where it is set.
     """
-    rubric, own = spec.rubric, spec.judges[judge]
+    judge = ResolvedJudge(spec, name)
+    rubric, own = judge.rubric, judge.settings
     criteria = {
-        name: [criterion.scale.labels, criterion.description, criterion.pattern, criterion.swapped]
-        for name, criterion in spec.criteria.items()
+        key: [criterion.scale.labels, criterion.description, criterion.pattern, criterion.swapped]
+        for key, criterion in spec.criteria.items()
     }
     policy = spec.policy and [spec.policy.id, spec.policy.version, spec.policy.unacceptable]
     parts = {
         "rubric": [rubric.version, criteria, rubric.parse_function, rubric.extra, rubric.pair, policy],
-        "prompt": [rubric.system, prompt_template(spec), rubric.prompt_function, rubric.messages_column],
-        "parameters": [own.params, None if own.function else spec.response_format(judge)],
+        "prompt": [
+            rubric.system,
+            prompt_template(spec, rubric),
+            rubric.prompt_function,
+            rubric.messages_column,
+        ],
+        "parameters": [own.params, None if own.function else judge.response_format],
         "model": [own.model, own.function, own.version],
     }
-    return {name: digest(part) for name, part in parts.items()}
+    return {key: digest(part) for key, part in parts.items()}

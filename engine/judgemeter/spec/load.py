@@ -11,6 +11,7 @@ from pydantic_core import ErrorDetails
 
 from judgemeter.errors import SpecError
 from judgemeter.spec.model import Spec
+from judgemeter.spec.rubric import Rubric
 
 SpecLike = str | os.PathLike[str] | Mapping[str, Any] | Spec
 
@@ -60,9 +61,8 @@ def read_toml(file: Path) -> dict[str, Any]:
         raise SpecError(f"{file} is not valid TOML: {error}.") from None
 
 
-def prompt_template(spec: Spec) -> str | None:
+def prompt_template(spec: Spec, rubric: Rubric) -> str | None:
     """The prompt's template, whether it stands in the spec or in a file."""
-    rubric = spec.rubric
     return read_text(spec.locate(rubric.prompt_file)) if rubric.prompt_file else rubric.prompt
 
 

@@ -8,7 +8,7 @@ from pydantic import Field, PrivateAttr, model_validator
 
 from judgemeter.errors import SpecError, did_you_mean
 from judgemeter.spec.judges import Judge, Provider
-from judgemeter.spec.presets import PRESETS, ResponseFormat, preset_name
+from judgemeter.spec.presets import PRESETS, preset_name
 from judgemeter.spec.rubric import Criterion, Label, Rubric
 from judgemeter.spec.scale import Scale
 from judgemeter.spec.section import Section, Text, problem
@@ -110,26 +110,8 @@ class Spec(Section):
         """Each fallback judge, and the judge that it stands in for."""
         return {judge.fallback: name for name, judge in self.judges.items() if judge.fallback}
 
-    @property
-    def free_text(self) -> bool:
-        """Whether replies are read by patterns or by the user's parser, not as JSON."""
-        return bool(self.rubric.parse_function) or any(c.pattern for c in self.criteria.values())
-
     def locate(self, path: str) -> Path:
         return self.folder / Path(path).expanduser()
-
-    def trials(self, judge: str) -> int:
-        return self.judges[judge].trials or self.rubric.trials
-
-    def provider_of(self, judge: str) -> Provider:
-        return self.providers[self.judges[judge].provider or ""]
-
-    def response_format(self, judge: str) -> ResponseFormat:
-        """The form of reply that a model judge is asked for."""
-        chosen, preset = self.judges[judge].response_format, self.provider_of(judge).preset
-        if chosen or self.free_text:
-            return chosen or "text"
-        return PRESETS[preset].response_format if preset else "json_schema"
 
     def require(self, command: str, *sections: str) -> None:
         for section in sections:

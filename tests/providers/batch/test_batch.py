@@ -8,16 +8,16 @@ from judgemeter.errors import SpecError
 from judgemeter.providers.batch.registry import batch_api
 from judgemeter.providers.registry import endpoint
 from judgemeter.providers.wire import Fault, Reply
-from tests.providers.helpers import KEY, SCHEMA, ask, spec_of
+from tests.providers.helpers import KEY, SCHEMA, ask, judge_of
 from tests.sim.helpers import connected
 
 BATCH_APIS = ["openai", "responses", "anthropic"]
 
 
 def wired(provider):
-    spec = spec_of(provider)
-    wire = endpoint(spec, "j", SCHEMA)
-    return wire, batch_api(spec, "j", wire)
+    judge = judge_of(provider)
+    wire = endpoint(judge, SCHEMA)
+    return wire, batch_api(judge, wire)
 
 
 def submit(sim, client, api, count, token="ours"):

@@ -5,12 +5,12 @@ from judgemeter.providers.base import JsonEndpoint
 from judgemeter.providers.batch.anthropic import AnthropicBatches
 from judgemeter.providers.batch.base import BatchApi
 from judgemeter.providers.batch.openai import OpenAIBatches
-from judgemeter.spec.model import Spec
+from judgemeter.spec.resolved import ResolvedJudge
 
 
-def batch_api(spec: Spec, judge_name: str, endpoint: JsonEndpoint) -> BatchApi:
+def batch_api(judge: ResolvedJudge, endpoint: JsonEndpoint) -> BatchApi:
     """`endpoint` is the judge's own, from `registry.endpoint`."""
-    provider = spec.provider_of(judge_name)
+    provider = judge.provider
     if provider.preset in (None, "openai", "responses", "anthropic"):
         if provider.api == "anthropic":
             return AnthropicBatches(endpoint, "/messages")
@@ -19,6 +19,6 @@ def batch_api(spec: Spec, judge_name: str, endpoint: JsonEndpoint) -> BatchApi:
                 endpoint, "/responses" if provider.api == "responses" else "/chat/completions"
             )
     raise SpecError(
-        f"{spec.place}: judges.{judge_name} is served by {provider.preset or provider.api}, and --batch "
-        "works only with OpenAI and Anthropic. Run it without --batch."
+        f"{judge.spec.place}: judges.{judge.name} is served by {provider.preset or provider.api}, and "
+        "--batch works only with OpenAI and Anthropic. Run it without --batch."
     )

@@ -13,6 +13,7 @@ from judgemeter.runner.send.api_keys import Key
 from judgemeter.runner.send.model_judge import ModelJudge
 from judgemeter.runner.send.provider_lane import backoff
 from judgemeter.spec.model import Spec
+from judgemeter.spec.resolved import ResolvedJudge
 
 T = TypeVar("T")
 
@@ -34,9 +35,10 @@ class BatchGoneError(BatchError):
 
 class BatchClient:
     def __init__(self, spec: Spec, judge: str, key: Key, http: httpx.AsyncClient) -> None:
-        self.judge = ModelJudge(spec, judge, key, batch=True)
-        self.api = batch_api(spec, judge, self.judge.endpoint)
-        self.provider = spec.provider_of(judge)
+        resolved = ResolvedJudge(spec, judge)
+        self.judge = ModelJudge(resolved, key, batch=True)
+        self.api = batch_api(resolved, self.judge.endpoint)
+        self.provider = resolved.provider
         self._key, self._http = key, http
 
     async def upload(self, lines: Sequence[bytes]) -> str | None:

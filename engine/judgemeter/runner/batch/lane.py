@@ -98,7 +98,7 @@ class BatchLane:
         lines: list[bytes] = []
         size, held = 0, 0.0
         for call in self._calls.read(self.waiting[: api.max_requests]):
-            body = judge.body(call.messages)
+            body = judge.body(call.prompt)
             line = api.line(f"{token}-{len(lines)}", body)
             likely, most = judge.quote(len(body))
             self.out_of_money = held + (most if lines or self.open else likely) > self._desk.purse.left
@@ -238,7 +238,7 @@ class BatchLane:
         if numbers[place] >= 0:
             return next(self._calls.read(numbers[place : place + 1]))
         key, item_id, trial, swapped = record.calls[place]
-        return Call(bytes.fromhex(key), item_id, record.judge, trial, swapped, None, None)
+        return Call(bytes.fromhex(key), item_id, record.judge, trial, swapped, [], None)
 
     def _bill(self, record: BatchRecord, call: Call, outcome: Reply | Fault) -> Bill:
         judge, bill = self._client.judge, Bill(attempts=1)
@@ -247,8 +247,8 @@ class BatchLane:
         cost = judge.cost(outcome) if record.model == self._template.model else None
         bill.add(outcome.usage, cost, record.held / len(record.calls) if cost is None else cost)
         self._desk.purse.left -= bill.charged
-        if outcome.usage is not None and call.messages is not None:
-            judge.gauge.observe(len(judge.body(call.messages)), outcome.usage)
+        if outcome.usage is not None and call.prompt:
+            judge.gauge.observe(len(judge.body(call.prompt)), outcome.usage)
         return bill
 
     def _worth_another_try(

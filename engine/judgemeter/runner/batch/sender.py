@@ -19,6 +19,7 @@ from judgemeter.runner.options import Options
 from judgemeter.runner.record.recorder import Recorder
 from judgemeter.runner.send.engine import Engine, Job, open_engine
 from judgemeter.spec.model import Spec
+from judgemeter.spec.resolved import ResolvedJudge
 from judgemeter.store.batches import BatchBook, BatchRecord
 from judgemeter.store.replies import Replies
 from judgemeter.store.shard import Shard
@@ -43,10 +44,8 @@ def outside_batches(book: BatchBook, calls: Calls, numbers: Numbers) -> Numbers:
 
 
 def _blank_record(spec: Spec, judge: str, shard: Shard) -> BatchRecord:
-    own = spec.judges[judge]
-    return BatchRecord(
-        "", shard.name, judge, own.provider or "", spec.provider_of(judge).api, own.model, 0, 0, []
-    )
+    own, api = spec.judges[judge], ResolvedJudge(spec, judge).provider.api
+    return BatchRecord("", shard.name, judge, own.provider or "", api, own.model, 0, 0, [])
 
 
 class BatchSender:

@@ -13,13 +13,16 @@ import orjson
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from judgemeter.judging.prompt import Item, Messages, format_instruction
-from judgemeter.judging.schema import reply_schema
+from judgemeter.judging.parts import Prompt, as_messages
+from judgemeter.judging.prompt import Item
+from judgemeter.judging.schema import format_instruction, reply_schema
 from judgemeter.spec.model import Spec
+from judgemeter.spec.resolved import ResolvedJudge, resolve_judges
+from judgemeter.spec.rubric import Rubric
 from judgemeter.store.manifest import Slot
 from judgemeter.store.rows import KEY
 
-# Call numbers, as `Slot` explains them.
+# Call numbers. A call's number is its item's index times the number of slots, plus its slot's index.
 Numbers = NDArray[np.int64]
 
 _SPOOL_IN_MEMORY = 4 << 20
@@ -31,46 +34,38 @@ class Call(NamedTuple):
     judge: str
     trial: int
     swapped: bool
-    messages: Messages | None
+    # Empty where only functions judge.
+    prompt: Prompt
     # The item's fields, only where a function judges them or a quote is checked against them.
     item: Item | None
 
 
-class Content(NamedTuple):
-    """What a judge sees of one item in one order."""
+class View(NamedTuple):
+    """One way to show an item. Judges and trials with the same view share one stored prompt."""
 
-    messages: Messages | None
-    item: Item | None
+    rubric: Rubric
+    swapped: bool
 
 
 def slots_of(spec: Spec) -> list[Slot]:
-    orders = (False, True) if spec.rubric.pair else (False,)
     return [
-        Slot(judge, trial, swapped)
-        for judge in spec.judges
-        for trial in range(1, spec.trials(judge) + 1)
-        for swapped in orders
+        Slot(judge.name, trial, swapped)
+        for judge in resolve_judges(spec)
+        for trial in range(1, judge.trials + 1)
+        for swapped in ((False, True) if judge.rubric.pair else (False,))
     ]
 
 
-def _slot_digest(spec: Spec, slot: Slot) -> bytes:
-    """All of a key that is the same for every item. A change here would make stored runs pay again."""
-    judge = spec.judges[slot.judge]
-    request: list[object] = [judge.function, judge.version]
-    if judge.function is None:
-        form = spec.response_format(slot.judge)
-        # As text, since the order of its keys is part of the request.
-        schema = orjson.dumps(reply_schema(spec)).decode() if form == "json_schema" else None
-        instruction = format_instruction(spec, slot.judge)
-        request = [
-            judge.provider,
-            spec.provider_of(slot.judge).api,
-            judge.model,
-            judge.params,
-            form,
-            schema,
-            instruction,
-        ]
+def _slot_digest(judge: ResolvedJudge, slot: Slot) -> bytes:
+    """The part of a key that is the same for every item. A change here would make stored runs pay again."""
+    own = judge.settings
+    request: list[object] = [own.function, own.version]
+    if own.function is None:
+        form = judge.response_format
+        # The schema is hashed as text, since the order of its keys is part of the request.
+        schema = orjson.dumps(reply_schema(judge)).decode() if form == "json_schema" else None
+        api, instruction = judge.provider.api, format_instruction(judge)
+        request = [own.provider, api, own.model, own.params, form, schema, instruction]
     return hashlib.sha256(orjson.dumps([*slot, *request], option=orjson.OPT_SORT_KEYS)).digest()
 
 
@@ -83,10 +78,15 @@ class Calls:
         # For each item, the bytes of its prompt; 0 for an item that goes to a person and gets no call.
         self.sizes = array("q")
         self._spec = spec
-        self._parts = [
-            (_slot_digest(spec, slot), slot.swapped, spec.judges[slot.judge].function is not None)
-            for slot in self.slots
-        ]
+        self.views: list[View] = []
+        # For each slot: its part of the key, the index of its view, and whether a function judges.
+        self._slot_facts: list[tuple[bytes, int, bool]] = []
+        for slot in self.slots:
+            judge = ResolvedJudge(spec, slot.judge)
+            if (view := View(judge.rubric, slot.swapped)) not in self.views:
+                self.views.append(view)
+            is_function = judge.settings.function is not None
+            self._slot_facts.append((_slot_digest(judge, slot), self.views.index(view), is_function))
         self._keys = bytearray()
         self._ends = array("q", [0])
         self._spool = SpooledTemporaryFile(_SPOOL_IN_MEMORY, dir=str(folder) if folder else None)  # noqa: SIM115
@@ -94,25 +94,25 @@ class Calls:
     def close(self) -> None:
         self._spool.close()
 
-    def add(self, item_id: str, contents: list[Content], fields: bytes) -> None:
-        """`contents` has one entry for each order, or none if the item gets no call; `fields` is its JSON."""
+    def add(self, item_id: str, contents: list[tuple[Prompt, Item | None]], fields: bytes) -> None:
+        """`contents` has an entry for each view, or none if the item gets no call. `fields` is its JSON."""
         self.ids.append(item_id)
         if not contents:
             self._keys += bytes(16 * len(self.slots))
             self.sizes.append(0)
             self._ends.append(self._ends[-1])
             return
-        prompts = [orjson.dumps(content.messages) for content in contents]
+        prompts = [orjson.dumps(as_messages(prompt)) for prompt, _ in contents]
         digests = [hashlib.sha256(prompt).digest() for prompt in prompts]
         name = item_id.encode()
-        for slot, swapped, is_function in self._parts:
-            content = hashlib.sha256(fields).digest() if is_function else digests[swapped]
+        for slot, view, is_function in self._slot_facts:
+            content = hashlib.sha256(fields).digest() if is_function else digests[view]
             self._keys += hashlib.sha256(slot + content + name).digest()[:16]
         self.sizes.append(len(prompts[0]))
-        self._ends.append(self._ends[-1] + self._spool.write(pickle.dumps(list(map(tuple, contents)))))
+        self._ends.append(self._ends[-1] + self._spool.write(pickle.dumps(contents)))
 
     def finish(self) -> None:
-        """Makes a full disk show now, before any call."""
+        """Flushes the prompts to disk, so that a full disk is noticed before any call."""
         self._spool.flush()
 
     @property
@@ -140,13 +140,10 @@ class Calls:
             item, place = divmod(number, len(self.slots))
             if item != loaded:
                 self._spool.seek(self._ends[item])
-                loaded, contents = (
-                    item,
-                    pickle.loads(self._spool.read(self._ends[item + 1] - self._ends[item])),
-                )
-            slot = self.slots[place]
+                contents = pickle.loads(self._spool.read(self._ends[item + 1] - self._ends[item]))
+                loaded = item
             key = bytes(self._keys[16 * number : 16 * number + 16])
-            yield Call(key, self.ids[item], *slot, *contents[slot.swapped])
+            yield Call(key, self.ids[item], *self.slots[place], *contents[self._slot_facts[place][1]])
 
 
 def lanes_of(spec: Spec) -> dict[str, list[str]]:

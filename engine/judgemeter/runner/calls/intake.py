@@ -1,4 +1,4 @@
-"""One pass over the items before any call is paid for: every prompt is built, and every fault is found."""
+"""Reads the items once and builds every prompt, so that a bad item is found before any call is paid for."""
 
 from typing import Any
 
@@ -6,18 +6,23 @@ import anyio.lowlevel
 import orjson
 
 from judgemeter.errors import InputError, SpecError, did_you_mean
+from judgemeter.judging.parts import Prompt
 from judgemeter.judging.policy import intake, read_register
 from judgemeter.judging.prompt import Item, Prompter, swap_fields
 from judgemeter.judging.schema import extra_fields
 from judgemeter.judging.verdict import as_json
 from judgemeter.results.notice import Notice
-from judgemeter.runner.calls.calls import Calls, Content
+from judgemeter.runner.calls.calls import Calls, View
 from judgemeter.spec.model import Spec
+from judgemeter.spec.resolved import resolve_judges
 from judgemeter.store.inputs import InputsDraft
 from judgemeter.tables.formats.records import TableLike
 from judgemeter.tables.items.metadata import MetadataBuilder
 from judgemeter.tables.items.read import ItemBatch, read_items
 from judgemeter.tables.schema import POLICY_COLUMNS
+
+# Each view with its prompter. A view that only functions judge needs none.
+_Views = list[tuple[View, Prompter | None]]
 
 
 class Intake:
@@ -29,21 +34,26 @@ class Intake:
         self._spec = spec
         self._source = spec.locate(spec.items.path or "") if items is None else items
         self._register = read_register(spec)
-        functions = [judge.function is not None for judge in spec.judges.values()]
-        self._prompter = None if all(functions) else Prompter(spec)
-        self._keeps_item = any(functions) or "quote" in extra_fields(spec)
+        judges = resolve_judges(spec)
+        self._prompters = [Prompter(spec, judge.rubric) for judge in judges if judge.settings.model]
+        self._keeps_item = any(j.settings.function or "quote" in extra_fields(spec, j.rubric) for j in judges)
         self._design = spec.items.model_dump(exclude={"path", "id"}, exclude_none=True)
 
     async def read(self, calls: Calls, draft: InputsDraft | None = None) -> None:
         """Fills `calls`, and copies the items into `draft`."""
         spec = self._spec
         metadata = MetadataBuilder(keep=list(self._design.values()))
-        fields = [*(self._prompter.fields if self._prompter else ()), *(spec.rubric.pair or ())]
+        views = [
+            (view, next((p for p in self._prompters if p.rubric == view.rubric), None))
+            for view in calls.views
+        ]
+        fields = [name for prompter in self._prompters for name in prompter.variables]
+        fields += [name for view in calls.views for name in view.rubric.pair or ()]
         if spec.policy:
             fields += POLICY_COLUMNS
         for batch in read_items(self._source, spec.items.id, fields=fields):
             self.warnings += batch.notices
-            rows = await self._add(batch, calls)
+            rows = await self._add(batch, calls, views)
             metadata.add(batch)
             if draft is not None:
                 draft.add_items(rows)
@@ -57,13 +67,13 @@ class Intake:
         if draft is not None:
             draft.add_table("metadata", table)
 
-    async def _add(self, batch: ItemBatch, calls: Calls) -> list[tuple[Any, ...]]:
+    async def _add(self, batch: ItemBatch, calls: Calls, views: _Views) -> list[tuple[Any, ...]]:
         rows = []
         for place, (item_id, item) in enumerate(zip(batch.ids, batch.rows, strict=True)):
             evidence = intake(self._spec, self._register, item)
             try:
                 fields = as_json(item)
-                calls.add(item_id, [] if evidence.review else await self._contents(item), fields)
+                calls.add(item_id, [] if evidence.review else await self._contents(item, views), fields)
             except InputError as error:
                 raise InputError(f"{batch.place(place)}: {error}") from None
             except orjson.JSONEncodeError as error:
@@ -71,9 +81,11 @@ class Intake:
             rows.append((item_id, fields, *evidence))
         return rows
 
-    async def _contents(self, item: Item) -> list[Content]:
-        pair, prompter = self._spec.rubric.pair, self._prompter
-        return [
-            Content(await prompter.messages(shown) if prompter else None, shown if self._keeps_item else None)
-            for shown in ([item, swap_fields(item, pair)] if pair else [item])
-        ]
+    async def _contents(self, item: Item, views: _Views) -> list[tuple[Prompt, Item | None]]:
+        contents = []
+        for (rubric, swapped), prompter in views:
+            shown = swap_fields(item, rubric.pair or []) if swapped else item
+            contents.append(
+                (await prompter.prompt(shown) if prompter else [], shown if self._keeps_item else None)
+            )
+        return contents

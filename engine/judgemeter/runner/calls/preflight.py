@@ -1,4 +1,4 @@
-"""Faults of the judges themselves, found before the items are read or anything is written."""
+"""Checks that every judge can be set up, before the items are read or anything is written."""
 
 from judgemeter.judging.schema import reply_schema
 from judgemeter.judging.user_code import UserFunction
@@ -6,14 +6,16 @@ from judgemeter.judging.verdict import Reader
 from judgemeter.providers.batch.registry import batch_api
 from judgemeter.providers.registry import endpoint
 from judgemeter.spec.model import Spec
+from judgemeter.spec.resolved import resolve_judges
 
 
 def check_judges(spec: Spec, *, batch: bool) -> None:
-    for name, judge in spec.judges.items():
-        Reader(spec, name)
-        if judge.function:
-            UserFunction(spec, f"judges.{name}.function", judge.function)
+    """Builds what each judge needs and discards it, so that a mistake in the spec is raised now."""
+    for judge in resolve_judges(spec):
+        Reader(judge)
+        if judge.settings.function:
+            UserFunction(spec, f"judges.{judge.name}.function", judge.settings.function)
             continue
-        wire = endpoint(spec, name, reply_schema(spec))
+        wire = endpoint(judge, reply_schema(judge))
         if batch:
-            batch_api(spec, name, wire)
+            batch_api(judge, wire)

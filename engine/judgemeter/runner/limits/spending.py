@@ -3,17 +3,19 @@
 from judgemeter.errors import SpecError
 from judgemeter.providers.pricing import pricer
 from judgemeter.spec.model import Spec
+from judgemeter.spec.resolved import resolve_judges
 from judgemeter.store.batches import BatchRecord
 from judgemeter.store.replies import Replies
 from judgemeter.store.shard import Shard
 
 
 def check_prices_known(spec: Spec) -> None:
-    for name, judge in spec.judges.items():
-        if judge.function is None and pricer(spec, name) is None:
+    for judge in resolve_judges(spec):
+        if judge.settings.model and pricer(judge) is None:
             raise SpecError(
-                f'{spec.place}: --max-cost needs a price, and that of "{judge.model}" is unknown. Under '
-                f"[judges.{name}], add price = {{ input = ..., output = ... }} (USD a million tokens)."
+                f'{spec.place}: --max-cost needs a price, and that of "{judge.settings.model}" is unknown. '
+                f"Under [judges.{judge.name}], add price = {{ input = ..., output = ... }} "
+                "(USD a million tokens)."
             )
 
 

@@ -11,6 +11,7 @@ from judgemeter.runner.calls.calls import slots_of
 from judgemeter.spec.fingerprint import digest, fingerprints
 from judgemeter.spec.load import prompt_template, read_text
 from judgemeter.spec.model import Spec
+from judgemeter.spec.resolved import ResolvedJudge, resolve_judges
 from judgemeter.store.manifest import Manifest
 from judgemeter.tables.dataset import JudgeInfo
 from judgemeter.tables.design import spec_design
@@ -19,29 +20,29 @@ from judgemeter.tables.design import spec_design
 def manifest_of(spec: Spec) -> Manifest:
     resolved = spec.model_dump(mode="json", exclude_none=True)
     if spec.rubric.prompt_file:
-        resolved["rubric"]["prompt"] = prompt_template(spec)
+        resolved["rubric"]["prompt"] = prompt_template(spec, spec.rubric)
     return Manifest(
         spec=resolved,
         slots=slots_of(spec),
         scales=spec.scales,
-        extras=extra_fields(spec),
-        judges={name: _judge_info(spec, name) for name in spec.judges},
+        extras=extra_fields(spec, spec.rubric),
+        judges={judge.name: _judge_info(judge) for judge in resolve_judges(spec)},
         design=spec_design(spec),
-        reader=reader_fingerprint(spec),
+        reader=reader_fingerprint(spec, spec.rubric),
         policy=spec.policy.model_dump(exclude={"register_path"}) if spec.policy else None,
         record=calibration_record(spec),
     )
 
 
-def _judge_info(spec: Spec, name: str) -> JudgeInfo:
-    judge, parts = spec.judges[name], fingerprints(spec, name)
+def _judge_info(judge: ResolvedJudge) -> JudgeInfo:
+    own, parts = judge.settings, fingerprints(judge.spec, judge.name)
     return JudgeInfo(
-        model=judge.model or f"{judge.function} {judge.version}",
-        rubric_version=spec.rubric.version,
+        model=own.model or f"{own.function} {own.version}",
+        rubric_version=judge.rubric.version,
         fingerprint=digest(parts),
         fingerprints=parts,
-        family=judge.family,
-        fallback_for=spec.fallbacks.get(name),
+        family=own.family,
+        fallback_for=judge.spec.fallbacks.get(judge.name),
     )
 
 

@@ -13,6 +13,7 @@ from judgemeter.providers.wire import Usage
 from judgemeter.runner.calls.calls import Call, Calls, Numbers
 from judgemeter.runner.calls.selection import Standing
 from judgemeter.spec.model import Spec
+from judgemeter.spec.resolved import resolve_judges
 from judgemeter.store.appender import Appender
 from judgemeter.store.rows import REPLY_SCHEMA, to_batch
 
@@ -22,12 +23,12 @@ _TOKENS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_to
 
 class _Reviser:
     def __init__(self, spec: Spec) -> None:
-        self._readers = {judge: Reader(spec, judge) for judge in spec.judges}
+        self._readers = {judge.name: Reader(judge) for judge in resolve_judges(spec)}
         self.pricers = {
-            (judge, batch): found
-            for judge in spec.judges
+            (judge.name, batch): found
+            for judge in resolve_judges(spec)
             for batch in (False, True)
-            if (found := pricer(spec, judge, batch=batch))
+            if (found := pricer(judge, batch=batch))
         }
 
     async def changes(self, call: Call, row: dict[str, Any]) -> dict[str, Any]:
@@ -52,9 +53,9 @@ async def reread(spec: Spec, calls: Calls, numbers: Numbers, standing: Standing,
         return False
     reviser, replies, positions = _Reviser(spec), standing.replies, standing.positions[numbers]
     # The user's parser may have changed under the same name, so it always reads again.
-    if not spec.rubric.parse_function:
+    if not any(judge.rubric.parse_function for judge in resolve_judges(spec)):
         read_by = replies.look_up("reader", positions).cast(pa.string())
-        outdated = pc.not_equal(read_by, reader_fingerprint(spec)).fill_null(True).to_numpy()
+        outdated = pc.not_equal(read_by, reader_fingerprint(spec, spec.rubric)).fill_null(True).to_numpy()
         unpriced = numbers[pc.is_null(replies.look_up("cost", positions)).to_numpy()]
         numbers = np.union1d(
             numbers[outdated], calls.by_judges(unpriced, [judge for judge, _ in reviser.pricers])

@@ -23,6 +23,7 @@ from judgemeter.runner.send.provider_client import ProviderClient
 from judgemeter.runner.send.provider_lane import ProviderLane
 from judgemeter.spec.judges import Provider
 from judgemeter.spec.model import Spec
+from judgemeter.spec.resolved import ResolvedJudge
 
 DEFAULT_CONCURRENCY = 64
 _MOST_BY_DEFAULT = 1024
@@ -98,10 +99,10 @@ async def open_engine(job: Job, outbox: Outbox, *, ramp: bool = True) -> AsyncIt
     _allow_many_sockets()
     async with AsyncExitStack() as stack:
         for name, key in job.keys.items():
-            judges = lanes_of(spec)[name]
+            judges = [ResolvedJudge(spec, judge) for judge in lanes_of(spec)[name]]
             if name not in spec.providers:
-                workers = _part(spec.judges[judges[0]].concurrency, job.share)
-                lanes[name] = FunctionLane(spec, name, judges[0], workers, outbox)
+                workers = _part(judges[0].settings.concurrency, job.share)
+                lanes[name] = FunctionLane(name, judges[0], workers, outbox)
                 continue
             provider = spec.providers[name]
             transport = transport_to(provider.base_url)
@@ -110,7 +111,7 @@ async def open_engine(job: Job, outbox: Outbox, *, ramp: bool = True) -> AsyncIt
             lanes[name] = ProviderLane(
                 name,
                 ProviderClient(provider, key, transport, Pacer(provider, job.share), budget),
-                {judge: ModelJudge(spec, judge, key) for judge in judges},
+                {judge.name: ModelJudge(judge, key) for judge in judges},
                 with_fallback=spec.fallbacks.values(),
                 workers=(workers, DEFAULT_CONCURRENCY if ramp and not provider.rpm else workers),
                 outbox=outbox,

@@ -10,18 +10,18 @@ from judgemeter.providers.wire import Reply
 from judgemeter.runner.calls.calls import Call
 from judgemeter.runner.send.lane import Lane
 from judgemeter.runner.send.outbox import Bill, Outbox
-from judgemeter.spec.model import Spec
+from judgemeter.spec.resolved import ResolvedJudge
 
 
 class FunctionLane(Lane):
     """The function is not retried: it may well retry itself. A resumed run asks its failed calls again."""
 
-    def __init__(self, spec: Spec, name: str, judge: str, concurrency: int, outbox: Outbox) -> None:
+    def __init__(self, name: str, judge: ResolvedJudge, concurrency: int, outbox: Outbox) -> None:
         super().__init__(name, concurrency, concurrency, outbox)
-        function = spec.judges[judge].function or ""
-        self._function = UserFunction(spec, f"judges.{judge}.function", function, concurrency)
-        self._timeout = spec.judges[judge].timeout
-        self._reader = Reader(spec, judge)
+        function = judge.settings.function or ""
+        self._function = UserFunction(judge.spec, f"judges.{judge.name}.function", function, concurrency)
+        self._timeout = judge.settings.timeout
+        self._reader = Reader(judge)
 
     async def ask(self, call: Call) -> bool:
         started = time.monotonic()

@@ -3,8 +3,8 @@
 import httpx
 import orjson
 
-from judgemeter.judging.prompt import Messages, format_instruction, with_instruction
-from judgemeter.judging.schema import reply_schema
+from judgemeter.judging.parts import Message, Prompt, as_messages
+from judgemeter.judging.schema import format_instruction, reply_schema
 from judgemeter.judging.verdict import Reader
 from judgemeter.providers.pricing import pricer
 from judgemeter.providers.registry import endpoint
@@ -12,29 +12,28 @@ from judgemeter.providers.wire import Fault, Reply, Usage
 from judgemeter.runner.limits.budget import Quote
 from judgemeter.runner.limits.tokens import TokenGauge
 from judgemeter.runner.send.api_keys import Key
-from judgemeter.spec.model import Spec
+from judgemeter.spec.resolved import ResolvedJudge
 
 
 class ModelJudge:
-    def __init__(self, spec: Spec, name: str, key: Key, *, batch: bool = False) -> None:
-        self.name = name
-        self.endpoint = endpoint(spec, name, reply_schema(spec))
-        self.reader = Reader(spec, name)
-        self.pricer = pricer(spec, name, batch=batch)
+    def __init__(self, judge: ResolvedJudge, key: Key, *, batch: bool = False) -> None:
+        self.name = judge.name
+        self.endpoint = endpoint(judge, reply_schema(judge))
+        self.reader = Reader(judge)
+        self.pricer = pricer(judge, batch=batch)
         self.gauge = TokenGauge(self.endpoint.output_cap)
-        self._own_price = spec.judges[name].price is not None
-        self._instruction = format_instruction(spec, name)
+        self._own_price = judge.settings.price is not None
+        self._instruction = format_instruction(judge)
         self._url = httpx.URL(self.endpoint.url)
         self._headers = httpx.Headers({"content-type": "application/json"})
         self._headers.update(self.endpoint.headers(key.secret))
 
-    def shown(self, messages: Messages | None) -> Messages:
+    def messages(self, prompt: Prompt) -> list[Message]:
         """The messages as this judge gets them."""
-        assert messages is not None
-        return with_instruction(messages, self._instruction)
+        return as_messages(prompt, self._instruction)
 
-    def body(self, messages: Messages | None) -> bytes:
-        return orjson.dumps(self.endpoint.body(self.shown(messages)))
+    def body(self, prompt: Prompt) -> bytes:
+        return orjson.dumps(self.endpoint.body(self.messages(prompt)))
 
     def request(self, body: bytes) -> httpx.Request:
         # Given a stream, httpx adds no headers of its own; the transport does that.

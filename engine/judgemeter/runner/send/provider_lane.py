@@ -66,7 +66,7 @@ class ProviderLane(Lane):
             await anyio.lowlevel.checkpoint()
             return False
         judge, health = self._judges[call.judge], self._health[call.judge]
-        body = judge.body(call.messages)
+        body = judge.body(call.prompt)
         bill = self._asked_again.get(call.key) or Bill()
         used, fault = 0.0, None
         health.started(call.key)

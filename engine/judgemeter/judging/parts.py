@@ -1,0 +1,32 @@
+"""A prompt as a list of parts, and the chat messages that the parts make."""
+
+from typing import Any
+
+Message = dict[str, Any]
+# A role and its content: text, or a whole message from the user's own code or data.
+# Parts are plain tuples because they are pickled for every item, and a class is slower to pickle.
+Part = tuple[str, str | Message]
+Prompt = list[Part]
+
+
+def as_messages(prompt: Prompt, instruction: str | None = None) -> list[Message]:
+    """Join neighbouring texts of one role into a message. Call keys are hashes of the result.
+
+    `instruction` ends the system message, so that the text which all items share is first and can be cached.
+    """
+    messages: list[Message] = []
+    for role, content in prompt:
+        if instruction and role != "system":
+            _add_text(messages, "system", instruction)
+            instruction = None
+        if isinstance(content, str):
+            _add_text(messages, role, content)
+        else:
+            messages.append(content)
+    return messages
+
+
+def _add_text(messages: list[Message], role: str, text: str) -> None:
+    if messages and messages[-1]["role"] == role:
+        text = f"{messages.pop()['content']}\n\n{text}"
+    messages.append({"role": role, "content": text})

@@ -1,0 +1,34 @@
+"""What one judge is asked. Its own settings, the rubric and its provider's preset are combined only here."""
+
+from judgemeter.spec.judges import Provider
+from judgemeter.spec.model import Spec
+from judgemeter.spec.presets import PRESETS, ResponseFormat
+
+
+class ResolvedJudge:
+    """A judge with its defaults filled in. `settings` is its table under [judges], as written."""
+
+    def __init__(self, spec: Spec, name: str) -> None:
+        self.spec, self.name = spec, name
+        self.settings = spec.judges[name]
+        self.rubric = spec.rubric
+        self.trials = self.settings.trials or self.rubric.trials
+        # Whether replies are read by patterns or by the user's parser, and not as JSON.
+        self.free_text = bool(self.rubric.parse_function) or any(c.pattern for c in spec.criteria.values())
+
+    @property
+    def provider(self) -> Provider:
+        """The provider of a model judge. A function judge has none."""
+        return self.spec.providers[self.settings.provider or ""]
+
+    @property
+    def response_format(self) -> ResponseFormat:
+        """The form of reply that a model judge is asked for."""
+        chosen, preset = self.settings.response_format, self.provider.preset
+        if chosen or self.free_text:
+            return chosen or "text"
+        return PRESETS[preset].response_format if preset else "json_schema"
+
+
+def resolve_judges(spec: Spec) -> list[ResolvedJudge]:
+    return [ResolvedJudge(spec, name) for name in spec.judges]
