@@ -53,6 +53,6 @@ def test_a_choice_that_means_nothing_is_refused(tmp_path, choice, message):
 def test_a_source_is_never_overwritten(tmp_path):
     source = tmp_path / "labels.csv"
     source.write_text("item_id,x,y\n1,a,b\n")
-    with pytest.raises(InputError, match="would be lost"):
+    with pytest.raises(InputError, match="would be overwritten"):
         export_items(source, source, disputed=True)
     assert source.read_text() == "item_id,x,y\n1,a,b\n"

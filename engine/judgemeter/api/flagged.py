@@ -1,23 +1,18 @@
-"""The items at a level of consensus, or the disputed ones, as an items file."""
+"""Writes the items that enough judges flag, or on which they disagree, as an items file."""
 
 import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Unpack
 
-import pyarrow as pa
-
 from judgemeter.analysis.report.build import chosen_panels
-from judgemeter.analysis.report.queue import chosen_items
+from judgemeter.analysis.report.queue import chosen_items, item_table
 from judgemeter.analysis.report.settings import Settings
 from judgemeter.errors import InputError
 from judgemeter.sources.load import Source, as_sources, load_sources
 from judgemeter.sources.options import SourceOptions
+from judgemeter.sources.overwriting import check_outputs
 from judgemeter.tables.arguments import as_list
-from judgemeter.tables.dataset import Dataset
-from judgemeter.tables.formats.records import path_of
-from judgemeter.tables.items.seal import SAMPLE_COLUMNS
-from judgemeter.tables.labels.stack import merge_items
 from judgemeter.tables.write import table_format, write_table
 
 
@@ -42,21 +37,9 @@ def export_items(
         raise InputError("Say which items to write: --at-least K, --disputed or both.")
     path, sources = Path(file), as_sources(source)
     table_format(path)
-    for read in map(path_of, [*sources, options.get("items")]):
-        if read is not None and read.resolve() == path.resolve():
-            raise InputError(f"{path} is being read, and would be lost. Choose another name.")
+    check_outputs([path], [*sources, options.get("items")])
     dataset = load_sources(sources, options)
     panels = chosen_panels(dataset, Settings(tuple(as_list(rater)), tuple(as_list(criterion))))
     ids = chosen_items(list(panels.values()), at_least, disputed)
-    write_table([_items(dataset, ids)], path)
+    write_table([item_table(dataset, ids)], path)
     return len(ids)
-
-
-def _items(dataset: Dataset, ids: list[str]) -> pa.Table:
-    wanted = pa.table({"item_id": pa.array(ids, pa.string())})
-    known = dataset.items.select([name for name in dataset.items.column_names if not name.startswith("len(")])
-    # The wanted ids come first, in their order.
-    table = merge_items([wanted, dataset.texts.items(ids) if dataset.texts and ids else known])
-    # A sample's weights do not hold for a part of it that was chosen by its verdicts.
-    stale = {*SAMPLE_COLUMNS, dataset.design.sample_weight}
-    return table.select([name for name in table.column_names if name not in stale]).slice(0, len(ids))

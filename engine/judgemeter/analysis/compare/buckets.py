@@ -1,4 +1,4 @@
-"""The strata of a comparison, and whether the way they were formed creates a shift by itself.
+"""Forms the strata of a comparison, and detects where regression to the mean alone would shift them.
 
 Items bucketed by a noisy score move toward the middle when scored again (Barnett et al. 2005). A second
 trial of the old rater moves just as far, so against that the expected shift is 0 in every bucket.
@@ -19,8 +19,8 @@ from judgemeter.tables.cells import decimal_point
 
 REGRESSES = "regression to the mean alone would shift this bucket, and the old rater has no second trial"
 MOST_STRATA = 500
-# With fewer items than this to a label, a field can follow the old labels by accident.
-_ITEMS_A_LABEL = 3
+# With fewer items than this per label, a field can follow the old labels by accident.
+_ITEMS_PER_LABEL = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +35,7 @@ class Buckets:
 
 
 def buckets_of(panel: Panel, old: str, new: str, by: str | None, cuts: Sequence[float]) -> Buckets:
-    """`by` is the field behind the panel's strata. `cuts` bin that field, or without one the old label."""
+    """`by` names the field of the panel's strata. `cuts` bin that field, or the old label if it is None."""
     first = panel.codes[old]
     both = panel.scored_by_all((old, new))
     own_label = bool(cuts) and by is None
@@ -53,7 +53,7 @@ def buckets_of(panel: Panel, old: str, new: str, by: str | None, cuts: Sequence[
             "Choose another field with --by, or cut numbers into --bins."
         )
     name = "old label" if own_label else by
-    if not (own_label or _follows(members, first)):
+    if not (own_label or _decided_by_label(members, first)):
         return Buckets(name, members, first)
     calls = panel.calls[old]
     if len(calls) < 2 or not (repeated := both & (calls[1, ORIGINAL] >= 0)).any():
@@ -63,7 +63,7 @@ def buckets_of(panel: Panel, old: str, new: str, by: str | None, cuts: Sequence[
 
 
 def _binned(members: Mapping[str, Index], cuts: Sequence[float]) -> dict[str, Index]:
-    """Values that fall between the same two cuts together, from the lowest bin up."""
+    """Merge the values that fall between the same two cuts, with the lowest bin first."""
     bins: dict[str, list[Index]] = {}
     for value in sorted(members, key=_rising):
         bins.setdefault(bin_name("" if value == NO_STRATUM else value, cuts), []).append(members[value])
@@ -75,13 +75,9 @@ def _rising(value: str) -> float:
     return np.inf if number is None else number
 
 
-def _follows(members: Mapping[str, Index], labels: LabelCodes) -> bool:
+def _decided_by_label(members: Mapping[str, Index], labels: LabelCodes) -> bool:
     """Whether the old label decides the stratum, as in a sample that was drawn by bins of it."""
     used = [np.unique(labels[items]) for items in members.values()]
-    if len(used) < 2:
-        return False
-    count = sum(map(len, used))
-    return (
-        count == len(np.unique(np.concatenate(used)))
-        and sum(map(len, members.values())) >= _ITEMS_A_LABEL * count
-    )
+    count, items = sum(map(len, used)), sum(map(len, members.values()))
+    disjoint = len(used) > 1 and count == len(np.unique(np.concatenate(used)))
+    return disjoint and items >= _ITEMS_PER_LABEL * count

@@ -1,5 +1,6 @@
-"""Has a judge drifted, stayed as it was, or is it too soon to say?"""
+"""Measures the shift between two raters, and calls it drift, stable or undecided."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 from judgemeter.analysis.compare.buckets import REGRESSES, Buckets, buckets_of
 from judgemeter.analysis.compare.side_by_side import NEW, OLD
 from judgemeter.analysis.panel.panel import ABSENT, Panel
+from judgemeter.analysis.panel.sampling import Resampling
 from judgemeter.analysis.record.pinning import differences
 from judgemeter.analysis.sections.shift import default_margin, kappa_change, shift, shift_p_value, within
 from judgemeter.errors import InputError
@@ -16,27 +18,39 @@ from judgemeter.results.wording import counted, listed
 from judgemeter.spec.scale import LabelCodes
 from judgemeter_stats import holm, judge_kappa
 
-# The chance of any call of drift, over all the shifts of one result, where nothing has drifted.
+# The chance that a result reports drift anywhere when nothing has drifted.
 FALSE_DRIFT = 0.05
-
-_REGRESSION = f"{REGRESSES.capitalize()}."
 
 
 @dataclass(frozen=True)
-class Asked:
-    """Each field is described under `judgemeter.compare`."""
+class CompareSettings:
+    """The arguments of `judgemeter.compare`, which describes them. `cuts` are its `bins`."""
 
-    by: str | None = None
-    cuts: Sequence[float] = ()
-    margin: float | None = None
+    old_rater: str | None
+    new_rater: str | None
+    same_source: bool
+    criteria: Sequence[str]
+    by: str | None
+    cuts: Sequence[float]
+    margin: float | None
+    tolerance: float | None
+    resampling: Resampling
+
+    def __post_init__(self) -> None:
+        for name, size in (("margin", self.margin), ("tolerance", self.tolerance)):
+            if size is not None and not 0 <= size < math.inf:
+                raise InputError(f"--{name} cannot be {size}. Give a number, 0 or more.")
 
 
 def compare_panels(
-    panels: Mapping[str, Panel], pairs: Sequence[tuple[str, str]], asked: Asked, warnings: Sequence[Notice]
+    panels: Mapping[str, Panel],
+    pairs: Sequence[tuple[str, str]],
+    settings: CompareSettings,
+    warnings: Sequence[Notice],
 ) -> CompareResult:
-    """`panels` hold both sources side by side."""
+    """Compare each pair of raters on each criterion. `panels` hold both sources side by side."""
     cases = [
-        (panel, old, new, buckets_of(panel, old + OLD, new + NEW, asked.by, asked.cuts))
+        (panel, old, new, buckets_of(panel, old + OLD, new + NEW, settings.by, settings.cuts))
         for panel in panels.values()
         for old, new in pairs
         if old + OLD in panel.codes and new + NEW in panel.codes
@@ -45,35 +59,31 @@ def compare_panels(
         raise InputError(
             "The two raters have no criterion in common. Choose with --old-rater and --new-rater."
         )
-    # No p-value is below 1 / flips, and Holm multiplies the least by the number of tests.
+    # No p-value is below 1 / flips, and Holm multiplies the smallest by the number of tests.
     flips = int(2 / FALSE_DRIFT) * sum(1 + len(buckets.members) for *_, buckets in cases)
     drafts, notices = [], list(warnings)
     for panel, old, new, buckets in cases:
-        drafts.append(_comparison(panel, old, new, buckets, asked.margin, flips))
+        drafts.append(_comparison(panel, old, new, buckets, settings.margin, flips))
         notices += _cautions(panel, drafts[-1], buckets)
     raw = [change.p_value for draft in drafts for change in (draft, *draft.strata.values())]
     corrected = iter(holm(raw))
-    comparisons = tuple(_decided(draft, corrected, stated=asked.margin is not None) for draft in drafts)
-    if all(map(_weighted, comparisons)):
+    comparisons = tuple(_decided(draft, corrected, stated=settings.margin is not None) for draft in drafts)
+    if all(comparison.within.basis == "population" for comparison in comparisons):
         # The items without a weight, such as the rest of production, are in no figure.
         notices = [notice for notice in notices if notice.code != "weights_incomplete"]
     return CompareResult(warnings=tuple(dict.fromkeys(notices)), comparisons=comparisons)
 
 
-def _weighted(comparison: Comparison) -> bool:
-    return comparison.within.basis == "population"
-
-
 def _comparison(
     panel: Panel, old: str, new: str, buckets: Buckets, margin: float | None, flips: int
 ) -> Comparison:
-    """Its p-values are not yet corrected, and its verdicts not yet given."""
+    """A draft of one comparison, with uncorrected p-values and no verdicts yet."""
     a, b = panel.codes[old + OLD], panel.codes[new + NEW]
     before, after = panel.about(old + OLD), panel.about(new + NEW)
-    strata = {}
+    strata, reason = {}, f"{REGRESSES.capitalize()}."
     for name, items in buckets.members.items():
         change = Change(**_figures(panel.take(items), buckets.baseline[items], b[items], flips))
-        strata[name] = replace(change, p_value=None, reason=_REGRESSION) if buckets.regresses else change
+        strata[name] = replace(change, p_value=None, reason=reason) if buckets.regresses else change
     return Comparison(
         **_figures(panel, a, b, flips),
         criterion=panel.criterion,
@@ -116,12 +126,7 @@ def _against_people(panel: Panel, old: str, new: str) -> AgainstPeople | None:
     options = {"weights": shared.scale.weights, **shared.options(shared.human_count > 0)}
     before, after = (judge_kappa(shared.human_codes, shared.codes[rater], **options) for rater in (old, new))
     better, worse = (difference.low or 0) > 0, (difference.high or 0) < 0
-    return AgainstPeople(
-        old=before,
-        new=after,
-        difference=difference,
-        verdict="better" if better else "worse" if worse else "undecided",
-    )
+    return AgainstPeople(before, after, difference, "better" if better else "worse" if worse else "undecided")
 
 
 def _decided(draft: Comparison, corrected: Iterator[float | None], *, stated: bool) -> Comparison:
@@ -140,15 +145,13 @@ def _decided(draft: Comparison, corrected: Iterator[float | None], *, stated: bo
 
 
 def _verdict(change: Change, p_value: float | None, margin: float, stated: bool) -> tuple[Drift, str]:
-    """A margin that the user stated says which real shifts do not matter. The default one cannot."""
+    """A real shift inside the margin is stable only if the user `stated` that margin."""
     low, high = change.shift.low, change.shift.high
     if change.reason:
         return "undecided", change.reason
     if low is None or high is None:
-        return (
-            "undecided",
-            f"The shift cannot be measured: {(change.shift.reason or 'no items').rstrip('.')}.",
-        )
+        cause = (change.shift.reason or "no items").rstrip(".")
+        return "undecided", f"The shift cannot be measured: {cause}."
     inside = -margin <= low and high <= margin
     if p_value is not None and p_value < FALSE_DRIFT and not (stated and inside):
         return "drift", "The shift is more than chance would give."

@@ -1,4 +1,4 @@
-"""An old source and a new one as one dataset, and which of their raters belong together."""
+"""Pairs the raters of an old source and a new one, and joins the two into one dataset."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -16,10 +16,14 @@ from judgemeter.tables.labels.stack import rater_kinds, stack
 OLD, NEW = " (old)", " (new)"
 
 
+def raters_of(dataset: Dataset, kind: str) -> list[str]:
+    return [name for name, own in rater_kinds(dataset.labels).items() if own == kind]
+
+
 def pair_raters(
     old: Dataset, new: Dataset, old_rater: str | None, new_rater: str | None, options: Sequence[str]
 ) -> list[tuple[str, str]]:
-    """Raters of the same name; failing that, a source's only judge with each of the other's.
+    """Pair raters of the same name, or else one source's only judge with each judge of the other.
 
     `options` are the command's names for `old_rater` and `new_rater`.
     """
@@ -46,14 +50,13 @@ def _candidates(dataset: Dataset, wanted: str | None, option: str) -> list[str]:
 
 
 def side_by_side(old: Dataset, new: Dataset, pairs: Sequence[tuple[str, str]]) -> Dataset:
-    """The paired raters, their names ending in OLD and NEW, beside the other people of both sources.
+    """One dataset of the paired raters, with OLD or NEW after their names, and both sources' other people.
 
-    Where both sources hold a person, an item field or a design, the new one's counts.
+    Where both sources hold a person, an item field or a design, the new source's is used.
     """
     _check_overlap(old, new)
     olds, news = {a for a, _ in pairs}, {b for _, b in pairs}
-    people = {name for name, kind in rater_kinds(new.labels).items() if kind == "human"} - olds - news
-    earlier = {name for name, kind in rater_kinds(old.labels).items() if kind == "human"} - olds - news
+    people, earlier = (set(raters_of(dataset, "human")) - olds - news for dataset in (new, old))
     joint = stack(
         [_part(new, news, NEW, people), _part(old, olds, OLD, earlier - people)],
         ["the new source", "the old source"],

@@ -1,4 +1,4 @@
-"""How many labels a spec's gates will need, worked out before anybody labels."""
+"""Estimates how many labels a spec's gates will need, before anybody labels."""
 
 from judgemeter.results.plan import KappaBudget, LabelBudget
 from judgemeter.spec.model import Spec
@@ -10,7 +10,7 @@ _MISSES = range(4)
 
 
 def label_budgets(spec: Spec, power: float, true_value: float | None) -> list[LabelBudget]:
-    """One for each gate on recall or precision; without any, for a recall of 0.90."""
+    """A budget for each gate on recall or precision. If there is no such gate, one for a recall of 0.90."""
     wanted = {
         (gate.metric, None if gate.label is None else label_text(gate.label), gate.min): None
         for gate in spec.gates

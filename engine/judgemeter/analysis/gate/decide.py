@@ -1,14 +1,16 @@
-"""Does each figure clear its bound, with all of its interval?"""
+"""Decides each gate: it passes only if the figure's whole interval clears the bound."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from judgemeter.analysis.compare.buckets import REGRESSES, buckets_of
 from judgemeter.analysis.compare.side_by_side import NEW, OLD
-from judgemeter.analysis.gate.evidence import floor_doubts, judge_doubts, review_doubts, weight_doubts
-from judgemeter.analysis.gate.metrics import Case, undefined
-from judgemeter.analysis.gate.targets import Material, Target, targets
-from judgemeter.analysis.panel.missing import with_codes, with_dropped_rows
+from judgemeter.analysis.gate.doubts import floor_doubts, judge_doubts, review_doubts, weight_doubts
+from judgemeter.analysis.gate.evidence import Evidence
+from judgemeter.analysis.gate.imputation import MetricInput
+from judgemeter.analysis.gate.metrics import undefined
+from judgemeter.analysis.gate.targets import Target, targets
+from judgemeter.analysis.panel.missing import with_dropped_rows
 from judgemeter.analysis.panel.panel import ABSENT
 from judgemeter.analysis.record.pinning import model_warnings
 from judgemeter.analysis.report.cautions import panel_warnings, policy_warnings
@@ -23,53 +25,48 @@ from judgemeter.tables.dataset import Dataset, JudgeInfo
 from judgemeter_stats import Estimate, proportion
 
 
-def hold_gates(material: Material, floor: float, policy_doubts: Sequence[str]) -> GateResult:
-    """`policy_doubts` says where the policy evidence differs from the register as it stands now."""
-    dataset = material.dataset
-    chosen = list(targets(material))
-    general = [*policy_doubts, *review_doubts(dataset)]
-    floors = floor_doubts({**material.panels, **(material.joint or {})}, floor)
-    judges = {name: list(judge_doubts(material.spec, name, judge)) for name, judge in dataset.judges.items()}
+def decide_gates(evidence: Evidence, floor: float, stale: Sequence[str]) -> GateResult:
+    """Decide every gate. `stale` has a sentence for each way in which the evidence is out of date."""
+    dataset = evidence.dataset
+    chosen = list(targets(evidence))
+    general = [*stale, *review_doubts(dataset)]
+    floors = floor_doubts({**evidence.panels, **(evidence.joint or {})}, floor)
+    judges = {name: list(judge_doubts(evidence.spec, name, judge)) for name, judge in dataset.judges.items()}
     checks = []
     for target in chosen:
         doubts = list(general)
         if target.metric.about != "people":
-            whose = [target.judge] if target.judge else material.judges
+            whose = [target.judge] if target.judge else evidence.judges
             doubts += [doubt for name in whose for doubt in judges.get(name, ())]
             doubts += [floors[target.criterion]] if target.criterion in floors else []
-        for name, case in _by_bin(_case(material, target), target.gate.bins).items():
-            check = replace(_check(target, case), bin=name)
-            checks.append(_doubted(check, [*doubts, *_unweighted(dataset, check, target, case)]))
+        for name, data in _by_bin(_metric_input(evidence, target), target.gate.bins).items():
+            check = replace(_check(target, data), bin=name)
+            checks.append(_doubted(check, [*doubts, *_unweighted(dataset, check, target, data)]))
     verdicts = {check.verdict for check in checks}
     verdict: Verdict = "fail" if "fail" in verdicts else "undecided" if "undecided" in verdicts else "pass"
-    return GateResult(
-        verdict=verdict,
-        gates=tuple(checks),
-        warnings=tuple(_warnings(material, chosen)),
-        name=material.spec.name,
-    )
+    warnings = tuple(_warnings(evidence, chosen))
+    return GateResult(verdict=verdict, gates=tuple(checks), warnings=warnings, name=evidence.spec.name)
 
 
-def _unweighted(dataset: Dataset, check: Check, target: Target, case: Case | str) -> Iterator[str]:
+def _unweighted(dataset: Dataset, check: Check, target: Target, data: MetricInput | str) -> Iterator[str]:
     labelled = target.metric.about == "judge" and {"people", "doubles"} & set(target.metric.needs)
-    if labelled and not isinstance(case, str) and check.estimate.basis == "sample":
-        yield from weight_doubts(dataset, case.panel)
+    if labelled and not isinstance(data, str) and check.estimate.basis == "sample":
+        yield from weight_doubts(dataset, data.panel)
 
 
 def _doubted(check: Check, doubts: Sequence[str]) -> Check:
-    """Fail outranks undecided. More labels would not lift a doubt, so none are asked for."""
+    """A doubt makes any check but a failure undecided. More labels would not help, so none are asked for."""
     if not doubts:
         return check
     if check.verdict == "fail":
         return replace(check, reason=" ".join([check.reason, *doubts]))
-    return replace(
-        check, verdict="undecided", reason=" ".join(doubts), more_needed=None, missing_as_wrong=None
-    )
+    reason = " ".join(doubts)
+    return replace(check, verdict="undecided", reason=reason, more_needed=None, missing_as_wrong=None)
 
 
-def _check(target: Target, case: Case | str) -> Check:
+def _check(target: Target, data: MetricInput | str) -> Check:
     gate = target.gate
-    estimate = undefined(case) if isinstance(case, str) else target.metric.measure(case)
+    estimate = undefined(data) if isinstance(data, str) else target.metric.measure(data)
     verdict, reason = decide(estimate, gate)
     check = Check(
         metric=gate.metric,
@@ -81,11 +78,11 @@ def _check(target: Target, case: Case | str) -> Check:
         estimate=estimate,
         verdict=verdict,
         reason=reason,
-        against=target.against,
+        against=target.metric.against,
     )
-    if isinstance(case, str) or verdict == "fail" or estimate.low is None:
+    if isinstance(data, str) or verdict == "fail" or estimate.low is None:
         return check
-    return _with_missing(check, target, case) if verdict == "pass" else _with_budget(check, target)
+    return _with_missing(check, target, data) if verdict == "pass" else _with_advice(check, target)
 
 
 def decide(estimate: Estimate, gate: Gate) -> tuple[Verdict, str]:
@@ -104,65 +101,64 @@ def decide(estimate: Estimate, gate: Gate) -> tuple[Verdict, str]:
     return "pass", "The whole interval clears the bound."
 
 
-def _case(material: Material, target: Target) -> Case | str:
-    """What to measure, or why there is nothing."""
-    panel, judge, needs = material.panels.get(target.criterion), target.judge, target.metric.needs
+def _metric_input(evidence: Evidence, target: Target) -> MetricInput | str:
+    """What to measure for the target, or the reason why it cannot be measured."""
+    panel, judge, needs = evidence.panels.get(target.criterion), target.judge, target.metric.needs
     if panel is None or (judge is not None and judge not in panel.judges):
         return f"the sources hold no labels for {target.criterion}" + (f" from {judge}" if judge else "")
-    case = Case(panel, judge or "", target.label, sampled=material.dataset.design.sampled)
+    data = MetricInput(panel, judge or "", target.label, sampled=evidence.dataset.design.sampled)
     if "baseline" in needs:
-        panel, old = (material.joint or {}).get(target.criterion), material.counterparts.get(case.judge)
+        panel, old = (evidence.joint or {}).get(target.criterion), evidence.counterparts.get(data.judge)
         if panel is None or old is None or old + OLD not in panel.codes:
             return f"the baseline holds no labels for {target.criterion} from {judge}"
-        case = replace(case, panel=panel, judge=case.judge + NEW, baseline=old + OLD)
+        data = replace(data, panel=panel, judge=data.judge + NEW, baseline=old + OLD)
     if "people" in needs and not panel.human_count.any():
         return "no item has a person's label"
     if "doubles" in needs and not calibration.has_ceiling(panel):
         return "no item has two people's labels"
     if "flag" in needs and target.label is not None:
-        case = replace(case, panel=replace(panel, scale=replace(panel.scale, flag=(target.label,))))
-    return case
+        data = replace(data, panel=replace(panel, scale=replace(panel.scale, flag=(target.label,))))
+    return data
 
 
-def _by_bin(case: Case | str, cuts: Sequence[float]) -> dict[str | None, Case | str]:
-    if isinstance(case, str) or not cuts:
-        return {None: case}
+def _by_bin(data: MetricInput | str, cuts: Sequence[float]) -> dict[str | None, MetricInput | str]:
+    if isinstance(data, str) or not cuts:
+        return {None: data}
     # An item that the judge was asked about stays in its bucket without a verdict, to be counted as wrong.
-    asked = case.panel.take(case.codes != ABSENT)
-    buckets = buckets_of(asked, case.baseline, case.baseline, None, cuts)
+    asked = data.panel.take(data.codes != ABSENT)
+    buckets = buckets_of(asked, data.baseline, data.baseline, None, cuts)
     if buckets.regresses or not buckets.members:
         return {None: REGRESSES if buckets.members else "no item has both verdicts"}
-    panel = with_codes(asked, case.baseline, buckets.baseline)
-    return {name: replace(case, panel=panel.take(items)) for name, items in buckets.members.items()}
+    panel = asked.with_codes({data.baseline: buckets.baseline})
+    return {name: replace(data, panel=panel.take(items)) for name, items in buckets.members.items()}
 
 
-def _with_missing(check: Check, target: Target, case: Case) -> Check:
-    """A pass stands only if it survives every filling of the verdicts that are missing."""
+def _with_missing(check: Check, target: Target, data: MetricInput) -> Check:
+    """Keep a pass only if the gate also passes with the missing verdicts counted as wrong."""
     if target.metric.about == "people":
         return check
-    judges = [case.judge] if case.judge else case.panel.primaries
-    panel = with_dropped_rows(case.panel, [j for j in judges if _from_file(case.panel.about(j))])
+    judges = [data.judge] if data.judge else data.panel.primaries
+    panel = with_dropped_rows(data.panel, [j for j in judges if _from_file(data.panel.about(j))])
     if not any((panel.calls[judge] < ABSENT).any() for judge in judges):
         return check
-    for filling in target.metric.fillings(replace(case, panel=panel)):
-        estimate = target.metric.measure(filling)
+    for extreme in target.metric.imputations(replace(data, panel=panel)):
+        estimate = target.metric.measure(extreme)
         verdict, why = decide(estimate, target.gate)
         if verdict != "pass":
             reason = f"It clears the bound, but not with missing verdicts counted as wrong. {why}"
             return replace(check, verdict="undecided", reason=reason, missing_as_wrong=estimate)
-    return replace(
-        check, reason="The whole interval clears the bound, with missing verdicts counted as wrong."
-    )
+    reason = "The whole interval clears the bound, with missing verdicts counted as wrong."
+    return replace(check, reason=reason)
 
 
 def _from_file(judge: JudgeInfo) -> bool:
     return judge.fingerprint is None
 
 
-def _with_budget(check: Check, target: Target) -> Check:
+def _with_advice(check: Check, target: Target) -> Check:
     estimate = check.estimate
     bars = [bar for bar in (check.min, check.max) if bar is not None and _straddles(estimate, bar)]
-    needs = [_more_needed(estimate, bar, target.metric.share) for bar in bars]
+    needs = [_more_needed(estimate, bar, target.metric.is_share) for bar in bars]
     if None in needs:
         advice = "The figure is so near the bound that no likely number of items would decide it."
         return replace(check, reason=f"{check.reason} {advice}")
@@ -178,26 +174,27 @@ def _straddles(estimate: Estimate, bar: float) -> bool:
 
 
 def _more_needed(estimate: Estimate, bar: float, share: bool) -> int | None:
-    """Near 0 or 1, Wilson's interval narrows faster than with the root of n, so its count is searched for."""
+    """How many more items would decide the gate, or None if no likely number would."""
     rough, n, value = more_items_needed(estimate, bar), estimate.n, estimate.value or 0
     if not (share and rough) or replace(proportion(round(value * n), n), basis=estimate.basis) != estimate:
         return rough
+    # Near 0 or 1, Wilson's interval narrows faster than the square-root rule says, so search for the count.
     sizes = range(n + 1, n + 2 * rough + 1, max(1, rough // 200))
     return next((m - n for m in sizes if not _straddles(proportion(round(value * m), m), bar)), rough)
 
 
-def _warnings(material: Material, chosen: Sequence[Target]) -> Iterator[Notice]:
-    dataset = material.dataset
+def _warnings(evidence: Evidence, chosen: Sequence[Target]) -> Iterator[Notice]:
+    dataset = evidence.dataset
     yield from dataset.warnings
-    yield from panel_warnings(material.panels, dataset.design.sampled)
+    yield from panel_warnings(evidence.panels, dataset.design.sampled)
     yield from policy_warnings(None, quote_checks(dataset))
     yield from model_warnings(dataset)
-    if material.joint is not None and not any("baseline" in target.metric.needs for target in chosen):
+    if evidence.joint is not None and not any("baseline" in target.metric.needs for target in chosen):
         yield Notice("baseline_unused", 'No gate uses the baseline. Add one with metric = "shift".')
-    yield from _unpaired(material)
-    panels = material.panels.values()
+    yield from _unpaired(evidence)
+    panels = evidence.panels.values()
     unknown = [*{judge: None for p in panels for judge in p.primaries if _from_file(p.about(judge))}]
-    if material.spec.judges and unknown:
+    if evidence.spec.judges and unknown:
         yield Notice(
             "fingerprint_unknown",
             f"A label file has no fingerprint, so nothing shows that {listed(unknown)} used this spec's "
@@ -205,10 +202,10 @@ def _warnings(material: Material, chosen: Sequence[Target]) -> Iterator[Notice]:
         )
 
 
-def _unpaired(material: Material) -> Iterator[Notice]:
-    """A baseline may cover more items or fewer, so this holds up no gate."""
-    for criterion, panel in (material.joint or {}).items():
-        for judge, was in material.counterparts.items():
+def _unpaired(evidence: Evidence) -> Iterator[Notice]:
+    """Warn of items that only one side scored. A baseline may cover other items, so no gate is affected."""
+    for criterion, panel in (evidence.joint or {}).items():
+        for judge, was in evidence.counterparts.items():
             old, new = panel.codes.get(was + OLD), panel.codes.get(judge + NEW)
             if old is None or new is None:
                 continue

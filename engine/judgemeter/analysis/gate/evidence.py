@@ -1,66 +1,50 @@
-"""Reasons why no figure, however good, may pass: the evidence is not about the judge in the spec."""
+"""The labels that a spec's gates are measured on."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
+from judgemeter.analysis.compare.side_by_side import pair_raters, side_by_side
+from judgemeter.analysis.panel.coding import build_panels
 from judgemeter.analysis.panel.panel import Panel
-from judgemeter.analysis.record.pinning import changed_parts
-from judgemeter.analysis.sections import calibration
-from judgemeter.analysis.sections.policy import policy_report
-from judgemeter.results.wording import against, counted, listed
-from judgemeter.spec.fingerprint import digest, fingerprints
+from judgemeter.errors import InputError
 from judgemeter.spec.model import Spec
-from judgemeter.tables.dataset import Dataset, JudgeInfo
+from judgemeter.spec.scale import Scale
+from judgemeter.tables.dataset import Dataset
 
 
-def judge_doubts(spec: Spec, name: str, judge: JudgeInfo) -> Iterator[str]:
-    """A label file has no fingerprint, and a spec without judges has none to hold a run to."""
-    if judge.fingerprint and spec.judges:
-        if name not in spec.judges:
-            yield f"The spec has no judge {name}, so the run is of another spec."
-        elif judge.fingerprint != digest(parts := fingerprints(spec, name)):
-            changed = listed(changed_parts(judge.fingerprints, parts)) or "fingerprint"
-            yield f"The run is stale: the {changed} of {name} changed since. Run the spec again."
-    if len(judge.models_served) > 1:
-        yield (
-            f"{name} was served by several models ({listed(judge.models_served)}). "
-            "Name one snapshot and run again in a new directory."
-        )
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    spec: Spec
+    dataset: Dataset
+    panels: Mapping[str, Panel]
+    # With a baseline: the panels that hold both sources, and each judge's counterpart in the baseline.
+    joint: Mapping[str, Panel] | None = None
+    counterparts: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def scales(self) -> Mapping[str, Scale]:
+        return {**self.spec.scales, **self.dataset.scales}
+
+    @property
+    def judges(self) -> list[str]:
+        """Every judge but the fallbacks. The spec's count too, so a run that lacks one cannot pass."""
+        found = [judge for panel in self.panels.values() for judge in panel.primaries]
+        if any(judge.fingerprint for judge in self.dataset.judges.values()):
+            found += self.spec.judges
+        return [judge for judge in dict.fromkeys(found) if judge not in self.spec.fallbacks]
 
 
-def review_doubts(dataset: Dataset) -> Iterator[str]:
-    policy = policy_report(dataset)
-    if policy is not None and policy.human_review:
-        why = ", ".join(f"{count:,} {reason}" for reason, count in policy.human_review.items())
-        yield (
-            f"{counted(sum(policy.human_review.values()), 'item')} went to human review ({why}). "
-            "Mend the policy evidence and run again."
-        )
-
-
-def floor_doubts(panels: Mapping[str, Panel], floor: float) -> dict[str, str]:
-    """For each criterion on which the people agree too little to be a judge's yardstick, a sentence."""
-    kappas = {
-        name: calibration.ceiling(panel).value
-        for name, panel in panels.items()
-        if calibration.has_ceiling(panel)
-    }
-    return {
-        name: f"People agree at kappa {against(kappa, floor)}, below the floor of {floor:g}. "
-        "Rewrite the rubric and label again."
-        for name, kappa in kappas.items()
-        if kappa is not None and kappa < floor
-    }
-
-
-def weight_doubts(dataset: Dataset, panel: Panel) -> Iterator[str]:
-    """Why a figure lost the design weights that it should have. An enriched sample then flatters a judge."""
-    if dataset.design.sampled == "stratified" and any(n.code == "items_missing" for n in dataset.warnings):
-        yield (
-            "The sample is stratified, and the items file that may hold its weights is not there. "
-            "Restore it, or give it with --items."
-        )
-    if bare := panel.sampling.lacking_weights(panel.human_count > 0):
-        yield (
-            "The figure is unweighted, because the design weight is missing for "
-            f"{counted(bare, 'labelled item')}. Give every labelled item a weight, or leave those out."
-        )
+def gather_evidence(
+    spec: Spec, dataset: Dataset, baseline: Dataset | None = None, baseline_rater: str | None = None
+) -> Evidence:
+    """The panels use the default resampling, so that nobody can get a pass by trying seeds."""
+    if baseline is None:
+        return Evidence(spec, dataset, build_panels(dataset))
+    dataset = replace(dataset, warnings=tuple(dict.fromkeys([*dataset.warnings, *baseline.warnings])))
+    pairs = pair_raters(baseline, dataset, baseline_rater, None, options=("--baseline-rater",))
+    counterparts = {new: old for old, new in pairs}
+    if len(counterparts) < len(pairs):
+        names = ", ".join(old for old, _ in pairs[:10])
+        raise InputError(f"The baseline has several raters ({names}). Choose one with --baseline-rater.")
+    joint = build_panels(side_by_side(baseline, dataset, pairs))
+    return Evidence(spec, dataset, build_panels(dataset), joint, counterparts)

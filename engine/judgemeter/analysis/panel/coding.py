@@ -1,4 +1,4 @@
-"""From the label table to one panel a criterion, without a Python loop over rows."""
+"""Turns the label table into one panel per criterion, without a Python loop over rows."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -15,7 +15,7 @@ from judgemeter.spec.scale import LabelCodes, Scale
 from judgemeter.tables.dataset import Dataset
 from judgemeter.tables.schema import LABEL_SCHEMA, UNSENT
 
-# Two bytes each.
+# Items times raters. Each cell takes two bytes.
 MAX_CELLS = 1_000_000_000
 
 
@@ -35,7 +35,7 @@ def build_panels(
 
 
 def choose(noun: str, wanted: Sequence[str], known: Sequence[str]) -> list[str]:
-    """Those of `known` that are `wanted`; all of them where none is."""
+    """The names in `known` that are `wanted`, or all of them if `wanted` is empty."""
     for name in wanted:
         if name not in known:
             hint = did_you_mean(name, known) or f" They have: {', '.join(known[:20]) or 'none'}."
@@ -85,7 +85,7 @@ def _build_panel(dataset: Dataset, criterion: str, rows: pa.Table, resampling: R
 def _code_labels(rows: pa.Table, scale: Scale) -> LabelCodes:
     label = places(rows["label"], pa.array(scale.labels, pa.string()))
     outcome = places(rows["outcome"], pa.array(list(NO_VERDICT)))
-    # An "ok" row is at -1, the last place: without a label of the scale, it is no verdict either.
+    # An "ok" row has the outcome -1, which picks the last entry if its label is not on the scale.
     reasons = np.array([*NO_VERDICT.values(), NO_VERDICT["unparseable"]], np.int16)
     codes = np.where((outcome < 0) & (label >= 0), label.astype(np.int16), reasons[outcome])
     if "detail" in rows.column_names and (failed := codes == NO_VERDICT["failed"]).any():
@@ -94,7 +94,7 @@ def _code_labels(rows: pa.Table, scale: Scale) -> LabelCodes:
 
 
 def _lay_out(codes: LabelCodes, trials: Index, orders: NDArray[Any], items: Index, size: int) -> LabelCodes:
-    """Trials x orders x items. The first trial is always trial 1, though the rater may have no such rows."""
+    """Arrange one rater's codes as trials x orders x items. Trial 1 comes first even if it has no rows."""
     numbers = np.union1d([1], trials[trials > 1])
     calls = np.full((len(numbers), orders.max() + 1, size), ABSENT, np.int16)
     calls[np.searchsorted(numbers, trials), orders, items] = codes

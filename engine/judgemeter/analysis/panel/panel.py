@@ -1,4 +1,4 @@
-"""One criterion's labels as small integers. Every question in this package is asked of a panel."""
+"""The panel: every rater's labels for one criterion, as arrays of label codes. All analyses read it."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -16,7 +16,7 @@ from judgemeter.tables.dataset import JudgeInfo
 from judgemeter.tables.schema import OUTCOMES
 from judgemeter_stats import Estimate, PairTable, mean, rate
 
-# A code of 0 or more is a label's place in the scale. The others say why there is no label.
+# A negative code says why there is no label. ABSENT means that the rater was never given the item.
 ABSENT = NO_LABEL
 # "split" arises only from averaging: the votes cancel out and the scale has no label for that.
 NO_VERDICT = {outcome: -2 - place for place, outcome in enumerate((*OUTCOMES[1:], "split"))}
@@ -36,7 +36,7 @@ class Panel:
     kinds: Mapping[str, str]
     # Each rater's code for each item: trial 1 in the original order, unless the panel has been averaged.
     codes: Mapping[str, LabelCodes]
-    # Each rater's every call, as trials x orders x items. Without a swapped order there is one order.
+    # All of each rater's calls, as trials x orders x items. Without a swapped order there is one order.
     calls: Mapping[str, LabelCodes]
     info: Mapping[str, JudgeInfo]
     # What each label turns into when the two responses are swapped, where a spec says.
@@ -58,7 +58,7 @@ class Panel:
 
     @cached_property
     def primaries(self) -> tuple[str, ...]:
-        """The judges that were asked about every item: all but the fallbacks."""
+        """The judges that were asked about every item: all except the fallbacks."""
         return tuple(judge for judge in self.judges if not self.about(judge).fallback_for)
 
     @cached_property
@@ -104,16 +104,16 @@ class Panel:
         return scored
 
     def options(self, items: Mask | Index) -> dict[str, Any]:
-        """The keywords that give a resampled statistic over `items` its scale, design and draws."""
-        return {"labels": self.stats_labels} | self.sampling.keywords(items) | self.resampling.keywords()
+        """The scale, design and resampling keywords for a statistic of the stats core over `items`."""
+        return {"labels": self.stats_labels} | self.sampling.keywords(items) | vars(self.resampling)
 
     def table(self, a: LabelCodes, b: LabelCodes) -> PairTable:
-        """Two codes an item, crossed on the items where both are labels."""
+        """The confusion table of two raters' codes, on the items where both gave a label."""
         both = (a >= 0) & (b >= 0)
         return PairTable(a[both], b[both], **self.options(both))
 
     def rate(self, hits: Mask, among: Mask) -> Estimate:
-        """The share of `hits` in the items `among`, under the design. Both have one entry an item."""
+        """The share of `hits` in the items `among`, under the design. Both have one entry per item."""
         return rate(hits[among], **self.sampling.keywords(among))
 
     def mean(self, values: NDArray[Any], among: Mask, step: float | None = None) -> Estimate:
@@ -121,7 +121,7 @@ class Panel:
         return mean(values[among], step=step or self.scale.step, **self.sampling.keywords(among))
 
     def spell(self, code: int) -> str:
-        """A label, or in brackets why there is none."""
+        """The label of a code, or the reason in brackets if there is no label."""
         reasons = {number: outcome for outcome, number in NO_VERDICT.items()}
         return self.scale.labels[code] if code >= 0 else f"({reasons.get(code, 'not asked')})"
 
@@ -148,12 +148,16 @@ class Panel:
             calls={rater: self.calls[rater] for rater in kept},
         )
 
+    def with_codes(self, codes: Mapping[str, LabelCodes]) -> Self:
+        """The panel with some raters' codes replaced."""
+        return replace(self, codes={**self.codes, **codes})
+
     def common(self) -> Self:
-        """The items that every rater scored. A fallback judge takes none away."""
+        """Keep the items that every rater scored, not counting fallback judges."""
         return self.take(self.scored_by_all((*self.humans, *self.primaries)))
 
     def seen(self) -> Self:
-        """Without the items that no rater was given, and the raters who were given no item."""
+        """Drop the items that no rater was given, and the raters who were given no item."""
         given = {rater: (calls != ABSENT).any(axis=(0, 1)) for rater, calls in self.calls.items()}
         items = reduce(np.logical_or, given.values(), np.zeros(self.size, bool))
         panel = self.only(rater for rater, own in given.items() if own.any())

@@ -1,4 +1,4 @@
-"""How the items were drawn, as arrays, and how intervals are to be drawn from them."""
+"""The sampling design as arrays (weights, strata and clusters), and the settings for resampling."""
 
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -24,20 +24,17 @@ class Resampling:
     seed: int = 0
     interval: str = "dirichlet"
 
-    def keywords(self) -> dict[str, Any]:
-        return {"resamples": self.resamples, "seed": self.seed, "interval": self.interval}
-
 
 @dataclass(frozen=True, eq=False)
 class Sampling:
-    """One value an item in each array. An array is None where the design has no such thing."""
+    """Each array has one value per item, or is None if the design does not use it."""
 
     # NaN for an item outside the weighted sample.
     weights: NDArray[np.float64] | None = None
     # The strata that the weighted sample was drawn within.
     drawn_within: Index | None = None
     clusters: Index | None = None
-    # The strata that figures are given for, as places in `stratum_names`.
+    # The strata that figures are given for, as positions in `stratum_names`.
     strata: Index | None = None
     stratum_names: tuple[str, ...] = ()
 
@@ -50,8 +47,8 @@ class Sampling:
 
     def lacking_weights(self, items: Mask) -> int:
         """How many of `items` have no weight, where others of them have one."""
-        bare = 0 if self.weights is None else int(np.isnan(self.weights[items]).sum())
-        return bare if bare < items.sum() else 0
+        lacking = 0 if self.weights is None else int(np.isnan(self.weights[items]).sum())
+        return lacking if lacking < items.sum() else 0
 
     def keywords(self, items: Mask | Index) -> dict[str, Any]:
         weights = self.weights_of(items)
@@ -85,7 +82,7 @@ def _reading_order(name: str) -> tuple[bool, bool, float, str]:
 
 
 def places(column: pa.ChunkedArray | pa.Array, values: pa.Array | pa.ChunkedArray) -> Index:
-    """Where each cell of `column` stands in `values`, or -1."""
+    """The position of each cell of `column` in `values`, or -1."""
     return np.asarray(pc.index_in(column, value_set=values, skip_nulls=True).fill_null(-1))
 
 
@@ -102,7 +99,7 @@ def item_field(dataset: Dataset, name: str, rows: Index) -> pa.ChunkedArray:
 
 
 def categories(column: pa.ChunkedArray) -> tuple[Index, pa.Array]:
-    """Each cell's place among the distinct values, or -1 for a null, and those values as text."""
+    """Each cell's position among the distinct values, or -1 for a null, and those values as text."""
     coded = pc.dictionary_encode(column.combine_chunks())
     return np.asarray(coded.indices.fill_null(-1)), coded.dictionary.cast(pa.string())
 

@@ -1,4 +1,4 @@
-"""Which labels of a pairwise criterion favour the first response, and which the second?"""
+"""Works out which labels of a pairwise criterion favour the first response, and which the second."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,8 +14,8 @@ _SLOT_WORDS = (("1", "2"), ("a", "b"), ("first", "second"), ("left", "right"))
 def sides(panel: Panel) -> NDArray[np.int8] | None:
     """FIRST, SECOND or NEITHER for each label, or None where that cannot be told.
 
-    Of two labels that swap, the one whose name says so (A, 1, first, left) is the first; failing that, the
-    one that the scale lists first. Without a declared swap, a scale must have just two labels beside ties.
+    Of two labels that swap, the one whose name says so (A, 1, first, left) is the first, or else the one
+    that the scale lists first. Without a declared swap, the scale must have just two labels apart from ties.
     """
     labels = panel.scale.labels
     swaps = panel.swaps

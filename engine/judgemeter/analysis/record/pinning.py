@@ -1,4 +1,4 @@
-"""Is the judge that ran one fixed thing?"""
+"""Checks that a judge is still the one in its calibration record, and that its model cannot change."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -16,7 +16,7 @@ _SNAPSHOT = re.compile(r"\d{4}-\d\d-\d\d|\d{8}|[-@]\d{3,4}(?![\dA-Za-z])|-\d\d-\
 
 
 def pin_status(dataset: Dataset, judge: str) -> str:
-    """What the card says of the judge's calibration record."""
+    """The line of the judge's card that says whether its calibration record still applies."""
     if dataset.record is None:
         return "not pinned"
     record, now = parse_record(dataset.record), dataset.judges.get(judge)
@@ -26,7 +26,7 @@ def pin_status(dataset: Dataset, judge: str) -> str:
     if pinned is None:
         return "not pinned: the calibration record is of another judge"
     if now is None or not now.fingerprint:
-        return "not pinned: a label file has no fingerprint to hold against the record"
+        return "not pinned: a label file has no fingerprint to compare with the record"
     if changes := differences(pinned, now):
         return f"stale: the {listed(changes, 6)} changed since the calibration of {record.passed}"
     figures = []
@@ -56,15 +56,15 @@ def _record_warnings(dataset: Dataset) -> Iterator[Notice]:
 
 
 def changed_parts(before: Mapping[str, str], after: Mapping[str, str]) -> list[str]:
-    """Which of rubric, prompt, parameters and model have another fingerprint."""
+    """The parts (rubric, prompt, parameters, model) whose fingerprints differ."""
     return [part for part in {**before, **after} if before.get(part) != after.get(part)]
 
 
 def differences(before: PinnedJudge | JudgeInfo, after: JudgeInfo) -> list[str]:
-    """What is not as it was, the model that the provider served included."""
+    """The parts of the judge that changed, including the model that the provider served."""
     changes = changed_parts(before.fingerprints, after.fingerprints)
     if after.fingerprint and after.fingerprint != digest(after.fingerprints) and not changes:
-        # Stacked runs of two versions keep the parts of the first alone.
+        # When runs of two versions are stacked, only the first run's part fingerprints are kept.
         changes = ["fingerprint"]
     was, now = before.models_served, after.models_served
     if was and now and set(was) != set(now):
@@ -73,7 +73,7 @@ def differences(before: PinnedJudge | JudgeInfo, after: JudgeInfo) -> list[str]:
 
 
 def is_floating(judge: JudgeInfo) -> bool:
-    """Whether the model's name may mean another model tomorrow."""
+    """Whether the model's name is an alias that its provider can point at another model."""
     model = (judge.model or "").casefold()
     if not model or _SNAPSHOT.search(model):
         return False

@@ -1,7 +1,7 @@
-"""Making a calibration record from a passed gate, and reading one back."""
+"""Makes a calibration record from a passed gate, and reads one back."""
 
 from collections.abc import Mapping
-from dataclasses import fields
+from dataclasses import fields, replace
 from datetime import date
 from typing import Any
 
@@ -15,7 +15,7 @@ from judgemeter_stats import Estimate
 
 
 def make_record(dataset: Dataset, panels: Mapping[str, Panel], result: GateResult, day: date) -> Record:
-    """Only a judge that some gate was about is pinned."""
+    """The record of a passed gate. It pins only the judges that some gate measured."""
     gated = {check.judge for check in result.gates}
     judges = {
         name: PinnedJudge(
@@ -29,15 +29,24 @@ def make_record(dataset: Dataset, panels: Mapping[str, Panel], result: GateResul
             "--record pins a judge by its fingerprints, and no gate is about a judge of a run. "
             "Give the run directory, and a gate such as kappa."
         )
-    ceilings = {name: calibration.ceiling(p) for name, p in panels.items() if calibration.has_ceiling(p)}
     return Record(
         name=result.name,
         passed=day.isoformat(),
         policy=dataset.policy,
         judges=judges,
-        ceiling=ceilings,
+        ceiling=ceilings(panels),
         gates=result.gates,
     )
+
+
+def with_record(result: GateResult, path: str) -> GateResult:
+    """The result once its record is written, which settles any warning about an earlier record."""
+    warnings = tuple(notice for notice in result.warnings if not notice.code.startswith("record_"))
+    return replace(result, record=path, warnings=warnings)
+
+
+def ceilings(panels: Mapping[str, Panel]) -> dict[str, Estimate]:
+    return {name: calibration.ceiling(p) for name, p in panels.items() if calibration.has_ceiling(p)}
 
 
 def _kappas(panels: Mapping[str, Panel], judge: str) -> dict[str, Estimate]:
@@ -49,7 +58,7 @@ def _kappas(panels: Mapping[str, Panel], judge: str) -> dict[str, Estimate]:
 
 
 def parse_record(stored: Mapping[str, Any]) -> Record | None:
-    """What pinning needs of a record, so without its gates. None if it is damaged or of another format."""
+    """Read a stored record, leaving out its gates. Returns None if it is damaged or of another format."""
     if stored.get("format") != RECORD_FORMAT:
         return None
     try:

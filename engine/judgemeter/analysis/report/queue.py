@@ -1,8 +1,9 @@
-"""Which items reach a level of consensus, and which are disputed?"""
+"""Chooses the items that enough judges flag, or on which they disagree, for people to label."""
 
 from collections.abc import Sequence
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from judgemeter.analysis.panel.panel import Panel
@@ -10,6 +11,9 @@ from judgemeter.analysis.sections.consensus import flag_votes
 from judgemeter.analysis.sections.disagreements import dispute_width
 from judgemeter.errors import InputError
 from judgemeter.results.wording import counted, listed
+from judgemeter.tables.dataset import Dataset
+from judgemeter.tables.items.seal import SAMPLE_COLUMNS
+from judgemeter.tables.labels.stack import merge_items
 
 
 def chosen_items(panels: Sequence[Panel], at_least: int | None, disputed: bool) -> list[str]:
@@ -27,6 +31,16 @@ def chosen_items(panels: Sequence[Panel], at_least: int | None, disputed: bool) 
     return sorted(widths, key=lambda item: -widths[item])
 
 
+def item_table(dataset: Dataset, ids: list[str]) -> pa.Table:
+    """The fields of the items `ids`, in that order and without any verdict."""
+    wanted = pa.table({"item_id": pa.array(ids, pa.string())})
+    known = dataset.items.select([name for name in dataset.items.column_names if not name.startswith("len(")])
+    table = merge_items([wanted, dataset.texts.items(ids) if dataset.texts and ids else known])
+    # A sample's weights do not hold for a part of it that was chosen by its verdicts.
+    stale = {*SAMPLE_COLUMNS, dataset.design.sample_weight}
+    return table.select([name for name in table.column_names if name not in stale]).slice(0, len(ids))
+
+
 def _flag_panel(panels: Sequence[Panel], at_least: int) -> Panel:
     flagged = [panel for panel in panels if panel.scale.flag]
     if not flagged:
@@ -41,5 +55,5 @@ def _flag_panel(panels: Sequence[Panel], at_least: int) -> Panel:
 
 
 def _dispute(panel: Panel) -> NDArray[np.float64]:
-    """Among the judges; with fewer than two, among all raters."""
+    """How far the judges disagree on each item. With fewer than two judges, all raters count."""
     return dispute_width(panel, panel.matrix(panel.primaries if len(panel.primaries) > 1 else panel.kinds))

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from judgemeter.analysis.panel.missing import opposed
+from judgemeter.analysis.panel.missing import imputed
 from judgemeter.analysis.panel.panel import ABSENT, NOT_ASKED, Panel
 from judgemeter.results.agreement import Calibration
 from judgemeter.spec.scale import LabelCodes, Mask
@@ -69,7 +69,7 @@ def calibrate(panel: Panel, judge: str) -> Calibration:
     items = _kappa_items(panel, verdicts)
     table = panel.table(panel.majority, verdicts)
     unanswered = (verdicts < ABSENT) & (verdicts != NOT_ASKED) & (panel.human_count > 0)
-    wrong = np.where(unanswered, opposed(panel, verdicts, panel.human_codes), verdicts)
+    wrong = np.where(unanswered, imputed(panel.scale, verdicts, panel.human_codes), verdicts)
     missing = int(unanswered.sum())
     codes = {label: code for code, label in enumerate(panel.scale.labels)}
     versus = _versus(panel, verdicts) if has_ceiling(panel) else None

@@ -1,0 +1,62 @@
+"""Reasons to distrust the evidence. Any of them keeps a gate from passing, however good its figure is."""
+
+from collections.abc import Iterator, Mapping
+
+from judgemeter.analysis.panel.panel import Panel
+from judgemeter.analysis.record.pinning import changed_parts
+from judgemeter.analysis.record.record import ceilings
+from judgemeter.analysis.sections.policy import policy_report
+from judgemeter.results.wording import against, counted, listed
+from judgemeter.spec.fingerprint import digest, fingerprints
+from judgemeter.spec.model import Spec
+from judgemeter.tables.dataset import Dataset, JudgeInfo
+
+
+def judge_doubts(spec: Spec, name: str, judge: JudgeInfo) -> Iterator[str]:
+    """Doubts that the run was made by the spec's judge. A label file has no fingerprint to check."""
+    if judge.fingerprint and spec.judges:
+        if name not in spec.judges:
+            yield f"The spec has no judge {name}, so the run is of another spec."
+        elif judge.fingerprint != digest(parts := fingerprints(spec, name)):
+            changed = listed(changed_parts(judge.fingerprints, parts)) or "fingerprint"
+            yield f"The run is stale: the {changed} of {name} changed since. Run the spec again."
+    if len(judge.models_served) > 1:
+        yield (
+            f"{name} was served by several models ({listed(judge.models_served)}). "
+            "Name one snapshot and run again in a new directory."
+        )
+
+
+def review_doubts(dataset: Dataset) -> Iterator[str]:
+    policy = policy_report(dataset)
+    if policy is not None and policy.human_review:
+        why = ", ".join(f"{count:,} {reason}" for reason, count in policy.human_review.items())
+        yield (
+            f"{counted(sum(policy.human_review.values()), 'item')} went to human review ({why}). "
+            "Correct the items' policy id, version and owner, and run again."
+        )
+
+
+def floor_doubts(panels: Mapping[str, Panel], floor: float) -> dict[str, str]:
+    """A doubt for each criterion on which the people agree too little for a judge to be measured on it."""
+    kappas = {name: ceiling.value for name, ceiling in ceilings(panels).items()}
+    return {
+        name: f"People agree at kappa {against(kappa, floor)}, below the floor of {floor:g}. "
+        "Rewrite the rubric and label again."
+        for name, kappa in kappas.items()
+        if kappa is not None and kappa < floor
+    }
+
+
+def weight_doubts(dataset: Dataset, panel: Panel) -> Iterator[str]:
+    """Doubts that a figure has its design weights. Without them, an enriched sample flatters a judge."""
+    if dataset.design.sampled == "stratified" and any(n.code == "items_missing" for n in dataset.warnings):
+        yield (
+            "The sample is stratified, and the items file that may hold its weights is not there. "
+            "Restore it, or give it with --items."
+        )
+    if bare := panel.sampling.lacking_weights(panel.human_count > 0):
+        yield (
+            "The figure is unweighted, because the design weight is missing for "
+            f"{counted(bare, 'labelled item')}. Give every labelled item a weight, or leave those out."
+        )
