@@ -1,26 +1,84 @@
 """The tokens, cost and time of calls that have not been made."""
 
 from collections.abc import Iterator
+from contextlib import closing
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 
+from judgemeter.errors import SpecError
 from judgemeter.providers.wire import Usage
 from judgemeter.results.notice import Notice
-from judgemeter.results.plan import JudgePlan, ProviderPlan
+from judgemeter.results.plan import JudgePlan, KappaBudget, LabelBudget, Plan, ProviderPlan
 from judgemeter.runner.calls.calls import Calls, Numbers, lanes_of
+from judgemeter.runner.calls.intake import Intake
+from judgemeter.runner.calls.preflight import check_judges
 from judgemeter.runner.limits.throttle import HEADROOM
 from judgemeter.runner.limits.tokens import BYTES_A_TOKEN, counted
-from judgemeter.runner.send.api_keys import Key
+from judgemeter.runner.loop import run_blocking
+from judgemeter.runner.options import Options
+from judgemeter.runner.schedule.schedule import Schedule
+from judgemeter.runner.send.api_keys import Key, read_keys
 from judgemeter.runner.send.engine import concurrency_of
 from judgemeter.runner.send.model_judge import ModelJudge
 from judgemeter.spec.model import Spec
 from judgemeter.spec.resolved import resolve_judges
+from judgemeter.tables.formats.records import TableLike
 
+BATCH_SECONDS = 24 * 3600.0
 # Prices can depend on a prompt's size, so this many calls, spread evenly by size, are priced one by one.
 _PRICED = 2000
 
 
-class Forecast:
+def forecast(
+    spec: Spec,
+    items: TableLike | None,
+    out: Path | None,
+    options: Options,
+    latency: float,
+    output_tokens: int,
+    label_budgets: list[LabelBudget],
+    kappa_budget: KappaBudget,
+) -> Plan:
+    intake = Intake(spec, items, "plan")
+    check_judges(spec, batch=options.batch)
+    with closing(Calls(spec, None)) as calls:
+        run_blocking(partial(intake.read, calls))
+        schedule = Schedule(spec, calls, options, out)
+        pending = schedule.pending(schedule.items)
+        estimator = _Estimator(spec, calls, pending, output_tokens, batch=options.batch)
+        first_prompt = estimator.first_prompt()
+    judges, providers = estimator.judges.values(), estimator.providers(latency)
+    warnings = [*intake.warnings, *estimator.warnings(), *(rule.plan_warning for rule in schedule.rules)]
+    for lane in providers:
+        try:
+            read_keys(spec, [lane])
+        except SpecError as error:
+            warnings.append(Notice("key_unset", str(error)))
+    costs = [judge.cost for judge in judges]
+    seconds = max((provider.seconds for provider in providers.values()), default=0.0)
+    return Plan(
+        items=len(schedule.items),
+        human_review=calls.sizes[: len(schedule.items)].count(0),
+        calls=len(pending),
+        done=len(schedule.planned(schedule.items)) - len(pending),
+        input_tokens=sum(judge.input_tokens for judge in judges),
+        output_tokens=sum(judge.output_tokens for judge in judges),
+        cost=None if None in costs else sum(filter(None, costs), 0.0),
+        seconds=BATCH_SECONDS if options.batch and providers else seconds,
+        batch=options.batch,
+        latency=latency,
+        judges=estimator.judges,
+        providers={} if options.batch else providers,
+        label_budgets=label_budgets,
+        kappa_budget=kappa_budget,
+        warnings=warnings,
+        first_prompt=first_prompt,
+    )
+
+
+class _Estimator:
     def __init__(
         self, spec: Spec, calls: Calls, numbers: Numbers, output_tokens: int, *, batch: bool
     ) -> None:
@@ -87,7 +145,3 @@ class Forecast:
                 yield Notice(
                     "price_unknown", f"The price of {self._spec.judges[name].model} is unknown. {remedy}"
                 )
-        for fallback, primary in self._spec.fallbacks.items():
-            yield Notice(
-                "fallback_not_counted", f"Calls that {fallback} takes over from {primary} come on top."
-            )

@@ -1,25 +1,38 @@
 """Times one judge at a time on a sample, through the same engine as a run."""
 
 import time
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from dataclasses import asdict, dataclass
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from judgemeter.results.bench import Throughput
+from judgemeter.errors import InputError
+from judgemeter.results.bench import Bench, JudgeBench, Throughput
+from judgemeter.results.notice import Notice
 from judgemeter.results.run import Stop
-from judgemeter.runner.calls.calls import Calls, Numbers
-from judgemeter.runner.send.api_keys import Key
+from judgemeter.runner.calls.calls import Calls, Numbers, lanes_of
+from judgemeter.runner.calls.intake import Intake
+from judgemeter.runner.calls.preflight import check_judges
+from judgemeter.runner.loop import run_blocking
+from judgemeter.runner.send.api_keys import Key, read_keys
 from judgemeter.runner.send.engine import Job, concurrency_of, open_engine
 from judgemeter.runner.send.outbox import Outbox
 from judgemeter.runner.send.provider_lane import ProviderLane
 from judgemeter.spec.model import Spec
 from judgemeter.store.rows import REPLY_SCHEMA
+from judgemeter.store.shard import item_hashes
+from judgemeter.tables.dataset import Dataset
+from judgemeter.tables.formats.records import TableLike
+from judgemeter.tables.labels.read import read_humans
+from judgemeter.tables.schema import LABEL_SCHEMA
 
 
 @dataclass(frozen=True)
-class Pass:
+class TimedPass:
     """`steady_rate` is the calls a second to expect of a long run, which has no slow start and end."""
 
     throughput: Throughput
@@ -36,6 +49,114 @@ class Pass:
         return None if self.answered["cost"].null_count else pc.sum(self.replies["cost"]).as_py() or 0.0
 
 
+def measure(
+    spec: Spec,
+    items: TableLike | None,
+    sample: int,
+    concurrency: Sequence[int],
+    max_cost: float | None,
+    progress: Callable[[str], None] | None,
+) -> tuple[Bench, Dataset, Dataset]:
+    """Returns the timings and costs, then the judges' labels of the sample, then the people's labels."""
+    intake = Intake(spec, items, "bench")
+    check_judges(spec, batch=False)
+    if max_cost is not None:
+        check_prices_known(spec)
+    people = read_humans(spec)
+    with closing(Calls(spec, None)) as calls:
+        run_blocking(partial(intake.read, calls))
+        chosen = _sample(calls, people, sample)
+        work = partial(_passes, spec, calls, calls.of_items(chosen), concurrency, max_cost, progress)
+        passes = run_blocking(work)
+    sizes = np.frombuffer(calls.sizes, np.int64)
+    judges = {
+        name: _judge(timed, sum(slot.judge == name for slot in calls.slots), sizes)
+        for name, timed in passes.items()
+    }
+    every = [one for timed in passes.values() for one in timed]
+    costs = [one.cost for one in every]
+    warnings = [*intake.warnings, *people.warnings]
+    if any(one.throughput.calls < 2 * one.throughput.concurrency for one in every):
+        message = (
+            "The sample fills some passes less than twice, so they understate calls a second. Raise --sample."
+        )
+        warnings.append(Notice("small_sample", message))
+    result = Bench(
+        items=len(chosen),
+        dataset_items=len(calls.ids),
+        cost=None if None in costs else sum(filter(None, costs), 0.0),
+        judges=judges,
+        stops=list(dict.fromkeys(stop for one in every for stop in one.stops)),
+        warnings=warnings,
+    )
+    return result, _verdicts(spec, passes), people
+
+
+def _sample(calls: Calls, people: Dataset, size: int) -> Numbers:
+    labelled = set(people.labels["item_id"].unique().to_pylist())
+    order = np.lexsort(
+        (item_hashes(calls.ids, "order"), np.array([item not in labelled for item in calls.ids]))
+    )
+    chosen: Numbers = order[np.frombuffer(calls.sizes, np.int64)[order] > 0][:size]
+    if not len(chosen):
+        raise InputError("There is no item to judge, so there is nothing to measure.")
+    return chosen
+
+
+async def _passes(
+    spec: Spec,
+    calls: Calls,
+    numbers: Numbers,
+    levels: Sequence[int],
+    budget: float | None,
+    progress: Callable[[str], None] | None,
+) -> dict[str, list[TimedPass]]:
+    keys = read_keys(spec, lanes_of(spec))
+    passes: dict[str, list[TimedPass]] = {judge: [] for judge in spec.judges}
+    for judge, done in passes.items():
+        own = calls.by_judges(numbers, [judge])
+        for level in list[int | None](levels) or [None]:
+            if progress:
+                progress(f"{judge}: {len(own):,} calls{f' at concurrency {level}' if level else ''}")
+            done.append(await _time_pass(spec, calls, own, keys, level, budget))
+            if budget is not None:
+                budget -= pc.sum(done[-1].replies["charged"]).as_py() or 0.0
+            if done[-1].stops:
+                break
+    return passes
+
+
+def _judge(passes: list[TimedPass], calls_an_item: int, sizes: Numbers) -> JudgeBench:
+    best = max(passes, key=lambda one: one.throughput.calls_per_second)
+    # From the first pass, since later ones repeat its prompts and may be served from a prompt cache.
+    first, asked = passes[0], int(np.count_nonzero(sizes))
+    answered = len(first.answered)
+    an_item = first.cost / answered * calls_an_item if answered and first.cost is not None else None
+    return JudgeBench(
+        **asdict(best.throughput),
+        cost_per_1000_items=None if an_item is None else 1000 * an_item,
+        dataset_seconds=asked * calls_an_item / best.steady_rate if best.steady_rate else None,
+        dataset_cost=None if an_item is None else asked * an_item,
+        sweep=[one.throughput for one in passes],
+        kappa=None,
+    )
+
+
+def _verdicts(spec: Spec, passes: dict[str, list[TimedPass]]) -> Dataset:
+    rows = [
+        (row["item_id"], judge, criterion, "llm", 1, "original", label, "ok")
+        for judge, own in passes.items()
+        for row in own[0].answered.to_pylist()
+        if row["labels"] and row["trial"] == 1 and not row["swapped"]
+        for criterion, label in zip(spec.criteria, row["labels"], strict=True)
+        if label is not None
+    ]
+    labels = pa.Table.from_pylist(
+        [dict(zip(LABEL_SCHEMA.names, row, strict=True)) for row in rows], LABEL_SCHEMA
+    )
+    return Dataset(labels, pa.table({"item_id": labels["item_id"].unique()}), spec.scales)
+
+
 def _with_concurrency(spec: Spec, judge: str, concurrency: int | None) -> tuple[Spec, int]:
     own = spec.judges[judge]
     if own.provider is None:
@@ -48,14 +169,14 @@ def _with_concurrency(spec: Spec, judge: str, concurrency: int | None) -> tuple[
     return spec.model_copy(update={"providers": providers}), width
 
 
-async def measure(
+async def _time_pass(
     spec: Spec,
     calls: Calls,
     numbers: Numbers,
     keys: dict[str, Key],
     concurrency: int | None,
     budget: float | None,
-) -> Pass:
+) -> TimedPass:
     """`numbers` are calls of one judge."""
     spec, width = _with_concurrency(spec, calls.slots[numbers[0] % len(calls.slots)].judge, concurrency)
     (name,) = calls.by_lane(numbers)
@@ -86,7 +207,7 @@ async def measure(
         retry_share=sum(row["attempts"] > 1 for row in rows) / max(len(rows), 1),
     )
     if not answered:
-        return Pass(throughput, None, replies, engine.stops)
+        return TimedPass(throughput, None, replies, engine.stops)
     # Little's law, at a concurrency that the sample really reached and with retries taking a turn each.
     attempts = sum(row["attempts"] for row in rows) / len(rows)
     rates = [min(width, len(rows)) / max(float(np.mean(latencies)) * attempts, 1e-6)]
@@ -96,4 +217,4 @@ async def measure(
             throttle.requests.rate,
             throttle.tokens.rate / max((tokens or 0) / len(answered), 1),
         ]
-    return Pass(throughput, max(min(rates), throughput.calls_per_second), replies, engine.stops)
+    return TimedPass(throughput, max(min(rates), throughput.calls_per_second), replies, engine.stops)

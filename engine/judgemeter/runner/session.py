@@ -11,13 +11,11 @@ import pyarrow as pa
 from anyio.to_thread import run_sync
 
 from judgemeter.results.notice import Notice
-from judgemeter.results.run import EarlyStop, RunResult, Stop
-from judgemeter.runner.batch.sender import open_batches, outside_batches
-from judgemeter.runner.calls.calls import Calls, Numbers, lanes_of
+from judgemeter.results.run import RunResult, Stop
+from judgemeter.runner.batch.sender import open_batches
+from judgemeter.runner.calls.calls import Calls, Numbers
 from judgemeter.runner.calls.intake import Intake
 from judgemeter.runner.calls.preflight import check_judges
-from judgemeter.runner.calls.selection import Standing, chosen_items, fallback_calls, regular_calls
-from judgemeter.runner.early_stop import Rates, check_can_stop_early
 from judgemeter.runner.limits.spending import budget_left, check_prices_known
 from judgemeter.runner.options import Options
 from judgemeter.runner.record.describe import manifest_of
@@ -25,6 +23,8 @@ from judgemeter.runner.record.recorder import Recorder, Watcher
 from judgemeter.runner.record.reread import reread
 from judgemeter.runner.record.summary import judge_runs
 from judgemeter.runner.record.tally import Tally
+from judgemeter.runner.schedule.early_stop import check_can_stop_early
+from judgemeter.runner.schedule.schedule import Schedule
 from judgemeter.runner.send.api_keys import Key, read_keys
 from judgemeter.runner.send.engine import Job, Sender, open_engine
 from judgemeter.spec.model import Spec
@@ -59,92 +59,67 @@ async def run(
                 *people.warnings,
                 *unmatched_ids(people.items["item_id"], "[humans]", ids, "the items"),
             ]
-        session = _Session(spec, options, writer, calls, watcher)
-        await session.look_at_store()
-        warnings += session.damage()
-        keys = session.keys()
+        schedule = await run_sync(Schedule, spec, calls, options, out)
+        warnings += schedule.stored.replies.warnings
+        api_keys = read_keys(spec, schedule.lanes_with_work(BatchBook(out).open_records()))
         await run_sync(writer.commit, manifest)
-        await session.judge(keys)
+        session = _Session(spec, options, writer, calls, schedule, watcher)
+        await session.judge(api_keys)
         return await run_sync(session.finish, warnings, started)
 
 
 class _Session:
     def __init__(
-        self, spec: Spec, options: Options, writer: RunWriter, calls: Calls, watcher: Watcher | None
+        self,
+        spec: Spec,
+        options: Options,
+        writer: RunWriter,
+        calls: Calls,
+        schedule: Schedule,
+        watcher: Watcher | None,
     ) -> None:
-        self._spec, self._options, self._writer, self._calls = spec, options, writer, calls
-        self._items = chosen_items(
-            calls, options.shard, options.limit, shuffled=options.until_width is not None
-        )
-        self._wanted = regular_calls(spec, calls, self._items)
+        self._spec, self._options, self._writer = spec, options, writer
+        self._calls, self._schedule = calls, schedule
         self._book = BatchBook(writer.folder)
         self._recorder = Recorder(writer.appender, Tally(list(spec.judges)), watcher)
-        self._rates = (
-            None if options.until_width is None else Rates(spec, calls, self._items, options.until_width)
-        )
         self._stops: list[Stop] = []
-        self._standing: Standing
 
-    async def look_at_store(self) -> None:
-        await self._recorder.flush()
-        self._standing = await run_sync(lambda: Standing(self._calls, self._writer.replies()))
-
-    def damage(self) -> list[Notice]:
-        return self._standing.replies.warnings
-
-    def keys(self) -> dict[str, Key]:
-        """Only of the providers that have work, so a finished run resumes without any."""
-        lanes = set(self._calls.by_lane(self._standing.owed(self._wanted)))
-        lanes |= {record.provider for record in self._book.open_records()}
-        if lanes or len(self._owed_by_fallbacks(self._items)):
-            lanes |= {
-                lane for lane, judges in lanes_of(self._spec).items() if self._spec.fallbacks.keys() & judges
-            }
-        return read_keys(self._spec, [lane for lane in lanes_of(self._spec) if lane in lanes])
-
-    async def judge(self, keys: dict[str, Key]) -> None:
-        await self._read_stored_replies()
-        if not keys and self._rates is None:
+    async def judge(self, api_keys: dict[str, Key]) -> None:
+        options, calls, schedule, recorder = self._options, self._calls, self._schedule, self._recorder
+        # This ignores --limit, so that no reply keeps a verdict from an old parser.
+        own = calls.of_items(options.shard.select(calls.ids, np.arange(len(calls.ids))))
+        if await reread(self._spec, calls, own, schedule.stored, self._writer.appender):
+            await self._refresh()
+        if not api_keys and options.until_width is None:
             return
-        options, tally = self._options, self._recorder.tally
         if not options.batch and self._book.open_records():
-            async with self._batches(keys) as collector:
-                await self._recorder.during(collector, partial(collector.send, self._calls, self._wanted[:0]))
+            async with self._sender(api_keys, batch=True) as collector:
+                await recorder.during(collector, partial(collector.send, calls, own[:0]))
             self._stops += collector.stops
-            await self.look_at_store()
-        tally.begin(self._calls, self._wanted, self._standing)
+            await self._refresh()
+        recorder.tally.begin(calls, schedule.planned(schedule.items), schedule.stored)
         self._writer.appender.open()
-        async with self._sender(keys) as sender:
-            await self._recorder.during(sender, partial(self._send_all, sender))
+        async with self._sender(api_keys, batch=options.batch) as sender:
+            await recorder.during(sender, partial(self._send_all, sender))
         self._stops += sender.stops
 
-    async def _read_stored_replies(self) -> None:
-        """Whatever --limit says, so that no reply is left with an old reading."""
-        own = self._calls.of_items(chosen_items(self._calls, self._options.shard, None, shuffled=False))
-        if await reread(self._spec, self._calls, own, self._standing, self._writer.appender):
-            await self.look_at_store()
+    async def _refresh(self) -> None:
+        await self._recorder.flush()
+        await run_sync(self._schedule.refresh)
 
-    def _job(self, keys: dict[str, Key]) -> Job:
-        options, budget = self._options, None
+    @asynccontextmanager
+    async def _sender(self, api_keys: dict[str, Key], *, batch: bool) -> AsyncIterator[Sender]:
+        options, outbox, replies = self._options, self._recorder.outbox, self._schedule.stored.replies
+        budget = None
         if options.max_cost is not None:
-            budget = budget_left(
-                options.max_cost, options.shard, self._standing.replies, self._book.open_records()
-            )
-        return Job(self._spec, keys, 1 / options.shard.count, budget)
-
-    @asynccontextmanager
-    async def _batches(self, keys: dict[str, Key]) -> AsyncIterator[Sender]:
-        job, stored = self._job(keys), self._standing.replies
-        async with open_batches(job, self._options, self._book, self._recorder, stored) as sender:
-            yield sender
-
-    @asynccontextmanager
-    async def _sender(self, keys: dict[str, Key]) -> AsyncIterator[Sender]:
-        options, outbox = self._options, self._recorder.outbox
-        if options.ray is None and (options.workers or 1) == 1:
+            budget = budget_left(options.max_cost, options.shard, replies, self._book.open_records())
+        job = Job(self._spec, api_keys, 1 / options.shard.count, budget)
+        if batch or (options.ray is None and (options.workers or 1) == 1):
             async with (
-                self._batches(keys) if options.batch else open_engine(self._job(keys), outbox) as sender
-            ):
+                open_batches(job, options, self._book, self._recorder, replies)
+                if batch
+                else open_engine(job, outbox)
+            ) as sender:
                 yield sender
             return
         from judgemeter.runner.workers.fleet import Fleet
@@ -157,46 +132,39 @@ class _Session:
 
             workers = ray_workers(options.ray, options.workers)
         with workers as handles:
-            yield Fleet(self._job(keys), handles, outbox)
+            yield Fleet(job, handles, outbox)
 
     async def _send_all(self, sender: Sender) -> None:
-        if self._rates is None:
-            await self._send_items(sender, self._items)
-            return
-        while len(items := self._rates.next_round()):
-            await self._send_items(sender, items)
+        for items in self._schedule.rounds():
+            await self._send(sender, self._schedule.pending(items))
+            for numbers in self._schedule.follow_ups(items):
+                # A spent budget or an unfinished batch is not a judge's failure, so it passes no item on.
+                if any(stop.reason != "provider" for stop in (*self._stops, *sender.stops)):
+                    break
+                self._recorder.tally.expect(self._calls, numbers)
+                await self._send(sender, numbers)
             if sender.stops or self._recorder.halted:
                 return
-            self._rates.count(items, self._standing)
-
-    async def _send_items(self, sender: Sender, items: Numbers) -> None:
-        await self._send(sender, self._standing.owed(regular_calls(self._spec, self._calls, items)))
-        # A spent budget or a batch that has not ended is no failure of the primary judge.
-        if any(stop.reason != "provider" for stop in (*self._stops, *sender.stops)):
-            return
-        if len(owed := self._owed_by_fallbacks(items)):
-            self._recorder.tally.expect(self._calls, owed)
-            await self._send(sender, owed)
 
     async def _send(self, sender: Sender, numbers: Numbers) -> None:
         if self._recorder.halted or not (len(numbers) or self._options.batch):
             return
-        await sender.send(self._calls, outside_batches(self._book, self._calls, numbers))
+        await sender.send(self._calls, self._schedule.outside_batches(numbers, self._book.open_records()))
         if not self._recorder.halted:
-            await self.look_at_store()
-
-    def _owed_by_fallbacks(self, items: Numbers) -> Numbers:
-        return self._standing.owed(fallback_calls(self._spec, self._calls, items, self._standing))
+            await self._refresh()
 
     def finish(self, warnings: list[Notice], started: float) -> RunResult:
         self._writer.appender.close()
-        standing, rates = self._standing, self._rates
-        items = self._items[: rates.judged] if rates and not self._stops else self._items
-        regular = regular_calls(self._spec, self._calls, items)
-        asked = np.union1d(regular, fallback_calls(self._spec, self._calls, items, standing))
-        judges = judge_runs(self._spec, self._calls, items, asked, standing, self._recorder.tally)
-        remaining = len(standing.owed(asked))
-        cost, limit = standing.replies.cost(), self._options.max_cost
+        schedule, tally = self._schedule, self._recorder.tally
+        stored, rates, items, early_stop = schedule.stored, schedule.flag_rates, schedule.items, None
+        if rates is not None:
+            items, spared = np.split(items, [len(items) if self._stops else rates.judged])
+            saved = schedule.pending(spared)
+            early_stop = rates.result(len(saved), tally.likely_cost(self._calls, saved))
+        required = schedule.required(items)
+        judges = judge_runs(self._spec, self._calls, items, required, stored, tally)
+        remaining = len(stored.unanswered(required))
+        cost, limit = stored.replies.cost(), self._options.max_cost
         if cost is not None and limit is not None and cost > limit * (1 + 1e-9):
             remedy = "Only an output cap in a judge's params makes it a hard bound."
             warnings.append(
@@ -213,14 +181,7 @@ class _Session:
             judges=judges,
             stops=self._stops,
             warnings=warnings,
-            early_stop=self._early_stop(),
+            early_stop=early_stop,
         )
-        self._writer.tidy(standing.replies)
+        self._writer.tidy(stored.replies)
         return result
-
-    def _early_stop(self) -> EarlyStop | None:
-        if self._rates is None:
-            return None
-        later = regular_calls(self._spec, self._calls, self._items[self._rates.judged :])
-        saved = later[:0] if self._stops else self._standing.owed(later)
-        return self._rates.result(len(saved), self._recorder.tally.likely_cost(self._calls, saved))

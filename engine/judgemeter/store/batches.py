@@ -1,11 +1,13 @@
 """Records of the batches at a provider. One is written before its batch is submitted, and again after."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 
 import orjson
+import pyarrow as pa
 
 from judgemeter.errors import InputError
+from judgemeter.store.rows import KEY
 from judgemeter.tables.atomic import replacing
 
 
@@ -26,6 +28,10 @@ class BatchRecord:
     id: str | None = None
 
 
+def call_keys(records: list[BatchRecord]) -> pa.Array:
+    return pa.array([bytes.fromhex(call[0]) for record in records for call in record.calls], KEY)
+
+
 class BatchBook:
     def __init__(self, run: Path) -> None:
         self._folder = run / "batches"
@@ -34,7 +40,10 @@ class BatchBook:
         records = []
         for path in sorted(self._folder.glob("*.json")):
             try:
-                records.append(BatchRecord(**orjson.loads(path.read_bytes())))
+                data = orjson.loads(path.read_bytes())
+                records.append(
+                    BatchRecord(**{f.name: data[f.name] for f in fields(BatchRecord) if f.name in data})
+                )
             except FileNotFoundError:  # another shard has just collected it
                 continue
             except (ValueError, TypeError):

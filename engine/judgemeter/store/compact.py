@@ -2,13 +2,14 @@
 
 import shutil
 from contextlib import suppress
+from functools import reduce
 from pathlib import Path
 
 import pyarrow as pa
 
 from judgemeter.store.files import parquet_writer
 from judgemeter.store.replies import ReplyFile
-from judgemeter.store.rows import REPLY_SCHEMA
+from judgemeter.store.rows import REPLY_SCHEMA, conform, widened
 from judgemeter.tables.atomic import replacing
 
 _GROUP_BYTES = 4 << 20
@@ -17,14 +18,16 @@ _GROUP_BYTES = 4 << 20
 def compact(path: Path) -> None:
     """Also mends a damaged Parquet file. A damaged original is kept under another name."""
     source, target = ReplyFile(path), path.with_suffix(".parquet")
-    rows = 0
+    pieces = [(piece, table.schema) for piece, table in source.pieces() if len(table)]
+    # Columns that a later release added are kept.
+    schema = reduce(widened, (own for _, own in pieces), REPLY_SCHEMA)
     with replacing(target) as draft:
-        with parquet_writer(draft, REPLY_SCHEMA) as writer:
+        with parquet_writer(draft, schema) as writer:
             waiting: list[pa.Table] = []
             size = 0
-            for _, table in source.pieces(REPLY_SCHEMA.names):
-                waiting.append(table)
-                rows, size = rows + len(table), size + table.get_total_buffer_size()
+            for piece, _ in pieces:
+                waiting.append(conform(piece(None), schema))
+                size += waiting[-1].get_total_buffer_size()
                 if size >= _GROUP_BYTES:
                     writer.write_table(pa.concat_tables(waiting))
                     waiting, size = [], 0
@@ -36,5 +39,5 @@ def compact(path: Path) -> None:
     with suppress(OSError):
         if path != target:
             path.unlink()
-        if not rows:
+        if not pieces:
             target.unlink()

@@ -1,5 +1,6 @@
 """The store's Parquet settings, and what its file errors mean."""
 
+import base64
 import os
 from pathlib import Path
 
@@ -20,13 +21,16 @@ def parquet_writer(file: Path, schema: pa.Schema) -> pq.ParquetWriter:
     )
 
 
-def write_parquet(file: Path, table: pa.Table) -> None:
-    with parquet_writer(file, table.schema) as writer:
-        writer.write_table(table)
-
-
 def open_parquet(file: Path) -> pq.ParquetFile:
     return pq.ParquetFile(file, page_checksum_verification=True, pre_buffer=False)
+
+
+def check_column_names(file: pq.ParquetFile) -> None:
+    """The footer has no checksum, but Arrow writes the names twice. A damaged name must not read as null."""
+    if copy := (file.metadata.metadata or {}).get(b"ARROW:schema"):
+        names = pa.ipc.read_schema(pa.py_buffer(base64.b64decode(copy))).names
+        if names != file.schema_arrow.names:
+            raise ValueError("a column's name is damaged")
 
 
 def is_damage(error: Exception) -> bool:

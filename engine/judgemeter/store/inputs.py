@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from judgemeter.store.files import is_damage, open_parquet, parquet_writer, write_parquet
+from judgemeter.store.files import is_damage, open_parquet, parquet_writer
 from judgemeter.store.manifest import damaged_inputs
 from judgemeter.tables.atomic import sync_file
 from judgemeter.tables.schema import POLICY_COLUMNS
@@ -33,7 +33,8 @@ class InputsDraft:
         self._items.write_table(pa.Table.from_arrays(columns, schema=ITEM_SCHEMA))
 
     def add_table(self, name: str, table: pa.Table) -> None:
-        write_parquet(self.folder / f"{name}.parquet", table)
+        with parquet_writer(self.folder / f"{name}.parquet", table.schema) as writer:
+            writer.write_table(table)
 
     def close(self) -> None:
         self._items.close()

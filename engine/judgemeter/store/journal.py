@@ -53,7 +53,8 @@ class JournalScan:
     frames: list[tuple[int, int]] = field(default_factory=list)
     damaged: bool = False
 
-    def read(self, place: int) -> pa.Table:
+    def read(self, place: int, columns: list[str] | None = None) -> pa.Table:
+        """A frame is always read whole, whichever `columns` are wanted."""
         start, size = self.frames[place]
         return pa.ipc.open_stream(self.file.read_at(size, start)).read_all()
 

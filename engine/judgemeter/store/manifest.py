@@ -1,16 +1,17 @@
 """The manifest: what a run directory holds, and under which spec. It holds no secret."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import orjson
 
 from judgemeter.errors import InputError
-from judgemeter.spec.fingerprint import digest
 from judgemeter.spec.scale import Scale
 from judgemeter.tables.atomic import replacing
 from judgemeter.tables.dataset import Design, JudgeInfo
+
+T = TypeVar("T")
 
 FORMAT = 1
 MANIFEST = "manifest.json"
@@ -40,20 +41,54 @@ class Manifest:
     # The folder of the items, the calls' keys and the people's labels.
     inputs: str = ""
 
-    def to_json(self) -> dict[str, Any]:
-        return {"format": FORMAT, **asdict(self), "slots": [slot._asdict() for slot in self.slots]}
-
     def same_calls(self, other: "Manifest") -> bool:
-        return (self.inputs, self.reader, digest(self.slots)) == (
-            other.inputs,
-            other.reader,
-            digest(other.slots),
-        )
+        return (self.inputs, self.reader, self.slots) == (other.inputs, other.reader, other.slots)
+
+
+# The fields that are stored, so that a change to one of these classes cannot change the format unnoticed.
+# A new field needs a default, which older manifests get. Raise FORMAT only if older releases would misread.
+STORED_FIELDS: dict[type, tuple[str, ...]] = {
+    Manifest: (
+        "spec",
+        "slots",
+        "scales",
+        "extras",
+        "judges",
+        "design",
+        "reader",
+        "policy",
+        "record",
+        "inputs",
+    ),
+    Slot: ("judge", "trial", "swapped"),
+    Scale: ("labels", "ordered", "weights", "flag", "tolerance", "not_applicable"),
+    JudgeInfo: (
+        "model",
+        "models_served",
+        "rubric_version",
+        "fingerprint",
+        "fingerprints",
+        "family",
+        "fallback_for",
+    ),
+    Design: ("stratum", "cluster", "sample_weight", "author", "sampled", "pair", "swaps"),
+}
+
+
+def _encode(value: object) -> dict[str, Any]:
+    return {name: getattr(value, name) for name in STORED_FIELDS[type(value)]}
+
+
+def _decode(kind: type[T], data: dict[str, Any], **decoded: Any) -> T:
+    """Ignores unknown keys, which a later release may have added."""
+    known = {name: value for name, value in data.items() if name in STORED_FIELDS[kind]}
+    return kind(**{name: tuple(v) if isinstance(v, list) else v for name, v in known.items()} | decoded)
 
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:
+    options = orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE | orjson.OPT_PASSTHROUGH_DATACLASS
     with replacing(folder / MANIFEST) as draft:
-        draft.write_bytes(orjson.dumps(manifest.to_json(), option=orjson.OPT_INDENT_2) + b"\n")
+        draft.write_bytes(orjson.dumps({"format": FORMAT, **_encode(manifest)}, _encode, options))
 
 
 def read_manifest(folder: Path) -> Manifest:
@@ -64,16 +99,14 @@ def read_manifest(folder: Path) -> Manifest:
         data = orjson.loads(file.read_bytes())
         if data["format"] > FORMAT:
             raise NewerFormatError(f"{file} has format {data['format']}, which is newer. Upgrade judgemeter.")
-        return Manifest(
-            spec=data["spec"],
-            slots=[Slot(**slot) for slot in data["slots"]],
-            scales={name: Scale(**_tupled(scale)) for name, scale in data["scales"].items()},
+        return _decode(
+            Manifest,
+            data,
+            slots=[_decode(Slot, slot) for slot in data["slots"]],
+            scales={name: _decode(Scale, scale) for name, scale in data["scales"].items()},
             extras=data["extras"],
-            judges={name: JudgeInfo(**_tupled(judge)) for name, judge in data["judges"].items()},
-            design=Design(**_tupled(data["design"])),
-            reader=data["reader"],
-            policy=data["policy"],
-            record=data["record"],
+            judges={name: _decode(JudgeInfo, judge) for name, judge in data["judges"].items()},
+            design=_decode(Design, data["design"]),
             inputs=Path(data["inputs"]).name,
         )
     except (ValueError, KeyError, TypeError, AttributeError):
@@ -86,7 +119,3 @@ class NewerFormatError(InputError):
 
 def damaged_inputs(file: Path) -> InputError:
     return InputError(f"{file} is damaged or missing. `judgemeter run` writes it anew and keeps the replies.")
-
-
-def _tupled(fields: dict[str, Any]) -> dict[str, Any]:
-    return {name: tuple(value) if isinstance(value, list) else value for name, value in fields.items()}

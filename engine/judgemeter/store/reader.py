@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from judgemeter.results.notice import Notice
 from judgemeter.store.label_rows import StoredRun
 from judgemeter.store.manifest import MANIFEST
+from judgemeter.store.rows import conform
 from judgemeter.store.shard import Shard, shards_of
 from judgemeter.tables.cells import cell_text
 from judgemeter.tables.dataset import Dataset, JudgeInfo, Texts
@@ -50,12 +51,7 @@ def export_tables(run: StoredRun) -> Iterator[pa.Table]:
     for table in run.label_tables(run.calls(), whole=True):
         yield table
     if run.inputs.has("humans"):
-        people = run.inputs.table("humans")
-        columns = [
-            people[field.name] if field.name in people.column_names else pa.nulls(len(people), field.type)
-            for field in table.schema
-        ]
-        yield pa.Table.from_arrays(columns, schema=table.schema)
+        yield conform(run.inputs.table("humans"), table.schema)
 
 
 def run_warnings(run: StoredRun) -> list[Notice]:

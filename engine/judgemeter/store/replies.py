@@ -1,6 +1,7 @@
 """Every stored reply of a run, read a piece at a time from journals and Parquet files."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -12,14 +13,13 @@ from numpy.typing import NDArray
 
 from judgemeter.results.notice import Notice
 from judgemeter.store import journal
-from judgemeter.store.files import is_damage, open_parquet
-from judgemeter.store.rows import REPLY_SCHEMA
+from judgemeter.store.files import check_column_names, is_damage, open_parquet
+from judgemeter.store.rows import REPLY_SCHEMA, conform, widened
 
-Piece = Callable[[Sequence[str]], pa.Table]
+# Reads one journal frame or Parquet row group: at least the named columns that it has, or all for None.
+Piece = Callable[[list[str] | None], pa.Table]
 
 REPLIES = "replies"
-
-_INDEX_COLUMNS = ("key", "status", "revision", "time", "cost", "charged", "reader", "model_served")
 
 
 @dataclass
@@ -29,8 +29,17 @@ class ReplyFile:
     # What the budget counted for the calls in this file.
     charged: float = 0.0
 
-    def pieces(self, columns: Sequence[str]) -> Iterator[tuple[Piece, pa.Table]]:
-        """Each sound piece: a way to read it again, and its `columns`. Sets `damaged` on the way."""
+    def pieces(self) -> Iterator[tuple[Piece, pa.Table]]:
+        """Yields each undamaged piece with its rows, unknown columns included, and sets `damaged`."""
+        for piece in self._list_pieces():
+            with self._noting_damage():
+                # Every column is read, so that a damaged reply is found now and its call is made again.
+                table = piece(None)
+                if not {"key", "status"} <= set(table.column_names):
+                    raise ValueError("these rows are not replies")
+                yield piece, conform(table, widened(REPLY_SCHEMA, table.schema))
+
+    def _list_pieces(self) -> list[Piece]:
         if self.path.suffix == ".journal":
             try:
                 found = journal.scan(self.path)
@@ -38,38 +47,25 @@ class ReplyFile:
                 self.path = self.path.with_suffix(".parquet")
             else:
                 self.damaged = found.damaged
-                for place in range(len(found.frames)):
-                    piece = partial(_read_frame, found, place)
-                    yield piece, piece(columns)
-                return
-        yield from self._row_groups(columns)
+                return [partial(found.read, place) for place in range(len(found.frames))]
+        with self._noting_damage(), open_parquet(self.path) as file:
+            check_column_names(file)
+            return [partial(_read_group, self.path, place) for place in range(file.num_row_groups)]
+        return []
 
-    def _row_groups(self, columns: Sequence[str]) -> Iterator[tuple[Piece, pa.Table]]:
-        groups, place = 1, 0
-        while place < groups:
-            try:
-                with open_parquet(self.path) as file:
-                    groups = file.num_row_groups
-                    # Every column is read, so that a damaged reply is found now and asked again.
-                    table = file.read_row_group(place, use_threads=False).cast(REPLY_SCHEMA)
-            except (OSError, ValueError, pa.ArrowException) as error:
-                if not is_damage(error):
-                    raise
-                self.damaged = True
-            else:
-                yield partial(_read_group, self.path, place), table.select(columns)
-            place += 1
+    @contextmanager
+    def _noting_damage(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, ValueError, pa.ArrowException) as error:
+            if not is_damage(error):
+                raise
+            self.damaged = True
 
 
-def _read_frame(found: journal.JournalScan, place: int, columns: Sequence[str]) -> pa.Table:
-    table = found.read(place).select(columns)
-    # A copy, so that a few columns do not keep the whole frame in memory.
-    return table.take(np.arange(len(table)))
-
-
-def _read_group(path: Path, place: int, columns: Sequence[str]) -> pa.Table:
+def _read_group(path: Path, place: int, columns: list[str] | None) -> pa.Table:
     with open_parquet(path) as file:
-        return file.read_row_group(place, columns=list(columns), use_threads=False).select(columns)
+        return file.read_row_group(place, columns=columns, use_threads=False)
 
 
 def reply_files(run: Path) -> list[ReplyFile]:
@@ -83,17 +79,17 @@ def reply_files(run: Path) -> list[ReplyFile]:
 class Replies:
     """An index of the stored replies. A reply's position is its place among all of them."""
 
-    def __init__(self, run: Path) -> None:
-        self.files = reply_files(run)
+    def __init__(self, run: Path | None) -> None:
+        self.files = reply_files(run) if run else []
         self._pieces: list[Piece] = []
         tables = []
         for file in self.files:
-            for piece, table in file.pieces(_INDEX_COLUMNS):
+            for piece, table in file.pieces():
                 self._pieces.append(piece)
-                tables.append(_lean(table))
-                file.charged += pc.sum(table["charged"]).as_py() or 0.0
+                tables.append(_index_of(table))
+                file.charged += pc.sum(pc.coalesce(table["charged"], table["cost"])).as_py() or 0.0
         self._starts = np.cumsum([0, *map(len, tables)])
-        self.index = pa.concat_tables(tables or [_lean(REPLY_SCHEMA.empty_table())])
+        self.index = pa.concat_tables(tables or [_index_of(REPLY_SCHEMA.empty_table())])
 
     @property
     def warnings(self) -> list[Notice]:
@@ -122,10 +118,11 @@ class Replies:
         """The rows at `positions`, in that order; all null for -1. Only their pieces are read."""
         wanted = np.unique(positions[positions >= 0])
         bounds = np.searchsorted(wanted, self._starts)
-        parts = [REPLY_SCHEMA.empty_table().select(columns)]
+        schema = pa.schema(map(REPLY_SCHEMA.field, columns))
+        parts = [schema.empty_table()]
         for place in np.flatnonzero(np.diff(bounds)):
             rows = wanted[bounds[place] : bounds[place + 1]] - self._starts[place]
-            parts.append(self._pieces[place](columns).take(rows))
+            parts.append(conform(self._pieces[place](schema.names), schema).take(rows))
         return pa.concat_tables(parts).take(pa.array(np.searchsorted(wanted, positions), mask=positions < 0))
 
     def answered(self, positions: NDArray[np.int64]) -> NDArray[np.bool_]:
@@ -146,7 +143,10 @@ class Replies:
         return float(np.nansum(costs[first | priced_later]))
 
 
-def _lean(table: pa.Table) -> pa.Table:
-    columns = {name: table[name] for name in ("key", "revision", "time", "cost", "charged")}
+def _index_of(table: pa.Table) -> pa.Table:
+    # `take` makes a copy, so that these few columns do not keep a whole journal frame in memory.
+    index = table.select(["key", "time", "cost", "charged", "revision"]).take(np.arange(len(table)))
+    columns = {name: index[name] for name in index.column_names}
     columns |= {name: table[name].dictionary_encode() for name in ("reader", "model_served")}
-    return pa.table(columns | {"failed": pc.equal(table["status"], "failed")})
+    columns |= {"revision": index["revision"].fill_null(0), "failed": pc.equal(table["status"], "failed")}
+    return pa.table(columns)

@@ -1,57 +1,73 @@
-"""One row for each finished call, in the journal and in Parquet alike."""
+"""The stored row of a finished call, which is the same in journals and in Parquet files."""
 
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass, fields
+from operator import attrgetter
+from typing import Annotated, Any, get_args
 
 import pyarrow as pa
 
 KEY = pa.binary(16)
-_TEXTS = pa.list_(pa.string())
-
-REPLY_SCHEMA = pa.schema(
-    [
-        ("key", KEY),
-        ("item_id", pa.string()),
-        ("judge", pa.string()),
-        ("trial", pa.int32()),
-        ("swapped", pa.bool_()),
-        ("status", pa.string()),  # answered, refused, truncated or failed
-        ("detail", pa.string()),
-        ("reply", pa.string()),
-        ("model_served", pa.string()),
-        ("latency", pa.float64()),
-        ("attempts", pa.int32()),
-        ("time", pa.float64()),
-        # What was paid. `charged` is what the budget counted: the cost, or an estimate where that is unknown.
-        ("input_tokens", pa.int64()),
-        ("output_tokens", pa.int64()),
-        ("cache_read_tokens", pa.int64()),
-        ("cache_write_tokens", pa.int64()),
-        ("reasoning_tokens", pa.int64()),
-        ("usage", pa.binary()),
-        ("cost", pa.float64()),
-        ("charged", pa.float64()),
-        # How the reply was read. A new reading or a first price appends a copy with a higher revision.
-        ("revision", pa.int32()),
-        ("reader", pa.string()),
-        ("labels", _TEXTS),
-        ("problems", _TEXTS),
-        ("rationale", pa.string()),
-        ("extras", _TEXTS),
-        ("quote_found", pa.bool_()),
-    ]
-)
-
-# The values of REPLY_SCHEMA in order. A plain tuple, since one is built for every call.
-Row = tuple[Any, ...]
+_Text = Annotated[str | None, pa.string()]
+_Texts = Annotated[list[str | None] | None, pa.list_(pa.string())]
+_Tokens = Annotated[int | None, pa.int64()]
+_Float = Annotated[float | None, pa.float64()]
 
 
-def to_batch(rows: Sequence[Row]) -> pa.RecordBatch:
-    columns = [
-        _column(values, field.type)
-        for values, field in zip(zip(*rows, strict=True), REPLY_SCHEMA, strict=True)
-    ]
-    return pa.RecordBatch.from_arrays(columns, schema=REPLY_SCHEMA)
+@dataclass(slots=True)
+class ReplyRow:
+    """Each field is a column. To add one, add a field with a default; older files read it as null."""
+
+    key: Annotated[bytes, KEY]
+    item_id: _Text
+    judge: _Text
+    trial: Annotated[int, pa.int32()]
+    swapped: Annotated[bool, pa.bool_()]
+    status: _Text = "failed"  # answered, refused, truncated or failed
+    detail: _Text = None
+    reply: _Text = None
+    model_served: _Text = None
+    latency: _Float = None
+    attempts: Annotated[int, pa.int32()] = 0
+    time: _Float = None
+    input_tokens: _Tokens = None
+    output_tokens: _Tokens = None
+    cache_read_tokens: _Tokens = None
+    cache_write_tokens: _Tokens = None
+    reasoning_tokens: _Tokens = None
+    usage: Annotated[bytes | None, pa.binary()] = None  # the provider's own usage object, as JSON
+    cost: _Float = None
+    charged: _Float = 0.0  # what the budget counted: the cost, or an estimate if the cost is unknown
+    # Parsing a reply again, or pricing it late, appends a copy of its row with a higher revision.
+    revision: Annotated[int, pa.int32()] = 0
+    reader: _Text = None  # the fingerprint of the parser that filled the fields below
+    labels: _Texts = None
+    problems: _Texts = None
+    rationale: _Text = None
+    extras: _Texts = None
+    quote_found: Annotated[bool | None, pa.bool_()] = None
+
+
+REPLY_SCHEMA = pa.schema([(column.name, get_args(column.type)[1]) for column in fields(ReplyRow)])
+_VALUES = attrgetter(*REPLY_SCHEMA.names)
+
+
+def to_batch(rows: Sequence[ReplyRow]) -> pa.RecordBatch:
+    columns = map(_column, zip(*map(_VALUES, rows), strict=True), REPLY_SCHEMA.types)
+    return pa.RecordBatch.from_arrays(list(columns), schema=REPLY_SCHEMA)
+
+
+def conform(table: pa.Table, schema: pa.Schema) -> pa.Table:
+    """Selects the columns of `schema` by name. A column that `table` lacks is null."""
+    present = set(table.column_names)
+    columns = [table[c.name] if c.name in present else pa.nulls(len(table), c.type) for c in schema]
+    return pa.Table.from_arrays(columns, schema=schema)
+
+
+def widened(schema: pa.Schema, other: pa.Schema) -> pa.Schema:
+    """`schema`, followed by the columns that only `other` has."""
+    known = set(schema.names)
+    return pa.schema([*schema, *((c.name, c.type) for c in other if c.name not in known)])
 
 
 def _column(values: Sequence[Any], kind: pa.DataType) -> pa.Array:

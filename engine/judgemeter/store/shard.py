@@ -42,6 +42,10 @@ class Shard:
         found = re.search(r"(\d+)-of-(\d+)", name)
         return cls(int(found[1]), int(found[2])) if found else cls()
 
+    def select(self, ids: Iterable[str], items: NDArray[np.int64]) -> NDArray[np.int64]:
+        """Those of `items`, given as places in `ids`, that belong to this shard."""
+        return items if self.count == 1 else items[shards_of(ids, self.count)[items] == self.index]
+
     @property
     def name(self) -> str:
         return f"{self.index}-of-{self.count}"

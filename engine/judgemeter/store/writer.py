@@ -26,9 +26,6 @@ class RunWriter:
         shutil.rmtree(draft, ignore_errors=True)
         self.draft = InputsDraft(draft)
 
-    def replies(self) -> Replies:
-        return Replies(self.folder)
-
     def commit(self, manifest: Manifest) -> None:
         """Makes the drafted inputs the run's. The manifest is written last, so a crash changes nothing."""
         manifest = replace(manifest, inputs=self.draft.seal())

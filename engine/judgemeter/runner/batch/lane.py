@@ -8,18 +8,17 @@ from contextlib import aclosing
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from judgemeter.providers.batch.base import BatchState
 from judgemeter.providers.wire import Fault, Reply
 from judgemeter.runner.batch.client import BatchClient, BatchGoneError
 from judgemeter.runner.calls.calls import Call, Calls, Numbers
+from judgemeter.runner.options import Options
 from judgemeter.runner.record.recorder import Recorder
 from judgemeter.runner.send.outbox import Bill
-from judgemeter.store.batches import BatchBook, BatchRecord
+from judgemeter.store.batches import BatchBook, BatchRecord, call_keys
 from judgemeter.store.replies import Replies
-from judgemeter.store.rows import KEY
 
 # How often a call that expired or errored is put into a batch by one command.
 _MOST_SUBMISSIONS = 4
@@ -30,36 +29,27 @@ _MOST_TOP_UPS = 2
 
 
 @dataclass
-class Purse:
-    """The dollars that batches may still commit."""
-
-    left: float
-
-
-@dataclass(frozen=True)
-class Desk:
-    """What the lanes of one command share. `stored` is the store as the command found it."""
+class BatchContext:
+    """What the batch lanes of one command share."""
 
     book: BatchBook
     recorder: Recorder
-    stored: Replies
-    purse: Purse
-    resubmit: bool
-
-
-def keys_of(records: list[BatchRecord]) -> pa.Array:
-    return pa.array([bytes.fromhex(call[0]) for record in records for call in record.calls], KEY)
+    stored: Replies  # as they were when the command began
+    budget_left: float
+    options: Options
 
 
 class BatchLane:
-    def __init__(self, client: BatchClient, desk: Desk, calls: Calls, template: BatchRecord) -> None:
+    def __init__(
+        self, client: BatchClient, context: BatchContext, calls: Calls, template: BatchRecord
+    ) -> None:
         """`template` is a record of this judge without calls."""
         self.open: list[BatchRecord] = []
         self.doubts: list[str] = []
         self.waiting: Numbers = np.empty(0, np.int64)
         self.out_of_money = False
         self.stopped: Fault | None = None
-        self._client, self._desk, self._calls, self._template = client, desk, calls, template
+        self._client, self._context, self._calls, self._template = client, context, calls, template
         self._submissions: Counter[bytes] = Counter()
         self._turned_away = self._top_ups = 0
         self._queue_full = False
@@ -80,17 +70,17 @@ class BatchLane:
             file_id = await self._client.upload(lines)
             entries = [(call.key.hex(), call.item_id, call.trial, call.swapped) for call in calls]
             record = replace(self._template, token=token, created=time.time(), held=held, calls=entries)
-            self._desk.book.write(record)
+            self._context.book.write(record)
             outcome = await self._client.create(lines, file_id, token)
             if isinstance(outcome, BatchState):
                 record = self._confirm(record, outcome)
             elif outcome.action != "retry":
-                self._desk.book.remove(record)
+                self._context.book.remove(record)
                 self._note_refusal(outcome)
                 return
             self.open.append(record)
             self.waiting = self.waiting[len(calls) :]
-            self._desk.purse.left -= held
+            self._context.budget_left -= held
 
     def _fill(self, token: str) -> tuple[list[Call], list[bytes], float]:
         judge, api = self._client.judge, self._client.api
@@ -101,7 +91,7 @@ class BatchLane:
             body = judge.body(call.prompt)
             line = api.line(f"{token}-{len(lines)}", body)
             likely, most = judge.quote(len(body))
-            self.out_of_money = held + (most if lines or self.open else likely) > self._desk.purse.left
+            self.out_of_money = held + (most if lines or self.open else likely) > self._context.budget_left
             if self.out_of_money or (lines and size + len(line) > api.max_bytes):
                 break
             calls.append(call)
@@ -118,7 +108,7 @@ class BatchLane:
 
     def _confirm(self, record: BatchRecord, state: BatchState) -> BatchRecord:
         record = replace(record, id=state.id)
-        self._desk.book.write(record)
+        self._context.book.write(record)
         return record
 
     async def collect(self) -> None:
@@ -140,8 +130,8 @@ class BatchLane:
         if not short:
             faults = dict.fromkeys(absent, state.fault or Fault("retry", "the batch has no result for it"))
             self._wait_again(numbers[list(self._worth_another_try(record, faults, numbers))])
-        await self._desk.recorder.flush()
-        if self._desk.recorder.appender.full:
+        await self._context.recorder.flush()
+        if self._context.recorder.appender.full:
             return
         if short:
             self._doubt(record, absent, f"has ended, but its results lack {len(absent):,} calls")
@@ -154,7 +144,7 @@ class BatchLane:
 
     def _doubt(self, record: BatchRecord, places: list[int], problem: str) -> None:
         """These calls may be paid for, so they are made again only when the user says so."""
-        if self._desk.resubmit:
+        if self._context.options.resubmit:
             self._close(record)
             self._wait_again(self._numbers(record)[places])
             return
@@ -163,8 +153,8 @@ class BatchLane:
         self.doubts.append(f"Batch {name} ({record.judge}) {problem}.")
 
     def _close(self, record: BatchRecord) -> None:
-        self._desk.book.remove(record)
-        self._desk.purse.left += record.held
+        self._context.book.remove(record)
+        self._context.budget_left += record.held
         self._forget(record)
 
     def _forget(self, record: BatchRecord) -> None:
@@ -202,7 +192,7 @@ class BatchLane:
 
     def _numbers(self, record: BatchRecord) -> Numbers:
         """Each call's number; -1 for one that an edit of the spec has superseded."""
-        numbers: Numbers = pc.index_in(keys_of([record]), self._calls.keys).fill_null(-1).to_numpy()
+        numbers: Numbers = pc.index_in(call_keys([record]), self._calls.keys).fill_null(-1).to_numpy()
         return numbers.astype(np.int64)
 
     def _wait_again(self, numbers: Numbers) -> None:
@@ -210,8 +200,10 @@ class BatchLane:
 
     def _unstored(self, record: BatchRecord) -> list[int]:
         """An earlier command may have been killed halfway through the results."""
-        stored = self._desk.stored
-        return [int(place) for place in np.flatnonzero(~stored.answered(stored.positions(keys_of([record]))))]
+        stored = self._context.stored
+        return [
+            int(place) for place in np.flatnonzero(~stored.answered(stored.positions(call_keys([record]))))
+        ]
 
     async def _store(
         self, record: BatchRecord, state: BatchState, numbers: Numbers
@@ -229,9 +221,11 @@ class BatchLane:
                 else:
                     call = self._call(record, place, numbers)
                     bill = self._bill(record, call, outcome)
-                    await self._desk.recorder.outbox.answered(call, outcome, bill, self._client.judge.reader)
+                    await self._context.recorder.outbox.answered(
+                        call, outcome, bill, self._client.judge.reader
+                    )
                 if len(places) % _FLUSH_EVERY == 0:
-                    await self._desk.recorder.flush()
+                    await self._context.recorder.flush()
         return faults, list(places.values())
 
     def _call(self, record: BatchRecord, place: int, numbers: Numbers) -> Call:
@@ -246,7 +240,7 @@ class BatchLane:
             return bill
         cost = judge.cost(outcome) if record.model == self._template.model else None
         bill.add(outcome.usage, cost, record.held / len(record.calls) if cost is None else cost)
-        self._desk.purse.left -= bill.charged
+        self._context.budget_left -= bill.charged
         if outcome.usage is not None and call.prompt:
             judge.gauge.observe(len(judge.body(call.prompt)), outcome.usage)
         return bill
@@ -254,7 +248,10 @@ class BatchLane:
     def _worth_another_try(
         self, record: BatchRecord, faults: dict[int, Fault], numbers: Numbers
     ) -> Iterator[int]:
-        outbox, most = self._desk.recorder.outbox, min(_MOST_SUBMISSIONS, self._client.provider.retries + 1)
+        outbox, most = (
+            self._context.recorder.outbox,
+            min(_MOST_SUBMISSIONS, self._client.provider.retries + 1),
+        )
         for place, fault in faults.items():
             call = self._call(record, place, numbers)
             self._submissions[call.key] += fault.action != "slow" or not self.open[1:]

@@ -7,11 +7,10 @@ from dataclasses import replace
 
 import anyio
 import httpx
-import pyarrow.compute as pc
 
 from judgemeter.results.run import Stop
 from judgemeter.runner.batch.client import BatchClient, BatchError
-from judgemeter.runner.batch.lane import BatchLane, Desk, Purse, keys_of
+from judgemeter.runner.batch.lane import BatchContext, BatchLane
 from judgemeter.runner.calls.calls import Calls, Numbers
 from judgemeter.runner.http.network import tls_context
 from judgemeter.runner.limits.budget import SPENT
@@ -33,16 +32,6 @@ def is_ours(record: BatchRecord, shard: Shard) -> bool:
     return maker == shard or (maker.count != shard.count and shard.index == 1)
 
 
-def outside_batches(book: BatchBook, calls: Calls, numbers: Numbers) -> Numbers:
-    """Leaves out the calls that an open batch holds: they are paid for already."""
-    records = book.open_records()
-    if not records:
-        return numbers
-    held = pc.is_in(calls.keys.take(numbers), keys_of(records)).to_numpy(zero_copy_only=False)
-    outside: Numbers = numbers[~held]
-    return outside
-
-
 def _blank_record(spec: Spec, judge: str, shard: Shard) -> BatchRecord:
     own, api = spec.judges[judge], ResolvedJudge(spec, judge).provider.api
     return BatchRecord("", shard.name, judge, own.provider or "", api, own.model, 0, 0, [])
@@ -51,16 +40,8 @@ def _blank_record(spec: Spec, judge: str, shard: Shard) -> BatchRecord:
 class BatchSender:
     """Without `options.batch` it only collects. Function judges have no batches and run in `functions`."""
 
-    def __init__(
-        self, job: Job, options: Options, desk: Desk, http: httpx.AsyncClient, functions: Engine
-    ) -> None:
-        self._job, self._options, self._desk, self._http, self._functions = (
-            job,
-            options,
-            desk,
-            http,
-            functions,
-        )
+    def __init__(self, job: Job, context: BatchContext, http: httpx.AsyncClient, functions: Engine) -> None:
+        self._job, self._context, self._http, self._functions = job, context, http, functions
         self._stops: dict[str, Stop] = {}
         self._halted = anyio.Event()
 
@@ -73,8 +54,8 @@ class BatchSender:
         self._functions.halt(reason, message)
 
     async def send(self, calls: Calls, numbers: Numbers) -> None:
-        spec, shard = self._job.spec, self._options.shard
-        records = [record for record in self._desk.book.open_records() if is_ours(record, shard)]
+        spec, shard = self._job.spec, self._context.options.shard
+        records = [record for record in self._context.book.open_records() if is_ours(record, shard)]
         lanes = {}
         for name, judge in spec.judges.items():
             if judge.provider not in self._job.keys:
@@ -85,7 +66,7 @@ class BatchSender:
             waiting = calls.by_judges(numbers, [name])
             if own or len(waiting):
                 client = BatchClient(spec, name, self._job.keys[blank.provider], self._http)
-                lanes[name] = BatchLane(client, self._desk, calls, blank)
+                lanes[name] = BatchLane(client, self._context, calls, blank)
                 lanes[name].open, lanes[name].waiting = own, waiting
         for record in records:
             message = f'Batch {record.id} is uncollected: its judge "{record.judge}" is gone or has moved.'
@@ -99,7 +80,7 @@ class BatchSender:
                 tasks.start_soon(self._drive, name, lane)
 
     async def _drive(self, judge: str, lane: BatchLane) -> None:
-        options, pause = self._options, _FIRST_POLL
+        options, pause = self._context.options, _FIRST_POLL
         try:
             while not self._halted.is_set():
                 await lane.collect()
@@ -134,16 +115,12 @@ def _why_unfinished(judge: str, lane: BatchLane) -> tuple[str, str] | None:
 async def open_batches(
     job: Job, options: Options, book: BatchBook, recorder: Recorder, stored: Replies
 ) -> AsyncIterator[BatchSender]:
-    desk = Desk(
-        book, recorder, stored, Purse(math.inf if job.budget is None else job.budget), options.resubmit
-    )
-    functions = replace(
-        job, keys={name: key for name, key in job.keys.items() if name not in job.spec.providers}
-    )
+    context = BatchContext(book, recorder, stored, math.inf if job.budget is None else job.budget, options)
+    function_lanes = {name: key for name, key in job.keys.items() if name not in job.spec.providers}
     http = httpx.AsyncClient(verify=tls_context(), timeout=None)
     try:
-        async with open_engine(functions, recorder.outbox) as engine:
-            yield BatchSender(job, options, desk, http, engine)
+        async with open_engine(replace(job, keys=function_lanes), recorder.outbox) as engine:
+            yield BatchSender(job, context, http, engine)
     finally:
         with anyio.move_on_after(2, shield=True):
             await http.aclose()

@@ -1,1 +1,1 @@
-"""Turns items into keyed calls, and decides which calls are still to be made."""
+"""Turns items into calls, each with a key that identifies its reply in the store."""

@@ -11,11 +11,11 @@ from judgemeter.judging.verdict import Reader, Verdict, reader_fingerprint
 from judgemeter.providers.pricing import pricer
 from judgemeter.providers.wire import Usage
 from judgemeter.runner.calls.calls import Call, Calls, Numbers
-from judgemeter.runner.calls.selection import Standing
+from judgemeter.runner.schedule.stored import StoredCalls
 from judgemeter.spec.model import Spec
 from judgemeter.spec.resolved import resolve_judges
 from judgemeter.store.appender import Appender
-from judgemeter.store.rows import REPLY_SCHEMA, to_batch
+from judgemeter.store.rows import REPLY_SCHEMA, ReplyRow, to_batch
 
 _AT_ONCE = 4096
 _TOKENS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
@@ -33,7 +33,7 @@ class _Reviser:
 
     async def changes(self, call: Call, row: dict[str, Any]) -> dict[str, Any]:
         changes: dict[str, Any] = {}
-        if row["status"] == "answered":
+        if row["status"] == "answered" and row["reply"] is not None:
             reader = self._readers[call.judge]
             verdict = await reader.read(row["reply"], call.swapped, call.item)
             if row["reader"] != reader.fingerprint or verdict != tuple(row[name] for name in Verdict._fields):
@@ -41,17 +41,17 @@ class _Reviser:
         # Only a batched call has no latency.
         prices = self.pricers.get((call.judge, row["latency"] is None))
         if row["cost"] is None and row["input_tokens"] and prices:
-            cost = prices.cost(Usage(*(row[name] for name in _TOKENS)), row["model_served"])
+            cost = prices.cost(Usage(*(row[name] or 0 for name in _TOKENS)), row["model_served"])
             changes |= {"cost": cost, "charged": cost}
         return changes
 
 
-async def reread(spec: Spec, calls: Calls, numbers: Numbers, standing: Standing, appender: Appender) -> bool:
+async def reread(spec: Spec, calls: Calls, numbers: Numbers, stored: StoredCalls, appender: Appender) -> bool:
     """Appends a revision of each reply that changes. True if any did."""
-    numbers = numbers[standing.answered[numbers]]
+    numbers = numbers[stored.answered[numbers]]
     if not len(numbers):
         return False
-    reviser, replies, positions = _Reviser(spec), standing.replies, standing.positions[numbers]
+    reviser, replies, positions = _Reviser(spec), stored.replies, stored.positions[numbers]
     # The user's parser may have changed under the same name, so it always reads again.
     if not any(judge.rubric.parse_function for judge in resolve_judges(spec)):
         read_by = replies.look_up("reader", positions).cast(pa.string())
@@ -63,10 +63,10 @@ async def reread(spec: Spec, calls: Calls, numbers: Numbers, standing: Standing,
     changed = False
     for start in range(0, len(numbers), _AT_ONCE):
         part = numbers[start : start + _AT_ONCE]
-        stored = replies.take(standing.positions[part], REPLY_SCHEMA.names).to_pylist()
+        before = replies.take(stored.positions[part], REPLY_SCHEMA.names).to_pylist()
         rows = [
-            tuple((row | {"revision": row["revision"] + 1, "charged": 0.0} | changes).values())
-            for call, row in zip(calls.read(part), stored, strict=True)
+            ReplyRow(**row | {"revision": (row["revision"] or 0) + 1, "charged": 0.0} | changes)
+            for call, row in zip(calls.read(part), before, strict=True)
             if (changes := await reviser.changes(call, row))
         ]
         if rows:

@@ -6,8 +6,8 @@ import pyarrow.compute as pc
 
 from judgemeter.results.run import JudgeRun
 from judgemeter.runner.calls.calls import Calls, Numbers
-from judgemeter.runner.calls.selection import Standing
 from judgemeter.runner.record.tally import Count, Tally
+from judgemeter.runner.schedule.stored import StoredCalls
 from judgemeter.spec.model import Spec
 from judgemeter.tables.schema import UNSENT
 
@@ -17,7 +17,7 @@ _REASONS_SHOWN = 3
 
 
 def judge_runs(
-    spec: Spec, calls: Calls, items: Numbers, asked: Numbers, standing: Standing, tally: Tally
+    spec: Spec, calls: Calls, items: Numbers, asked: Numbers, stored: StoredCalls, tally: Tally
 ) -> dict[str, JudgeRun]:
     reviewed = len(items) - len(calls.of_items(items)) // len(calls.slots)
     runs = {}
@@ -25,13 +25,13 @@ def judge_runs(
         primary = spec.fallbacks.get(judge)
         reviews = 0 if primary else reviewed * sum(slot.judge == judge for slot in calls.slots)
         runs[judge] = _judge_run(
-            standing, calls.by_judges(asked, [judge]), tally.counts[judge], reviews, primary
+            stored, calls.by_judges(asked, [judge]), tally.counts[judge], reviews, primary
         )
     return runs
 
 
 def _judge_run(
-    standing: Standing, numbers: Numbers, count: Count, reviews: int, fallback_for: str | None
+    stored: StoredCalls, numbers: Numbers, count: Count, reviews: int, fallback_for: str | None
 ) -> JudgeRun:
     """A call is `ok` if it gave a label for every criterion. `reviews` calls went to a person instead."""
     outcomes: Counter[str] = Counter({"ok": 0})
@@ -39,7 +39,7 @@ def _judge_run(
     tokens: Counter[str] = Counter()
     cost: float | None = 0.0
     for start in range(0, len(numbers), _AT_ONCE):
-        rows = standing.replies.take(standing.positions[numbers[start : start + _AT_ONCE]], _COLUMNS)
+        rows = stored.replies.take(stored.positions[numbers[start : start + _AT_ONCE]], _COLUMNS)
         for status, detail, problems in zip(*(rows[name].to_pylist() for name in _COLUMNS[:3]), strict=True):
             if status == "answered":
                 detail = next(filter(None, problems or ()), None)

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from judgemeter.results.run import JudgeProgress, Progress
 from judgemeter.runner.calls.calls import Calls, Numbers
-from judgemeter.runner.calls.selection import Standing
+from judgemeter.runner.schedule.stored import StoredCalls
 from judgemeter.runner.send.outbox import Delivery
 
 _RATE_SECONDS = 10
@@ -52,12 +52,12 @@ class Tally:
     def __init__(self, judges: list[str]) -> None:
         self.counts = {judge: Count() for judge in judges}
 
-    def begin(self, calls: Calls, wanted: Numbers, standing: Standing) -> None:
+    def begin(self, calls: Calls, wanted: Numbers, stored: StoredCalls) -> None:
         """Starts from what earlier commands have done and spent."""
         for judge, count in self.counts.items():
             own = calls.by_judges(wanted, [judge])
-            done = own[standing.answered[own]]
-            costs = standing.replies.look_up("cost", standing.positions[done])
+            done = own[stored.answered[own]]
+            costs = stored.replies.look_up("cost", stored.positions[done])
             count.total, count.done, count.failed = len(own), len(done), 0
             count.cost = None if costs.null_count else pc.sum(costs).as_py() or 0.0
 

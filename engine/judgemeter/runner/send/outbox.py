@@ -2,18 +2,15 @@
 
 import time
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import orjson
 import pyarrow as pa
 
-from judgemeter.judging.verdict import Reader, Verdict
+from judgemeter.judging.verdict import Reader
 from judgemeter.providers.wire import Reply, Usage
 from judgemeter.runner.calls.calls import Call
-from judgemeter.store.rows import Row, to_batch
-
-_UNREAD = Verdict()
-_NO_USAGE = (None,) * 6
+from judgemeter.store.rows import ReplyRow, to_batch
 
 
 @dataclass(slots=True)
@@ -56,29 +53,29 @@ class Delivery:
 
 class Outbox:
     def __init__(self) -> None:
-        self._rows: list[Row] = []
+        self._rows: list[ReplyRow] = []
         # Replies that the user's parser has not yet read, and that are not yet delivered.
-        self._unread: dict[bytes, Row] = {}
+        self._unread: dict[bytes, ReplyRow] = {}
         self._next = Delivery()
 
     async def answered(self, call: Call, reply: Reply, bill: Bill, reader: Reader) -> None:
         """A reply never waits for a slow parser: it is delivered unread, and its reading follows."""
-        row = (*call[:5], reply.status, reply.detail, reply.text, reply.model_served, *_paid(bill))
-        if reply.status != "answered":
-            self._rows.append((*row, 0, None, *_UNREAD))
-            return
-        self._unread[call.key] = row
-        verdict = await reader.read(reply.text, call.swapped, call.item)
-        if self._unread.pop(call.key, None):
-            self._rows.append((*row, 0, reader.fingerprint, *verdict))
-        else:
-            self._rows.append((*row[:-1], 0.0, 1, reader.fingerprint, *verdict))
+        row = _row(call, bill, reply.status, reply.detail)
+        row.reply, row.model_served = reply.text, reply.model_served
+        if reply.status == "answered":
+            self._unread[call.key] = row
+            verdict = await reader.read(reply.text, call.swapped, call.item)
+            if self._unread.pop(call.key, None) is None:
+                row = replace(row, revision=1, charged=0.0)
+            row.reader = reader.fingerprint
+            row.labels, row.problems, row.rationale, row.extras, row.quote_found = verdict
+        self._rows.append(row)
 
     def skipped(self, call: Call) -> None:
         self._next.skipped.append(call.key)
 
     def failed(self, call: Call, message: str, bill: Bill) -> None:
-        self._rows.append((*call[:5], "failed", message, None, None, *_paid(bill), 0, None, *_UNREAD))
+        self._rows.append(_row(call, bill, "failed", message))
 
     def retrying(self, judge: str, reason: str) -> None:
         self._next.retries[judge] += 1
@@ -92,7 +89,7 @@ class Outbox:
 
     def collect(self) -> Delivery:
         delivery, self._next = self._next, Delivery()
-        self._rows += [(*row, 0, None, *_UNREAD) for row in self._unread.values()]
+        self._rows += self._unread.values()
         self._unread.clear()
         if self._rows:
             delivery.batches.append(to_batch(self._rows))
@@ -100,23 +97,17 @@ class Outbox:
         return delivery
 
 
-def _paid(bill: Bill) -> Row:
-    usage = bill.usage
-    tokens: Row = _NO_USAGE
-    if usage is not None:
-        tokens = (
-            usage.input_tokens,
-            usage.output_tokens,
-            usage.cache_read_tokens,
-            usage.cache_write_tokens,
-            usage.reasoning_tokens,
-            _raw(usage),
-        )
-    return (bill.latency, bill.attempts, time.time(), *tokens, bill.cost, bill.charged)
-
-
-def _raw(usage: Usage) -> bytes | None:
-    try:
-        return orjson.dumps(usage.raw)
-    except orjson.JSONEncodeError:
-        return None
+def _row(call: Call, bill: Bill, status: str, detail: str | None) -> ReplyRow:
+    # Fields are assigned, since passing them all as keywords takes longer and this runs for every call.
+    row = ReplyRow(call.key, call.item_id, call.judge, call.trial, call.swapped, status, detail)
+    row.latency, row.attempts, row.time = bill.latency, bill.attempts, time.time()
+    row.cost, row.charged = bill.cost, bill.charged
+    if (usage := bill.usage) is not None:
+        row.input_tokens, row.output_tokens = usage.input_tokens, usage.output_tokens
+        row.cache_read_tokens, row.cache_write_tokens = usage.cache_read_tokens, usage.cache_write_tokens
+        row.reasoning_tokens = usage.reasoning_tokens
+        try:
+            row.usage = orjson.dumps(usage.raw)
+        except orjson.JSONEncodeError:
+            row.usage = None
+    return row

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from judgemeter.errors import SpecError
 from judgemeter.results.run import EarlyStop
 from judgemeter.runner.calls.calls import Calls, Numbers
-from judgemeter.runner.calls.selection import Standing
+from judgemeter.runner.schedule.stored import StoredCalls
 from judgemeter.spec.model import Spec
 from judgemeter_stats import confidence_sequence
 
@@ -25,7 +25,7 @@ def check_can_stop_early(spec: Spec) -> None:
         raise SpecError(f'{spec.place}: --until-width needs a flag rate. Give a criterion flag = ["..."].')
 
 
-class Rates:
+class FlagRates:
     def __init__(self, spec: Spec, calls: Calls, items: Numbers, width: float) -> None:
         """`items` are in the order drawn."""
         self.judged = 0
@@ -42,14 +42,14 @@ class Rates:
         growth = min(max((widest / self._width) ** 1.5, _LEAST_GROWTH), _MOST_GROWTH)
         return self._items[self.judged : max(_FIRST_ROUND, math.ceil(self.judged * growth))]
 
-    def count(self, items: Numbers, standing: Standing) -> None:
+    def count(self, items: Numbers, stored: StoredCalls) -> None:
         self.judged += len(items)
         numbers = self._calls.of_items(items)
         for place, slot in enumerate(self._calls.slots):
             if slot.trial > 1 or slot.swapped or slot.judge in self._spec.fallbacks:
                 continue
             own = numbers[numbers % len(self._calls.slots) == place]
-            lists = standing.replies.take(standing.positions[own], ["labels"])["labels"].drop_null()
+            lists = stored.replies.take(stored.positions[own], ["labels"])["labels"].drop_null()
             for column, (criterion, scale) in enumerate(self._spec.scales.items()):
                 if scale.flag:
                     labels = pc.list_element(lists, column).drop_null().to_pylist()

@@ -1,0 +1,1 @@
+"""Decides which calls are made, and in which order."""

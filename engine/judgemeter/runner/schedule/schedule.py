@@ -1,0 +1,94 @@
+"""The one place that decides which calls come next, for `run` and for `plan`.
+
+Items are judged in rounds: one round, or several with --until-width. A round starts with its planned calls,
+which depend on no reply. Its follow-up calls come next: those that a rule asks for, given the replies so far.
+"""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pyarrow.compute as pc
+
+from judgemeter.runner.calls.calls import Calls, Numbers, lanes_of
+from judgemeter.runner.options import Options
+from judgemeter.runner.schedule.early_stop import FlagRates
+from judgemeter.runner.schedule.rules import rules_of
+from judgemeter.runner.schedule.stored import StoredCalls
+from judgemeter.spec.model import Spec
+from judgemeter.store.batches import BatchRecord, call_keys
+from judgemeter.store.replies import Replies
+from judgemeter.store.shard import item_hashes
+
+
+class Schedule:
+    def __init__(self, spec: Spec, calls: Calls, options: Options, folder: Path | None) -> None:
+        """`folder` is the run directory, if there is one."""
+        self._spec, self._calls, self._folder = spec, calls, folder
+        width = options.until_width
+        # The shuffle depends only on the ids, so a resumed run has the same order.
+        order = np.arange(len(calls.ids)) if width is None else np.argsort(item_hashes(calls.ids, "order"))
+        self.items = options.shard.select(calls.ids, order[: options.limit])
+        self.rules = rules_of(spec, calls)
+        self.flag_rates = None if width is None else FlagRates(spec, calls, self.items, width)
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Reads the run directory again. Call it after each set of calls has been stored."""
+        self.stored = StoredCalls(self._calls, Replies(self._folder))
+
+    def rounds(self) -> Iterator[Numbers]:
+        """Yields the items of each round. Asking for the next round says that the last one is complete."""
+        if self.flag_rates is None:
+            yield self.items
+            return
+        while len(items := self.flag_rates.next_round()):
+            yield items
+            self.flag_rates.count(items, self.stored)
+
+    def planned(self, items: Numbers) -> Numbers:
+        numbers, slots = self._calls.of_items(items), self._calls.slots
+        for rule in self.rules:
+            other_judge = np.array([slot.judge != rule.judge for slot in slots])
+            numbers = numbers[other_judge[numbers % len(slots)] | rule.always[numbers // len(slots)]]
+        return numbers
+
+    def pending(self, items: Numbers) -> Numbers:
+        """The planned calls that have no answer yet."""
+        return self.stored.unanswered(self.planned(items))
+
+    def follow_ups(self, items: Numbers) -> Iterator[Numbers]:
+        """Yields the unanswered calls that the rules ask for, each call once, until they ask for no more."""
+        offered = np.empty(0, np.int64)
+        while len(numbers := self.stored.unanswered(_without(self._passed_on(items), offered))):
+            yield numbers
+            offered = np.concatenate([offered, numbers])
+
+    def required(self, items: Numbers) -> Numbers:
+        """Every call that a complete run of `items` needs, given the replies so far."""
+        return np.union1d(self.planned(items), self._passed_on(items))
+
+    def outside_batches(self, numbers: Numbers, batches: list[BatchRecord]) -> Numbers:
+        """Leaves out the calls in open batches, which are already paid for."""
+        if not batches:
+            return numbers
+        batched = pc.is_in(self._calls.keys.take(numbers), call_keys(batches))
+        return _without(numbers, numbers[batched.to_numpy(zero_copy_only=False)])
+
+    def lanes_with_work(self, batches: list[BatchRecord]) -> list[str]:
+        """The lanes that may get a call or have a batch to collect. Only these need an API key."""
+        busy = {*self._calls.by_lane(self.pending(self.items)), *(batch.provider for batch in batches)}
+        unfinished = busy or next(self.follow_ups(self.items), None) is not None
+        standby = {rule.judge for rule in self.rules if unfinished}
+        return [lane for lane, judges in lanes_of(self._spec).items() if lane in busy or standby & {*judges}]
+
+    def _passed_on(self, items: Numbers) -> Numbers:
+        calls = self._calls
+        own = [
+            calls.by_judges(calls.of_items(r.passed_on(items, self.stored)), [r.judge]) for r in self.rules
+        ]
+        return np.concatenate([np.empty(0, np.int64), *own])
+
+
+def _without(numbers: Numbers, others: Numbers) -> Numbers:
+    return numbers[~np.isin(numbers, others)]
