@@ -33,7 +33,7 @@ def plan(
         spec: The path of a spec, or a mapping with a spec's keys.
         items: In place of the spec's file: a path, an Arrow table, a pandas or Polars frame, or dicts.
         out: A run directory; the calls that it holds are left out.
-        limit: Plan for the first so many items.
+        limit: Plan for this many items, from the start.
         batch: Use batch prices.
         latency: The seconds that a call is assumed to take.
         output_tokens: The tokens that a reply is assumed to have.

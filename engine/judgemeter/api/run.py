@@ -38,7 +38,7 @@ def run(spec: SpecLike, out: str | os.PathLike[str], **options: Unpack[RunOption
         spec: The path of a spec, or a mapping with a spec's keys.
         out: The run directory.
         items: In place of the spec's file: a path, an Arrow table, a pandas or Polars frame, or dicts.
-        limit: Judge only the first so many items.
+        limit: Judge only this many items, from the start.
         max_cost: Dollars that the run directory may cost in all.
         shard: "I/N": judge part I of N, with 1/N of every limit and of the budget.
         until_width: Judge in random order, until every flag rate's interval is this narrow.
@@ -46,7 +46,7 @@ def run(spec: SpecLike, out: str | os.PathLike[str], **options: Unpack[RunOption
         ray: True, or a cluster's address, to send calls from Ray actors.
         batch: Use the provider's Batch API.
         wait: With `batch`, False returns once the batches are submitted.
-        resubmit: Make again the calls of batches that are in doubt.
+        resubmit: Repeat the calls of batches that cannot be found. They may be paid for twice.
         progress: Called about twice a second with each judge's progress.
     """
     return run_blocking(lambda: run_async(spec, out, **options))

@@ -58,7 +58,7 @@ def command(
         print_json(result)
         return
     print_blocks([*plan_blocks(result), *([Heading("First prompt")] if result.first_prompt else [])])
-    # Line by line as it is sent, since blocks would fold its white space.
+    # Printed directly, since blocks would collapse the prompt's white space.
     for message in result.first_prompt or ():
         text = str(message.get("content"))
         more = f"\n[{len(text) - _MOST_SHOWN:,} more characters; --json has them]" * (len(text) > _MOST_SHOWN)

@@ -53,7 +53,7 @@ def command(
     from judgemeter.api.run import run
     from judgemeter.render.progress import progress_display
 
-    # A scheduler's request to stop is then as orderly as Ctrl-C.
+    # Treat a scheduler's SIGTERM like Ctrl-C, so that the calls in flight are saved.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     out = out or Path("runs", spec.stem)
     try:
@@ -74,9 +74,7 @@ def command(
                 progress=show,
             )
     except KeyboardInterrupt:
-        print(
-            "Interrupted. Every reply so far is saved; the same command goes on from here.", file=sys.stderr
-        )
+        print("Interrupted. Every reply so far is saved; run the same command to resume.", file=sys.stderr)
         raise typer.Exit(130) from None
     print_run(result, json=json)
     if not result.complete:
@@ -112,7 +110,7 @@ def _print_figures(out: Path) -> None:
         print_report(report(out, brief=True), brief=True)
     except JudgemeterError as error:
         print_blocks(
-            [Paragraph(f"The run is whole, but its report is not ready: {error}", "caution")], stderr=True
+            [Paragraph(f"The run is complete, but its report failed: {error}", "caution")], stderr=True
         )
     else:
         print(f"\nThe whole report: judgemeter report {out}")

@@ -1,1 +1,1 @@
-"""One module a wire API: build a request, read a reply. No I/O."""
+"""One module for each wire API, which builds requests and reads replies. None of them does I/O."""

@@ -3,20 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
-from judgemeter.providers.base import (
-    SYSTEM_ROLES,
-    Ending,
-    JsonEndpoint,
-    Target,
-    image_address,
-    inline_data,
-    merge,
-    parts_of,
-    role_and_content,
-)
+from judgemeter.providers.base import Ending, JsonEndpoint, Target, merge
 from judgemeter.providers.chat import EPHEMERAL
 from judgemeter.providers.decode import as_count, as_object, as_objects, as_text, count_in
 from judgemeter.providers.headers import stated_limit
+from judgemeter.providers.messages import SYSTEM_ROLES, image_address, inline_data, parts_of, role_and_content
 from judgemeter.providers.wire import Fault, Limits, Messages, Reply, Usage
 
 _VERSION = "2026-10-21"

@@ -1,4 +1,4 @@
-"""What the wire APIs share: merging parameters, reading a response and wording its faults."""
+"""What the wire APIs share: merging parameters, reading a response and describing its errors."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
@@ -7,7 +7,7 @@ from typing import Any, Literal
 from urllib.parse import urlencode, urlsplit, urlunsplit
 
 from judgemeter.errors import excerpt
-from judgemeter.providers.decode import as_count, as_object, as_objects, decode
+from judgemeter.providers.decode import as_count, as_object, decode
 from judgemeter.providers.faults import choose_action, is_certain, read_problem, visible_text
 from judgemeter.providers.headers import retry_after, stated_limit
 from judgemeter.providers.wire import Fault, Limits, Messages, Reply, Usage
@@ -18,7 +18,6 @@ from judgemeter.spec.presets import ResponseFormat
 Ending = Literal["answered", "refused", "truncated", "retry", "stop"]
 
 SCHEMA_NAME = "verdict"
-SYSTEM_ROLES = ("system", "developer")
 _MESSAGE_LIMIT = 600
 _NO_LIMITS = Limits()
 # Fields whose names are everyday words, which an error may use without meaning the field.
@@ -27,7 +26,7 @@ _PLAIN_WORDS = frozenset({"model", "text", "type", "format", "provider", "store"
 
 @dataclass(frozen=True)
 class Target:
-    """One judge's settings, as far as the wire needs them."""
+    """The settings of one judge that are needed to build its requests."""
 
     provider: Provider
     model: str
@@ -55,46 +54,8 @@ def merge(ours: dict[str, Any], params: dict[str, Any]) -> dict[str, Any]:
     return merged
 
 
-def parts_of(content: Any) -> list[Any]:
-    """A message's content as a list of chat-style parts."""
-    if isinstance(content, list):
-        return [{"type": "text", "text": part} if isinstance(part, str) else part for part in content]
-    return [{"type": "text", "text": content}] if content else []
-
-
-def _without_tools(turn: dict[str, Any]) -> dict[str, Any]:
-    """A chat-style tool call or result as text, for APIs whose own form needs the tools declared."""
-    if turn["role"] == "tool":
-        return {"role": "user", "content": ["[tool result]", *parts_of(turn.get("content"))]}
-    calls = [as_object(call.get("function")) for call in as_objects(turn.get("tool_calls"))]
-    said = [f"[tool call] {call.get('name')}({call.get('arguments')})" for call in calls]
-    return {"role": turn["role"], "content": [*parts_of(turn.get("content")), *said]}
-
-
-def role_and_content(turn: dict[str, Any]) -> tuple[str, str | list[Any]]:
-    """A message's role, and its text or its chat-style parts."""
-    if turn["role"] == "tool" or turn.get("tool_calls"):
-        turn = _without_tools(turn)
-    content = turn.get("content")
-    return turn["role"], content if type(content) is str else parts_of(content)
-
-
-def image_address(part: Any) -> str | None:
-    """The URL in a chat-style image part."""
-    if as_object(part).get("type") != "image_url":
-        return None
-    image = part.get("image_url")
-    return str(image.get("url") if isinstance(image, dict) else image)
-
-
-def inline_data(address: str) -> tuple[str, str] | None:
-    """The media type and base64 text of a data URL."""
-    head, found, data = address.partition(";base64,")
-    return (head.removeprefix("data:"), data) if found and head.startswith("data:") else None
-
-
 class JsonEndpoint(ABC):
-    """One judge's side of a wire API. Response headers are looked up by lower-case name."""
+    """Builds one judge's requests and reads its responses. Headers are looked up by lower-case name."""
 
     api_name: str
     endings: Mapping[str, Ending]
@@ -128,7 +89,7 @@ class JsonEndpoint(ABC):
         return {"authorization": f"Bearer {key}"}
 
     def headers(self, key: str | None) -> dict[str, str]:
-        # Kept so that it can be struck from an error that echoes it.
+        # Kept so that it can be removed from an error message that echoes it.
         self._key = key or self._key
         return {"content-type": "application/json"} | (self._key_header(key) if key else {})
 
@@ -147,14 +108,14 @@ class JsonEndpoint(ABC):
         """`read`, for a body that is already decoded."""
         if not 200 <= status < 300 or type(document) is not dict or document.get("error"):
             return self._no_answer(status, headers, document, body)
-        return self._answer(document) or self._misshapen(status, headers, document, body)
+        return self._answer(document) or self._unexpected_shape(status, headers, document, body)
 
     def _no_answer(
         self, status: int, headers: Mapping[str, str], document: Any, body: bytes
     ) -> Reply | Fault:
         return self.fault(status, headers, document, body)
 
-    def _misshapen(
+    def _unexpected_shape(
         self, status: int, headers: Mapping[str, str], document: dict[str, Any], body: bytes
     ) -> Fault:
         if "error" in (document.get("object"), document.get("type")) or document.get("code"):
@@ -185,7 +146,7 @@ class JsonEndpoint(ABC):
         )
 
     def quote(self, text: str, limit: int = _MESSAGE_LIMIT) -> str:
-        """A provider's words, on one line and without the key."""
+        """The provider's text, shortened to one line and without the API key."""
         # Local servers take placeholder keys such as "x", which are no secret and occur in any text.
         if self._key and len(self._key) > 5:
             text = text.replace(self._key, "[key]")
@@ -206,7 +167,7 @@ class JsonEndpoint(ABC):
 
 
 def _unknown_ending(reason: str, text: str) -> Ending:
-    """Each API's set of reasons is open. Under a new one only a whole JSON object is known to be finished."""
+    """APIs add finish reasons over time. Under an unknown one, only a complete JSON object is an answer."""
     answer = text.strip().removeprefix("```json").strip("`\n ")
     if isinstance(decode(answer.encode()), dict):
         return "answered"

@@ -4,8 +4,9 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from judgemeter.providers.base import SCHEMA_NAME, SYSTEM_ROLES, Ending, JsonEndpoint, Target, merge
+from judgemeter.providers.base import SCHEMA_NAME, Ending, JsonEndpoint, Target, merge
 from judgemeter.providers.decode import as_count, as_object, as_objects, as_text, count_in
+from judgemeter.providers.messages import SYSTEM_ROLES
 from judgemeter.providers.wire import Fault, Messages, Reply, Usage
 
 EXPLICIT_CACHE = {"prompt_cache_options": {"mode": "explicit"}}
@@ -33,7 +34,7 @@ _ENDINGS: dict[str, Ending] = {
 
 
 def takes_breakpoints(target: Target) -> bool:
-    """From GPT-5.6 OpenAI bills cache writes, and writes every item too unless the rubric is marked."""
+    """From GPT-5.6, OpenAI bills cache writes, and caches every item unless a breakpoint marks the rubric."""
     version = re.match(r"gpt-(\d+)(?:\.(\d+))?", target.model)
     if version is None or target.host != "api.openai.com" or "prompt_cache_options" in target.params:
         return False
@@ -79,7 +80,7 @@ class ChatEndpoint(JsonEndpoint):
         if target.provider.preset == "groq" or target.host == "api.groq.com":
             # Groq uses OpenAI's header name for its limit per day.
             self.request_limit_headers = ()
-        # Only hosts known to take a marked part get one: other servers may accept plain text alone.
+        # Cache marks go only to hosts known to accept them. Other servers may accept only plain text.
         self._mark: dict[str, Any] = {}
         self._marked_fields = fields
         if takes_breakpoints(target):
@@ -122,7 +123,7 @@ class ChatEndpoint(JsonEndpoint):
         error = as_object(as_object(document).get("error"))
         if error.get("code") != "json_validate_failed":
             return self.fault(status, headers, document, body)
-        # Groq reports a finished reply that misses the schema as a 400. It is a reply all the same.
+        # Groq reports a reply that violates the schema as a 400. It is still read as a reply.
         text = as_text(error.get("failed_generation"))
         if text.startswith("max completion tokens reached"):
             return Reply("truncated", "", self.quote(text))
@@ -145,7 +146,7 @@ class ChatEndpoint(JsonEndpoint):
             usage.cache_read_tokens = count_in(document["timings"], "cache_n")
         if reasoning := count_in(raw.get("completion_tokens_details"), "reasoning_tokens"):
             usage.reasoning_tokens = reasoning
-            # Some hosts count reasoning beside the completion, which their total gives away.
+            # Some hosts leave reasoning out of the completion tokens, which shows in their total.
             if raw.get("total_tokens") == prompt + output + reasoning:
                 usage.output_tokens += reasoning
         if type(cost := raw.get("cost")) in (int, float) and raw["cost"] >= 0:

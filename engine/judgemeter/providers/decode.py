@@ -1,4 +1,4 @@
-"""JSON from a server that may send anything."""
+"""Reads JSON from a server without trusting its encoding or its shape."""
 
 import json
 from typing import Any

@@ -3,63 +3,56 @@
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 from judgemeter.providers.decode import as_object, as_objects, as_text
 from judgemeter.providers.headers import duration, retry_after
-
-Action = Literal["retry", "slow", "fail", "stop"]
+from judgemeter.providers.wire import Action
 
 # The four-digit codes are Z.ai's.
-_MONEY_CODES = frozenset(
-    {
-        "insufficient_quota",
-        "credit_balance_exhausted",
-        "organization_spend_limit_exceeded",
-        "project_spend_limit_exceeded",
-        "organization_usage_limit_exceeded",
-        "enforced_spend_limit_reached",
-        "billing_hard_limit_reached",
-        "billing_not_active",
-        "billing_error",
-        "payment_required",
-        "1113",
-        "1304",
-        "1308",
-        "1310",
-    }
-)
-_SLOW_CODES = frozenset({"slow_down", "1302", "1303", "1305"})
-_ROW_CODES = frozenset(
-    {
-        "context_length_exceeded",
-        "exceed_context_size_error",
-        "request_too_large",
-        "string_above_max_length",
-        "content_filter",
-        "content_policy_violation",
-        "bio_policy",
-        "misalignment_policy_violation",
-        "invalid_prompt",
-        "refusal",
-        "1301",
-    }
-)
-_SETUP_CODES = frozenset(
-    {
-        "api_key_invalid",
-        "invalid_api_key",
-        "model_not_found",
-        "model_decommissioned",
-        "deploymentnotfound",
-        "unsupported_value",
-        "unsupported_parameter",
-        "unknown_parameter",
-        "invalid_json_schema",
-        "failed_precondition",
-        "data_residency_mismatch",
-    }
-)
+_MONEY_CODES = {
+    "insufficient_quota",
+    "credit_balance_exhausted",
+    "organization_spend_limit_exceeded",
+    "project_spend_limit_exceeded",
+    "organization_usage_limit_exceeded",
+    "enforced_spend_limit_reached",
+    "billing_hard_limit_reached",
+    "billing_not_active",
+    "billing_error",
+    "payment_required",
+    "1113",
+    "1304",
+    "1308",
+    "1310",
+}
+_SLOW_CODES = {"slow_down", "1302", "1303", "1305"}
+_PROMPT_CODES = {
+    "context_length_exceeded",
+    "exceed_context_size_error",
+    "request_too_large",
+    "string_above_max_length",
+    "content_filter",
+    "content_policy_violation",
+    "bio_policy",
+    "misalignment_policy_violation",
+    "invalid_prompt",
+    "refusal",
+    "1301",
+}
+_SETUP_CODES = {
+    "api_key_invalid",
+    "invalid_api_key",
+    "model_not_found",
+    "model_decommissioned",
+    "deploymentnotfound",
+    "unsupported_value",
+    "unsupported_parameter",
+    "unknown_parameter",
+    "invalid_json_schema",
+    "failed_precondition",
+    "data_residency_mismatch",
+}
 # An error inside a 200 or a batch result has no status of its own.
 _IMPLIED_STATUS = {
     "authentication_error": 401,
@@ -73,7 +66,7 @@ _IMPLIED_STATUS = {
 
 _MONEY_WORDS = re.compile(r"api usage limits|credit balance|insufficient (?:balance|credits|funds)", re.I)
 _DAILY_WORDS = re.compile(r"per[ -]day|\((?:RPD|TPD)\)", re.I)
-_ROW_WORDS = re.compile(
+_PROMPT_WORDS = re.compile(
     r"context[ _](?:length|size|window|limit)|(?:prompt|input|request|payload)(?: is)? too (?:long|large)"
     r"|input token count|maximum (?:model|prompt) length|`inputs` tokens|too large for model"
     r"|requires moderation|was flagged|guardrail|content (?:management|filter|exists risk)",
@@ -129,7 +122,7 @@ def read_problem(status: int, headers: Mapping[str, str], document: Any, body: b
 def _implied_status(codes: frozenset[str]) -> int:
     stated = [int(code) for code in codes if re.fullmatch("[45][0-9][0-9]", code)]
     implied = [status for code, status in _IMPLIED_STATUS.items() if code in codes]
-    return (sorted(stated) or implied or [400 if codes & (_ROW_CODES | _SETUP_CODES) else 500])[0]
+    return (sorted(stated) or implied or [400 if codes & (_PROMPT_CODES | _SETUP_CODES) else 500])[0]
 
 
 def _message(error: dict[str, Any], upstream: str, body: bytes) -> str:
@@ -145,7 +138,7 @@ def visible_text(body: bytes) -> str:
 
 
 def choose_action(problem: Problem, headers: Mapping[str, str], sent: Collection[str]) -> Action:
-    """`sent` names the fields that all of a judge's requests have: a complaint about one ends them all."""
+    """`sent` names the fields in every request of this judge. An error about one of them stops the run."""
     if _is_out_of_money(problem):
         return "stop"
     if problem.status in (429, 498) or problem.codes & _SLOW_CODES:
@@ -156,7 +149,7 @@ def choose_action(problem: Problem, headers: Mapping[str, str], sent: Collection
         return "retry"
     if problem.status in (408, 409, 425, 499) or (problem.status >= 500 and problem.status not in (501, 505)):
         return "fail" if advice == "false" else "retry"
-    if _is_about_the_row(problem):
+    if _is_about_the_prompt(problem):
         return "fail"
     if problem.status in (400, 422):
         return "stop" if _is_about_the_setup(problem, sent) else "fail"
@@ -164,8 +157,8 @@ def choose_action(problem: Problem, headers: Mapping[str, str], sent: Collection
 
 
 def is_certain(problem: Problem) -> bool:
-    """A bare 400 or 403 may be about one prompt or about all; a firewall answers so too."""
-    if problem.status not in (400, 403, 422) or _is_out_of_money(problem) or _is_about_the_row(problem):
+    """Whether the error shows what is at fault. A bare 400 or 403 may be about one prompt or all."""
+    if problem.status not in (400, 403, 422) or _is_out_of_money(problem) or _is_about_the_prompt(problem):
         return True
     return bool(problem.param or problem.codes & _SETUP_CODES)
 
@@ -181,10 +174,10 @@ def _is_out_of_money(problem: Problem) -> bool:
     return problem.status < 500 and bool(_MONEY_WORDS.search(problem.message))
 
 
-def _is_about_the_row(problem: Problem) -> bool:
-    if problem.status == 413 or problem.codes & _ROW_CODES:
+def _is_about_the_prompt(problem: Problem) -> bool:
+    if problem.status == 413 or problem.codes & _PROMPT_CODES:
         return True
-    return problem.status in (400, 403, 422) and bool(_ROW_WORDS.search(problem.message))
+    return problem.status in (400, 403, 422) and bool(_PROMPT_WORDS.search(problem.message))
 
 
 def _is_about_the_setup(problem: Problem, sent: Collection[str]) -> bool:

@@ -4,16 +4,9 @@ import re
 from typing import Any
 from urllib.parse import quote
 
-from judgemeter.providers.base import (
-    SYSTEM_ROLES,
-    Ending,
-    JsonEndpoint,
-    Target,
-    image_address,
-    inline_data,
-    role_and_content,
-)
+from judgemeter.providers.base import Ending, JsonEndpoint, Target
 from judgemeter.providers.decode import as_count, as_object, as_objects, as_text, count_in
+from judgemeter.providers.messages import SYSTEM_ROLES, image_address, inline_data, role_and_content
 from judgemeter.providers.wire import Fault, Messages, Reply, Usage
 
 _ENDINGS: dict[str, Ending] = {

@@ -39,7 +39,7 @@ def retry_after(headers: Mapping[str, str]) -> float | None:
     moment = _http_date(text)
     if moment is None:
         return None
-    # The server's own clock, where it gives it, since ours may be off.
+    # Use the server's own time if it sends one, since our clock may be off.
     wait = moment - (_http_date(headers.get("date", "")) or time.time())
     return wait if wait >= 0 else None
 

@@ -55,7 +55,7 @@ class TablePricer:
 
     def _look_up(self, model: str) -> Tiers:
         prices, share = self._prices(model, self._context), 1.0
-        # The table answers a context that it lacks with the standard price.
+        # For a context that it does not know, the table returns the standard price.
         if self._context.get("processing") == "batch" and prices == self._prices(model, {}):
             share = BATCH_SHARE
         if prices.input_mtok is None and not model.endswith(":free"):
@@ -75,7 +75,7 @@ class TablePricer:
 
 
 def _probe(prices: ModelPrice, size: int, share: float) -> Rates:
-    """The rates for calls of `size` input tokens, from what one more token of each kind adds."""
+    """Finds the rates for calls of `size` input tokens by pricing one more token of each kind."""
 
     def total(**counts: int) -> Any:
         usage = genai_prices.Usage(**{"input_tokens": size, "output_tokens": 1} | counts)

@@ -21,7 +21,7 @@ class Rates:
 
     def cost(self, usage: Usage, model_served: str | None = None) -> float:
         total = self.request + usage.input_tokens * self.input + usage.output_tokens * self.output
-        # A part is held to its whole, so that a host's miscount cannot make a cost negative.
+        # Cached tokens are capped at the input, so that a host's miscount cannot make a cost negative.
         if usage.cache_read_tokens or usage.cache_write_tokens:
             read = min(usage.cache_read_tokens, usage.input_tokens)
             written = min(usage.cache_write_tokens, usage.input_tokens - read)

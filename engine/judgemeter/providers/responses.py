@@ -2,15 +2,7 @@
 
 from typing import Any
 
-from judgemeter.providers.base import (
-    SCHEMA_NAME,
-    Ending,
-    JsonEndpoint,
-    Target,
-    image_address,
-    merge,
-    role_and_content,
-)
+from judgemeter.providers.base import SCHEMA_NAME, Ending, JsonEndpoint, Target, merge
 from judgemeter.providers.chat import (
     BREAKPOINT,
     EXPLICIT_CACHE,
@@ -19,6 +11,7 @@ from judgemeter.providers.chat import (
     takes_breakpoints,
 )
 from judgemeter.providers.decode import as_count, as_object, as_objects, as_text, count_in
+from judgemeter.providers.messages import image_address, role_and_content
 from judgemeter.providers.wire import Fault, Messages, Reply, Usage
 
 _ENDINGS: dict[str, Ending] = {

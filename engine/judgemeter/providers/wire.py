@@ -1,10 +1,11 @@
-"""What the runner and a wire API say to each other."""
+"""The types that the runner and the wire APIs exchange."""
 
 from dataclasses import dataclass
 from typing import Any, Literal
 
 # Chat-style messages: {"role": "system" | "user" | "assistant", "content": text or a list of parts}.
 Messages = list[dict[str, Any]]
+Action = Literal["retry", "slow", "fail", "stop"]
 
 
 # Usage and Reply are built once a call, and a frozen dataclass is several times slower to build.
@@ -22,13 +23,13 @@ class Usage:
 
     @property
     def counted(self) -> bool:
-        """No call takes no tokens: a server that says so does not count them."""
+        """False if both counts are zero, which means that the server does not count tokens."""
         return bool(self.input_tokens or self.output_tokens)
 
 
 @dataclass(slots=True)
 class Reply:
-    """A final answer from the model. Asking again would be paying again."""
+    """A final answer from the model. It is paid for, so the call is not repeated."""
 
     status: Literal["answered", "refused", "truncated"]
     text: str
@@ -41,7 +42,7 @@ class Reply:
 class Fault:
     """No answer. `action` is to retry, to slow down and retry, to fail this call, or to stop the provider."""
 
-    action: Literal["retry", "slow", "fail", "stop"]
+    action: Action
     message: str  # in the provider's own words, bounded in length
     retry_after: float | None = None
     usage: Usage | None = None  # where the failed attempt was billed
@@ -51,7 +52,7 @@ class Fault:
 
 @dataclass(frozen=True, slots=True)
 class Limits:
-    """Limits that a provider states in its headers, a minute."""
+    """The requests and tokens a minute that a provider states in its headers."""
 
     rpm: float | None = None
     tpm: float | None = None

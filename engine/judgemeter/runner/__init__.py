@@ -1,1 +1,1 @@
-"""The call stream: pacing, retries, budget, progress and transport."""
+"""Makes the calls to judges. `session`, `forecast` and `measure` carry out `run`, `plan` and `bench`."""

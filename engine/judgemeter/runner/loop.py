@@ -1,4 +1,4 @@
-"""An event loop on a thread of its own. It serves sync callers, even inside a notebook's running loop."""
+"""Runs an event loop on its own thread, so that sync callers work even inside a notebook's loop."""
 
 import sys
 from collections.abc import Awaitable, Callable
@@ -19,7 +19,7 @@ def run_blocking(work: Callable[[], Awaitable[T]]) -> T:
     """Ctrl-C cancels the work and waits for its clean-up. A second Ctrl-C does not wait."""
     with start_loop() as portal:
         future = portal.start_task_soon(work)
-        # In short waits, since Windows delivers no Ctrl-C to an endless one.
+        # Wait in short steps, because Windows does not deliver Ctrl-C during an endless wait.
         while not wait([future], timeout=0.2).done:
             pass
         return future.result()

@@ -1,4 +1,4 @@
-"""Times one judge at a time on a sample, through the same engine as a run."""
+"""Carries out `bench`: times one judge at a time on a sample, with the same engine as a run."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -17,6 +17,7 @@ from judgemeter.results.run import Stop
 from judgemeter.runner.calls.calls import Calls, Numbers, lanes_of
 from judgemeter.runner.calls.intake import Intake
 from judgemeter.runner.calls.preflight import check_judges
+from judgemeter.runner.limits.spending import check_prices_known
 from judgemeter.runner.loop import run_blocking
 from judgemeter.runner.send.api_keys import Key, read_keys
 from judgemeter.runner.send.engine import Job, concurrency_of, open_engine
@@ -33,7 +34,7 @@ from judgemeter.tables.schema import LABEL_SCHEMA
 
 @dataclass(frozen=True)
 class TimedPass:
-    """`steady_rate` is the calls a second to expect of a long run, which has no slow start and end."""
+    """One judge at one concurrency. `steady_rate` is its calls a second without the slow start and end."""
 
     throughput: Throughput
     steady_rate: float | None
@@ -78,7 +79,7 @@ def measure(
     warnings = [*intake.warnings, *people.warnings]
     if any(one.throughput.calls < 2 * one.throughput.concurrency for one in every):
         message = (
-            "The sample fills some passes less than twice, so they understate calls a second. Raise --sample."
+            "The sample is under twice the concurrency, so calls a second are understated. Raise --sample."
         )
         warnings.append(Notice("small_sample", message))
     result = Bench(
@@ -128,7 +129,7 @@ async def _passes(
 
 def _judge(passes: list[TimedPass], calls_an_item: int, sizes: Numbers) -> JudgeBench:
     best = max(passes, key=lambda one: one.throughput.calls_per_second)
-    # From the first pass, since later ones repeat its prompts and may be served from a prompt cache.
+    # Cost comes from the first pass, because later ones repeat its prompts and may hit a prompt cache.
     first, asked = passes[0], int(np.count_nonzero(sizes))
     answered = len(first.answered)
     an_item = first.cost / answered * calls_an_item if answered and first.cost is not None else None
@@ -208,7 +209,7 @@ async def _time_pass(
     )
     if not answered:
         return TimedPass(throughput, None, replies, engine.stops)
-    # Little's law, at a concurrency that the sample really reached and with retries taking a turn each.
+    # Little's law, using the concurrency that the sample reached and counting each retry as a call.
     attempts = sum(row["attempts"] for row in rows) / len(rows)
     rates = [min(width, len(rows)) / max(float(np.mean(latencies)) * attempts, 1e-6)]
     if isinstance(lane := engine.lanes[name], ProviderLane):

@@ -1,4 +1,4 @@
-"""How a run is to be made. None of this is part of a call's identity."""
+"""The options of a run. None of them changes a call's key."""
 
 import math
 from dataclasses import dataclass, field
@@ -32,7 +32,7 @@ class Options:
         if self.until_width is not None and (self.shard.count > 1 or self.batch):
             raise InputError("--until-width needs every verdict as it comes. Leave out --shard and --batch.")
         if self.batch and (self.workers or self.ray is not None):
-            raise InputError("--batch leaves the work to the provider. Leave out --workers and --ray.")
+            raise InputError("--batch uses no worker processes. Leave out --workers and --ray.")
         if not self.wait and not self.batch:
             raise InputError("--no-wait is for batches. Add --batch.")
 

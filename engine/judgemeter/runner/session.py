@@ -1,4 +1,4 @@
-"""One `run` command, from the spec to the closing summary."""
+"""Carries out `run`, from the spec to the closing summary."""
 
 import time
 from collections.abc import AsyncIterator
@@ -122,8 +122,8 @@ class _Session:
             ) as sender:
                 yield sender
             return
-        from judgemeter.runner.workers.fleet import Fleet
         from judgemeter.runner.workers.local import local_workers
+        from judgemeter.runner.workers.pool import WorkerPool
 
         if options.ray is None:
             workers = local_workers(options.workers or 1)
@@ -132,7 +132,7 @@ class _Session:
 
             workers = ray_workers(options.ray, options.workers)
         with workers as handles:
-            yield Fleet(job, handles, outbox)
+            yield WorkerPool(job, handles, outbox)
 
     async def _send_all(self, sender: Sender) -> None:
         for items in self._schedule.rounds():

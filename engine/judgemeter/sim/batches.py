@@ -11,7 +11,7 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from judgemeter.sim.dialects import Dialect, Json
-from judgemeter.sim.errors import BAD_KEY, NO_QUOTA, SERVER_ERROR, Trouble
+from judgemeter.sim.errors import BAD_KEY, NO_QUOTA, SERVER_ERROR, ApiError
 from judgemeter.sim.provider import MALFORMED, Provider, json_response, malformed
 
 T = TypeVar("T")
@@ -43,58 +43,78 @@ class Batch:
         return sum(outcome.fate == fate for outcome in self.outcomes) if self.ended else 0
 
 
-class Refusal(Exception):
+class RouteError(Exception):
     """Ends a batch route with an error in its API's envelope."""
 
-    def __init__(self, trouble: Trouble) -> None:
-        self.trouble = trouble
+    def __init__(self, problem: ApiError) -> None:
+        self.problem = problem
 
 
-def run_batch(provider: Provider, batch_id: str, dialect: Dialect, calls: list[tuple[str, Json]]) -> Batch:
-    provider.ledger.batches += 1
-    provider.ledger.batched_calls += len(calls)
-    outcomes = [_outcome(provider, dialect, custom_id, body) for custom_id, body in calls]
-    provider.chance.shuffle(outcomes)
-    return Batch(batch_id, time.time(), time.time() + provider.config.batch_delay, outcomes)
+class BatchRoutes:
+    def __init__(self, provider: Provider) -> None:
+        self._provider = provider
 
+    def _run(self, batch_id: str, dialect: Dialect, calls: list[tuple[str, Json]]) -> Batch:
+        self._provider.ledger.batches += 1
+        self._provider.ledger.batched_calls += len(calls)
+        outcomes = [self._outcome(dialect, custom_id, body) for custom_id, body in calls]
+        self._provider.chance.shuffle(outcomes)
+        return Batch(batch_id, time.time(), time.time() + self._provider.config.batch_delay, outcomes)
 
-def _outcome(provider: Provider, dialect: Dialect, custom_id: str, body: Json) -> Outcome:
-    draw = provider.chance.random() - provider.config.batch_expired_share
-    if draw < 0:
-        return Outcome(custom_id, "expired")
-    if draw < provider.config.batch_errored_share:
-        return Outcome(custom_id, "errored", *dialect.error(SERVER_ERROR))
-    try:
-        answer = provider.model.answer(dialect.question(body))
-    except MALFORMED as error:
-        return Outcome(custom_id, "errored", *dialect.error(malformed(error)))
-    if not provider.take_quota():
-        return Outcome(custom_id, "errored", *dialect.error(NO_QUOTA))
-    provider.ledger.bill(answer)
-    return Outcome(custom_id, "succeeded", 200, dialect.reply(answer))
+    def _outcome(self, dialect: Dialect, custom_id: str, body: Json) -> Outcome:
+        draw = self._provider.chance.random() - self._provider.config.batch_expired_share
+        if draw < 0:
+            return Outcome(custom_id, "expired")
+        if draw < self._provider.config.batch_errored_share:
+            return Outcome(custom_id, "errored", *dialect.error(SERVER_ERROR))
+        try:
+            answer = self._provider.model.answer(dialect.question(body))
+        except MALFORMED as error:
+            return Outcome(custom_id, "errored", *dialect.error(malformed(error)))
+        if not self._provider.take_quota():
+            return Outcome(custom_id, "errored", *dialect.error(NO_QUOTA))
+        self._provider.ledger.bill(answer)
+        return Outcome(custom_id, "succeeded", 200, dialect.reply(answer))
 
+    def _rejection(self, ids: list[str], most: int, id_pattern: str) -> str | None:
+        """What is wrong with a batch of these ids, if anything."""
+        most = self._provider.config.batch_max_requests or most
+        if not 1 <= len(ids) <= most:
+            return f"A batch holds from 1 to {most} requests, and this one has {len(ids)}."
+        if len(set(ids)) < len(ids):
+            return "Each custom_id must be unique in its batch."
+        if not all(re.fullmatch(id_pattern, custom_id) for custom_id in ids):
+            return f"Each custom_id must match {id_pattern}."
+        return None
 
-def complaint(provider: Provider, ids: list[str], most: int, id_pattern: str) -> str | None:
-    """What is wrong with a batch of these ids, if anything."""
-    most = provider.config.batch_max_requests or most
-    if not 1 <= len(ids) <= most:
-        return f"A batch holds from 1 to {most} requests, and this one has {len(ids)}."
-    if len(set(ids)) < len(ids):
-        return "Each custom_id must be unique in its batch."
-    if not all(re.fullmatch(id_pattern, custom_id) for custom_id in ids):
-        return f"Each custom_id must match {id_pattern}."
-    return None
+    def _check_size(self, size: int, most: int) -> None:
+        most = self._provider.config.batch_max_bytes or most
+        if size > most:
+            raise RouteError(
+                ApiError("too_large", f"A batch holds at most {most} bytes, and this one has {size}.")
+            )
 
+    def _guarded(self, dialect: Dialect, handler: Handler) -> Handler:
+        """`handler` behind the key check, with its errors in the dialect's envelope."""
 
-def check_size(provider: Provider, size: int, most: int) -> None:
-    most = provider.config.batch_max_bytes or most
-    if size > most:
-        raise Refusal(Trouble("too_large", f"A batch holds at most {most} bytes, and this one has {size}."))
+        async def handle(request: web.Request) -> web.StreamResponse:
+            if not self._provider.admits_key(request):
+                return self._provider.error(dialect, BAD_KEY)
+            try:
+                return await handler(request)
+            except RouteError as raised:
+                return self._provider.error(dialect, raised.problem)
+            except ConnectionError:
+                return web.Response(status=400)
+            except MALFORMED as error:
+                return self._provider.error(dialect, malformed(error))
+
+        return handle
 
 
 def find(known: Mapping[str, T], identifier: str) -> T:
     if identifier not in known:
-        raise Refusal(Trouble("missing", f"Nothing has the id {identifier}."))
+        raise RouteError(ApiError("missing", f"Nothing has the id {identifier}."))
     return known[identifier]
 
 
@@ -117,21 +137,3 @@ def page(
 
 def json_lines(entries: Iterable[Json]) -> bytes:
     return b"".join(orjson.dumps(entry, option=orjson.OPT_APPEND_NEWLINE) for entry in entries)
-
-
-def guarded(provider: Provider, dialect: Dialect, handler: Handler) -> Handler:
-    """`handler` behind the key check, with its refusals in the dialect's envelope."""
-
-    async def handle(request: web.Request) -> web.StreamResponse:
-        if not provider.admits_key(request):
-            return provider.error(dialect, BAD_KEY)
-        try:
-            return await handler(request)
-        except Refusal as refusal:
-            return provider.error(dialect, refusal.trouble)
-        except ConnectionError:
-            return web.Response(status=400)
-        except MALFORMED as error:
-            return provider.error(dialect, malformed(error))
-
-    return handle

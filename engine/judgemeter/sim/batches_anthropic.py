@@ -6,21 +6,9 @@ from functools import partial
 import orjson
 from aiohttp import web
 
-from judgemeter.sim.batches import (
-    DAY,
-    Batch,
-    Outcome,
-    Refusal,
-    check_size,
-    complaint,
-    find,
-    guarded,
-    json_lines,
-    page,
-    run_batch,
-)
+from judgemeter.sim.batches import DAY, Batch, BatchRoutes, Outcome, RouteError, find, json_lines, page
 from judgemeter.sim.dialects import ANTHROPIC, Json
-from judgemeter.sim.errors import Trouble
+from judgemeter.sim.errors import ApiError
 from judgemeter.sim.provider import Provider, json_response
 
 _MAX_REQUESTS = 100_000
@@ -28,13 +16,13 @@ _MAX_BYTES = 256_000_000
 _ROOT = "/v1/messages/batches"
 
 
-class AnthropicBatches:
+class AnthropicBatches(BatchRoutes):
     def __init__(self, provider: Provider) -> None:
-        self._provider = provider
+        super().__init__(provider)
         self._batches: dict[str, Batch] = {}
 
     def routes(self) -> list[web.RouteDef]:
-        guard = partial(guarded, self._provider, ANTHROPIC)
+        guard = partial(self._guarded, ANTHROPIC)
         return [
             web.post(_ROOT, guard(self._create)),
             web.get(_ROOT, guard(self._list)),
@@ -44,12 +32,12 @@ class AnthropicBatches:
 
     async def _create(self, request: web.Request) -> web.Response:
         raw = await request.read()
-        check_size(self._provider, len(raw), _MAX_BYTES)
+        self._check_size(len(raw), _MAX_BYTES)
         calls = [(call["custom_id"], call["params"]) for call in orjson.loads(raw)["requests"]]
         ids = [custom_id for custom_id, _ in calls]
-        if rejection := complaint(self._provider, ids, _MAX_REQUESTS, "[a-zA-Z0-9_-]{1,64}"):
-            raise Refusal(Trouble("invalid", rejection))
-        batch = run_batch(self._provider, f"msgbatch_{len(self._batches) + 1}", ANTHROPIC, calls)
+        if rejection := self._rejection(ids, _MAX_REQUESTS, "[a-zA-Z0-9_-]{1,64}"):
+            raise RouteError(ApiError("invalid", rejection))
+        batch = self._run(f"msgbatch_{len(self._batches) + 1}", ANTHROPIC, calls)
         self._batches[batch.id] = batch
         return json_response(_in_progress(batch))
 
@@ -62,7 +50,7 @@ class AnthropicBatches:
     async def _results(self, request: web.Request) -> web.Response:
         batch = find(self._batches, request.match_info["id"])
         if not batch.ended:
-            raise Refusal(Trouble("invalid", "The batch has not ended yet."))
+            raise RouteError(ApiError("invalid", "The batch has not ended yet."))
         return web.Response(body=json_lines(map(_result_line, batch.outcomes)))
 
     def _describe(self, request: web.Request, batch_id: str) -> Json:

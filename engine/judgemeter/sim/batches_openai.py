@@ -6,18 +6,7 @@ from dataclasses import dataclass
 import orjson
 from aiohttp import BodyPartReader, web
 
-from judgemeter.sim.batches import (
-    DAY,
-    Batch,
-    Outcome,
-    check_size,
-    complaint,
-    find,
-    guarded,
-    json_lines,
-    page,
-    run_batch,
-)
+from judgemeter.sim.batches import DAY, Batch, BatchRoutes, Outcome, find, json_lines, page
 from judgemeter.sim.dialects import CHAT, RESPONSES, Json
 from judgemeter.sim.provider import Provider, json_response
 
@@ -33,9 +22,9 @@ class _Order:
     rejection: str | None
 
 
-class OpenAIBatches:
+class OpenAIBatches(BatchRoutes):
     def __init__(self, provider: Provider) -> None:
-        self._provider = provider
+        super().__init__(provider)
         self._files: dict[str, bytes] = {}
         self._orders: dict[str, _Order] = {}
 
@@ -47,9 +36,7 @@ class OpenAIBatches:
             ("GET", "/v1/batches", self._list),
             ("GET", "/v1/batches/{id}", self._retrieve),
         ]
-        return [
-            web.route(verb, path, guarded(self._provider, CHAT, handler)) for verb, path, handler in table
-        ]
+        return [web.route(verb, path, self._guarded(CHAT, handler)) for verb, path, handler in table]
 
     async def _upload(self, request: web.Request) -> web.Response:
         if request.content_type != "multipart/form-data":
@@ -60,7 +47,7 @@ class OpenAIBatches:
                 form[part.name] = bytes(await part.read())
         if form["purpose"] != b"batch":
             raise ValueError("purpose must be batch")
-        check_size(self._provider, len(form["file"]), _MAX_BYTES)
+        self._check_size(len(form["file"]), _MAX_BYTES)
         file_id = f"file-{len(self._files) + 1}"
         self._files[file_id] = form["file"]
         record = {
@@ -83,8 +70,8 @@ class OpenAIBatches:
         order["metadata"] = given.get("metadata")
         lines = [orjson.loads(line) for line in find(self._files, order["input_file_id"]).splitlines()]
         batch_id = f"batch_{len(self._orders) + 1}"
-        # The API accepts a bad file, and fails the batch when it has looked at it.
-        rejection = complaint(self._provider, [line["custom_id"] for line in lines], _MAX_REQUESTS, ".+")
+        # The real API accepts a bad file at first, and fails the batch after validating it.
+        rejection = self._rejection([line["custom_id"] for line in lines], _MAX_REQUESTS, ".+")
         if any((line["method"], line["url"]) != ("POST", order["endpoint"]) for line in lines):
             rejection = "Each line must be a POST to the batch's endpoint."
         if len({line["body"].get("model") for line in lines}) > 1:
@@ -93,7 +80,7 @@ class OpenAIBatches:
             batch = Batch(batch_id, time.time(), time.time())
         else:
             calls = [(line["custom_id"], line["body"]) for line in lines]
-            batch = run_batch(self._provider, batch_id, _DIALECTS[order["endpoint"]], calls)
+            batch = self._run(batch_id, _DIALECTS[order["endpoint"]], calls)
         for name, succeeded in (("output", True), ("errors", False)):
             outcomes = [outcome for outcome in batch.outcomes if (outcome.fate == "succeeded") == succeeded]
             if outcomes:

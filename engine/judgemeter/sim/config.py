@@ -27,9 +27,9 @@ class SimJudge:
         leniency: The chance that a verdict then moves one step toward the kind end of the scale: the first
             word, or the highest number. Below zero it moves the other way.
         position_bias: The chance of giving the scale's first label, whatever the prompt says.
-        trial_noise: The chance that a call is judged afresh, and not as that prompt always is.
+        trial_noise: The chance that a call gets a new random verdict, so that trials differ.
         latency: Seconds, in place of the server's.
-        served_as: The model that replies name, in place of the one asked for.
+        served_as: The model name given in replies, in place of the one asked for.
     """
 
     accuracy: float = 1.0

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from judgemeter.sim.errors import Trouble, anthropic_error, gemini_error, openai_error
+from judgemeter.sim.errors import ApiError, anthropic_error, gemini_error, openai_error
 from judgemeter.sim.judge import Answer, Question
 
 Json = dict[str, Any]
@@ -17,7 +17,7 @@ class Dialect:
 
     question: Callable[[Json], Question]
     reply: Callable[[Answer], Json]
-    error: Callable[[Trouble], tuple[int, Json]]
+    error: Callable[[ApiError], tuple[int, Json]]
     # Header names with slots for the kind (requests, tokens) and the figure (limit, remaining).
     limit_header: str | None
 

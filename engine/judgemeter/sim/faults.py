@@ -1,4 +1,4 @@
-"""Ways in which a connection or a gateway spoils a call."""
+"""Simulated failures of a connection or a gateway."""
 
 import asyncio
 import contextlib
@@ -11,12 +11,14 @@ from aiohttp import web
 JSON = "application/json"
 _GATEWAY_PAGE = "<html><head><title>502 Bad Gateway</title></head><body><h1>Bad Gateway</h1></body></html>"
 _KEEP_ALIVE_SECONDS = 0.05
-# Lingering for no time makes a close a reset.
+# With a linger time of zero, closing the socket resets the connection.
 _NO_LINGER = struct.pack("hh" if sys.platform == "win32" else "ii", 1, 0)
 
 
-async def spoil(request: web.Request, kind: str, body: bytes, *, honest_length: bool) -> web.StreamResponse:
-    """Delivers a fault in place of `body`. A cut body either states its own length or breaks off."""
+async def send_fault(
+    request: web.Request, kind: str, body: bytes, *, honest_length: bool
+) -> web.StreamResponse:
+    """Sends a fault in place of `body`. With `honest_length`, a cut body has a matching Content-Length."""
     if kind == "502":
         return web.Response(status=502, text=_GATEWAY_PAGE, content_type="text/html")
     if kind == "blank":

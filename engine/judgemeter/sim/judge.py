@@ -97,19 +97,19 @@ class Model:
         config, judge = self._config, self._config.judges.get(question.model, _ALWAYS_RIGHT)
         item = blake2b(question.prompt.encode(), digest_size=12).digest()
         identity = item + question.model.encode()
-        mood = identity
+        draw_key = identity
         if judge.trial_noise and self._noise.random() < judge.trial_noise:
-            mood += self._noise.randbytes(8)
-        text = self._text(question, judge, item, mood)
+            draw_key += self._noise.randbytes(8)
+        text = self._text(question, judge, item, draw_key)
         ending: Ending = "answered"
         if config.refused_share or config.truncated_share or config.unparseable_share:
-            ending, text = self._spoil(text, _draws(self._seed, b"outcome", identity)[0])
+            ending, text = self._degrade(text, _draws(self._seed, b"outcome", identity)[0])
         if question.cap is not None and len(text) > question.cap * _CHARACTERS_A_TOKEN:
             ending, text = "truncated", text[: question.cap * _CHARACTERS_A_TOKEN]
         model = judge.served_as or question.model
         return Answer(ending, text, model, _tokens(question.prompt), _tokens(text), identity)
 
-    def _spoil(self, text: str, draw: float) -> tuple[Ending, str]:
+    def _degrade(self, text: str, draw: float) -> tuple[Ending, str]:
         if (draw := draw - self._config.refused_share) < 0:
             return "refused", "This simulated judge declines to grade the item."
         if (draw := draw - self._config.truncated_share) < 0:
@@ -118,7 +118,7 @@ class Model:
             return "answered", "This simulated judge rambles and gives no verdict."
         return "answered", text
 
-    def _text(self, question: Question, judge: SimJudge, item: bytes, mood: bytes) -> str:
+    def _text(self, question: Question, judge: SimJudge, item: bytes, draw_key: bytes) -> str:
         markers = _TRUTH.findall(question.prompt)
 
         def label(name: str, labels: tuple[Any, ...]) -> Any:
@@ -128,7 +128,7 @@ class Model:
                 truth = int(_draws(self._seed, b"truth", key, item)[0] * len(labels))
             if judge is _ALWAYS_RIGHT:
                 return scale.labels[truth]
-            return _verdict(scale, truth, judge, _draws(self._seed, b"verdict", key, mood))
+            return _verdict(scale, truth, judge, _draws(self._seed, b"verdict", key, draw_key))
 
         fields = question.schema["properties"] if question.schema else _fields_in(question.prompt)
         if not fields:

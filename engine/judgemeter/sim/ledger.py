@@ -1,4 +1,4 @@
-"""What the simulated provider has seen, as a bill would show it."""
+"""Counts what the simulated provider has received and billed."""
 
 import time
 from collections import Counter
@@ -10,9 +10,9 @@ from judgemeter.sim.judge import Answer
 
 @dataclass
 class Ledger:
-    """An answer counts once it is made, whether or not the client stays for it. Times are Unix seconds."""
+    """An answer is billed even if the client has disconnected. Times are Unix seconds."""
 
-    requests: int = 0  # calls of every fate, batched ones aside
+    requests: int = 0  # all calls except batched ones
     answered: int = 0  # batched ones included
     rate_limited: int = 0  # 429s from a limit; those drawn as faults are under `faults`
     rejected: int = 0  # bad key, spent quota or malformed request

@@ -11,8 +11,8 @@ from aiohttp import web
 
 from judgemeter.sim.config import SimConfig
 from judgemeter.sim.dialects import Dialect
-from judgemeter.sim.errors import BAD_KEY, NO_QUOTA, SERVER_ERROR, Trouble
-from judgemeter.sim.faults import JSON, spoil
+from judgemeter.sim.errors import BAD_KEY, NO_QUOTA, SERVER_ERROR, ApiError
+from judgemeter.sim.faults import JSON, send_fault
 from judgemeter.sim.judge import Answer, Model
 from judgemeter.sim.ledger import Ledger
 from judgemeter.sim.window import Window
@@ -26,15 +26,15 @@ def json_response(document: Any, status: int = 200, headers: dict[str, str] | No
     return web.Response(body=orjson.dumps(document), status=status, headers=headers, content_type=JSON)
 
 
-def malformed(error: Exception) -> Trouble:
+def malformed(error: Exception) -> ApiError:
     what = f"{error} is missing" if isinstance(error, KeyError) else str(error)
-    return Trouble("invalid", f"The simulated provider cannot read this request: {what}.")
+    return ApiError("invalid", f"The simulated provider cannot read this request: {what}.")
 
 
 class Provider:
     def __init__(self, config: SimConfig) -> None:
         self.ledger = Ledger()
-        self._promised = 0
+        self._quota_used = 0
         self.configure(config)
 
     def configure(self, config: SimConfig) -> None:
@@ -50,20 +50,23 @@ class Provider:
             return True
         return any(headers.get(name) == key for name in ("x-api-key", "api-key", "x-goog-api-key"))
 
+    def _quota_spent(self) -> bool:
+        return self.config.quota is not None and self._quota_used >= self.config.quota
+
     def take_quota(self) -> bool:
-        if self.config.quota is not None and self._promised >= self.config.quota:
+        if self._quota_spent():
             return False
-        self._promised += 1
+        self._quota_used += 1
         return True
 
-    def error(self, dialect: Dialect, trouble: Trouble) -> web.Response:
+    def error(self, dialect: Dialect, problem: ApiError) -> web.Response:
         headers = self._limit_headers(dialect)
         if not self.config.retry_after:
-            trouble = Trouble(trouble.kind, trouble.message)
-        if trouble.wait is not None and dialect.limit_header:
-            headers["retry-after"] = str(math.ceil(trouble.wait))
-            headers["retry-after-ms"] = str(math.ceil(trouble.wait * 1000))
-        status, document = dialect.error(trouble)
+            problem = ApiError(problem.kind, problem.message)
+        if problem.wait is not None and dialect.limit_header:
+            headers["retry-after"] = str(math.ceil(problem.wait))
+            headers["retry-after-ms"] = str(math.ceil(problem.wait * 1000))
+        status, document = dialect.error(problem)
         return json_response(document, status, headers)
 
     async def call(self, dialect: Dialect, request: web.Request) -> web.StreamResponse:
@@ -82,11 +85,11 @@ class Provider:
             answer = self.model.answer(question)
         except MALFORMED as error:
             return self._reject(dialect, malformed(error))
-        if self.config.quota is not None and self._promised >= self.config.quota:
+        if self._quota_spent():
             return self._reject(dialect, NO_QUOTA)
-        if trouble := self._over_limit(answer.input_tokens + answer.output_tokens):
+        if problem := self._over_limit(answer.input_tokens + answer.output_tokens):
             self.ledger.rate_limited += 1
-            return self.error(dialect, trouble)
+            return self.error(dialect, problem)
         self.ledger.accept()
         try:
             return await self._respond(dialect, request, answer, self._latency(question.model))
@@ -109,33 +112,33 @@ class Provider:
         if kind == "500":
             return self.error(dialect, SERVER_ERROR)
         if kind == "429":
-            return self.error(dialect, Trouble("rate", "The simulated provider is busy.", _SHORT_WAIT))
+            return self.error(dialect, ApiError("rate", "The simulated provider is busy.", _SHORT_WAIT))
         if kind == "error_in_200":
             return json_response(dialect.error(SERVER_ERROR)[1])
         body = orjson.dumps(dialect.reply(answer))
-        return await spoil(request, kind, body, honest_length=self.ledger.faults[kind] % 2 == 0)
+        return await send_fault(request, kind, body, honest_length=self.ledger.faults[kind] % 2 == 0)
 
-    def _reject(self, dialect: Dialect, trouble: Trouble) -> web.Response:
+    def _reject(self, dialect: Dialect, problem: ApiError) -> web.Response:
         self.ledger.rejected += 1
-        return self.error(dialect, trouble)
+        return self.error(dialect, problem)
 
     def _latency(self, model: str) -> float:
         judge, jitter = self.config.judges.get(model), self.config.jitter
         latency = self.config.latency if judge is None or judge.latency is None else judge.latency
         return latency * self.chance.uniform(1 - jitter, 1 + jitter) if jitter else latency
 
-    def _over_limit(self, tokens: int) -> Trouble | None:
+    def _over_limit(self, tokens: int) -> ApiError | None:
         """Counts the call against the limits, unless one of them turns it away."""
         if self.config.concurrency is not None and self.ledger.in_flight >= self.config.concurrency:
-            return Trouble("rate", "Too many requests are open at once.", _SHORT_WAIT)
+            return ApiError("rate", "Too many requests are open at once.", _SHORT_WAIT)
         if not self._windows:
             return None
         if self.config.tpm is not None and tokens > self.config.tpm:
-            return Trouble("rate", f"Request too large: {tokens} tokens are more than a minute's limit.")
+            return ApiError("rate", f"Request too large: {tokens} tokens are more than a minute's limit.")
         now, amounts = time.monotonic(), {"requests": 1, "tokens": tokens}
         for kind, window in self._windows.items():
             if wait := window.wait(now, amounts[kind]):
-                return Trouble("rate", f"Rate limit reached for {kind}.", wait)
+                return ApiError("rate", f"Rate limit reached for {kind}.", wait)
         for kind, window in self._windows.items():
             window.add(now, amounts[kind])
         return None

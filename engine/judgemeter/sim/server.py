@@ -17,7 +17,7 @@ from judgemeter.sim.batches_anthropic import AnthropicBatches
 from judgemeter.sim.batches_openai import OpenAIBatches
 from judgemeter.sim.config import SimConfig
 from judgemeter.sim.dialects import ANTHROPIC, CHAT, GEMINI, RESPONSES
-from judgemeter.sim.errors import Trouble
+from judgemeter.sim.errors import ApiError
 from judgemeter.sim.provider import Provider, json_response
 
 _HOST = "127.0.0.1"
@@ -54,7 +54,7 @@ def _application(provider: Provider) -> web.Application:
 
     async def unknown(request: web.Request) -> web.Response:
         message = f"The simulated provider has no route {request.method} {request.path}."
-        return provider.error(CHAT, Trouble("missing", message))
+        return provider.error(CHAT, ApiError("missing", message))
 
     app = web.Application(client_max_size=_MAX_REQUEST_BYTES)
     app.add_routes(web.post(path, partial(provider.call, dialect)) for path, dialect in _ROUTES.items())

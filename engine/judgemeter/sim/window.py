@@ -4,7 +4,7 @@ from collections import deque
 
 
 class Window:
-    """Lets a sixtieth of a minute's limit through in any second. A larger amount passes alone."""
+    """Admits a sixtieth of a minute's limit in any second. A larger request passes only an empty window."""
 
     def __init__(self, per_minute: float) -> None:
         self.per_minute = per_minute

@@ -1,1 +1,1 @@
-"""The run directory: manifest, Arrow journal and Parquet."""
+"""The run directory: a manifest, a copy of the inputs, and the replies in journals and Parquet files."""

@@ -1,4 +1,4 @@
-"""Appends paid replies to the journal, and finds room for the last of them when the disk is full."""
+"""Appends replies to the journal. If the disk fills up, it finds other room for the remaining replies."""
 
 import os
 import secrets
@@ -26,7 +26,7 @@ def _spill_folder(journal: Path) -> Path:
 
 
 def fetch_spilled(folder: Path) -> None:
-    """Takes in the replies for which an earlier command found no room."""
+    """Moves back the replies that an earlier command left in the temporary folder when the disk was full."""
     for spill in map(_spill_folder, list(folder.glob("*.journal"))):
         for path in spill.glob("*.journal"):
             with replacing(folder / path.name) as draft:
@@ -57,11 +57,11 @@ class Appender:
         self._journal = JournalFile(self._path)
         with suppress(OSError):
             self._reserve = tempfile.TemporaryFile(dir=self._folder, buffering=0)  # noqa: SIM115
-            # Random bytes, since a compressing file system would hold no room for zeros.
+            # Random bytes, because zeros would take no space on a compressing file system.
             self._reserve.write(os.urandom(min(_RESERVE_BYTES, shutil.disk_usage(self._folder).free // 2)))
 
     def append(self, batch: pa.RecordBatch) -> None:
-        """Returns once the batch is on disk, or is kept in memory for `close`."""
+        """Writes and syncs the batch. After a failed write, batches stay in memory until `close`."""
         if self._fault is None:
             try:
                 self.open()
@@ -73,7 +73,7 @@ class Appender:
         self._unwritten.append(batch)
 
     def close(self) -> None:
-        """Raises StorageError if a write failed, after saving what was left."""
+        """If a write failed, saves the remaining replies where it can and then raises StorageError."""
         for file in (self._journal, self._reserve):
             if file is not None:
                 file.close()
@@ -87,12 +87,12 @@ class Appender:
             elsewhere = _spill_folder(self._path)
             elsewhere.mkdir(mode=0o700)
             if self._save_rest(elsewhere):
-                raise StorageError(f"{message} The last replies wait in {elsewhere}, and it will fetch them.")
+                raise StorageError(f"{message} The last replies wait in {elsewhere} for that command.")
         lost = sum(map(len, self._unwritten))
         raise StorageError(f"{message} {lost:,} replies could not be saved and will be asked for again.")
 
     def _save_rest(self, folder: Path) -> bool:
-        """One file a batch, halved where it does not fit, in case the limit is on the size of a file."""
+        """Writes each batch to its own file, halving those that do not fit in case file size is limited."""
         while self._unwritten:
             batch, path = self._unwritten.pop(), self._new_path(folder)
             try:

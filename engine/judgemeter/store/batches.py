@@ -1,4 +1,4 @@
-"""Records of the batches at a provider. One is written before its batch is submitted, and again after."""
+"""Records of the batches open at providers. Each is written before its submission and again after."""
 
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -22,9 +22,9 @@ class BatchRecord:
     created: float
     # The most that the batch was expected to cost.
     held: float
-    # Key in hex, item id, trial and whether swapped. A call's id at the provider is TOKEN-PLACE.
+    # Each call's key in hex, item id, trial and `swapped`. Its id at the provider is TOKEN-INDEX.
     calls: list[tuple[str, str, int, bool]]
-    # None until the provider has confirmed it. A kill in between leaves it in doubt.
+    # None until the provider confirms the batch. After a kill before then, the batch may or may not exist.
     id: str | None = None
 
 

@@ -1,4 +1,4 @@
-"""A closed journal becomes a Parquet file of the same name."""
+"""Converts a closed journal to a Parquet file of the same name."""
 
 import shutil
 from contextlib import suppress
@@ -16,7 +16,7 @@ _GROUP_BYTES = 4 << 20
 
 
 def compact(path: Path) -> None:
-    """Also mends a damaged Parquet file. A damaged original is kept under another name."""
+    """Also rewrites a damaged Parquet file. A damaged original is kept as NAME.damaged."""
     source, target = ReplyFile(path), path.with_suffix(".parquet")
     pieces = [(piece, table.schema) for piece, table in source.pieces() if len(table)]
     # Columns that a later release added are kept.

@@ -1,4 +1,4 @@
-"""The store's Parquet settings, and what its file errors mean."""
+"""How the store reads and writes Parquet, and how it tells damaged files from system errors."""
 
 import base64
 import os
@@ -34,7 +34,7 @@ def check_column_names(file: pq.ParquetFile) -> None:
 
 
 def is_damage(error: Exception) -> bool:
-    """Arrow reports bad bytes as an OSError too, but without the number that a fault of the system has."""
+    """Arrow reports bad bytes as an OSError too, but only an error of the system has an errno."""
     return not isinstance(error, MemoryError) and getattr(error, "errno", None) is None
 
 

@@ -1,4 +1,4 @@
-"""The run's own copy of its inputs, so that it reports the same without the spec or the items file."""
+"""The run's copy of its inputs, so that reports need neither the spec nor the items file."""
 
 import hashlib
 from collections.abc import Iterator, Sequence
@@ -21,7 +21,7 @@ ITEM_SCHEMA = pa.schema([(name, pa.string()) for name in ("item_id", "fields", "
 
 
 class InputsDraft:
-    """Inputs being written. They become the run's when its manifest names them."""
+    """Inputs that are still being written. They take effect when the manifest names their folder."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -40,7 +40,7 @@ class InputsDraft:
         self._items.close()
 
     def seal(self) -> str:
-        """The name that these inputs go by. It follows from their content, so all shards arrive at one."""
+        """Finishes the files and returns their folder's name: a hash of the content, so all shards agree."""
         self.close()
         content = hashlib.sha256()
         for path in sorted(self.folder.iterdir()):

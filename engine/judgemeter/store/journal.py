@@ -28,7 +28,7 @@ def frame(batch: pa.RecordBatch) -> bytes:
 
 
 class JournalFile:
-    """A new file for each writer, so that nothing is ever appended behind a torn tail."""
+    """Each writer creates a new file, so that nothing is appended after a half-written frame."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -47,7 +47,7 @@ class JournalFile:
 
 @dataclass
 class JournalScan:
-    """The whole frames of a journal. It holds the file open, so it outlives the journal's compaction."""
+    """The intact frames of a journal. The file stays open, so they can be read even after compaction."""
 
     file: pa.NativeFile
     frames: list[tuple[int, int]] = field(default_factory=list)
@@ -60,7 +60,7 @@ class JournalScan:
 
 
 def scan(path: Path) -> JournalScan:
-    """A torn tail is ignored. Other bad bytes are stepped over and set `damaged`."""
+    """Finds the intact frames. A half-written last frame is ignored; other bad bytes set `damaged`."""
     found = JournalScan(pa.OSFile(str(path)))
     file, end = found.file, found.file.size()
     position: int | None = 0

@@ -1,4 +1,4 @@
-"""From calls and their standing replies to rows of the label table."""
+"""Builds rows of the label table from a run's calls and their current replies."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -22,7 +22,7 @@ _TEXT = ("rationale", "reply", "model_served")
 
 
 class StoredRun:
-    """A run directory as it stands. Reading takes no lock and imports none of the user's code."""
+    """A run directory, opened for reading. This takes no lock and imports none of the user's code."""
 
     def __init__(self, folder: Path) -> None:
         self.manifest = read_manifest(folder)
@@ -39,7 +39,7 @@ class StoredRun:
         return np.flatnonzero((self.positions >= 0) | ~np.tile(np.array(standby, bool), len(self.items)))
 
     def label_tables(self, calls: Numbers, *, whole: bool) -> Iterator[pa.Table]:
-        """The label table in item order, a part at a time. `whole` adds the text and usage of an export."""
+        """Yields the label table in parts, in item order. `whole` adds the reply's text and token usage."""
         for start in range(0, max(len(calls), 1), _CALLS_AT_ONCE):
             yield self._label_table(calls[start : start + _CALLS_AT_ONCE], whole)
 
@@ -80,10 +80,10 @@ class StoredRun:
         return pa.table(columns)
 
     def _with_outcomes(self, replies: pa.Table, items: pa.Table) -> pa.Table:
-        """`status` becomes the outcome of a call without a verdict, and null for a call with one."""
+        """Sets `status` to the outcome for calls without a parsed reply, and to null for the others."""
         columns = dict(zip(replies.column_names, replies.columns, strict=True))
         answered = pc.equal(columns["status"], "answered").fill_null(False)
-        # A run that was stopped between a change of parser and the new reading must not show the old one.
+        # If a run stopped before parsing a reply with a changed parser, the old verdict must not show.
         read = pc.and_(answered, pc.equal(columns["reader"], self.manifest.reader).fill_null(False))
         status = pc.if_else(answered, "failed", columns["status"]).fill_null("failed")
         detail = pc.if_else(pc.is_null(columns["status"]), UNSENT, columns["detail"])

@@ -18,14 +18,14 @@ class Locks:
 
     @contextmanager
     def turn(self) -> Iterator[None]:
-        """Held briefly, while a writer changes what all shards share."""
+        """A short lock for changing the files that all shards share."""
         with FileLock(self._folder / "turn.lock"):
             yield
 
     def acquire(self) -> None:
         self._folder.mkdir(parents=True, exist_ok=True)
         with self.turn():
-            # Shards of another count overlap this one, and would pay for the same calls.
+            # Shards of a different N overlap this one, and would pay for the same calls.
             rivals = [shard for shard in self.other_writers() if shard.count != self._shard.count]
             try:
                 if not rivals:
@@ -43,7 +43,7 @@ class Locks:
         self._own.release()
 
     def other_writers(self) -> list[Shard]:
-        """The other shards that are running now. Call it within `turn`."""
+        """The other shards that are running now. Call this while holding `turn`."""
         running = []
         for path in self._folder.glob("*-of-*.lock"):
             shard = Shard.of_file(path.name)

@@ -27,7 +27,7 @@ class Slot(NamedTuple):
 
 @dataclass(frozen=True)
 class Manifest:
-    """Readers use the plain fields and not `spec`, so that a run opens whatever the spec's rules become."""
+    """Readers use the other fields and not `spec`, so that old runs open even if spec validation changes."""
 
     spec: dict[str, Any]
     slots: list[Slot]
@@ -118,4 +118,4 @@ class NewerFormatError(InputError):
 
 
 def damaged_inputs(file: Path) -> InputError:
-    return InputError(f"{file} is damaged or missing. `judgemeter run` writes it anew and keeps the replies.")
+    return InputError(f"{file} is damaged or missing. `judgemeter run` rewrites it and keeps the replies.")

@@ -1,4 +1,4 @@
-"""A run directory as a source for reports."""
+"""Reads a run directory as a Dataset for reports, or as tables for export."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace

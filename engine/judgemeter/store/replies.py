@@ -77,7 +77,7 @@ def reply_files(run: Path) -> list[ReplyFile]:
 
 
 class Replies:
-    """An index of the stored replies. A reply's position is its place among all of them."""
+    """An index of the stored replies. A reply's position is its row number across all the files."""
 
     def __init__(self, run: Path | None) -> None:
         self.files = reply_files(run) if run else []
@@ -93,7 +93,7 @@ class Replies:
 
     @property
     def warnings(self) -> list[Notice]:
-        remedy = "Its sound parts were read. `judgemeter run` asks for the lost calls again."
+        remedy = "Its intact parts were read. `judgemeter run` makes the lost calls again."
         return [
             Notice("store_damaged", f"{file.path} is damaged. {remedy}")
             for file in self.files
@@ -101,7 +101,7 @@ class Replies:
         ]
 
     def positions(self, keys: pa.Array) -> NDArray[np.int64]:
-        """Where each key's standing reply is, or -1. An answer outranks a failure; then the latest holds."""
+        """The position of each key's current reply, or -1. Answers beat failures; then the latest wins."""
         if not len(self.index):
             return np.full(len(keys), -1)
         ranks = [("failed", "ascending"), ("revision", "descending"), ("time", "descending")]
@@ -131,11 +131,11 @@ class Replies:
         return ~failed
 
     def cost(self) -> float | None:
-        """Of every call that was made, superseded ones too. None where a part is unknown."""
+        """The cost of every call made, superseded ones included. None if any of those costs is unknown."""
         costs, times = (self.index[name].to_numpy() for name in ("cost", "time"))
         first = self.index["revision"].to_numpy() == 0
         unpriced = first & np.isnan(costs) & ~self.index["failed"].to_numpy()
-        # A revision keeps its reply's time, and may give it a price at last.
+        # A revision has the same time as its reply, and may supply a cost that was unknown.
         later = ~first & ~np.isnan(costs) & np.isin(times, times[unpriced])
         if not np.isin(times[unpriced], times[later]).all():
             return None

@@ -1,4 +1,4 @@
-"""A stable split of the items, and a stable shuffle of them."""
+"""Splits and shuffles items by a hash of their ids, so that every machine gets the same result."""
 
 import hashlib
 import re
@@ -38,7 +38,7 @@ class Shard:
 
     @classmethod
     def of_file(cls, name: str) -> Self:
-        """The shard that a file is named for."""
+        """The shard in a file's name, such as 2-of-8."""
         found = re.search(r"(\d+)-of-(\d+)", name)
         return cls(int(found[1]), int(found[2])) if found else cls()
 

@@ -27,7 +27,7 @@ class RunWriter:
         self.draft = InputsDraft(draft)
 
     def commit(self, manifest: Manifest) -> None:
-        """Makes the drafted inputs the run's. The manifest is written last, so a crash changes nothing."""
+        """Puts the drafted inputs into effect. The manifest is written last, so a crash changes nothing."""
         manifest = replace(manifest, inputs=self.draft.seal())
         inputs = self.folder / manifest.inputs
         with self._locks.turn():
@@ -50,10 +50,10 @@ class RunWriter:
                     shutil.rmtree(other, ignore_errors=True)
 
     def tidy(self, known: Replies) -> None:
-        """Compacts every journal that no writer holds, and mends the files that `known` found damaged."""
+        """Compacts the journals that are not in use, and rewrites the files that `known` found damaged."""
         self.appender.close()
         damaged = {file.path for file in known.files if file.damaged}
-        # Without room for the Parquet file, the journal serves as well.
+        # If there is no room for the Parquet file, the journal stays and is read in its place.
         with self._locks.turn(), suppress(OSError):
             running = self._locks.other_writers()
             for draft in (self.folder / REPLIES).glob(".*.draft"):

@@ -1,4 +1,4 @@
-"""Anthropic's Message Batches API. It keeps no field of ours, so a batch is known by its id alone."""
+"""Anthropic's Message Batches API. It stores no metadata, so a batch can only be found by its id."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -33,7 +33,7 @@ class AnthropicBatches(BatchApi):
         if not batch_id or not status:
             return None
         counts, ended = document.get("request_counts"), status == "ended"
-        done = sum(count_in(counts, fate) for fate in ("succeeded", "errored", "canceled", "expired"))
+        done = sum(count_in(counts, kind) for kind in ("succeeded", "errored", "canceled", "expired"))
         return BatchState(
             id=batch_id,
             phase="ended" if ended else "running",
@@ -45,12 +45,12 @@ class AnthropicBatches(BatchApi):
 
     def _result(self, entry: dict[str, Any]) -> Reply | Fault:
         result = as_object(entry.get("result"))
-        fate = as_text(result.get("type"))
-        if fate in ("succeeded", "errored"):
+        kind = as_text(result.get("type"))
+        if kind in ("succeeded", "errored"):
             return self._endpoint.interpret(
-                200, {}, result.get("message" if fate == "succeeded" else "error")
+                200, {}, result.get("message" if kind == "succeeded" else "error")
             )
-        return Fault("retry", f"the batch did not make this call: {self._endpoint.quote(fate, 40)}")
+        return Fault("retry", f"the batch did not make this call: {self._endpoint.quote(kind, 40)}")
 
 
 def _unix_time(text: str) -> float | None:

@@ -95,19 +95,19 @@ class BatchApi(ABC):
         if isinstance(document, Fault):
             return document
         states = [self._state(entry) for entry in as_objects(document.get("data"))]
-        # A batch missing from a listing may be created again, so half a page is no page.
+        # A batch missing from the list might be submitted again, so a partly readable page is rejected.
         if not isinstance(document.get("data"), list) or None in states:
             return _unreadable("list of batches")
         batches = [state for state in states if state]
         return BatchPage(batches, batches[-1].id if batches and document.get("has_more") else None)
 
     def read_fault(self, response: httpx.Response) -> Fault:
-        """Why a request for results was not met."""
+        """Why a request for results failed."""
         body = response.content
         return self._endpoint.fault(response.status_code, response.headers, decode(body), body)
 
     def read_result(self, line: bytes) -> tuple[str, Reply | Fault] | None:
-        """A call's id and fate; None for a blank or damaged line. Split lines at b"\\n" alone."""
+        """A call's id and outcome, or None for a blank or damaged line. Split lines only at line feeds."""
         entry = as_object(decode(line))
         custom_id = as_text(entry.get("custom_id"))
         return (custom_id, self._result(entry)) if custom_id else None
@@ -134,7 +134,7 @@ class BatchApi(ABC):
         query: Mapping[str, str] | None = None,
         content_type: str = "application/json",
     ) -> httpx.Request:
-        """Always under the spec's base URL, never at an address that a response names: the key goes along."""
+        """Builds a request under the spec's base URL. A URL from a response is never trusted with the key."""
         base = str(self._url.copy_with(query=None)).removesuffix(self._call_route)
         headers = self._endpoint.headers(key) | {"content-type": content_type}
         if content is None:

@@ -1,4 +1,4 @@
-"""What every transport shares: its faults, its limit, and the environment's proxies and authorities."""
+"""What the transports share: errors, the limit on a reply's size, and proxy and TLS settings."""
 
 import os
 import ssl
@@ -15,7 +15,7 @@ FRAMING_HEADERS = (b"content-encoding", b"content-length", b"transfer-encoding")
 
 
 class PermanentError(httpx.TransportError):
-    """A fault of the connection that no retry can mend."""
+    """A connection error that retrying cannot fix."""
 
 
 class ReplyTooLargeError(httpx.TransportError):
@@ -31,13 +31,13 @@ def untrusted(error: BaseException) -> PermanentError:
 
 
 def tls_context() -> ssl.SSLContext:
-    """httpx's trust (certifi, SSL_CERT_FILE or SSL_CERT_DIR), the system's, and other tools' bundles."""
+    """Trusts httpx's certificates (certifi or SSL_CERT_*), the system's, and those of requests and curl."""
     try:
         context = httpx.create_ssl_context()
         context.load_default_certs()
     except OSError as error:
         raise InputError(
-            f"SSL_CERT_FILE or SSL_CERT_DIR cannot be read ({error}). Mend or unset it."
+            f"SSL_CERT_FILE or SSL_CERT_DIR cannot be read ({error}). Correct or unset it."
         ) from None
     for variable in ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"):
         with suppress(OSError, KeyError):
@@ -56,4 +56,4 @@ def proxy_for(url: httpx.URL) -> str | None:
         if httpx.URL(proxy).scheme in ("http", "https") and httpx.URL(proxy).host:
             return proxy
     # Its value may hold a password, so it is not shown.
-    raise InputError("The proxy variable does not name an http:// or https:// proxy. Mend or unset it.")
+    raise InputError("The proxy variable does not name an http:// or https:// proxy. Correct or unset it.")

@@ -10,7 +10,7 @@ SPENT = "The rest of --max-cost may not cover another call."
 
 
 class Quote(NamedTuple):
-    """What a call may cost: going by earlier calls, and allowing for a reply far longer than any so far."""
+    """A call's likely cost, going by earlier calls, and its cost if the reply is far longer than any yet."""
 
     likely: float
     at_worst: float
@@ -26,10 +26,10 @@ class Budget:
         self._measuring: set[str] = set()
 
     async def hold(self, lane: str, judge: str, quote: Callable[[], Quote]) -> float | None:
-        """Holds back the most that a call may cost. None where the money will never be there.
+        """Reserves the most that a call may cost. Returns that amount, or None if it cannot be covered.
 
-        A judge's first call goes alone, since only its usage tells what such a call costs. The last calls go
-        alone too, so that one long reply is the most by which the limit can be passed.
+        A judge's first call is sent alone, because its usage is needed to estimate the others. The last calls
+        are also sent alone, so that the limit can be exceeded by one long reply at most.
         """
         while True:
             likely, amount = quote()
@@ -48,7 +48,7 @@ class Budget:
     def _has_room(self, lane: str, likely: float, amount: float) -> bool:
         if not self._in_flight.total():
             return likely <= self._left
-        # A slow provider would otherwise come to hold all the money, and a fast one would wait for it.
+        # Each lane may reserve only its share, or a slow provider would tie up the whole budget.
         fair = not self._in_flight[lane] or self._held[lane] + amount <= self._left / self._lanes
         return fair and sum(self._held.values()) + amount <= self._left
 

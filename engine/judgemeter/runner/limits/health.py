@@ -4,7 +4,7 @@ import time
 
 from judgemeter.providers.wire import Fault
 
-# With fewer calls in trouble than this, while others go on, the fault may lie with those calls.
+# If fewer calls than this are failing while others are open, the fault may lie with those calls.
 _MANY = 16
 _FIRST_CALLS = 32
 _ALIKE_REJECTIONS = 3
@@ -13,15 +13,15 @@ _FIRST_PATIENCE = 20.0
 
 
 class Health:
-    """Of one judge. `fault` and `failed` return the reason to stop it, if there is one."""
+    """Tracks one judge. `fault` and `failed` return the reason to stop it, if there is one."""
 
     def __init__(self, patience: float) -> None:
         self.ever_answered = False
         self.open_calls = 0
         self._patience = patience
-        # Whether each of the first calls has failed. Counted as sent: rejections come back before answers.
+        # Which of the first calls sent have failed. Rejections arrive first, so arrival order misleads.
         self._first_calls: dict[bytes, bool] = {}
-        # All of these count from the last answer.
+        # These are reset by each answer.
         self._in_trouble: set[bytes] = set()
         self._trouble_began = 0.0
         self._gave_up = self._rejections = 0
@@ -61,7 +61,7 @@ class Health:
     def failed(self, key: bytes, fault: Fault) -> str | None:
         """Notes a call that ended without an answer."""
         self._gave_up += fault.action in ("retry", "slow")
-        # A prompt that is too long, or is filtered, says nothing of the next one.
+        # A prompt that is too long or is filtered says nothing about other prompts.
         if key in self._first_calls and not (fault.action == "fail" and fault.certain):
             self._first_calls[key] = True
         if not self.ever_answered and sum(self._first_calls.values()) == _FIRST_CALLS:

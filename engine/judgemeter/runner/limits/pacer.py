@@ -1,8 +1,8 @@
-"""Admits a provider's calls one at a time, first come first served, at the throttle's rates.
+"""Admits a provider's calls one at a time, in order of arrival, at the throttle's rates.
 
-Used plainly, aiolimiter bursts a whole period at the start, starves large requests and cannot change its
-rate. So here it counts seconds of budget in a very small bucket: a call costs its units over the rate, taken
-in slices. A call is paid for after it is sent, which lets its true token count correct the estimate.
+On its own, aiolimiter allows a burst at the start, starves large requests and cannot change its rate. So here
+it meters seconds in a very small bucket: a call costs its requests or tokens divided by the rate, acquired in
+slices. The wait comes after the call is sent, so its real token count can correct the estimate.
 """
 
 import math
@@ -16,14 +16,14 @@ from judgemeter.runner.limits.throttle import Meter, Throttle, Ticket
 from judgemeter.spec.judges import Provider
 
 _BUCKET_SECONDS = 0.012
-# The first calls also open connections, so they arrive later than they were sent, and closer to the next.
+# The first calls also open connections, so they arrive late and bunch up with the next ones.
 _WARM_UP_SECONDS = 0.04
 # Tokens that were reserved and not used are a credit, up to this much of a second's worth.
 _MOST_CREDIT_SECONDS = 0.25
 
 
-class _Account:
-    """Units that were sent and not yet waited for."""
+class _Debt:
+    """The requests or tokens that have been sent, and whose time has not yet been waited out."""
 
     def __init__(self, meter: Meter) -> None:
         self._meter = meter
@@ -46,7 +46,7 @@ class _Account:
             self._empty_at += seconds
 
     def _count_idle_time(self) -> float:
-        """An empty bucket forgets the time that passes, so that time pays off debt here. Returns the debt."""
+        """Counts idle time against the debt, since an empty bucket ignores it. Returns the remaining debt."""
         now = time.monotonic()
         if now > self._empty_at:
             if self._owed > 0:
@@ -61,14 +61,14 @@ class Pacer:
         self.throttle = Throttle()
         self._provider, self._share = provider, share
         self._turn, self._newcomers = anyio.Lock(fast_acquire=True), anyio.Lock(fast_acquire=True)
-        self._requests, self._tokens = _Account(self.throttle.requests), _Account(self.throttle.tokens)
+        self._requests, self._tokens = _Debt(self.throttle.requests), _Debt(self.throttle.tokens)
         self._started = False
         self.learn(Limits())
 
     def learn(self, limits: Limits) -> None:
         """Takes a limit from the provider's headers where the spec states none."""
         stated, throttle = self._provider, self.throttle
-        for meter, account, limit, sent in zip(
+        for meter, debt, limit, sent in zip(
             (throttle.requests, throttle.tokens),
             (self._requests, self._tokens),
             (stated.rpm or limits.rpm, stated.tpm or limits.tpm),
@@ -80,12 +80,12 @@ class Pacer:
                 meter.limit_to(limit * self._share / 60)
                 if unpaced:
                     # What went out before the limit was known has used up part of this second.
-                    account.charge(min(sent, meter.rate))
+                    debt.charge(min(sent, meter.rate))
 
     async def admit(self, tokens: float, *, again: bool = False, make_room: bool = False) -> Ticket:
-        """Calls that are sent `again` go before new ones.
+        """Waits for the call's turn. Retries (`again`) go before new calls.
 
-        With `make_room` the tokens are waited for first, so a long prompt that was turned away fits.
+        With `make_room`, the call's own tokens are waited out first, so that a rejected long prompt now fits.
         """
         throttle, now = self.throttle, time.monotonic()
         if now >= throttle.paused_until:

@@ -1,8 +1,7 @@
-"""Finds the rate that a provider accepts, from its 429s. It keeps no clock of its own and never waits.
+"""Learns the rate that a provider accepts from its 429s. Callers pass in the time, and it never waits.
 
-After 429s the rate falls to just under what was accepted in the last second. While none come it climbs,
-by steps that grow. A provider that answers a steady share of calls with 429 however slowly they come is
-not limiting them, so that share is learned and put up with.
+After 429s, the rate drops to just under what was accepted in the last second. Without 429s it rises in
+growing steps. Some providers reject a steady share of calls at any rate; that share is learned as noise.
 """
 
 import math
@@ -19,9 +18,9 @@ _FEWEST_TO_MEASURE = 20
 _TOLERATED = 0.04
 _SLOWEST_REQUESTS = 2.0
 # This many 429s among about as many calls in a row mean that the provider takes nothing for now.
-_WALL = 8
+_REJECTION_STREAK = 8
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 8.0
-# The most of the time that all workers wait because of 429s that come singly.
+# The largest share of the time for which isolated 429s may pause all workers.
 _LONE_PAUSE_SHARE = 0.1
 
 
@@ -35,7 +34,7 @@ class Ticket:
 
 @dataclass(slots=True)
 class Meter:
-    """Requests or tokens a second. `ceiling` follows from a known limit."""
+    """A rate of requests or tokens a second. `ceiling` is set when the limit is known."""
 
     ceiling: float = math.inf
     rate: float = math.inf
@@ -55,7 +54,7 @@ class _Decline:
     accepted_before: tuple[float, float]
     # Requests a second that were accepted once the series was a second old.
     settled: float | None = None
-    shut: bool = False
+    blocked: bool = False
 
 
 class Throttle:
@@ -63,9 +62,9 @@ class Throttle:
         self.requests, self.tokens = Meter(), Meter()
         self.paused_until = 0.0
         self._log: deque[Ticket] = deque()
-        self._last_rejected: deque[int] = deque(maxlen=_WALL)
+        self._last_rejected: deque[int] = deque(maxlen=_REJECTION_STREAK)
         self._count = 0
-        self._hit_wall = False
+        self._hit_streak = False
         self._pause = _FIRST_PAUSE
         self._next_lone_pause = -math.inf
         self._step = _FIRST_STEP
@@ -89,7 +88,7 @@ class Throttle:
         return ticket
 
     def sent_since(self, moment: float) -> tuple[float, float]:
-        """Requests and tokens. It remembers one second."""
+        """The requests and tokens sent since `moment`, which may be up to a second ago."""
         tokens = [ticket.tokens for ticket in self._log if ticket.time >= moment]
         return len(tokens), sum(tokens)
 
@@ -100,15 +99,15 @@ class Throttle:
         self._rejected += 1
         last = self._last_rejected
         last.append(ticket.number)
-        wall = (
-            len(last) == _WALL
-            and max(last) - min(last) < _WALL + 2
-            and (self._noise < 0.1 or self._is_shut())
+        streak = (
+            len(last) == _REJECTION_STREAK
+            and max(last) - min(last) < _REJECTION_STREAK + 2
+            and (self._noise < 0.1 or self._is_blocked())
         )
-        self._hit_wall |= wall
-        # A Retry-After of one second is often less, rounded up, and all waiting it out would waste the limit.
+        self._hit_streak |= streak
+        # A Retry-After of 1 s is often rounded up, and pausing every worker for it would waste capacity.
         wait = retry_after or 0
-        if wall and (wait > 1 or self.unpaced or self._pause > _FIRST_PAUSE):
+        if streak and (wait > 1 or self.unpaced or self._pause > _FIRST_PAUSE):
             self.paused_until = max(self.paused_until, now + max(wait, self._pause))
         elif wait > 1 and now >= self._next_lone_pause:
             self.paused_until = max(self.paused_until, now + wait)
@@ -124,7 +123,7 @@ class Throttle:
         # A long prompt can overfill a second now and then. Slowing down for that would waste more.
         troubled = excess > (_TOLERATED * self._sent if self.unpaced or self.tokens.rate < math.inf else 0)
         early = excess >= 4 and (self._decline is None or age >= 1)
-        if self._hit_wall or (troubled and (early or (age >= 1 and excess >= 2 and not self.unpaced))):
+        if self._hit_streak or (troubled and (early or (age >= 1 and excess >= 2 and not self.unpaced))):
             self._slow_down(now)
         elif self._sent >= (_FEWEST_TO_MEASURE if troubled and age < 4 else 2) and age >= (
             _LARGE_STEP_SECONDS if self._step > _LARGE_STEP and not troubled else 1
@@ -132,16 +131,16 @@ class Throttle:
             self._speed_up()
         else:
             return
-        self._period_start, self._sent, self._rejected, self._hit_wall = now, 0, 0, False
+        self._period_start, self._sent, self._rejected, self._hit_streak = now, 0, 0, False
 
     def _accepted(self) -> tuple[float, float]:
-        """Requests and tokens a second that the provider took of late."""
+        """The requests and tokens a second that the provider recently accepted."""
         span = max(1.0, self._log[-1].time - self._log[0].time)
         taken = [ticket.tokens for ticket in self._log if not ticket.rejected]
         return len(taken) / span, sum(taken) / span
 
-    def _is_shut(self) -> bool:
-        """Whether next to nothing was accepted of late, as when a minute's allowance is spent."""
+    def _is_blocked(self) -> bool:
+        """Whether almost every recent call was rejected, as when a minute's allowance is used up."""
         return sum(ticket.rejected for ticket in self._log) > 0.85 * len(self._log)
 
     def _slow_down(self, now: float) -> None:
@@ -152,31 +151,33 @@ class Throttle:
         decline = self._decline = self._decline or _Decline(now, rates, (requests, tokens))
         self._cut_at = now
         self._last_rejected.clear()
-        # Under a real limit, what is accepted stays level while the rate comes down to it.
-        falling = (decline.settled or 0) > max(requests / 0.85, _FEWEST_TO_MEASURE / 2) and not decline.shut
+        # Under a real limit the accepted rate stays level as we slow down. If it falls, the 429s are noise.
+        falling = (decline.settled or 0) > max(
+            requests / 0.85, _FEWEST_TO_MEASURE / 2
+        ) and not decline.blocked
         at_floor = self.requests.rate <= _SLOWEST_REQUESTS and decline.settled is not None
-        if (falling or at_floor) and share < 0.7 and not self._is_shut():
+        if (falling or at_floor) and share < 0.7 and not self._is_blocked():
             self._noise, self._step, self._decline = share, _LARGEST_STEP, None
             if falling:
                 self._restore(decline.rates_before, 1)
             return
         if decline.settled is None and now - decline.began >= 1:
             decline.settled = requests
-        shut = self._is_shut()
-        decline.shut |= shut
-        self._pause = min(2 * self._pause, _LONGEST_PAUSE) if shut else _FIRST_PAUSE
+        blocked = self._is_blocked()
+        decline.blocked |= blocked
+        self._pause = min(2 * self._pause, _LONGEST_PAUSE) if blocked else _FIRST_PAUSE
         if tokens / self.tokens.rate > max(0.6, requests / self.requests.rate):
-            self._cut(self.tokens, tokens, self.tokens.ceiling / 100, first=first, shut=shut)
+            self._cut(self.tokens, tokens, self.tokens.ceiling / 100, first=first, blocked=blocked)
         else:
-            self._cut(self.requests, requests, _SLOWEST_REQUESTS, first=first, shut=shut)
+            self._cut(self.requests, requests, _SLOWEST_REQUESTS, first=first, blocked=blocked)
 
-    def _cut(self, meter: Meter, accepted: float, slowest: float, *, first: bool, shut: bool) -> None:
+    def _cut(self, meter: Meter, accepted: float, slowest: float, *, first: bool, blocked: bool) -> None:
         lower, step = HEADROOM * min(accepted, meter.rate), _FIRST_STEP
         if meter.rate == math.inf:
             self.paused_until = max(self.paused_until, self._log[0].time + 1)
-            # A few calls of a first burst say how much the provider takes at once, not how much a second.
+            # A small first burst shows how much the provider takes at once, not its rate.
             step = _LARGEST_STEP if accepted < 2 * _FEWEST_TO_MEASURE else step
-        elif shut:
+        elif blocked:
             lower, step = max(lower, meter.rate / 2), _LARGEST_STEP
         elif first and self._step > _LARGE_STEP:
             # The last second's count lags behind a quick climb, so go back one step only.
@@ -188,7 +189,7 @@ class Throttle:
             meter.rate = max(meter.rate, min(rate * share, meter.ceiling))
 
     def _speed_up(self) -> None:
-        if self._decline and self._decline.shut:
+        if self._decline and self._decline.blocked:
             self._restore(self._decline.accepted_before, 0.5)
             self._step = _LARGEST_STEP
         self._decline, self._pause = None, _FIRST_PAUSE
@@ -196,7 +197,7 @@ class Throttle:
         if all(meter.rate == meter.ceiling for meter in (self.requests, self.tokens)):
             return
         for meter, accepted in zip((self.requests, self.tokens), self._accepted(), strict=True):
-            # Far above what is sent, a learned rate would tell nothing more.
+            # Raising the rate far above what is being sent would not test the limit.
             useful = max(meter.rate, 4 * accepted, 10)
             meter.rate = min(meter.rate * (1 + self._step), useful, meter.ceiling)
         self._step = min(self._step * _STEP_GROWTH, _LARGEST_STEP)

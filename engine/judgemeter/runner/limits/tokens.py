@@ -6,7 +6,7 @@ from judgemeter.spec.presets import TokenAccounting
 BYTES_A_TOKEN = 4
 ASSUMED_OUTPUT_TOKENS = 150
 
-_MEMORY = 0.95
+_DECAY = 0.95
 _LONG_REPLY, _REPLIES_TO_HALVE = 4096, 50
 
 
@@ -40,11 +40,11 @@ class TokenGauge:
         )
         self._most_output = max(self._most_output, usage.output_tokens)
         self._seen += 1
-        self._calls = self._calls * _MEMORY + 1
-        self._bytes = self._bytes * _MEMORY + size
-        self._input = self._input * _MEMORY + usage.input_tokens
-        self._cached = self._cached * _MEMORY + usage.cache_read_tokens
-        self._output = self._output * _MEMORY + usage.output_tokens
+        self._calls = self._calls * _DECAY + 1
+        self._bytes = self._bytes * _DECAY + size
+        self._input = self._input * _DECAY + usage.input_tokens
+        self._cached = self._cached * _DECAY + usage.cache_read_tokens
+        self._output = self._output * _DECAY + usage.output_tokens
 
     def likely(self, size: int) -> Usage:
         """The usage to expect of a request of `size` bytes."""
@@ -56,7 +56,7 @@ class TokenGauge:
         )
 
     def at_most(self, size: int) -> tuple[Usage, Usage]:
-        """Going by earlier calls, and at worst. Without an output cap there is no true bound.
+        """A high estimate from earlier calls, and a worst case. Only an output cap gives a true bound.
 
         The first replies to come back are the shortest, so the allowance for a long one shrinks only slowly.
         """

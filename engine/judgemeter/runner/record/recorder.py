@@ -1,4 +1,4 @@
-"""Moves finished calls from the outbox to the journal, and lets a stopped run end in good order."""
+"""Moves finished calls from the outbox to the journal, also while a run is being interrupted."""
 
 import time
 from collections.abc import Awaitable, Callable
@@ -28,7 +28,7 @@ class Recorder:
         self.halted = False
         self.appender, self.tally, self._watcher = appender, tally, watcher
         self._writing = anyio.Lock()
-        # A thread of its own, which the user's functions can never be holding.
+        # Writing has its own thread, so that the user's functions cannot block it.
         self._thread = anyio.CapacityLimiter(1)
 
     async def flush(self) -> None:

@@ -1,4 +1,4 @@
-"""Live counts for each judge, and what they point to."""
+"""Live counts for each judge, and the speed, time and cost projected from them."""
 
 import time
 from collections import deque
@@ -29,7 +29,7 @@ class Count:
     def progress(self, now: float) -> JudgeProgress:
         history = self.history
         history.append((now, self.sent))
-        # A slow judge's rate is taken over more time, so that it does not read as zero between answers.
+        # A slow judge's rate is averaged over more time, so that it is not zero between answers.
         while len(history) > 2 and history[1][0] < now - _RATE_SECONDS and history[1][1] < self.sent - 5:
             history.popleft()
         seconds = now - history[0][0]

@@ -27,7 +27,7 @@ def check_can_stop_early(spec: Spec) -> None:
 
 class FlagRates:
     def __init__(self, spec: Spec, calls: Calls, items: Numbers, width: float) -> None:
-        """`items` are in the order drawn."""
+        """`items` are in the random order in which they will be judged."""
         self.judged = 0
         self._spec, self._calls, self._items, self._width = spec, calls, items, width
         self._scored: Counter[tuple[str, str]] = Counter()
@@ -38,7 +38,7 @@ class FlagRates:
         widest = self._widest()
         if widest <= self._width:
             return self._items[:0]
-        # Width falls about as one over the root of n. Aiming short keeps the last round from overshooting.
+        # Width shrinks roughly as 1/sqrt(n). Aiming a little short keeps the last round from overshooting.
         growth = min(max((widest / self._width) ** 1.5, _LEAST_GROWTH), _MOST_GROWTH)
         return self._items[self.judged : max(_FIRST_ROUND, math.ceil(self.judged * growth))]
 
@@ -59,7 +59,7 @@ class FlagRates:
     def _intervals(self) -> dict[tuple[str, str], tuple[float, float]]:
         intervals = {}
         for rate, scored in self._scored.items():
-            # Items without a verdict are no part of the rate. The largest possible population is safe.
+            # Items without a verdict are left out of the rate. The largest possible population is safe.
             population = len(self._calls.ids) - (self.judged - scored)
             found = (
                 confidence_sequence(self._flagged[rate], scored, population=population) if scored else None

@@ -1,4 +1,4 @@
-"""Providers' keys. They are read from the environment and go nowhere but into a request's headers."""
+"""API keys. They are read from the environment and are only ever put into request headers."""
 
 import os
 from collections.abc import Iterable
@@ -22,7 +22,7 @@ class Key:
         return fault
 
     def hide_in_body(self, body: bytes) -> bytes:
-        """Servers echo a key in their errors. It goes before the text is cut to length or stored."""
+        """Removes a key that the server echoed. Call this before the text is shortened or stored."""
         if self.secret and len(self.secret) >= _SHORTEST_SECRET:
             return body.replace(self.secret.encode(), b"[key]")
         return body

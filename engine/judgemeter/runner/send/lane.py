@@ -1,4 +1,4 @@
-"""A lane is one stream of calls with workers of its own, so that a slow one holds up no other."""
+"""A lane sends the calls of one provider or function with its own workers, so it delays no other lane."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable
@@ -35,7 +35,7 @@ class Lane(ABC):
         """Makes one call and puts its outcome in the outbox. True if it was answered."""
 
     async def keep(self, call: Call, reply: Reply, bill: Bill, reader: Reader) -> None:
-        """A call counts as in flight until it is read, which takes time with the user's own async parser."""
+        """Parses and records a reply. The call counts as in flight, as the user's parser may be slow."""
         self.in_flight += 1
         try:
             await self._outbox.answered(call, reply, bill, reader)
@@ -58,7 +58,7 @@ class Lane(ABC):
 
     async def _work(self, feed: Feed, workers: TaskGroup) -> None:
         while not self.stopped and (call := await feed()) is not None:
-            # One more worker for each answer: an unknown limit is then met by a few calls, not by hundreds.
+            # Add one worker per answer, so that an unknown limit rejects a few calls and not hundreds.
             if await self.ask(call) and self._width < self._concurrency:
                 self._width += 1
                 workers.start_soon(self._work, feed, workers)

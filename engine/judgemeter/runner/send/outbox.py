@@ -15,7 +15,7 @@ from judgemeter.store.rows import ReplyRow, to_batch
 
 @dataclass(slots=True)
 class Bill:
-    """What a call's attempts have taken so far. A cost of None is unknown."""
+    """The time, tokens and money that a call's attempts have used so far. A cost of None is unknown."""
 
     attempts: int = 0
     latency: float | None = None
@@ -41,7 +41,7 @@ class Bill:
 
 @dataclass
 class Delivery:
-    """What has happened since the last one."""
+    """Everything that has happened since the outbox was last collected."""
 
     batches: list[pa.RecordBatch] = field(default_factory=list)
     retries: Counter[str] = field(default_factory=Counter)
@@ -54,12 +54,12 @@ class Delivery:
 class Outbox:
     def __init__(self) -> None:
         self._rows: list[ReplyRow] = []
-        # Replies that the user's parser has not yet read, and that are not yet delivered.
+        # Replies that are waiting for the user's parser and have not been collected.
         self._unread: dict[bytes, ReplyRow] = {}
         self._next = Delivery()
 
     async def answered(self, call: Call, reply: Reply, bill: Bill, reader: Reader) -> None:
-        """A reply never waits for a slow parser: it is delivered unread, and its reading follows."""
+        """If parsing is slow, the reply is stored unparsed first, and its verdict follows as a revision."""
         row = _row(call, bill, reply.status, reply.detail)
         row.reply, row.model_served = reply.text, reply.model_served
         if reply.status == "answered":
@@ -82,7 +82,7 @@ class Outbox:
         self._next.faults[judge] = reason
 
     def forward(self, delivery: Delivery) -> None:
-        """Takes in what another process delivered."""
+        """Adds what a worker process delivered."""
         self._next.batches += delivery.batches
         self._next.retries += delivery.retries
         self._next.faults |= delivery.faults

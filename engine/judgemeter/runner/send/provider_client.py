@@ -1,4 +1,4 @@
-"""One attempt at a call: paid for in advance, paced, and held to a deadline."""
+"""Makes one attempt at a call: reserves its cost, waits for the rate limit and enforces the deadline."""
 
 import time
 from functools import partial
@@ -36,7 +36,7 @@ class ProviderClient:
     async def attempt(
         self, lane: Lane, judge: ModelJudge, body: bytes, bill: Bill, last: Fault | None
     ) -> Reply | Fault | None:
-        """None where the lane stopped before anything was sent. `last` is the call's previous fault."""
+        """Returns None if the lane stopped before sending. `last` is the call's previous fault."""
         budget, charged = self._budget, bill.charged
         held = (
             0.0
@@ -78,7 +78,7 @@ class ProviderClient:
             cost = judge.cost(outcome)
             bill.add(usage, cost, judge.quote(size).likely if cost is None else cost)
         elif bill.latency is None:
-            # The provider may well have finished the call, and billed it, after we left.
+            # The attempt timed out, but the provider may still have finished and billed it.
             bill.charged += judge.estimate(judge.gauge.likely(size))
 
     async def _send(self, judge: ModelJudge, body: bytes, bill: Bill, ticket: Ticket) -> Reply | Fault:
@@ -111,7 +111,7 @@ class ProviderClient:
         return self._key.hide_in_fault(outcome)
 
     def _learn(self, judge: str, limits: Limits) -> None:
-        """Headers can differ by model. The judges share one pace, so the lowest limit holds."""
+        """Each model's headers may state other limits. The judges share one pacer, so the lowest applies."""
         if limits.rpm or limits.tpm:
             self._limits[judge] = limits
             rpm = min((known.rpm for known in self._limits.values() if known.rpm), default=None)

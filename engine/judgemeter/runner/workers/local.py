@@ -13,8 +13,8 @@ from functools import cache
 from typing import Any, TypeVar
 
 from judgemeter.runner.send.engine import Job
-from judgemeter.runner.workers.fleet import Handle
-from judgemeter.runner.workers.worker import Status, Supply, Worker
+from judgemeter.runner.workers.pool import WorkerHandle
+from judgemeter.runner.workers.worker import Worker, WorkReport, WorkRequest
 
 T = TypeVar("T")
 
@@ -26,11 +26,11 @@ class LocalHandle:
     async def start(self, job: Job) -> bool | None:
         if self._pool is None:
             # Spawned, since forking a process that has threads can deadlock.
-            self._pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _live_with_driver)
+            self._pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _exit_with_driver)
         return await self._call(_start, job)
 
-    async def exchange(self, supply: Supply) -> Status | None:
-        return await self._call(_exchange, supply)
+    async def exchange(self, request: WorkRequest) -> WorkReport | None:
+        return await self._call(_exchange, request)
 
     def close(self) -> None:
         if self._pool is not None:
@@ -49,7 +49,7 @@ class LocalHandle:
 
 
 @contextmanager
-def local_workers(count: int) -> Iterator[list[Handle]]:
+def local_workers(count: int) -> Iterator[list[WorkerHandle]]:
     handles = [LocalHandle() for _ in range(count)]
     try:
         yield list(handles)
@@ -60,7 +60,7 @@ def local_workers(count: int) -> Iterator[list[Handle]]:
 
 @contextmanager
 def _ctrl_c_held() -> Iterator[None]:
-    """A process inherits the mask of the thread that starts it, so Ctrl-C cannot catch it halfway up."""
+    """Blocks Ctrl-C while a process starts. The child inherits the mask, which protects its start-up."""
     if sys.platform == "win32":
         yield
         return
@@ -71,19 +71,19 @@ def _ctrl_c_held() -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
-def _live_with_driver() -> None:
-    """Ctrl-C is the driver's to handle. When the driver is killed, nobody would store what a worker buys."""
+def _exit_with_driver() -> None:
+    """Leaves Ctrl-C to the driver, and exits if the driver dies, since nobody would store the replies."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     # What users' functions print must stay out of --json.
     sys.stdout = sys.stderr
 
-    def exit_with_driver() -> None:
+    def watch_driver() -> None:
         driver = multiprocessing.parent_process()
         assert driver is not None
         driver.join()
         os._exit(1)
 
-    threading.Thread(target=exit_with_driver, daemon=True).start()
+    threading.Thread(target=watch_driver, daemon=True).start()
 
 
 @cache
@@ -96,5 +96,5 @@ def _start(job: Job) -> bool:
     return True
 
 
-def _exchange(supply: Supply) -> Status | None:
-    return _worker().exchange(supply)
+def _exchange(request: WorkRequest) -> WorkReport | None:
+    return _worker().exchange(request)

@@ -8,8 +8,8 @@ from typing import Any
 
 from judgemeter.errors import InputError, excerpt
 from judgemeter.runner.send.engine import Job
-from judgemeter.runner.workers.fleet import Handle
-from judgemeter.runner.workers.worker import Status, Supply, Worker
+from judgemeter.runner.workers.pool import WorkerHandle
+from judgemeter.runner.workers.worker import Worker, WorkReport, WorkRequest
 
 try:
     import ray
@@ -29,17 +29,17 @@ class RayHandle:
             return None
         return True
 
-    async def exchange(self, supply: Supply) -> Status | None:
+    async def exchange(self, request: WorkRequest) -> WorkReport | None:
         # Not retried by Ray: a second exchange would hand over the same calls and miss the first's replies.
         try:
-            status: Status | None = await self.actor.exchange.options(max_task_retries=0).remote(supply)
+            report: WorkReport | None = await self.actor.exchange.options(max_task_retries=0).remote(request)
         except ray.exceptions.RayActorError:
             return None
-        return status
+        return report
 
 
 @contextmanager
-def ray_workers(address: str, count: int | None) -> Iterator[list[Handle]]:
+def ray_workers(address: str, count: int | None) -> Iterator[list[WorkerHandle]]:
     """Without a count, one worker for each node, and at least two."""
     ours = not ray.is_initialized()
     if ours:

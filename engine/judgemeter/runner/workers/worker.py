@@ -16,7 +16,7 @@ from judgemeter.runner.send.outbox import Delivery, Outbox
 
 
 @dataclass(frozen=True)
-class Supply:
+class WorkRequest:
     """More calls for each lane, the lanes that will get no more, and whether to stop."""
 
     calls: dict[str, list[Call]]
@@ -25,7 +25,7 @@ class Supply:
 
 
 @dataclass(frozen=True)
-class Status:
+class WorkReport:
     delivery: Delivery
     stops: list[Stop]
     finished: bool
@@ -37,7 +37,7 @@ class _Queue:
         self._closed = False
         self._supplied = anyio.Event()
 
-    def supply(self, calls: list[Call], closed: bool) -> None:
+    def extend(self, calls: list[Call], closed: bool) -> None:
         self._calls += calls
         self._closed = closed
         self._supplied.set()
@@ -49,8 +49,8 @@ class _Queue:
         return self._calls.popleft() if self._calls else None
 
 
-class _Shift:
-    """One job, on the worker's event loop."""
+class _RunningJob:
+    """One job while it runs on the worker's event loop."""
 
     def __init__(self, job: Job) -> None:
         self._job = job
@@ -70,28 +70,28 @@ class _Shift:
         finally:
             self._finished = True
 
-    def exchange(self, supply: Supply) -> Status:
+    def exchange(self, request: WorkRequest) -> WorkReport:
         for lane, queue in self._queues.items():
-            queue.supply(supply.calls.get(lane, []), lane in supply.closed)
-        if supply.halt:
+            queue.extend(request.calls.get(lane, []), lane in request.closed)
+        if request.halt:
             self._engine.halt("interrupted", "The run was interrupted.")
-        return Status(self._outbox.collect(), [*self._engine.stops, *self._faults], self._finished)
+        return WorkReport(self._outbox.collect(), [*self._engine.stops, *self._faults], self._finished)
 
 
 class Worker:
     def __init__(self) -> None:
         self._lifetime = ExitStack()
         self._portal = self._lifetime.enter_context(start_loop())
-        self._shift: _Shift | None = None
+        self._running: _RunningJob | None = None
         self._task: Future[None] | None = None
 
     def start(self, job: Job) -> None:
         """Drops any earlier job: the driver has taken its calls back."""
         if self._task is not None:
             self._task.cancel()
-        self._shift = self._portal.call(_Shift, job)
-        self._task = self._portal.start_task_soon(self._shift.work)
+        self._running = self._portal.call(_RunningJob, job)
+        self._task = self._portal.start_task_soon(self._running.work)
 
-    def exchange(self, supply: Supply) -> Status | None:
-        """None from a worker that has no job, as after Ray has restarted it."""
-        return None if self._shift is None else self._portal.call(self._shift.exchange, supply)
+    def exchange(self, request: WorkRequest) -> WorkReport | None:
+        """Returns None if the worker has no job, as happens after Ray restarts it."""
+        return None if self._running is None else self._portal.call(self._running.exchange, request)

@@ -13,7 +13,7 @@ from judgemeter.results.run import Stop
 from judgemeter.runner.calls.calls import Call, Calls, Numbers
 from judgemeter.runner.send.engine import Job, concurrency_of
 from judgemeter.runner.send.outbox import Outbox
-from judgemeter.runner.workers.worker import Status, Supply
+from judgemeter.runner.workers.worker import WorkReport, WorkRequest
 
 _EXCHANGE_SECONDS = 0.05
 # Calls that a worker holds beyond those in flight, so that it never waits for the next exchange.
@@ -21,16 +21,16 @@ _AHEAD = 1000
 _MOST_DEATHS_IN_A_ROW = 8
 
 
-class Handle(Protocol):
-    """A `Worker` elsewhere. Both methods give None where it has died; the next `start` has a new one."""
+class WorkerHandle(Protocol):
+    """A `Worker` in another process. Both methods return None if it has died; `start` then replaces it."""
 
     async def start(self, job: Job) -> bool | None: ...
 
-    async def exchange(self, supply: Supply) -> Status | None: ...
+    async def exchange(self, request: WorkRequest) -> WorkReport | None: ...
 
 
-class _Load:
-    """One worker's part of one lane."""
+class _Assignment:
+    """The calls of one lane that are assigned to one worker."""
 
     def __init__(self, calls: Iterator[Call], depth: int) -> None:
         self.held: dict[bytes, Call] = {}
@@ -49,9 +49,9 @@ class _Load:
         self.held, self.closed = {}, False
 
 
-class Fleet:
-    def __init__(self, job: Job, handles: list[Handle], outbox: Outbox) -> None:
-        # Each worker has at least one call in flight, so more of them would pass a stated concurrency.
+class WorkerPool:
+    def __init__(self, job: Job, handles: list[WorkerHandle], outbox: Outbox) -> None:
+        # Each worker has at least one call in flight, so too many workers would exceed a stated concurrency.
         stated = [job.spec.providers[lane].concurrency for lane in job.keys if lane in job.spec.providers]
         handles = handles[: min((max(1, int(calls * job.share)) for calls in stated if calls), default=None)]
         self._job, self._handles, self._outbox = job, handles, outbox
@@ -72,50 +72,50 @@ class Fleet:
         lanes = {lane: own for lane, own in calls.by_lane(numbers).items() if lane not in stopped}
         async with anyio.create_task_group() as tasks:
             for place in range(count):
-                parts = {lane: own[place::count] for lane, own in lanes.items() if len(own) > place}
-                loads = {lane: _Load(calls.read(own), self._depth(lane)) for lane, own in parts.items()}
-                if loads:
-                    tasks.start_soon(self._keep_busy, place, loads)
+                split = {lane: own[place::count] for lane, own in lanes.items() if len(own) > place}
+                parts = {lane: _Assignment(calls.read(own), self._depth(lane)) for lane, own in split.items()}
+                if parts:
+                    tasks.start_soon(self._keep_busy, place, parts)
 
     def _depth(self, lane: str) -> int:
-        """A worker holds back failed calls until it knows whether the provider is down; they count too."""
+        """How many calls a worker may hold, counting failed ones that it keeps in case of an outage."""
         provider = self._job.spec.providers.get(lane)
         return _AHEAD + (2 * concurrency_of(provider) if provider else 0)
 
-    async def _keep_busy(self, place: int, loads: dict[str, _Load]) -> None:
+    async def _keep_busy(self, place: int, parts: dict[str, _Assignment]) -> None:
         handle, job, deaths = self._handles[place], self._job, 0
         while not self._halted:
-            keys = {lane: job.keys[lane] for lane in loads}
+            keys = {lane: job.keys[lane] for lane in parts}
             own = replace(job, keys=keys, share=job.share / len(self._handles), budget=self._budgets[place])
-            status = None
+            report = None
             if await handle.start(own):
-                while (status := await self._exchange(place, loads)) and not status.finished:
-                    deaths = 0 if status.delivery.batches else deaths
-            if status is not None:
+                while (report := await self._exchange(place, parts)) and not report.finished:
+                    deaths = 0 if report.delivery.batches else deaths
+            if report is not None:
                 return
             deaths += 1
             if deaths > _MOST_DEATHS_IN_A_ROW:
                 message = f"A worker process died {deaths} times in a row. Run with one process to see why."
-                self._stops |= {Stop(lane, "worker", message): None for lane in loads}
+                self._stops |= {Stop(lane, "worker", message): None for lane in parts}
                 return
-            for load in loads.values():
-                load.take_back()
+            for part in parts.values():
+                part.take_back()
 
-    async def _exchange(self, place: int, loads: dict[str, _Load]) -> Status | None:
+    async def _exchange(self, place: int, parts: dict[str, _Assignment]) -> WorkReport | None:
         started = time.monotonic()
-        calls = {lane: load.more() for lane, load in loads.items()}
-        closed = [lane for lane, load in loads.items() if load.closed]
-        status = await self._handles[place].exchange(Supply(calls, closed, self._halted))
-        if status is None:
+        calls = {lane: part.more() for lane, part in parts.items()}
+        closed = [lane for lane, part in parts.items() if part.closed]
+        report = await self._handles[place].exchange(WorkRequest(calls, closed, self._halted))
+        if report is None:
             return None
-        self._outbox.forward(status.delivery)
-        self._stops |= dict.fromkeys(status.stops)
-        ended = status.delivery.skipped
-        for batch in status.delivery.batches:
+        self._outbox.forward(report.delivery)
+        self._stops |= dict.fromkeys(report.stops)
+        ended = report.delivery.skipped
+        for batch in report.delivery.batches:
             ended += batch["key"].to_pylist()
             if (budget := self._budgets[place]) is not None:
                 self._budgets[place] = budget - pc.sum(batch["charged"]).as_py()
-        for load, key in product(loads.values(), ended):
-            load.held.pop(key, None)
+        for part, key in product(parts.values(), ended):
+            part.held.pop(key, None)
         await anyio.sleep(max(0.0, started + _EXCHANGE_SECONDS - time.monotonic()))
-        return status
+        return report
