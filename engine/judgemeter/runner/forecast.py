@@ -1,4 +1,4 @@
-"""The tokens, cost and time of calls that have not been made."""
+"""Carries out `plan`: estimates the tokens, cost and time of the calls that a run would make."""
 
 from collections.abc import Iterator
 from contextlib import closing
@@ -19,7 +19,7 @@ from judgemeter.runner.limits.tokens import BYTES_A_TOKEN, counted
 from judgemeter.runner.loop import run_blocking
 from judgemeter.runner.options import Options
 from judgemeter.runner.schedule.schedule import Schedule
-from judgemeter.runner.send.api_keys import Key, read_keys
+from judgemeter.runner.send.api_keys import ApiKey, read_api_keys
 from judgemeter.runner.send.engine import concurrency_of
 from judgemeter.runner.send.model_judge import ModelJudge
 from judgemeter.spec.model import Spec
@@ -53,7 +53,7 @@ def forecast(
     warnings = [*intake.warnings, *estimator.warnings(), *(rule.plan_warning for rule in schedule.rules)]
     for lane in providers:
         try:
-            read_keys(spec, [lane])
+            read_api_keys(spec, [lane])
         except SpecError as error:
             warnings.append(Notice("key_unset", str(error)))
     costs = [judge.cost for judge in judges]
@@ -84,7 +84,7 @@ class _Estimator:
     ) -> None:
         self._spec, self._calls, self._numbers, self._output = spec, calls, numbers, output_tokens
         self._models = {
-            j.name: ModelJudge(j, Key(), batch=batch) for j in resolve_judges(spec) if j.settings.model
+            j.name: ModelJudge(j, ApiKey(), batch=batch) for j in resolve_judges(spec) if j.settings.model
         }
         self.judges = {name: self._judge(name) for name in spec.judges}
 
@@ -99,7 +99,7 @@ class _Estimator:
         if judge is None or not len(numbers):
             return JudgePlan(len(numbers), 0, 0, *[None if len(numbers) else 0.0] * 2)
         sizes = np.frombuffer(self._calls.sizes, np.int64)[numbers // len(self._calls.slots)]
-        # What a request adds to its messages, the schema above all, is billed as input too.
+        # The rest of the request, mainly the schema, is billed as input too.
         added = len(judge.body(next(self._calls.read(numbers)).prompt)) - sizes[0]
         tokens = np.sort(sizes + added) // BYTES_A_TOKEN
         cap = judge.endpoint.output_cap

@@ -19,7 +19,7 @@ from judgemeter.runner.calls.intake import Intake
 from judgemeter.runner.calls.preflight import check_judges
 from judgemeter.runner.limits.spending import check_prices_known
 from judgemeter.runner.loop import run_blocking
-from judgemeter.runner.send.api_keys import Key, read_keys
+from judgemeter.runner.send.api_keys import ApiKey, read_api_keys
 from judgemeter.runner.send.engine import Job, concurrency_of, open_engine
 from judgemeter.runner.send.outbox import Outbox
 from judgemeter.runner.send.provider_lane import ProviderLane
@@ -112,14 +112,14 @@ async def _passes(
     budget: float | None,
     progress: Callable[[str], None] | None,
 ) -> dict[str, list[TimedPass]]:
-    keys = read_keys(spec, lanes_of(spec))
+    api_keys = read_api_keys(spec, lanes_of(spec))
     passes: dict[str, list[TimedPass]] = {judge: [] for judge in spec.judges}
     for judge, done in passes.items():
         own = calls.by_judges(numbers, [judge])
         for level in list[int | None](levels) or [None]:
             if progress:
                 progress(f"{judge}: {len(own):,} calls{f' at concurrency {level}' if level else ''}")
-            done.append(await _time_pass(spec, calls, own, keys, level, budget))
+            done.append(await _time_pass(spec, calls, own, api_keys, level, budget))
             if budget is not None:
                 budget -= pc.sum(done[-1].replies["charged"]).as_py() or 0.0
             if done[-1].stops:
@@ -174,7 +174,7 @@ async def _time_pass(
     spec: Spec,
     calls: Calls,
     numbers: Numbers,
-    keys: dict[str, Key],
+    api_keys: dict[str, ApiKey],
     concurrency: int | None,
     budget: float | None,
 ) -> TimedPass:
@@ -182,7 +182,7 @@ async def _time_pass(
     spec, width = _with_concurrency(spec, calls.slots[numbers[0] % len(calls.slots)].judge, concurrency)
     (name,) = calls.by_lane(numbers)
     outbox = Outbox()
-    async with open_engine(Job(spec, {name: keys[name]}, budget=budget), outbox, ramp=False) as engine:
+    async with open_engine(Job(spec, {name: api_keys[name]}, budget=budget), outbox, ramp=False) as engine:
         started = time.monotonic()
         await engine.send(calls, numbers)
         seconds = time.monotonic() - started

@@ -25,7 +25,7 @@ from judgemeter.runner.record.summary import judge_runs
 from judgemeter.runner.record.tally import Tally
 from judgemeter.runner.schedule.early_stop import check_can_stop_early
 from judgemeter.runner.schedule.schedule import Schedule
-from judgemeter.runner.send.api_keys import Key, read_keys
+from judgemeter.runner.send.api_keys import ApiKey, read_api_keys
 from judgemeter.runner.send.engine import Job, Sender, open_engine
 from judgemeter.spec.model import Spec
 from judgemeter.store.batches import BatchBook
@@ -61,7 +61,7 @@ async def run(
             ]
         schedule = await run_sync(Schedule, spec, calls, options, out)
         warnings += schedule.stored.replies.warnings
-        api_keys = read_keys(spec, schedule.lanes_with_work(BatchBook(out).open_records()))
+        api_keys = read_api_keys(spec, schedule.lanes_with_work(BatchBook(out).open_records()))
         await run_sync(writer.commit, manifest)
         session = _Session(spec, options, writer, calls, schedule, watcher)
         await session.judge(api_keys)
@@ -84,7 +84,7 @@ class _Session:
         self._recorder = Recorder(writer.appender, Tally(list(spec.judges)), watcher)
         self._stops: list[Stop] = []
 
-    async def judge(self, api_keys: dict[str, Key]) -> None:
+    async def judge(self, api_keys: dict[str, ApiKey]) -> None:
         options, calls, schedule, recorder = self._options, self._calls, self._schedule, self._recorder
         # This ignores --limit, so that no reply keeps a verdict from an old parser.
         own = calls.of_items(options.shard.select(calls.ids, np.arange(len(calls.ids))))
@@ -108,7 +108,7 @@ class _Session:
         await run_sync(self._schedule.refresh)
 
     @asynccontextmanager
-    async def _sender(self, api_keys: dict[str, Key], *, batch: bool) -> AsyncIterator[Sender]:
+    async def _sender(self, api_keys: dict[str, ApiKey], *, batch: bool) -> AsyncIterator[Sender]:
         options, outbox, replies = self._options, self._recorder.outbox, self._schedule.stored.replies
         budget = None
         if options.max_cost is not None:
@@ -166,7 +166,7 @@ class _Session:
         remaining = len(stored.unanswered(required))
         cost, limit = stored.replies.cost(), self._options.max_cost
         if cost is not None and limit is not None and cost > limit * (1 + 1e-9):
-            remedy = "Only an output cap in a judge's params makes it a hard bound."
+            remedy = "To make that limit hard, put an output cap in each judge's params."
             warnings.append(
                 Notice("over_budget", f"The run has cost ${cost:g}, more than --max-cost. {remedy}")
             )

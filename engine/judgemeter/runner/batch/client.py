@@ -9,7 +9,7 @@ import httpx
 from judgemeter.providers.batch.base import BatchState
 from judgemeter.providers.batch.registry import batch_api
 from judgemeter.providers.wire import Fault, Reply
-from judgemeter.runner.send.api_keys import Key
+from judgemeter.runner.send.api_keys import ApiKey
 from judgemeter.runner.send.model_judge import ModelJudge
 from judgemeter.runner.send.provider_lane import backoff
 from judgemeter.spec.model import Spec
@@ -34,7 +34,7 @@ class BatchGoneError(BatchError):
 
 
 class BatchClient:
-    def __init__(self, spec: Spec, judge: str, key: Key, http: httpx.AsyncClient) -> None:
+    def __init__(self, spec: Spec, judge: str, key: ApiKey, http: httpx.AsyncClient) -> None:
         resolved = ResolvedJudge(spec, judge)
         self.judge = ModelJudge(resolved, key, batch=True)
         self.api = batch_api(resolved, self.judge.endpoint)
@@ -46,7 +46,7 @@ class BatchClient:
         return None if request is None else await self._retried(request, self.api.read_upload)
 
     async def create(self, lines: Sequence[bytes], file_id: str | None, token: str) -> BatchState | Fault:
-        """Sent once. After a fault whose action is `retry`, the batch may or may not exist."""
+        """Never retried: after a fault whose action is `retry`, the batch may or may not exist."""
         return await self._once(self.api.create(self._key.secret, lines, file_id, token), self.api.read_state)
 
     async def poll(self, batch_id: str) -> BatchState:
@@ -64,7 +64,7 @@ class BatchClient:
             after = page.after
 
     async def results(self, state: BatchState) -> AsyncGenerator[tuple[str, Reply | Fault], None]:
-        """The result and error files, a line at a time. After a broken download, lines come again."""
+        """Yields each result in the batch's files. A broken download restarts, so results may repeat."""
         for request in self.api.results(self._key.secret, state):
             for used in range(1, self.provider.retries + 2):
                 try:

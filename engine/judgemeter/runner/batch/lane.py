@@ -1,4 +1,4 @@
-"""One judge's calls through a Batch API. A kill at any point neither pays twice nor loses a batch."""
+"""Sends one judge's calls in batches. Being killed at any point never loses a batch or pays twice."""
 
 import secrets
 import time
@@ -51,20 +51,20 @@ class BatchLane:
         self.stopped: Fault | None = None
         self._client, self._context, self._calls, self._template = client, context, calls, template
         self._submissions: Counter[bytes] = Counter()
-        self._turned_away = self._top_ups = 0
+        self._rejections = self._top_ups = 0
         self._queue_full = False
         self._not_ours: set[str] = set()
 
     async def submit(self) -> None:
         """Puts what is waiting into batches, as far as the budget and the provider's queue allow."""
         if self.out_of_money:
-            # Ended batches free what was held back for them. Spending all of it would take ever smaller ones.
+            # Ended batches release unused budget. Spending it all would take ever smaller batches.
             if self.open or self._top_ups >= _MOST_TOP_UPS:
                 return
             self._top_ups += 1
         while len(self.waiting) and not self.stopped and not (self._queue_full and self.open):
             token = secrets.token_hex(8)
-            calls, lines, held = self._fill(token)
+            calls, lines, held = self._next_batch(token)
             if not calls:
                 return
             file_id = await self._client.upload(lines)
@@ -82,7 +82,7 @@ class BatchLane:
             self.waiting = self.waiting[len(calls) :]
             self._context.budget_left -= held
 
-    def _fill(self, token: str) -> tuple[list[Call], list[bytes], float]:
+    def _next_batch(self, token: str) -> tuple[list[Call], list[bytes], float]:
         judge, api = self._client.judge, self._client.api
         calls: list[Call] = []
         lines: list[bytes] = []
@@ -100,10 +100,10 @@ class BatchLane:
         return calls, lines, held
 
     def _note_refusal(self, fault: Fault) -> None:
-        """A full queue has room again when one of our batches ends; with none open, a few more tries."""
+        """A full queue frees up when one of our batches ends. If none is open, try only a few more times."""
         self._queue_full = True
-        self._turned_away += not self.open
-        if fault.action != "slow" or self._turned_away > min(self._client.provider.retries, 3):
+        self._rejections += not self.open
+        if fault.action != "slow" or self._rejections > min(self._client.provider.retries, 3):
             self.stopped = fault
 
     def _confirm(self, record: BatchRecord, state: BatchState) -> BatchRecord:
@@ -119,7 +119,7 @@ class BatchLane:
                 if state is not None and state.phase != "running":
                     await self._collect(record, state)
             except BatchGoneError as error:
-                self._doubt(record, self._unstored(record), f"is not to be found ({error})")
+                self._doubt(record, self._unstored(record), f"cannot be found ({error})")
 
     async def _collect(self, record: BatchRecord, state: BatchState) -> None:
         numbers = self._numbers(record)
@@ -167,7 +167,7 @@ class BatchLane:
         for state in await self._client.created_since(record.created):
             alike = not by_token and state.total == len(record.calls) and state.id not in self._not_ours
             if state.token == record.token or (
-                alike and state.phase == "ended" and await self._holds(record, state)
+                alike and state.phase == "ended" and await self._is_ours(record, state)
             ):
                 self.open[self.open.index(record)] = self._confirm(record, state)
                 return state
@@ -182,8 +182,8 @@ class BatchLane:
             )
         return None
 
-    async def _holds(self, record: BatchRecord, state: BatchState) -> bool:
-        """Where a batch carries no token, the ids of its results do."""
+    async def _is_ours(self, record: BatchRecord, state: BatchState) -> bool:
+        """Whether the batch is ours, judged by its result ids, for APIs that do not keep our token."""
         async with aclosing(self._client.results(state)) as results:
             first, _ = await anext(results, ("", None))
         if not first.startswith(record.token):
@@ -199,7 +199,7 @@ class BatchLane:
         self.waiting = np.concatenate([self.waiting, numbers[numbers >= 0]])
 
     def _unstored(self, record: BatchRecord) -> list[int]:
-        """An earlier command may have been killed halfway through the results."""
+        """The indexes of unanswered calls. An earlier command may have stored some of the results."""
         stored = self._context.stored
         return [
             int(place) for place in np.flatnonzero(~stored.answered(stored.positions(call_keys([record]))))
@@ -208,7 +208,7 @@ class BatchLane:
     async def _store(
         self, record: BatchRecord, state: BatchState, numbers: Numbers
     ) -> tuple[dict[int, Fault], list[int]]:
-        """Stores the answers. Returns the faults by their calls' places, and the places without a result."""
+        """Stores the answers. Returns the faults by call index, and the indexes that have no result."""
         places = {f"{record.token}-{place}": place for place in self._unstored(record)}
         faults: dict[int, Fault] = {}
         async with aclosing(self._client.results(state)) as results:

@@ -38,7 +38,7 @@ def _blank_record(spec: Spec, judge: str, shard: Shard) -> BatchRecord:
 
 
 class BatchSender:
-    """Without `options.batch` it only collects. Function judges have no batches and run in `functions`."""
+    """Without --batch, this only collects. Function judges cannot be batched, so `functions` runs them."""
 
     def __init__(self, job: Job, context: BatchContext, http: httpx.AsyncClient, functions: Engine) -> None:
         self._job, self._context, self._http, self._functions = job, context, http, functions
@@ -58,20 +58,22 @@ class BatchSender:
         records = [record for record in self._context.book.open_records() if is_ours(record, shard)]
         lanes = {}
         for name, judge in spec.judges.items():
-            if judge.provider not in self._job.keys:
+            if judge.provider not in self._job.api_keys:
                 continue
             blank = _blank_record(spec, name, shard)
             own = [r for r in records if (r.judge, r.provider, r.api) == (name, blank.provider, blank.api)]
             records = [record for record in records if record not in own]
             waiting = calls.by_judges(numbers, [name])
             if own or len(waiting):
-                client = BatchClient(spec, name, self._job.keys[blank.provider], self._http)
+                client = BatchClient(spec, name, self._job.api_keys[blank.provider], self._http)
                 lanes[name] = BatchLane(client, self._context, calls, blank)
                 lanes[name].open, lanes[name].waiting = own, waiting
         for record in records:
-            message = f'Batch {record.id} is uncollected: its judge "{record.judge}" is gone or has moved.'
+            message = (
+                f'Batch {record.id} is not collected: its judge "{record.judge}" was removed or changed.'
+            )
             self._stops[record.token] = Stop(
-                record.provider, "batch", f"{message} Put it back to collect it."
+                record.provider, "batch", f"{message} Restore that judge in the spec."
             )
         functions = [name for name, judge in spec.judges.items() if judge.function]
         async with anyio.create_task_group() as tasks:
@@ -116,10 +118,10 @@ async def open_batches(
     job: Job, options: Options, book: BatchBook, recorder: Recorder, stored: Replies
 ) -> AsyncIterator[BatchSender]:
     context = BatchContext(book, recorder, stored, math.inf if job.budget is None else job.budget, options)
-    function_lanes = {name: key for name, key in job.keys.items() if name not in job.spec.providers}
+    function_lanes = {name: key for name, key in job.api_keys.items() if name not in job.spec.providers}
     http = httpx.AsyncClient(verify=tls_context(), timeout=None)
     try:
-        async with open_engine(replace(job, keys=function_lanes), recorder.outbox) as engine:
+        async with open_engine(replace(job, api_keys=function_lanes), recorder.outbox) as engine:
             yield BatchSender(job, context, http, engine)
     finally:
         with anyio.move_on_after(2, shield=True):

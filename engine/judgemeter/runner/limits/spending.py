@@ -20,7 +20,7 @@ def check_prices_known(spec: Spec) -> None:
 
 
 def budget_left(max_cost: float, shard: Shard, replies: Replies, batches: list[BatchRecord]) -> float:
-    """Shards split evenly what earlier runs left, and each then counts its own spending."""
+    """Shards split what earlier runs left evenly, and each subtracts its own spending from its part."""
     spent = [(Shard.of_file(file.path.name), file.charged) for file in replies.files]
     spent += [(Shard.of_file(record.shard), record.held) for record in batches]
     earlier = sum(dollars for spender, dollars in spent if spender.count != shard.count)

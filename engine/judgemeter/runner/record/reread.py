@@ -1,4 +1,4 @@
-"""Brings stored replies up to date with the spec, with no call: a new pattern or parser, or a first price."""
+"""Updates stored replies without a call, when the parser has changed or a missing price is now known."""
 
 from typing import Any
 
@@ -52,7 +52,7 @@ async def reread(spec: Spec, calls: Calls, numbers: Numbers, stored: StoredCalls
     if not len(numbers):
         return False
     reviser, replies, positions = _Reviser(spec), stored.replies, stored.positions[numbers]
-    # The user's parser may have changed under the same name, so it always reads again.
+    # The user's parser may have changed under the same name, so with one every reply is parsed again.
     if not any(judge.rubric.parse_function for judge in resolve_judges(spec)):
         read_by = replies.look_up("reader", positions).cast(pa.string())
         outdated = pc.not_equal(read_by, reader_fingerprint(spec, spec.rubric)).fill_null(True).to_numpy()

@@ -13,7 +13,7 @@ _SHORTEST_SECRET = 12
 
 
 @dataclass(frozen=True)
-class Key:
+class ApiKey:
     secret: str | None = field(default=None, repr=False)
 
     def hide_in_fault(self, fault: Fault) -> Fault:
@@ -28,7 +28,7 @@ class Key:
         return body
 
 
-def read_keys(spec: Spec, lanes: Iterable[str]) -> dict[str, Key]:
+def read_api_keys(spec: Spec, lanes: Iterable[str]) -> dict[str, ApiKey]:
     keys = {}
     for name in lanes:
         variable = spec.providers[name].key_env if name in spec.providers else None
@@ -38,5 +38,5 @@ def read_keys(spec: Spec, lanes: Iterable[str]) -> dict[str, Key]:
             raise SpecError(f"{place} is not set. Put the key in it: export {variable}=...")
         if secret and not (secret.isascii() and secret.isprintable()):
             raise SpecError(f"{place} holds a line break or a character that no key has. Set it again.")
-        keys[name] = Key(secret)
+        keys[name] = ApiKey(secret)
     return keys

@@ -14,7 +14,7 @@ from judgemeter.runner.calls.calls import Call, Calls, Numbers, lanes_of
 from judgemeter.runner.http.transport import transport_to
 from judgemeter.runner.limits.budget import Budget
 from judgemeter.runner.limits.pacer import Pacer
-from judgemeter.runner.send.api_keys import Key
+from judgemeter.runner.send.api_keys import ApiKey
 from judgemeter.runner.send.function_lane import FunctionLane
 from judgemeter.runner.send.lane import Feed, Lane
 from judgemeter.runner.send.model_judge import ModelJudge
@@ -31,10 +31,10 @@ _MOST_BY_DEFAULT = 1024
 
 @dataclass(frozen=True)
 class Job:
-    """All that a process needs to send calls. `keys` has an entry for each lane to open."""
+    """All that a process needs to send calls. `api_keys` has an entry for each lane to open."""
 
     spec: Spec
-    keys: dict[str, Key]
+    api_keys: dict[str, ApiKey]
     # This process's part of every limit, and the dollars that it may spend.
     share: float = 1.0
     budget: float | None = None
@@ -81,7 +81,7 @@ def _feed(calls: Iterator[Call]) -> Feed:
 
 
 def concurrency_of(provider: Provider, share: float = 1.0) -> int:
-    """Unless it is stated: enough to reach a stated rate with calls of ten seconds."""
+    """The stated concurrency, or else enough to reach the stated `rpm` if calls take ten seconds."""
     if provider.concurrency is not None:
         return _part(provider.concurrency, share)
     return min(max(DEFAULT_CONCURRENCY, math.ceil((provider.rpm or 0) * share / 6)), _MOST_BY_DEFAULT)
@@ -93,12 +93,12 @@ def _part(concurrency: int, share: float) -> int:
 
 @asynccontextmanager
 async def open_engine(job: Job, outbox: Outbox, *, ramp: bool = True) -> AsyncIterator[Engine]:
-    """With `ramp`, a provider of unknown limits gets its workers a few at a time."""
+    """With `ramp`, a provider without a stated `rpm` starts with few workers and gains one per answer."""
     spec, lanes = job.spec, dict[str, Lane]()
-    budget = None if job.budget is None else Budget(job.budget, len(job.keys))
+    budget = None if job.budget is None else Budget(job.budget, len(job.api_keys))
     _allow_many_sockets()
     async with AsyncExitStack() as stack:
-        for name, key in job.keys.items():
+        for name, key in job.api_keys.items():
             judges = [ResolvedJudge(spec, judge) for judge in lanes_of(spec)[name]]
             if name not in spec.providers:
                 workers = _part(judges[0].settings.concurrency, job.share)

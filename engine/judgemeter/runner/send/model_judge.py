@@ -11,12 +11,12 @@ from judgemeter.providers.registry import endpoint
 from judgemeter.providers.wire import Fault, Reply, Usage
 from judgemeter.runner.limits.budget import Quote
 from judgemeter.runner.limits.tokens import TokenGauge
-from judgemeter.runner.send.api_keys import Key
+from judgemeter.runner.send.api_keys import ApiKey
 from judgemeter.spec.resolved import ResolvedJudge
 
 
 class ModelJudge:
-    def __init__(self, judge: ResolvedJudge, key: Key, *, batch: bool = False) -> None:
+    def __init__(self, judge: ResolvedJudge, key: ApiKey, *, batch: bool = False) -> None:
         self.name = judge.name
         self.endpoint = endpoint(judge, reply_schema(judge))
         self.reader = Reader(judge)
@@ -49,10 +49,10 @@ class ModelJudge:
         return self.pricer.cost(usage, outcome.model_served if isinstance(outcome, Reply) else None)
 
     def quote(self, size: int) -> Quote:
-        """For a request of `size` bytes."""
+        """The likely and the worst cost of a request of `size` bytes."""
         likely, at_worst = self.gauge.at_most(size)
         return Quote(self.estimate(likely), self.estimate(at_worst))
 
     def estimate(self, usage: Usage) -> float:
-        """What the budget counts for a usage. A budget is refused beforehand where the price is unknown."""
+        """What the budget counts for this usage. It is 0 without a price, but then --max-cost is refused."""
         return 0.0 if self.pricer is None else self.pricer.cost(usage)

@@ -12,7 +12,7 @@ from judgemeter.runner.limits.budget import SPENT, Budget
 from judgemeter.runner.limits.pacer import Pacer
 from judgemeter.runner.limits.throttle import Ticket
 from judgemeter.runner.limits.tokens import counted
-from judgemeter.runner.send.api_keys import Key
+from judgemeter.runner.send.api_keys import ApiKey
 from judgemeter.runner.send.lane import Lane
 from judgemeter.runner.send.model_judge import ModelJudge
 from judgemeter.runner.send.outbox import Bill
@@ -23,7 +23,7 @@ class ProviderClient:
     def __init__(
         self,
         provider: Provider,
-        key: Key,
+        key: ApiKey,
         transport: httpx.AsyncBaseTransport,
         pacer: Pacer,
         budget: Budget | None,

@@ -20,9 +20,9 @@ _FIRST_WAIT, _LONGEST_WAIT = 0.1, 8.0
 # A provider that asks for a longer wait has a spent hourly or daily quota.
 _LONGEST_RETRY_AFTER = 300
 # How much of `retries` a fault uses up. A 429 is free of charge; an attempt that timed out may be billed.
-_TURNED_AWAY, _TIMED_OUT = 0.5, 2.0
-# Long enough for the other calls in flight to be rejected too, if the fault is not the row's.
-_SECOND_OPINION_SECONDS = 0.25
+_RATE_LIMITED, _TIMED_OUT = 0.5, 2.0
+# Time for other calls in flight to be rejected too, which shows that this item is not at fault.
+_OTHER_REJECTIONS_SECONDS = 0.25
 
 
 class ProviderLane(Lane):
@@ -79,7 +79,7 @@ class ProviderLane(Lane):
                     await self.keep(call, outcome, bill, judge.reader)
                     return True
                 fault = outcome
-                used += _TURNED_AWAY if fault.action == "slow" else _TIMED_OUT if bill.latency is None else 1
+                used += _RATE_LIMITED if fault.action == "slow" else _TIMED_OUT if bill.latency is None else 1
                 if not self._retries(call, fault, used):
                     break
                 await anyio.sleep(backoff(fault, used))
@@ -88,11 +88,11 @@ class ProviderLane(Lane):
             if fault is not None:
                 self._on_failure(call, fault, bill)
         if fault is not None and fault.action == "stop" and not self.stopped:
-            await anyio.sleep(_SECOND_OPINION_SECONDS)
+            await anyio.sleep(_OTHER_REJECTIONS_SECONDS)
         return False
 
     def _retries(self, call: Call, fault: Fault, used: float) -> bool:
-        """Whether to try again. Stops the judge or the lane where the fault is not the call's."""
+        """Whether to try again. Also stops the judge or the lane if the fault would affect every call."""
         if (fault.retry_after or 0) > _LONGEST_RETRY_AFTER and fault.action in ("retry", "slow"):
             self._give_up_on(call.judge, f"{fault.message} (it asks for a wait of {fault.retry_after:.0f} s)")
         elif reason := self._health[call.judge].fault(call.key, fault):
@@ -127,7 +127,7 @@ class ProviderLane(Lane):
     def _on_answer(self, judge: str) -> None:
         given_up = self._given_up[judge]
         if self._health[judge].answered():
-            # The model was down and is back, so these failed through no fault of their own.
+            # The model is back after an outage, so the calls that ran out of retries get another round.
             self._again += [call for call, _, _ in given_up]
             self._asked_again |= {call.key: bill for call, _, bill in given_up}
             given_up.clear()

@@ -52,7 +52,7 @@ class _Assignment:
 class WorkerPool:
     def __init__(self, job: Job, handles: list[WorkerHandle], outbox: Outbox) -> None:
         # Each worker has at least one call in flight, so too many workers would exceed a stated concurrency.
-        stated = [job.spec.providers[lane].concurrency for lane in job.keys if lane in job.spec.providers]
+        stated = [job.spec.providers[lane].concurrency for lane in job.api_keys if lane in job.spec.providers]
         handles = handles[: min((max(1, int(calls * job.share)) for calls in stated if calls), default=None)]
         self._job, self._handles, self._outbox = job, handles, outbox
         self._budgets = [None if job.budget is None else job.budget / len(handles) for _ in handles]
@@ -85,8 +85,10 @@ class WorkerPool:
     async def _keep_busy(self, place: int, parts: dict[str, _Assignment]) -> None:
         handle, job, deaths = self._handles[place], self._job, 0
         while not self._halted:
-            keys = {lane: job.keys[lane] for lane in parts}
-            own = replace(job, keys=keys, share=job.share / len(self._handles), budget=self._budgets[place])
+            keys = {lane: job.api_keys[lane] for lane in parts}
+            own = replace(
+                job, api_keys=keys, share=job.share / len(self._handles), budget=self._budgets[place]
+            )
             report = None
             if await handle.start(own):
                 while (report := await self._exchange(place, parts)) and not report.finished:

@@ -55,7 +55,7 @@ class _RunningJob:
     def __init__(self, job: Job) -> None:
         self._job = job
         self._outbox = Outbox()
-        self._queues = {lane: _Queue() for lane in job.keys}
+        self._queues = {lane: _Queue() for lane in job.api_keys}
         self._engine = Engine({})
         self._faults: list[Stop] = []
         self._finished = False
