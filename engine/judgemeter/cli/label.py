@@ -21,7 +21,7 @@ def command(
         list[str] | None,
         typer.Option(metavar="FIELD", help="A field to show. Repeatable. Default: the prompt's, and media."),
     ] = None,
-    seed: Annotated[int, typer.Option(help="Fixes each person's order of items.")] = 0,
+    seed: Annotated[int, typer.Option(help="The same seed gives each person the same order of items.")] = 0,
     as_json: JsonOption = False,
 ) -> None:
     """Write a blind labelling page for each person."""

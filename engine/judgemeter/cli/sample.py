@@ -19,21 +19,19 @@ def command(
     by_label: Annotated[
         Path | None, typer.Option(metavar="SOURCE", help="Stratify by the labels of a run or a label file.")
     ] = None,
-    rater: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Whose labels, if there are several.")
-    ] = None,
+    rater: Annotated[str | None, typer.Option(metavar="NAME", help="The rater of --by-label to use.")] = None,
     criterion: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Which criterion, if several.")
+        str | None, typer.Option(metavar="NAME", help="The criterion of --by-label to use.")
     ] = None,
     bins: Annotated[
-        str | None, typer.Option(metavar="5,7", help="Cut scores into bins that start here.")
+        str | None, typer.Option(metavar="5,7", help="Group scores into strata at these cut points.")
     ] = None,
     share: Annotated[
         list[str] | None,
         typer.Option(metavar="STRATUM=SHARE", help="Such as fail=0.4. Repeatable. Default: equal shares."),
     ] = None,
     proportional: Annotated[
-        bool, typer.Option("--proportional", help="Shares as in the population.")
+        bool, typer.Option("--proportional", help="Give each stratum its share of the population.")
     ] = False,
     exclude: Annotated[
         list[Path] | None,

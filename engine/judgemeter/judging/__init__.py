@@ -1,1 +1,1 @@
-"""Prompt and schema from a rubric, verdict from a reply, policy intake. No I/O."""
+"""Builds prompts and reply schemas from a rubric, reads verdicts from replies, and checks policies."""

@@ -1,4 +1,4 @@
-"""Finding what a reply says, in JSON or by a pattern. Every value found is returned, so none is guessed."""
+"""Finds values in a reply, in JSON or by a pattern. All are returned, so that a conflict can be seen."""
 
 import json
 import re
@@ -57,7 +57,7 @@ class JsonFields:
             whole = orjson.loads(text)
         except orjson.JSONDecodeError:
             return self._scan(text if _is_one_object(text) else without_thinking(text))
-        # orjson keeps only the last of two equal keys, so a name that occurs twice takes the slow way.
+        # orjson keeps only the last of two equal keys, so a reply that repeats a name is scanned.
         if (
             type(whole) is dict
             and self._known.issuperset(whole)
@@ -83,11 +83,12 @@ class JsonFields:
             for key, value in pairs:
                 if name := self._names.get(key.strip().casefold()):
                     found.setdefault(name, []).append(_plain(value))
-        # The judge's own object is then the broken one, and a whole one may be a quotation from the item.
+        # A key outside every object means that the judge's own JSON is broken. The objects that did parse
+        # may be quoted from the item, so they are not trusted.
         outside = "\n".join([*prose, text[done:]])
         if self._stray_key.search(outside):
             raise UnreadableError("the reply's JSON is broken")
-        # So may an object that the prose around it contradicts.
+        # An object may also be a quotation if the prose names another label, so that label is kept too.
         for name in self._in_prose.keys() & found.keys():
             found[name] += self._in_prose[name].findall(outside)
         return found
@@ -103,7 +104,7 @@ def _said_in_prose(name: str, labels: Sequence[str]) -> re.Pattern[str]:
 
 
 def _is_one_object(text: str) -> bool:
-    """Tags in such a reply are inside its strings, and mark no thinking."""
+    """Whether the reply is one JSON object. A think tag in such a reply is only text inside a string."""
     try:
         return isinstance(_DECODER.decode(text.strip().strip("`").removeprefix("json")), _Pairs)
     except (ValueError, RecursionError):
@@ -115,7 +116,7 @@ def _plain(value: Any) -> Any:
 
 
 def find_by_pattern(pattern: re.Pattern[str], text: str) -> list[str]:
-    """Group 1 of each match. Part of a word is passed over; part of a number spoils the reply."""
+    """Group 1 of each match. Skips a match inside a word, and rejects a reply with one inside a number."""
     values = []
     for match in pattern.finditer(text):
         value = match[1]
@@ -134,5 +135,5 @@ def find_by_pattern(pattern: re.Pattern[str], text: str) -> list[str]:
 
 
 def _one_word(left: str, right: str) -> bool:
-    """Only for scripts that put spaces between words: in Japanese, a label touches its neighbours."""
+    """Whether two characters are in one word. False in scripts without spaces, such as Japanese."""
     return all(side.isalnum() and side < "\u0900" for side in (left, right))

@@ -1,4 +1,4 @@
-"""Policy intake: an item is judged only under a policy that the register knows, at its current version."""
+"""An item is judged only if its policy is in the register, at the version that the register gives."""
 
 from collections.abc import Mapping
 from datetime import date
@@ -10,7 +10,7 @@ from judgemeter.spec.model import Spec
 
 
 class Evidence(NamedTuple):
-    """`review` says why the item goes to a person and gets no call."""
+    """An item's policy. If `review` is set, it says why the item goes to a person and gets no call."""
 
     review: str | None = None
     policy_id: str | None = None
@@ -19,19 +19,19 @@ class Evidence(NamedTuple):
 
 
 def read_register(spec: Spec) -> dict[str, str]:
-    """Each policy's current version. Nothing else decides what is current."""
+    """Each policy's current version, from the file that policy.register names."""
     if spec.policy is None:
         return {}
     file = spec.locate(spec.policy.register_path)
     register = read_toml(file)
     for name, version in register.items():
         if not isinstance(version, str | int | date):
-            raise SpecError(f'{file}: {name} has no plain version. Write lines like "POLICY.ID" = "1.10".')
+            raise SpecError(f'{file}: {name} must have a version. Write lines like "POLICY.ID" = "1.10".')
     return {name: str(version).strip() for name, version in register.items()}
 
 
 def intake(spec: Spec, register: Mapping[str, str], item: Mapping[str, Any]) -> Evidence:
-    """An item's own column replaces the spec's value; a blank one is missing evidence, not a fall-back."""
+    """Checks an item's policy. Its own fields override the spec, and a blank field counts as missing."""
     policy = spec.policy
     if policy is None:
         return Evidence()

@@ -23,7 +23,7 @@ def extra_fields(spec: Spec, rubric: Rubric) -> list[str]:
 
 
 def reply_schema(judge: ResolvedJudge) -> dict[str, Any]:
-    """One flat closed object. Models write keys in this order, so the reason comes before the verdict."""
+    """A flat object with fixed keys. Models write them in order, so the reason comes before the verdict."""
     properties = {"rationale": _described({"type": "string"}, _RATIONALE)}
     for name, criterion in judge.spec.criteria.items():
         properties[name] = _described(_choices(criterion), criterion.description)

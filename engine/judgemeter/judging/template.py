@@ -105,9 +105,9 @@ class Template:
             return f'the item has no field "{absent[0]}", which {self._place} uses.{hint}'
         null = [name for name in names if name in item and (item[name] is None or item[name] != item[name])]
         if null and isinstance(error, _NullFieldError):
-            remedy = f'Fill it, or write {{{{ {null[0]} or "" }}}} if it may be empty.'
+            remedy = f'Give it a value, or write {{{{ {null[0]} or "" }}}} if it may be empty.'
             return f'the field "{null[0]}", which {self._place} uses, is null. {remedy}'
-        return f"{self._place} uses a value that this item lacks ({str(error) or 'it is null'}). Fill it."
+        return f"{self._place} uses a value that this item lacks ({str(error) or 'it is null'}). Add it."
 
 
 def rubric_templates(spec: Spec, rubric: Rubric) -> tuple[Template | None, Template | None]:

@@ -39,7 +39,7 @@ def _load(spec: Spec, key: str, name: str) -> Callable[[Any], Any]:
 
 
 class UserFunction:
-    """Sync or async. A sync one runs on a thread, so that replies go on being stored while it works."""
+    """Awaits a user's function. A synchronous one runs on a thread, so that replies are stored meanwhile."""
 
     def __init__(self, spec: Spec, key: str, name: str, threads: int = 1) -> None:
         self._function = _load(spec, key, name)
@@ -47,7 +47,7 @@ class UserFunction:
 
     async def __call__(self, argument: Any) -> Any:
         if inspect.iscoroutinefunction(self._function):
-            # One that never waits would otherwise hold the event loop too.
+            # An async function that never awaits would otherwise block the event loop.
             await anyio.lowlevel.checkpoint()
             return await self._function(argument)
         value = await run_sync(self._function, argument, abandon_on_cancel=True, limiter=self._threads)

@@ -16,7 +16,7 @@ from judgemeter.spec.resolved import ResolvedJudge
 from judgemeter.spec.rubric import Rubric
 from judgemeter.spec.scale import Scale, label_key, label_text
 
-# Raise this when a change here would read some stored reply differently. Runs then read theirs again.
+# Raise this when a change would read some stored reply differently. Runs then parse their replies again.
 _READER_VERSION = 1
 
 
@@ -67,15 +67,17 @@ class Reader:
             return Verdict([None] * len(self._criteria), [str(error)] * len(self._criteria))
         labels: list[str | None] = []
         problems: list[str | None] = []
-        for name, scale, turned in self._criteria:
+        for name, scale, unswapped in self._criteria:
             label, problem = _one_label(name, scale, found.get(name))
-            labels.append(turned.get(label, label) if swapped and label else label)
+            labels.append(unswapped.get(label, label) if swapped and label else label)
             problems.append(problem)
-        rationale = _text(found.get("rationale"))
+        rationale = _last_text(found.get("rationale"))
         if not self._extras:
             return Verdict(labels, problems, rationale)
-        extras = [_text(found.get(name)) for name in self._extras]
-        return Verdict(labels, problems, rationale, extras, _quote_found(_text(found.get("quote")), item))
+        extras = [_last_text(found.get(name)) for name in self._extras]
+        return Verdict(
+            labels, problems, rationale, extras, _quote_found(_last_text(found.get("quote")), item)
+        )
 
     def _find(self, text: str) -> Found:
         if not self._patterns:
@@ -101,14 +103,14 @@ class Reader:
 def _one_label(name: str, scale: Scale, values: list[Any] | None) -> tuple[str | None, str | None]:
     if not values:
         return None, f"the reply has no {name}"
-    texts = ["null" if value is None else _spelled(value) for value in values]
+    texts = ["null" if value is None else _as_text(value) for value in values]
     if len(texts) > 1 and len(set(map(label_key, texts))) > 1:
         return None, f"the reply gives conflicting values of {name}: {excerpt(', '.join(texts))}"
     label = None if values[0] is None else scale.match(texts[0])
     return (label, None) if label else (None, f'"{excerpt(texts[0])}" is not a label of {name}')
 
 
-def _spelled(value: Any) -> str:
+def _as_text(value: Any) -> str:
     if type(value) is str:
         return value
     try:
@@ -117,8 +119,8 @@ def _spelled(value: Any) -> str:
         return "(a value too deep or too long to show)"
 
 
-def _text(values: list[Any] | None) -> str | None:
-    return _spelled(values[-1]) if values and values[-1] is not None else None
+def _last_text(values: list[Any] | None) -> str | None:
+    return _as_text(values[-1]) if values and values[-1] is not None else None
 
 
 def _quote_found(quote: str | None, item: Mapping[str, Any] | None) -> bool | None:

@@ -1,15 +1,62 @@
-"""Drawing a stratified sample: which stratum an item is in, how many each gives, and which ones."""
+"""Drawing a stratified sample: how many items each stratum gives, and which ones."""
 
 import hashlib
 import heapq
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 from judgemeter.analysis.panel.sampling import NO_STRATUM
 from judgemeter.errors import InputError, did_you_mean
-from judgemeter.spec.scale import label_key
+from judgemeter.results.notice import Notice
+from judgemeter.results.sample import SampleStratum
+from judgemeter.spec.scale import label_key, label_number
+from judgemeter.tables.arguments import as_list
 from judgemeter.tables.cells import listed
 
+# Joins the values in the name of a stratum that crosses several fields.
 CROSSED = " | "
+
+
+class Draw(NamedTuple):
+    # The stratum of each item that was drawn, by id.
+    items: dict[str, str]
+    strata: dict[str, SampleStratum]
+    warnings: list[Notice]
+
+
+def draw(strata: dict[str, str], size: int, seed: int, chosen: dict[str, float], proportional: bool) -> Draw:
+    """Draw `size` of the items in `strata`, which gives each id's stratum. `chosen` are the user's shares."""
+    members: dict[str, list[str]] = {}
+    for item in shuffled(strata, f"sample {seed}"):
+        members.setdefault(strata[item], []).append(item)
+    sizes = {name: len(members[name]) for name in sorted(members)}
+    shares = _wanted_shares(sizes, chosen, proportional)
+    counts = _allocate(sizes, shares, size)
+    warnings = []
+    if short := listed(name for name in sizes if sizes[name] + 1 <= shares[name] * size):
+        message = f"These strata are too small for their share, so all their items were drawn: {short}."
+        warnings.append(Notice("stratum_exhausted", f"{message} The other strata make up the size."))
+    if thin := listed(name for name in sizes if counts[name] == 1 < sizes[name]):
+        message = f"Only one item was drawn from each of these strata, so intervals will be wide: {thin}."
+        warnings.append(Notice("stratum_thin", f"{message} Raise --size."))
+    return Draw(
+        {item: name for name in sizes for item in members[name][: counts[name]]},
+        {name: SampleStratum(sizes[name], counts[name], sizes[name] / counts[name]) for name in sizes},
+        warnings,
+    )
+
+
+def parse_shares(share: Mapping[str, float] | Sequence[str] | str | None) -> dict[str, float]:
+    entries = [f"{k}={v}" for k, v in share.items()] if isinstance(share, Mapping) else as_list(share)
+    shares = {}
+    for entry in entries:
+        name, _, text = (part.strip() for part in entry.rpartition("="))
+        shares[name] = (label_number(text.removesuffix("%")) or 0) / (100 if text.endswith("%") else 1)
+        if not name or not 0 < shares[name] <= 1:
+            raise InputError(
+                f'--share "{entry}": write a stratum and a share above 0, as in fail=0.4 or fail=40%.'
+            )
+    return shares
 
 
 def shuffled(ids: Iterable[str], seed: str) -> list[str]:
@@ -17,12 +64,10 @@ def shuffled(ids: Iterable[str], seed: str) -> list[str]:
     return sorted(ids, key=lambda item: hashlib.sha256(f"{seed}\0{item}".encode()).digest())
 
 
-def wanted_shares(
-    sizes: Mapping[str, int], chosen: Mapping[str, float], proportional: bool
-) -> dict[str, float]:
-    """Each stratum's share of the sample. What `chosen` leaves over goes to the rest by their size."""
+def _wanted_shares(sizes: dict[str, int], chosen: dict[str, float], proportional: bool) -> dict[str, float]:
+    """Each stratum's share of the sample. Strata not in `chosen` split the remainder by their size."""
     if not chosen and not proportional:
-        # Items without a value are no group of interest, so they get only their natural share.
+        # Items without a value get only their share of the population, and not an equal one.
         blank = {name: size / sum(sizes.values()) for name, size in sizes.items() if NO_STRATUM in name}
         return {
             name: blank.get(name) or (1 - sum(blank.values())) / (len(sizes) - len(blank)) for name in sizes
@@ -40,10 +85,10 @@ def wanted_shares(
     return shares | _by_size(max(left, 1e-9), rest, sizes)
 
 
-def allocate(sizes: Mapping[str, int], shares: Mapping[str, float], size: int) -> dict[str, int]:
-    """Whole numbers that sum to `size`, by the method of Sainte-Laguë.
+def _allocate(sizes: Mapping[str, int], shares: Mapping[str, float], size: int) -> dict[str, int]:
+    """How many items each stratum gives, by the method of Sainte-Laguë. The counts sum to `size`.
 
-    Every stratum gives at least one item, or the weights could not stand for it, and at most all it has.
+    Every stratum gives at least one item, since weights cannot represent a stratum that has none.
     """
     if size < len(sizes):
         raise InputError(

@@ -4,34 +4,17 @@ import base64
 import hashlib
 import html
 from collections.abc import Sequence
-from dataclasses import dataclass
 from importlib.resources import files
 from string import Template
 
 import orjson
 
 from judgemeter.judging.template import rubric_templates
+from judgemeter.labelling.tasks import Task
 from judgemeter.spec.model import Spec
 
 # `n` is left out: it opens the note.
 _KEYS = "1234567890abcdefghijklmopqrstuvwxyz"
-
-
-@dataclass(frozen=True)
-class Field:
-    name: str
-    text: str
-    # `audio`, `video`, `image` or `link`, with its address.
-    media: str | None = None
-    address: str | None = None
-
-
-@dataclass(frozen=True)
-class Task:
-    item_id: str
-    fields: Sequence[Field]
-    # The item's weight and stratum, packed.
-    key: str | None = None
 
 
 def page_html(spec: Spec, rater: str, tasks: Sequence[Task]) -> bytes:
@@ -40,9 +23,9 @@ def page_html(spec: Spec, rater: str, tasks: Sequence[Task]) -> bytes:
         for name, c in spec.criteria.items()
     ]
     rubric = _rubric(spec)
-    # Progress is kept under this, so it carries over to the same page written again, and to no other.
-    same = [rater, criteria, rubric, sorted((task.item_id, [f.text for f in task.fields]) for task in tasks)]
-    storage = f"judgemeter-labels-1-{hashlib.sha256(orjson.dumps(same)).hexdigest()[:16]}"
+    # The browser stores progress under a hash of these, so only a page with the same content finds it.
+    shown = [rater, criteria, rubric, sorted((task.item_id, [f.text for f in task.fields]) for task in tasks)]
+    storage = f"judgemeter-labels-1-{hashlib.sha256(orjson.dumps(shown)).hexdigest()[:16]}"
     data = {"rater": rater, "storage": storage, "criteria": criteria, "rubric": rubric, "tasks": tasks}
     page, style, script = (
         files(__package__).joinpath(f"assets/page.{kind}").read_text("utf-8")
@@ -60,7 +43,7 @@ def page_html(spec: Spec, rater: str, tasks: Sequence[Task]) -> bytes:
 
 
 def _keys(labels: Sequence[str]) -> list[str]:
-    """A label that is one digit is its own key. Beside a scale of 1 to 10, 0 stands for 10."""
+    """The keyboard key of each label. A one-digit label is its own key, and 0 stands for a label of 10."""
     own = ["0" if label == "10" and "0" not in labels else label for label in labels]
     digits = [key for key in own if len(key) == 1 and key in _KEYS[:10]]
     if not digits:

@@ -1,15 +1,22 @@
-"""Writing a frozen sample: its items, with their weights and a seal."""
+"""Sample files: the drawn items with their weights, and a hash that shows whether they were edited."""
 
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 
 from judgemeter.errors import InputError
-from judgemeter.tables.cells import cell_text
+from judgemeter.labelling.draw import Draw
+from judgemeter.results.notice import Notice
+from judgemeter.spec.scale import label_number
+from judgemeter.tables.cells import cell_text, decimal_point, find_name
+from judgemeter.tables.formats.records import TableLike, name_of, read_rows
 from judgemeter.tables.formats.rows import Row
 from judgemeter.tables.items.metadata import text_table
 from judgemeter.tables.items.read import read_items
-from judgemeter.tables.items.seal import SEAL, STRATUM, WEIGHT, content_hash, seal_of
+from judgemeter.tables.items.seal import SAMPLE_COLUMNS, SEAL, STRATUM, WEIGHT, content_hash, seal_of
+from judgemeter.tables.labels.matching import unmatched_ids
 from judgemeter.tables.write import table_format, write_jsonl, write_table, writing
 
 
@@ -18,9 +25,25 @@ def record_path(sample: Path) -> Path:
     return sample.with_name(f"{sample.name}.design.json")
 
 
-def write_sample(rows: list[Row], path: Path) -> str:
-    """Writes `rows`, unless `path` already holds them, and returns their content hash."""
-    kind = table_format(path)
+def excluded_ids(files: Iterable[Any], known: list[str], items_name: str) -> tuple[set[str], list[Notice]]:
+    """The ids in earlier samples or label files, with warnings about those that are not in `known`."""
+    excluded, notices = set[str](), list[Notice]()
+    for source in files:
+        ids: dict[str, None] = {}
+        # A label file names an item several times, so it cannot be read as items.
+        for batch in read_rows(source):
+            field = find_name(batch.rows[0], "item_id", "id")
+            if field is None:
+                raise InputError(f"--exclude: {name_of(source)} has no item_id column. Add one.")
+            ids |= dict.fromkeys(cell_text(row.get(field)).strip() for row in batch.rows)
+        notices += unmatched_ids([*ids], name_of(source), known, items_name)
+        excluded |= ids.keys()
+    return excluded, notices
+
+
+def write_sample(source: TableLike, id_field: str | None, drawn: Draw, path: Path) -> str:
+    """Writes the drawn items of `source`, unless `path` already holds them, and returns their hash."""
+    kind, rows = table_format(path), list(_weighted_rows(source, id_field, drawn))
     # The hash is of the rows as they will read back.
     if kind != "jsonl":
         rows = _table(rows, kind).to_pylist()
@@ -39,6 +62,21 @@ def write_sample(rows: list[Row], path: Path) -> str:
         # These are items to be judged, so their text stays as it is even where it looks like a formula.
         write_table([_table(rows, kind)], path, exact=rows[0].keys())
     return content
+
+
+def _weighted_rows(source: TableLike, id_field: str | None, drawn: Draw) -> Iterator[Row]:
+    for batch in read_items(source, id_field):
+        for item, row in zip(batch.ids, batch.rows, strict=True):
+            if stratum := drawn.items.get(item):
+                # An item that comes from an earlier sample already has a weight.
+                earlier = label_number(decimal_point(cell_text(row.get(WEIGHT)))) or 1
+                own = {name: value for name, value in row.items() if name not in ("item_id", *SAMPLE_COLUMNS)}
+                yield {
+                    "item_id": item,
+                    **own,
+                    WEIGHT: earlier * drawn.strata[stratum].weight,
+                    STRATUM: stratum,
+                }
 
 
 def _table(rows: list[Row], kind: str) -> pa.Table:

@@ -1,4 +1,4 @@
-"""What `init`, `sample` and `label` say when they are done."""
+"""What `init`, `sample` and `label` print when they are done."""
 
 import shlex
 from collections.abc import Iterable
@@ -20,8 +20,7 @@ def starter_blocks(starter: Starter, *, simulated: bool) -> list[Block]:
         Paragraph(f"Wrote {listed(starter.written)}."),
         Paragraph(
             f"The prompt shows {listed(starter.fields)} of the {starter.item_count:,} items in "
-            f"{starter.items}. "
-            "Edit the rubric and the labels to say what you want judged."
+            f"{starter.items}. Edit the rubric and the labels to say what you want judged."
         ),
         Fields(steps),
     ]
@@ -49,16 +48,13 @@ def sample_blocks(sample: Sample) -> list[Block]:
 
 def labelling_blocks(labelling: Labelling, *, sheet: bool) -> list[Block]:
     fields = [("Shown", listed(labelling.shown)), ("Hidden", listed(labelling.hidden) or "nothing")]
-    task = (
-        "opens it and fills in the label column"
-        if sheet
-        else "opens it in a browser and downloads their labels"
-    )
+    task = "fill in the label column" if sheet else "open it in a browser, label, and download their labels"
     return [
         Paragraph(f"Wrote {labelling.items:,} items for each person."),
         Fields([*labelling.files.items(), *fields]),
         Paragraph(
-            f"Each person gets their own file, {task}. List what comes back under [humans] in the spec."
+            f"Send each person their file, and ask them to {task}. "
+            "Then list the files that they return under [humans] in the spec."
         ),
         *_cautions(labelling.warnings),
     ]

@@ -1,4 +1,4 @@
-"""What makes a judge the same judge. It is worked out from the spec alone and imports no user code."""
+"""Hashes that show whether a judge has changed. They come from the spec alone, and no user code is run."""
 
 import hashlib
 import json
@@ -17,7 +17,7 @@ def fingerprints(spec: Spec, name: str) -> dict[str, str]:
     """One hash each for the judge's rubric, prompt, parameters and model.
 
     Stored runs and calibration records hold these, so what goes into them must never change for a spec that
-    is valid today: a new key may count only where it is set.
+    is valid today: a new key may enter a hash only where the spec sets it.
     """
     judge = ResolvedJudge(spec, name)
     rubric, own = judge.rubric, judge.settings

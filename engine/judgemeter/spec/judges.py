@@ -9,41 +9,29 @@ from pydantic import Field, JsonValue, field_validator, model_validator
 from judgemeter.errors import did_you_mean
 from judgemeter.spec.presets import PRESETS, Api, ResponseFormat, TokenAccounting, preset_name
 from judgemeter.spec.rubric import Trials
-from judgemeter.spec.section import FunctionName, Positive, Section, Share, Text, problem
+from judgemeter.spec.section import FunctionName, Positive, Section, Share, Text, option, problem
 
 Dollars = Annotated[float, Field(ge=0)]
 
-# The engine sets these, or could not read the reply that they ask for.
+# judgemeter sets these itself, and cannot read a streamed reply.
 _OWNED_PARAMS = ("model", "messages", "input", "contents", "stream")
 
 
 class Provider(Section):
-    """Limits belong to the provider and are shared by its judges."""
+    """A server that judges are called on. Its judges share its limits."""
 
-    preset: str | None = Field(
-        default=None, description="A known provider. Default: this table's name, if it is one."
-    )
-    api: Api = Field(default="openai", description="The wire format; openai is Chat Completions.")
-    base_url: str = Field(default="", description="Up to and including the version segment.")
-    key_env: str | None = Field(
-        default=None, description="The variable that holds the key. With none, none is sent."
-    )
-    api_version: Text | None = Field(
-        default=None, description="Azure's api-version, or Anthropic's version header."
-    )
-    rpm: Positive | None = Field(default=None, description="Requests a minute.")
-    tpm: Positive | None = Field(default=None, description="Tokens a minute.")
-    concurrency: Annotated[int, Field(ge=1, le=16384)] | None = Field(
-        default=None, description="Calls in flight."
-    )
-    token_accounting: TokenAccounting = Field(default="usage", description="What a call counts against tpm.")
-    timeout: Positive = Field(default=120, description="Seconds of wall clock for one attempt.")
-    retries: Annotated[int, Field(ge=0, le=100)] = Field(
-        default=8, description="Further attempts after a fault."
-    )
-    patience: Positive = Field(
-        default=90, description="Seconds without any answer before the provider is given up."
-    )
+    preset: str | None = option("A known provider. Default: this table's name, if it is one.")
+    api: Api = option("The wire format; openai is Chat Completions.", "openai")
+    base_url: str = option("The API's address, up to and including a version such as /v1.", "")
+    key_env: str | None = option("The environment variable that holds the API key, if one is needed.")
+    api_version: Text | None = option("Azure's api-version, or Anthropic's version header.")
+    rpm: Positive | None = option("The limit on requests per minute.")
+    tpm: Positive | None = option("The limit on tokens per minute.")
+    concurrency: Annotated[int, Field(ge=1, le=16384)] | None = option("The most calls at once.")
+    token_accounting: TokenAccounting = option("Which tokens count against tpm.", "usage")
+    timeout: Positive = option("Seconds allowed for one attempt.", 120)
+    retries: Annotated[int, Field(ge=0, le=100)] = option("How often a failed call is retried.", 8)
+    patience: Positive = option("Give up on the provider after this many seconds with no answer.", 90)
 
     @model_validator(mode="before")
     @classmethod
@@ -92,7 +80,7 @@ class Provider(Section):
         if not whole or not self.base_url.isprintable() or " " in self.base_url:
             raise problem('base_url is not an address. Write it like "https://host/v1".')
         if url.username or url.password or any(name != "api-version" for name, _ in parse_qsl(url.query)):
-            raise problem("base_url holds a login or a query, which would be stored. Use key_env for a key.")
+            raise problem("base_url holds a login or a query, which runs would store. Use key_env for a key.")
         return self
 
 
@@ -109,40 +97,24 @@ class Price(Section):
 
     input: Dollars = Field(description="Dollars for a million input tokens.")
     output: Dollars = Field(description="Dollars for a million output tokens.")
-    cache_read: Dollars | None = Field(default=None, description="Default: the input price.")
-    cache_write: Dollars | None = Field(default=None, description="Default: the input price.")
+    cache_read: Dollars | None = option("For tokens read from the cache. Default: the input price.")
+    cache_write: Dollars | None = option("For tokens written to the cache. Default: the input price.")
 
 
 class Judge(Section):
-    provider: Text | None = Field(default=None, description="A table under [providers], or a preset's name.")
-    model: Text | None = Field(default=None, description="The model, as the provider names it.")
-    params: dict[str, JsonValue] = Field(
-        default={}, description="Sent as they stand. Nothing else is sent unasked."
-    )
-    price: Price | None = Field(default=None, description="Default: the price table.")
-    response_format: ResponseFormat | None = Field(
-        default=None, description="Default: the best the provider has."
-    )
-    trials: Trials | None = Field(default=None, description="Overrides the rubric's.")
-    function: FunctionName | None = Field(
-        default=None, description="module:name; item to labels, in place of a model."
-    )
-    version: Text | None = Field(
-        default=None, description="The function's version. Raise it when the code changes."
-    )
-    concurrency: Annotated[int, Field(ge=1, le=1024)] = Field(
-        default=8, description="A function's calls at once."
-    )
-    timeout: Positive = Field(default=600, description="Seconds of wall clock for one call of a function.")
-    fallback: Text | None = Field(
-        default=None, description="A judge that takes the calls this one cannot answer."
-    )
-    overlap: Share = Field(
-        default=0, description="The share of items that the fallback judges too, to compare."
-    )
-    family: Text | None = Field(
-        default=None, description="This judge's own outputs, as items.author names them."
-    )
+    provider: Text | None = option("A table under [providers], or a preset's name.")
+    model: Text | None = option("The model, as the provider names it.")
+    params: dict[str, JsonValue] = option("Request parameters, such as temperature. Sent unchanged.", {})
+    price: Price | None = option("The model's price. Default: from the price table.")
+    response_format: ResponseFormat | None = option("Default: the strictest that the provider has.")
+    trials: Trials | None = option("Overrides rubric.trials for this judge.")
+    function: FunctionName | None = option("A module:name that labels items in place of a model.")
+    version: Text | None = option("The function's version. Raise it when the code changes.")
+    concurrency: Annotated[int, Field(ge=1, le=1024)] = option("The most calls of a function at once.", 8)
+    timeout: Positive = option("Seconds allowed for one call of a function.", 600)
+    fallback: Text | None = option("A judge that takes the calls this one cannot answer.")
+    overlap: Share = option("The share of items that the fallback judges too, to compare.", 0)
+    family: Text | None = option("The value of items.author that marks this judge's own outputs.")
 
     @model_validator(mode="after")
     def _model_or_function(self) -> Self:
@@ -152,10 +124,10 @@ class Judge(Section):
             if (self.concurrency, self.timeout) != (8, 600):
                 raise problem(f"concurrency and timeout belong under [providers.{self.provider}].")
         elif self.provider or self.model:
-            raise problem("function stands in place of provider and model. Keep one or the other.")
+            raise problem("a judge has either a function or a provider and model. Remove one of them.")
         elif self.version is None:
             raise problem(
-                'a function needs a version, such as version = "1". Raise it when the code changes.'
+                'a function needs a version. Add version = "1", and raise it when the code changes.'
             )
         for key in _OWNED_PARAMS:
             if self.params.get(key):

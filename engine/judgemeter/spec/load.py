@@ -43,7 +43,7 @@ def load_spec(spec: SpecLike) -> Spec:
 
 
 def read_text(file: Path) -> str:
-    """A spec, a template or a register, as editors save them."""
+    """Reads a spec, a template or a register, in UTF-8 or UTF-16 and with any line endings."""
     try:
         raw = file.read_bytes()
         text = raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
@@ -81,7 +81,7 @@ def _describe(errors: list[ErrorDetails], data: Any) -> str:
     error = errors[0]
     place = ""
     for step in error["loc"]:
-        # Pydantic also lists the branch of a union that it tried, which is no place in the file.
+        # Pydantic also lists the branch of a union that it tried, which is not a key in the file.
         if isinstance(data, list) and isinstance(step, int):
             place, data = f"{place}[{step + 1}]", data[step]
         elif isinstance(data, dict):

@@ -8,10 +8,11 @@ from pydantic import Field, PrivateAttr, model_validator
 
 from judgemeter.errors import SpecError, did_you_mean
 from judgemeter.spec.judges import Judge, Provider
-from judgemeter.spec.presets import PRESETS, preset_name
+from judgemeter.spec.presets import PRESETS, ResponseFormat, preset_name
+from judgemeter.spec.resolved import ResolvedJudge
 from judgemeter.spec.rubric import Criterion, Label, Rubric
 from judgemeter.spec.scale import Scale
-from judgemeter.spec.section import Section, Text, problem
+from judgemeter.spec.section import Section, Text, option, problem
 
 Sampled = Literal["random", "stratified", "by_human_label", "by_hand"]
 
@@ -23,24 +24,18 @@ _RESERVED_FIELDS = re.compile(
 
 
 class Items(Section):
-    path: Text | None = Field(default=None, description="The items file, relative to the spec.")
-    id: Text | None = Field(default=None, description="Default: item_id, else id, else the row number.")
-    stratum: Text | None = Field(
-        default=None, description="Figures are also given for each value of this field."
-    )
-    cluster: Text | None = Field(default=None, description="Intervals resample whole values of this field.")
-    sample_weight: Text | None = Field(
-        default=None, description="Design weights. Default: a field of this name."
-    )
-    author: Text | None = Field(
-        default=None, description="The field that names the model behind the judged text."
-    )
+    path: Text | None = option("The items file, relative to the spec.")
+    id: Text | None = option("The field of ids. Default: item_id, else id, else the row number.")
+    stratum: Text | None = option("Figures are also given for each value of this field.")
+    cluster: Text | None = option("Items that share a value of this field are resampled together.")
+    sample_weight: Text | None = option("The field of design weights. Default: sample_weight.")
+    author: Text | None = option("The field that names the model that wrote the judged text.")
 
 
 class Humans(Section):
-    path: Text | list[Text] = Field(default=[], description="Label files. Every rater in them is a person.")
-    sampled: Sampled | None = Field(default=None, description="How the labelled items were drawn.")
-    floor: float = Field(default=0.6, ge=0, le=1, description="The least kappa that people must reach.")
+    path: Text | list[Text] = option("Label files. Every rater in them is a person.", [])
+    sampled: Sampled | None = option("How the labelled items were drawn.")
+    floor: float = option("The lowest kappa among people at which a gate can pass.", 0.6, ge=0, le=1)
 
     @property
     def paths(self) -> list[str]:
@@ -48,23 +43,23 @@ class Humans(Section):
 
 
 class Policy(Section):
-    id: str | None = Field(default=None, description="An item's policy_id replaces it.")
-    version: str | None = Field(default=None, description="An item's policy_version replaces it.")
-    owner: str | None = Field(default=None, description="An item's policy_owner replaces it.")
-    eval_suite: str | None = Field(default=None, description="The suite that the policy is checked in.")
-    unacceptable: str | None = Field(default=None, description="The behaviour that the policy forbids.")
-    register_path: Text = Field(alias="register", description="The owner's record of current versions.")
+    id: str | None = option("The policy's id, for items with no policy_id field.")
+    version: str | None = option("Its version, for items with no policy_version field.")
+    owner: str | None = option("Its owner, for items with no policy_owner field.")
+    eval_suite: str | None = option("The evaluation suite that checks the policy.")
+    unacceptable: str | None = option("The behaviour that the policy forbids.")
+    register_path: Text = Field(alias="register", description="A TOML file of each policy's current version.")
 
 
 class Gate(Section):
-    metric: Text = Field(description="The figure to hold, such as kappa, recall or ceiling_gap.")
-    judge: Text | None = Field(default=None, description="Default: every judge.")
-    criterion: Text | None = Field(default=None, description="Default: every criterion.")
-    label: Label | None = Field(default=None, description="For recall and precision: of which label.")
-    against: Text | None = Field(default=None, description="people, baseline, trials or judges.")
-    bins: list[float] = Field(default=[], description="For shift: hold each bucket of the old label.")
-    min: float | None = Field(default=None, description="Held against the interval's lower bound.")
-    max: float | None = Field(default=None, description="Held against the interval's upper bound.")
+    metric: Text = Field(description="The figure to check, such as kappa, recall or ceiling_gap.")
+    judge: Text | None = option("The judge to check. Default: every judge.")
+    criterion: Text | None = option("The criterion to check. Default: every criterion.")
+    label: Label | None = option("The label whose recall or precision is checked.")
+    against: Text | None = option("What to compare with: people, baseline, trials or judges.")
+    bins: list[float] = option("For shift: cut points of the old label. Each range is checked.", [])
+    min: float | None = option("The interval's lower bound must reach this.")
+    max: float | None = option("The interval's upper bound must not exceed this.")
 
     @model_validator(mode="after")
     def _has_bound(self) -> Self:
@@ -78,8 +73,8 @@ class Gate(Section):
 class Spec(Section):
     """What to judge, with which judges, against whose labels. Build one with `load_spec`."""
 
-    name: str | None = Field(default=None, description="What pages and records call this spec.")
-    calibration: Text | None = Field(default=None, description="The record that a passed gate wrote.")
+    name: str | None = option("The name shown on pages and in records.")
+    calibration: Text | None = option("The calibration record that `gate --record` wrote.")
     items: Items = Items()
     rubric: Rubric = Rubric()
     criteria: dict[Text, Criterion] = Field(default={})
@@ -93,7 +88,7 @@ class Spec(Section):
 
     @property
     def place(self) -> str:
-        """What a message calls this spec."""
+        """The spec's name in an error message."""
         return str(self._file or "the spec")
 
     @property
@@ -113,6 +108,20 @@ class Spec(Section):
     def locate(self, path: str) -> Path:
         return self.folder / Path(path).expanduser()
 
+    # These four are kept for programs that use what `load_spec` returns. The engine asks ResolvedJudge.
+    @property
+    def free_text(self) -> bool:
+        return self.rubric.free_text(self.criteria)
+
+    def trials(self, judge: str) -> int:
+        return ResolvedJudge(self, judge).trials
+
+    def provider_of(self, judge: str) -> Provider:
+        return ResolvedJudge(self, judge).provider
+
+    def response_format(self, judge: str) -> ResponseFormat:
+        return ResolvedJudge(self, judge).response_format
+
     def require(self, command: str, *sections: str) -> None:
         for section in sections:
             if not getattr(self, section):
@@ -121,7 +130,7 @@ class Spec(Section):
     @model_validator(mode="before")
     @classmethod
     def _name_presets(cls, data: Any) -> Any:
-        """A provider that bears a preset's name is that preset, and needs no table of its own."""
+        """A provider that is named like a preset uses that preset, and needs no table of its own."""
         if not isinstance(data, dict):
             return data
         tables, judges = data.get("providers", {}), data.get("judges", {})
@@ -135,7 +144,7 @@ class Spec(Section):
         return data | {"providers": tables}
 
     @model_validator(mode="after")
-    def _judges_resolve(self) -> Self:
+    def _check_providers_and_fallbacks(self) -> Self:
         for name, judge in self.judges.items():
             if judge.provider is not None and judge.provider not in self.providers:
                 hint = did_you_mean(judge.provider, [*self.providers, *PRESETS])
@@ -147,21 +156,15 @@ class Spec(Section):
                 hint = did_you_mean(judge.fallback, self.judges)
                 raise problem(f'judges.{name}: the fallback "{judge.fallback}" is not a judge.{hint}')
             if self.judges[judge.fallback].fallback or self.fallbacks[judge.fallback] != name:
-                raise problem(
-                    f"judges.{name}: a fallback stands in for one judge and has no fallback itself."
-                )
+                raise problem(f"judges.{name}: a fallback can serve only one judge, and cannot have its own.")
         return self
 
     @model_validator(mode="after")
     def _rubric_fits_criteria(self) -> Self:
         if "rationale" in self.criteria:
-            raise problem('criteria: "rationale" is the judge\'s reason. Give the criterion another name.')
+            raise problem('criteria: "rationale" is reserved for the judge\'s reason. Rename the criterion.')
         for field in self.rubric.extra:
-            if (
-                _RESERVED_FIELDS.fullmatch(field)
-                or field in self.criteria
-                or self.rubric.extra.count(field) > 1
-            ):
+            if _RESERVED_FIELDS.fullmatch(field) or [*self.criteria, *self.rubric.extra].count(field) > 1:
                 raise problem(f'rubric.extra: the name "{field}" is taken. Choose another.')
         if self.rubric.pair and not any(criterion.swap for criterion in self.criteria.values()):
             raise problem('rubric.pair needs a criterion with swap, such as swap = [["A", "B"]].')
@@ -170,6 +173,6 @@ class Spec(Section):
             raise problem("pattern and rubric.parse_function are both set. Keep one.")
         if 0 < len(without) < len(self.criteria):
             raise problem(
-                f"criteria.{without[0]} needs a pattern too: one reply is either JSON or free text."
+                f"criteria.{without[0]} needs a pattern too: give every criterion a pattern, or none."
             )
         return self

@@ -1,20 +1,23 @@
 """What one judge is asked. Its own settings, the rubric and its provider's preset are combined only here."""
 
+from typing import TYPE_CHECKING
+
 from judgemeter.spec.judges import Provider
-from judgemeter.spec.model import Spec
 from judgemeter.spec.presets import PRESETS, ResponseFormat
+
+if TYPE_CHECKING:
+    from judgemeter.spec.model import Spec
 
 
 class ResolvedJudge:
     """A judge with its defaults filled in. `settings` is its table under [judges], as written."""
 
-    def __init__(self, spec: Spec, name: str) -> None:
+    def __init__(self, spec: "Spec", name: str) -> None:
         self.spec, self.name = spec, name
         self.settings = spec.judges[name]
         self.rubric = spec.rubric
         self.trials = self.settings.trials or self.rubric.trials
-        # Whether replies are read by patterns or by the user's parser, and not as JSON.
-        self.free_text = bool(self.rubric.parse_function) or any(c.pattern for c in spec.criteria.values())
+        self.free_text = self.rubric.free_text(spec.criteria)
 
     @property
     def provider(self) -> Provider:
@@ -30,5 +33,5 @@ class ResolvedJudge:
         return PRESETS[preset].response_format if preset else "json_schema"
 
 
-def resolve_judges(spec: Spec) -> list[ResolvedJudge]:
+def resolve_judges(spec: "Spec") -> list[ResolvedJudge]:
     return [ResolvedJudge(spec, name) for name in spec.judges]

@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 
 from judgemeter.errors import did_you_mean
 from judgemeter.spec.scale import MAX_LABELS, Scale, Weights, label_key, label_text
-from judgemeter.spec.section import FunctionName, Section, Text, problem
+from judgemeter.spec.section import FunctionName, Section, Text, option, problem
 
 Label = bool | int | float | str
 Trials = Annotated[int, Field(ge=1, le=1000)]
@@ -17,26 +17,22 @@ PROMPT_KEYS = ("prompt", "prompt_file", "prompt_function", "messages_column")
 
 
 class Rubric(Section):
-    version: str | None = Field(
-        default=None, description="Shown beside every score. Raise it when the prompt changes."
+    version: str | None = option("Shown beside every score. Change it when the prompt changes.")
+    system: str | None = option("The system message; a Jinja2 template.")
+    prompt: Text | None = option("The user message; a Jinja2 template over item fields.")
+    prompt_file: Text | None = option("A file that holds the prompt template.")
+    prompt_function: FunctionName | None = option("A module:name that turns an item into a prompt.")
+    messages_column: Text | None = option("An item field that holds the chat messages to send.")
+    parse_function: FunctionName | None = option("A module:name that turns a reply into labels.")
+    extra: list[Text] = option("More reply fields to ask for. They are stored, not scored.", [])
+    pair: Annotated[list[Text], Field(min_length=2, max_length=2)] | None = option(
+        "Two item fields; each item is also judged with them swapped."
     )
-    system: str | None = Field(default=None, description="The system message; a Jinja2 template.")
-    prompt: Text | None = Field(
-        default=None, description="The user message; a Jinja2 template over item fields."
-    )
-    prompt_file: Text | None = Field(default=None, description="A file that holds the prompt template.")
-    prompt_function: FunctionName | None = Field(
-        default=None, description="module:name; item to text or messages."
-    )
-    messages_column: Text | None = Field(default=None, description="An item field that holds ready messages.")
-    parse_function: FunctionName | None = Field(
-        default=None, description="module:name; reply text to labels."
-    )
-    extra: list[Text] = Field(default=[], description="Unscored reply fields to ask for and keep.")
-    pair: Annotated[list[Text], Field(min_length=2, max_length=2)] | None = Field(
-        default=None, description="Two item fields; each item is also judged with them swapped."
-    )
-    trials: Trials = Field(default=1, description="How many times each call is made.")
+    trials: Trials = option("How many times each call is made.", 1)
+
+    def free_text(self, criteria: dict[str, "Criterion"]) -> bool:
+        """Whether replies are read by patterns or by the user's parser, and not as JSON."""
+        return bool(self.parse_function) or any(criterion.pattern for criterion in criteria.values())
 
     @model_validator(mode="after")
     def _one_prompt(self) -> Self:
@@ -54,25 +50,15 @@ class Criterion(Section):
     labels: Annotated[list[Label], Field(min_length=2, max_length=MAX_LABELS)] = Field(
         description="The scale, in order: text or numbers."
     )
-    description: str | None = Field(
-        default=None, description="What the criterion asks; shown to judges and people."
-    )
-    ordered: bool | None = Field(default=None, description="Default: true for numbers, false for words.")
-    weights: Weights | None = Field(
-        default=None, description="Kappa's weights. Default: quadratic where ordered."
-    )
-    flag: list[Label] = Field(default=[], description="The labels that count as a defect.")
-    not_applicable: Label | None = Field(
-        default=None, description="The label that means the question does not apply."
-    )
-    tolerance: Annotated[float, Field(ge=0)] | None = Field(
-        default=None, description="How near counts as within."
-    )
-    pattern: Text | None = Field(
-        default=None, description="A regular expression; group 1 of a free-text reply."
-    )
-    swap: Literal["mirror"] | list[Annotated[list[Label], Field(min_length=2, max_length=2)]] | None = Field(
-        default=None, description="How labels turn back under rubric.pair."
+    description: str | None = option("What the criterion asks; shown to judges and people.")
+    ordered: bool | None = option("Whether labels have an order. Default: true only for numbers.")
+    weights: Weights | None = option("Kappa's weights. Default: quadratic where ordered.")
+    flag: list[Label] = option("The labels that count as a defect.", [])
+    not_applicable: Label | None = option("The label that means the question does not apply.")
+    tolerance: Annotated[float, Field(ge=0)] | None = option("Labels this close count as near agreement.")
+    pattern: Text | None = option("A regular expression whose first group is the label in a reply.")
+    swap: Literal["mirror"] | list[Annotated[list[Label], Field(min_length=2, max_length=2)]] | None = option(
+        "The labels that trade places when rubric.pair is swapped."
     )
 
     @cached_property
@@ -94,7 +80,7 @@ class Criterion(Section):
 
     @cached_property
     def swapped(self) -> dict[str, str]:
-        """What a label given in the swapped order means in the original one. Others stay as they are."""
+        """What each label means once the pair is back in its original order. Others do not change."""
         scale = self.scale
         if self.swap == "mirror":
             line = [label for label in scale.labels if label != scale.not_applicable]
@@ -114,7 +100,9 @@ class Criterion(Section):
             if key == "":
                 raise problem("labels holds an empty label. Give each label a name.")
             if key in seen:
-                raise problem(f'labels holds both "{seen[key]}" and "{label}", which read alike. Keep one.')
+                raise problem(
+                    f'labels holds both "{seen[key]}" and "{label}", which read alike as one label. Keep one.'
+                )
             seen[key] = label
         if self.scale.weights != "none" and not self.scale.ordered:
             raise problem(f'weights = "{self.weights}" needs an ordered scale. Remove it or ordered = false.')

@@ -15,6 +15,11 @@ FunctionName = Annotated[str, Field(pattern=r"^[\w.]+:[\w.]+$")]
 _KEY_NAMES = {"key", "api_key", "apikey", "token"}
 
 
+def option(description: str, default: Any = None, **limits: Any) -> Any:
+    """A key that may be left out. Its description goes into the JSON Schema and docs/spec.md."""
+    return Field(default=default, description=description, **limits)
+
+
 def problem(message: str) -> PydanticCustomError:
     """A validation error whose text is shown as it stands."""
     return PydanticCustomError("spec", "{message}", {"message": message})
@@ -40,7 +45,7 @@ class Section(BaseModel):
             if key in known:
                 continue
             if key in _KEY_NAMES:
-                hint = " Keys never go in a spec: put yours in a variable and name that in key_env."
+                hint = " Keys never go in a spec. Set key_env to the environment variable that holds yours."
             else:
                 hint = did_you_mean(str(key), known) or f" Known: {', '.join(known)}."
             raise problem(f'unknown key "{key}".{hint}')

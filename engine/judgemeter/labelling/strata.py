@@ -1,0 +1,78 @@
+"""Which stratum each item is in, going by its fields or by one rater's labels."""
+
+from typing import NamedTuple
+
+import pyarrow.compute as pc
+
+from judgemeter.analysis.panel.bins import bin_name
+from judgemeter.analysis.panel.sampling import NO_STRATUM
+from judgemeter.errors import InputError, did_you_mean
+from judgemeter.labelling.draw import CROSSED
+from judgemeter.results.notice import Notice
+from judgemeter.sources.load import Source, SourceOptions, load_sources
+from judgemeter.tables.cells import cell_text, flatten, listed
+from judgemeter.tables.formats.records import TableLike, name_of
+from judgemeter.tables.formats.rows import Row
+from judgemeter.tables.items.read import field_of, read_items
+from judgemeter.tables.labels.matching import unmatched_ids
+from judgemeter.tables.labels.stack import rater_kinds
+
+
+class RaterLabels(NamedTuple):
+    """One rater's labels on one criterion. `origin` names the source, the rater and the criterion."""
+
+    of_item: dict[str, str]
+    origin: dict[str, str]
+    human: bool
+
+
+def rater_labels(source: Source, rater: str | None, criterion: str | None) -> RaterLabels:
+    """The labels of trial 1 in the original order. Without `rater`, those of the source's only judge."""
+    dataset = load_sources([source], SourceOptions())
+    criterion = _choose("criterion", criterion, list(dataset.scales), source)
+    rows = dataset.labels.filter(pc.equal(dataset.labels["criterion"], criterion))
+    kinds = rater_kinds(rows)
+    judges = [name for name, kind in kinds.items() if kind == "llm"]
+    rater = _choose("rater", rater, list(kinds) if rater or not judges else judges, source)
+    first = (pc.field("trial") == 1) & (pc.field("order") == "original") & (pc.field("outcome") == "ok")
+    rows = rows.filter(first & (pc.field("rater") == rater))
+    of_item = dict(zip(rows["item_id"].to_pylist(), rows["label"].to_pylist(), strict=True))
+    origin = {"source": name_of(source), "rater": rater, "criterion": criterion}
+    return RaterLabels(of_item, origin, kinds[rater] == "human")
+
+
+def _choose(flag: str, wanted: str | None, known: list[str], source: Source) -> str:
+    if wanted in known or (wanted is None and len(known) == 1):
+        return wanted or known[0]
+    hint = did_you_mean(wanted or "", known)
+    raise InputError(f"{name_of(source)} has {listed(known) or 'no labels'}. Choose one with --{flag}.{hint}")
+
+
+def assign_strata(
+    source: TableLike, id_field: str | None, fields: list[str], labels: RaterLabels | None, cuts: list[float]
+) -> tuple[dict[str, str], list[Notice]]:
+    """Each item's stratum, by id. `cuts` bin the labels or, without labels, the last of the fields."""
+    strata: dict[str, str] = {}
+    notices: list[Notice] = []
+    unseen = set(fields)
+    first: Row = {}
+    for batch in read_items(source, id_field):
+        notices += batch.notices
+        first = first or flatten(batch.rows[0])
+        for item, row in zip(batch.ids, batch.rows, strict=True):
+            values = [cell_text(field_of(row, name)).strip() for name in fields]
+            unseen -= {name for name, value in zip(fields, values, strict=True) if value}
+            if labels:
+                values.append(labels.of_item.get(item, ""))
+            if cuts:
+                values[-1] = bin_name(values[-1], cuts)
+            strata[item] = CROSSED.join(value or NO_STRATUM for value in values) or "all"
+    if unseen:
+        hint = did_you_mean(min(unseen), first) or f" They have: {listed(first)}."
+        raise InputError(f'--by: no item of {name_of(source)} has a field "{min(unseen)}".{hint}')
+    if labels:
+        unmatched = unmatched_ids([*labels.of_item], labels.origin["source"], [*strata], name_of(source))
+        if unmatched and strata.keys().isdisjoint(labels.of_item):
+            raise InputError(unmatched[0].message)
+        notices += unmatched
+    return strata, notices

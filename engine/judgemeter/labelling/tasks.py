@@ -1,0 +1,151 @@
+"""What people are given to label: the items, each with the fields that they may see."""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import orjson
+
+from judgemeter.errors import InputError, did_you_mean
+from judgemeter.judging.template import rubric_templates
+from judgemeter.judging.template_fields import FieldPath
+from judgemeter.results.notice import Notice
+from judgemeter.spec.model import Spec
+from judgemeter.tables.arguments import as_list
+from judgemeter.tables.cells import cell_text, find_name, listed
+from judgemeter.tables.formats.limits import check_count
+from judgemeter.tables.formats.records import TableLike, name_of, opened, read_rows
+from judgemeter.tables.formats.rows import Row
+from judgemeter.tables.items.fields import gives_away, media_kind
+from judgemeter.tables.items.read import field_of, read_items
+from judgemeter.tables.items.seal import SAMPLE_COLUMNS, WEIGHT, pack_design
+from judgemeter.tables.labels.matching import unmatched_ids
+
+MOST_ITEMS = 20_000
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    text: str
+    # `audio`, `video`, `image` or `link`, with its address.
+    media: str | None = None
+    address: str | None = None
+
+
+@dataclass(frozen=True)
+class Task:
+    item_id: str
+    fields: Sequence[Field]
+    # The item's weight and stratum, scrambled so that the person cannot read them.
+    key: str | None = None
+
+
+def items_to_label(spec: Spec, items: TableLike | None) -> tuple[dict[str, Row], list[Notice]]:
+    """The rows of `items` by id, or else the spec's. Fields that `items` lack come from the spec's items."""
+    own = spec.locate(spec.items.path) if spec.items.path else None
+    if items is None and own is None:
+        raise InputError(f"{spec.place} names no items. Give an items file, such as a sample.")
+    source = opened(own if items is None else items)
+    place, first = name_of(source), next(read_rows(source), None)
+    if first is None:
+        raise InputError(f"{place} holds no items.")
+    id_field = spec.items.id if spec.items.id and field_of(first.rows[0], spec.items.id) is not None else None
+    rows: dict[str, Row] = {}
+    notices: list[Notice] = []
+    for batch in read_items(source, id_field):
+        rows.update(zip(batch.ids, batch.rows, strict=True))
+        notices += batch.notices
+        check_count(len(rows), MOST_ITEMS, "items or more to label", place, "Draw a `sample` first.")
+    if items is not None and own is not None and own.exists():
+        if id_field is None and not find_name(first.rows[0], "item_id", "id"):
+            raise InputError(f"{place} has no item_id column to match its labels to {own}. Add one.")
+        known: list[str] = []
+        for batch in read_items(own, spec.items.id):
+            known += batch.ids
+            rows |= {
+                item: row | rows[item]
+                for item, row in zip(batch.ids, batch.rows, strict=True)
+                if item in rows
+            }
+        notices += unmatched_ids(list(rows), place, known, str(own))
+    return rows, notices
+
+
+def chosen_fields(wanted: list[str], rows: dict[str, Row], names: list[str]) -> list[str]:
+    for name in wanted:
+        if all(field_of(row, name) is None for row in rows.values()):
+            hint = did_you_mean(name, names) or f" They have: {listed(names)}."
+            raise InputError(f'--show: no item has a field "{name}".{hint}')
+    return list(dict.fromkeys(wanted))
+
+
+def blind_fields(spec: Spec, rows: dict[str, Row], names: list[str], people: list[str]) -> list[str]:
+    """The fields that the judge sees, and media. Without a template, all that are not named like a label."""
+    revealing = [*spec.criteria, *spec.judges, *people, *filter(None, [spec.items.author, spec.items.id])]
+    safe = [name for name in names if not gives_away(name, revealing)]
+    paths = [path for template in rubric_templates(spec, spec.rubric) if template for path in template.fields]
+    used = [name for path in paths if (name := _field_name(path, names)) and name not in SAMPLE_COLUMNS]
+    used = used or as_list(spec.rubric.messages_column)
+    media = [
+        n for n in safe if any(media_kind(field_of(row, n)) not in (None, "link") for row in rows.values())
+    ]
+    shown = list(dict.fromkeys([*used, *media])) if used else safe
+    if not shown:
+        raise InputError(f"No field is safe to show. Choose from {listed(names)} with --show.")
+    return shown
+
+
+def _field_name(path: FieldPath, names: list[str]) -> str | None:
+    """The field or the group of nested fields that a template's `path` reads, as the items spell it."""
+    groups = {name.rsplit(".", depth)[0] for name in names for depth in range(1, name.count(".") + 1)}
+    # A path can lead into a field that has no named parts, such as a list.
+    outer = [".".join(path[:depth]) for depth in range(len(path) - 1, 0, -1)]
+    return find_name([*names, *sorted(groups)], ".".join(path)) or find_name(
+        [n for n in names if n not in groups], *outer
+    )
+
+
+def make_tasks(rows: dict[str, Row], shown: list[str], homes: list[Path], folder: Path) -> dict[str, Task]:
+    """Each item's task, by id. Media files are looked for in `homes`, and linked relative to `folder`."""
+    designs = {
+        item: [cell_text(row.get(name)) for name in SAMPLE_COLUMNS]
+        for item, row in rows.items()
+        if row.get(WEIGHT)
+    }
+    # Keys are padded to one length, which would otherwise give the stratum away.
+    width = max((len(orjson.dumps(design)) for design in designs.values()), default=0)
+    keys = {item: pack_design(item, design, width) for item, design in designs.items()}
+    return {
+        item: Task(item, [_field(name, field_of(row, name), homes, folder) for name in shown], keys.get(item))
+        for item, row in rows.items()
+    }
+
+
+def _field(name: str, value: Any, homes: list[Path], folder: Path) -> Field:
+    kind = media_kind(value)
+    if kind is None:
+        return Field(name, _readable(value))
+    if re.match(r"\s*(https?|data):", value, re.IGNORECASE):
+        return Field(name, "" if value.startswith("data:") else value, kind, value.strip())
+    file = next((home / value.strip() for home in homes if (home / value.strip()).is_file()), None)
+    if file is None and " " in value.strip():
+        return Field(name, value)
+    try:
+        address = quote(Path(os.path.relpath(file, folder)).as_posix() if file else value.strip())
+    except ValueError:  # On another drive.
+        address = Path(file or value).resolve().as_uri()
+    return Field(name, value, kind, address)
+
+
+def _readable(value: Any) -> str:
+    turns = value if isinstance(value, list) else []
+    if turns and all(isinstance(turn, dict) and turn.keys() == {"role", "content"} for turn in turns):
+        return "\n\n".join(f"[{turn['role']}]\n{cell_text(turn['content'])}" for turn in turns)
+    if isinstance(value, dict | list):
+        return orjson.dumps(value, default=str, option=orjson.OPT_INDENT_2 | orjson.OPT_NON_STR_KEYS).decode()
+    return cell_text(value)
