@@ -19,9 +19,9 @@ import pyarrow.json
 import pyarrow.parquet
 
 from judgemeter.sources.load import load_sources
+from judgemeter.tables.formats.write import write_table
 from judgemeter.tables.items.metadata import MetadataBuilder
 from judgemeter.tables.items.read import read_items
-from judgemeter.tables.write import write_table
 
 BARE = {
     ".csv": pyarrow.csv.read_csv,

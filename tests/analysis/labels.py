@@ -2,7 +2,8 @@
 
 from judgemeter.analysis.panel.coding import build_panels
 from judgemeter.api.report import report
-from judgemeter.sources.load import SourceOptions, load_sources
+from judgemeter.sources.load import load_sources
+from judgemeter.sources.options import SourceOptions
 
 
 def rows(rater, labels, *, kind=None, fields=None, **columns):

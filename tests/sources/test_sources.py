@@ -2,7 +2,8 @@ import pytest
 
 import judgemeter
 from judgemeter.errors import InputError
-from judgemeter.sources.load import SourceOptions, load_each
+from judgemeter.sources.load import load_each
+from judgemeter.sources.options import SourceOptions
 from judgemeter.tables.schema import LABEL_SCHEMA
 from tests.tables.saved import as_csv, cells, load, save, warning
 
@@ -103,7 +104,7 @@ def judged(tmp_path_factory):
     spec = {
         "items": {"path": save(folder, "items.csv", as_csv(rows))},
         "criteria": {"tone": {"labels": ["good", "-bad", "n/a"], "flag": ["-bad"]}},
-        "judges": {"rule": {"function": "tests.api.test_sources:grade", "version": "1"}},
+        "judges": {"rule": {"function": "tests.sources.test_sources:grade", "version": "1"}},
         "humans": {"path": save(folder, "first.csv", "item_id,label\n7,good\n")},
     }
     judgemeter.run(spec, out=folder / "run")

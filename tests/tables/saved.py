@@ -9,7 +9,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import xlsxwriter
 
-from judgemeter.sources.load import SourceOptions, load_sources
+from judgemeter.sources.load import load_sources
+from judgemeter.sources.options import SourceOptions
 from judgemeter.tables.items.read import read_items
 
 

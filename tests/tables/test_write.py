@@ -4,7 +4,7 @@ import pyarrow as pa
 import pytest
 
 from judgemeter.errors import InputError
-from judgemeter.tables.write import write_table
+from judgemeter.tables.formats.write import write_table
 from tests.tables.saved import items_of
 
 TABLE = pa.table({"item_id": ["007", "-x"], "label": ["-1", "+"], "rationale": ['a "b",\r\nc', "=SUM(A1)"]})

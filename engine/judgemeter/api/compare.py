@@ -5,6 +5,7 @@ from typing import Unpack, cast
 
 from judgemeter.analysis.compare.build import build_comparison
 from judgemeter.analysis.compare.drift import CompareSettings
+from judgemeter.analysis.panel.bins import bin_cuts
 from judgemeter.analysis.panel.sampling import Resampling
 from judgemeter.analysis.report.settings import Settings
 from judgemeter.api.page_file import PagePath, check_page_path, write_page
@@ -12,8 +13,7 @@ from judgemeter.api.source_options import takes_source_options
 from judgemeter.results.compare import CompareResult
 from judgemeter.sources.baseline import load_with_baseline
 from judgemeter.sources.load import Source, spec_of
-from judgemeter.sources.options import CompareOptions, SourceOptions
-from judgemeter.tables.arguments import as_list, bin_cuts
+from judgemeter.sources.options import CompareOptions, SourceOptions, as_list
 from judgemeter.tables.formats.records import path_of
 
 

@@ -10,10 +10,12 @@ import pyarrow as pa
 from judgemeter.api.source_options import takes_source_options
 from judgemeter.errors import InputError
 from judgemeter.results.exported import Exported
-from judgemeter.sources.options import SourceOptions
+from judgemeter.sources.load import as_sources, load_sources
+from judgemeter.sources.options import SourceOptions, as_list
+from judgemeter.sources.overwriting import check_outputs
 from judgemeter.store.label_rows import StoredRun
 from judgemeter.store.reader import export_tables, is_run, run_warnings
-from judgemeter.tables.write import table_format, write_table
+from judgemeter.tables.formats.write import table_format, write_table
 
 
 @takes_source_options
@@ -35,7 +37,7 @@ def export(
     Args:
         run: A run directory.
         file: Where to write. Its name gives the format.
-        at_least: Write the items that this many judges flag, or more.
+        at_least: Write the items that this many judges flag, or more, of those that every judge scored.
         disputed: Write the items on which the judges differ, the widest dispute first.
         criterion: Choose items by this criterion. By default a dispute on any criterion counts.
         rater: Choose items by these judges only.
@@ -45,15 +47,20 @@ def export(
     if any(is_run(folder) for folder in path.resolve().parents[1:2]):
         raise InputError(f"{path} is among a run's own files. Write it somewhere else.")
     if at_least is not None or disputed:
-        from judgemeter.api.flagged import export_items
+        # The analysis is slow to import, and an export of labels does not need it.
+        from judgemeter.analysis.report import build, queue, settings
 
-        count = export_items(
-            Path(run), path, at_least=at_least, disputed=disputed, criterion=criterion, rater=rater, **options
+        sources = as_sources(run)
+        check_outputs([path], [*sources, options.get("items")])
+        dataset = load_sources(sources, options)
+        panels = build.chosen_panels(
+            dataset, settings.Settings(tuple(as_list(rater)), tuple(as_list(criterion)))
         )
-        return Exported(file=str(path), holds="items", rows=count, warnings=[])
-    for name in (
-        name for name, value in {"criterion": criterion, "rater": rater, **options}.items() if value
-    ):
+        items = queue.item_table(dataset, queue.chosen_items(list(panels.values()), at_least, disputed))
+        write_table([items], path)
+        return Exported(file=str(path), holds="items", rows=len(items), warnings=[])
+    choices = {"criterion": criterion, "rater": rater, **options}
+    for name in filter(choices.get, choices):
         raise InputError(f"--{name} chooses items. Add --at-least K or --disputed, or leave it out.")
     stored, rows = StoredRun(Path(run)), 0
 

@@ -9,7 +9,8 @@ from typing import Unpack, cast
 from judgemeter.analysis.gate.decide import decide_gates
 from judgemeter.analysis.gate.evidence import gather_evidence
 from judgemeter.analysis.gate.targets import check_gates
-from judgemeter.analysis.record.record import make_record, with_record
+from judgemeter.analysis.record.pinning import with_record
+from judgemeter.analysis.record.record import make_record
 from judgemeter.analysis.report.settings import DEFAULT_FLOOR, Settings
 from judgemeter.api.source_options import takes_source_options
 from judgemeter.errors import InputError
@@ -25,7 +26,7 @@ from judgemeter.sources.overwriting import check_outputs, spec_files
 from judgemeter.sources.runs import human_floor
 from judgemeter.sources.staleness import policy_doubts
 from judgemeter.spec.load import SpecLike, load_spec
-from judgemeter.tables.write import writing
+from judgemeter.tables.formats.write import writing
 
 File = str | os.PathLike[str]
 
@@ -80,7 +81,7 @@ def gate(
     if record is not None and result.verdict == "pass":
         made = make_record(evidence.dataset, evidence.panels, result, datetime.now(UTC).date())
         _write(record, json_document(made))
-        result = with_record(result, os.fspath(record))
+        result = with_record(result, evidence.dataset, os.fspath(record))
     if junit is not None:
         _write(junit, junit_xml(result))
     if markdown is not None:

@@ -14,8 +14,8 @@ from judgemeter.starter.spec_text import SCHEMA_FILE, starter_toml
 from judgemeter.starter.survey import find_items, survey
 from judgemeter.tables.cells import listed
 from judgemeter.tables.formats.records import TableLike, opened, path_of
+from judgemeter.tables.formats.write import write_jsonl, writing
 from judgemeter.tables.items.read import read_items
-from judgemeter.tables.write import write_jsonl, writing
 
 _STARTER_ITEMS = [
     {"item_id": "q1", "question": "What is 12 times 12?", "answer": "144."},

@@ -7,8 +7,8 @@ from pathlib import Path
 from judgemeter.labelling.handouts import rater_files, write_handouts
 from judgemeter.labelling.tasks import blind_fields, chosen_fields, items_to_label, make_tasks
 from judgemeter.results.label import Labelling
+from judgemeter.sources.options import as_list
 from judgemeter.spec.load import SpecLike, load_spec
-from judgemeter.tables.arguments import as_list
 from judgemeter.tables.cells import flatten
 from judgemeter.tables.formats.records import TableLike, path_of
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from judgemeter.errors import InputError
 from judgemeter.results.agreement import Disagreements, Disputes
 from judgemeter.results.report import CriterionReport, Report
-from judgemeter.tables.write import writing
+from judgemeter.tables.formats.write import writing
 
 PagePath = str | os.PathLike[str]
 

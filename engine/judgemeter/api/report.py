@@ -11,9 +11,8 @@ from judgemeter.api import page_file
 from judgemeter.api.source_options import takes_source_options
 from judgemeter.results.report import Report
 from judgemeter.sources.load import Source, as_sources, load_sources, spec_of
-from judgemeter.sources.options import SourceOptions
+from judgemeter.sources.options import SourceOptions, as_list
 from judgemeter.sources.runs import human_floor
-from judgemeter.tables.arguments import as_list
 
 
 @takes_source_options

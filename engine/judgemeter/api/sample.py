@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from judgemeter.analysis.panel.bins import bin_cuts
 from judgemeter.errors import InputError
 from judgemeter.labelling.draw import draw, parse_shares
 from judgemeter.labelling.sample_file import excluded_ids, record_path, write_sample
@@ -12,11 +13,11 @@ from judgemeter.labelling.strata import assign_strata, rater_labels
 from judgemeter.results.base import json_document
 from judgemeter.results.sample import Sample
 from judgemeter.sources.load import Source, as_sources
+from judgemeter.sources.options import as_list
 from judgemeter.spec.load import load_spec
 from judgemeter.spec.model import Spec
-from judgemeter.tables.arguments import as_list, bin_cuts
 from judgemeter.tables.formats.records import TableLike, name_of, opened, path_of
-from judgemeter.tables.write import table_format, writing
+from judgemeter.tables.formats.write import table_format, writing
 
 
 def sample(

@@ -9,8 +9,8 @@ from judgemeter.analysis.panel.sampling import NO_STRATUM
 from judgemeter.errors import InputError, did_you_mean
 from judgemeter.results.notice import Notice
 from judgemeter.results.sample import SampleStratum
+from judgemeter.sources.options import as_list
 from judgemeter.spec.scale import label_key, label_number
-from judgemeter.tables.arguments import as_list
 from judgemeter.tables.cells import listed
 
 # Joins the values in the name of a stratum that crosses several fields.

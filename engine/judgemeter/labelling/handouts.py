@@ -15,10 +15,8 @@ from judgemeter.labelling.tasks import Task
 from judgemeter.results.notice import Notice
 from judgemeter.spec.model import Spec
 from judgemeter.tables.cells import find_name
-from judgemeter.tables.items.seal import KEY
-from judgemeter.tables.labels.described import PER_CALL
-from judgemeter.tables.schema import LABEL_SCHEMA
-from judgemeter.tables.write import write_csv, writing
+from judgemeter.tables.formats.write import write_csv, writing
+from judgemeter.tables.schema import LABEL_SCHEMA, PER_CALL, SAMPLE_KEY
 
 _EXCEL_CELL = 32_767
 
@@ -55,7 +53,7 @@ def write_handouts(
 
 
 def _sheet_csv(spec: Spec, rater: str, tasks: Sequence[Task]) -> bytes:
-    taken = [*LABEL_SCHEMA.names, *PER_CALL, KEY]
+    taken = [*LABEL_SCHEMA.names, *PER_CALL, SAMPLE_KEY]
     weighted = any(task.key for task in tasks)
     rows = []
     for task in tasks:
@@ -65,7 +63,9 @@ def _sheet_csv(spec: Spec, rater: str, tasks: Sequence[Task]) -> bytes:
             if criterion.description:
                 choices += f" ({criterion.description})"
             asked = {"criterion": name, "label_choices": choices, "label": "", "notes": ""}
-            whose = {"rater": rater, "rater_kind": "human"} | ({KEY: task.key or ""} if weighted else {})
+            whose = {"rater": rater, "rater_kind": "human"} | (
+                {SAMPLE_KEY: task.key or ""} if weighted else {}
+            )
             rows.append({"item_id": task.item_id} | texts | asked | whose)
     stream = io.BytesIO()
     write_csv([pa.Table.from_pylist(rows)], stream)

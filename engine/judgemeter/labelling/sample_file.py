@@ -12,12 +12,13 @@ from judgemeter.results.notice import Notice
 from judgemeter.spec.scale import label_number
 from judgemeter.tables.cells import cell_text, decimal_point, find_name
 from judgemeter.tables.formats.records import TableLike, name_of, read_rows
-from judgemeter.tables.formats.rows import Row
+from judgemeter.tables.formats.rows import FileRow
+from judgemeter.tables.formats.write import table_format, write_jsonl, write_table, writing
 from judgemeter.tables.items.metadata import text_table
 from judgemeter.tables.items.read import read_items
-from judgemeter.tables.items.seal import SAMPLE_COLUMNS, SEAL, STRATUM, WEIGHT, content_hash, seal_of
+from judgemeter.tables.items.sample_hash import content_hash, sample_hash
 from judgemeter.tables.labels.matching import unmatched_ids
-from judgemeter.tables.write import table_format, write_jsonl, write_table, writing
+from judgemeter.tables.schema import SAMPLE_COLUMNS, SAMPLE_HASH, STRATUM, WEIGHT
 
 
 def record_path(sample: Path) -> Path:
@@ -49,7 +50,7 @@ def write_sample(source: TableLike, id_field: str | None, drawn: Draw, path: Pat
         rows = _table(rows, kind).to_pylist()
     content = content_hash(rows)
     for row in rows:
-        row[SEAL] = seal_of(len(rows), content, cell_text(row[WEIGHT]), row[STRATUM])
+        row[SAMPLE_HASH] = sample_hash(len(rows), content, cell_text(row[WEIGHT]), row[STRATUM])
     if path.exists():
         if content_hash(row for batch in read_items(path) for row in batch.rows) != content:
             raise InputError(
@@ -64,7 +65,7 @@ def write_sample(source: TableLike, id_field: str | None, drawn: Draw, path: Pat
     return content
 
 
-def _weighted_rows(source: TableLike, id_field: str | None, drawn: Draw) -> Iterator[Row]:
+def _weighted_rows(source: TableLike, id_field: str | None, drawn: Draw) -> Iterator[FileRow]:
     for batch in read_items(source, id_field):
         for item, row in zip(batch.ids, batch.rows, strict=True):
             if stratum := drawn.items.get(item):
@@ -79,7 +80,7 @@ def _weighted_rows(source: TableLike, id_field: str | None, drawn: Draw) -> Iter
                 }
 
 
-def _table(rows: list[Row], kind: str) -> pa.Table:
+def _table(rows: list[FileRow], kind: str) -> pa.Table:
     texts = text_table(rows, [row["item_id"] for row in rows])
     if kind == "csv":
         return texts

@@ -9,10 +9,11 @@ from judgemeter.analysis.panel.sampling import NO_STRATUM
 from judgemeter.errors import InputError, did_you_mean
 from judgemeter.labelling.draw import CROSSED
 from judgemeter.results.notice import Notice
-from judgemeter.sources.load import Source, SourceOptions, load_sources
+from judgemeter.sources.load import Source, load_sources
+from judgemeter.sources.options import SourceOptions
 from judgemeter.tables.cells import cell_text, flatten, listed
 from judgemeter.tables.formats.records import TableLike, name_of
-from judgemeter.tables.formats.rows import Row
+from judgemeter.tables.formats.rows import FileRow
 from judgemeter.tables.items.read import field_of, read_items
 from judgemeter.tables.labels.matching import unmatched_ids
 from judgemeter.tables.labels.stack import rater_kinds
@@ -55,7 +56,7 @@ def assign_strata(
     strata: dict[str, str] = {}
     notices: list[Notice] = []
     unseen = set(fields)
-    first: Row = {}
+    first: FileRow = {}
     for batch in read_items(source, id_field):
         notices += batch.notices
         first = first or flatten(batch.rows[0])

@@ -14,16 +14,17 @@ from judgemeter.errors import InputError, did_you_mean
 from judgemeter.judging.template import rubric_templates
 from judgemeter.judging.template_fields import FieldPath
 from judgemeter.results.notice import Notice
+from judgemeter.sources.options import as_list
 from judgemeter.spec.model import Spec
-from judgemeter.tables.arguments import as_list
 from judgemeter.tables.cells import cell_text, find_name, listed
 from judgemeter.tables.formats.limits import check_count
 from judgemeter.tables.formats.records import TableLike, name_of, opened, read_rows
-from judgemeter.tables.formats.rows import Row
-from judgemeter.tables.items.fields import gives_away, media_kind
+from judgemeter.tables.formats.rows import FileRow
+from judgemeter.tables.items.fields import media_kind, reveals_label
 from judgemeter.tables.items.read import field_of, read_items
-from judgemeter.tables.items.seal import SAMPLE_COLUMNS, WEIGHT, pack_design
+from judgemeter.tables.items.sample_hash import pack_design
 from judgemeter.tables.labels.matching import unmatched_ids
+from judgemeter.tables.schema import SAMPLE_COLUMNS, WEIGHT
 
 MOST_ITEMS = 20_000
 
@@ -45,7 +46,7 @@ class Task:
     key: str | None = None
 
 
-def items_to_label(spec: Spec, items: TableLike | None) -> tuple[dict[str, Row], list[Notice]]:
+def items_to_label(spec: Spec, items: TableLike | None) -> tuple[dict[str, FileRow], list[Notice]]:
     """The rows of `items` by id, or else the spec's. Fields that `items` lack come from the spec's items."""
     own = spec.locate(spec.items.path) if spec.items.path else None
     if items is None and own is None:
@@ -55,7 +56,7 @@ def items_to_label(spec: Spec, items: TableLike | None) -> tuple[dict[str, Row],
     if first is None:
         raise InputError(f"{place} holds no items.")
     id_field = spec.items.id if spec.items.id and field_of(first.rows[0], spec.items.id) is not None else None
-    rows: dict[str, Row] = {}
+    rows: dict[str, FileRow] = {}
     notices: list[Notice] = []
     for batch in read_items(source, id_field):
         rows.update(zip(batch.ids, batch.rows, strict=True))
@@ -76,7 +77,7 @@ def items_to_label(spec: Spec, items: TableLike | None) -> tuple[dict[str, Row],
     return rows, notices
 
 
-def chosen_fields(wanted: list[str], rows: dict[str, Row], names: list[str]) -> list[str]:
+def chosen_fields(wanted: list[str], rows: dict[str, FileRow], names: list[str]) -> list[str]:
     for name in wanted:
         if all(field_of(row, name) is None for row in rows.values()):
             hint = did_you_mean(name, names) or f" They have: {listed(names)}."
@@ -84,10 +85,10 @@ def chosen_fields(wanted: list[str], rows: dict[str, Row], names: list[str]) -> 
     return list(dict.fromkeys(wanted))
 
 
-def blind_fields(spec: Spec, rows: dict[str, Row], names: list[str], people: list[str]) -> list[str]:
+def blind_fields(spec: Spec, rows: dict[str, FileRow], names: list[str], people: list[str]) -> list[str]:
     """The fields that the judge sees, and media. Without a template, all that are not named like a label."""
     revealing = [*spec.criteria, *spec.judges, *people, *filter(None, [spec.items.author, spec.items.id])]
-    safe = [name for name in names if not gives_away(name, revealing)]
+    safe = [name for name in names if not reveals_label(name, revealing)]
     paths = [path for template in rubric_templates(spec, spec.rubric) if template for path in template.fields]
     used = [name for path in paths if (name := _field_name(path, names)) and name not in SAMPLE_COLUMNS]
     used = used or as_list(spec.rubric.messages_column)
@@ -110,7 +111,9 @@ def _field_name(path: FieldPath, names: list[str]) -> str | None:
     )
 
 
-def make_tasks(rows: dict[str, Row], shown: list[str], homes: list[Path], folder: Path) -> dict[str, Task]:
+def make_tasks(
+    rows: dict[str, FileRow], shown: list[str], homes: list[Path], folder: Path
+) -> dict[str, Task]:
     """Each item's task, by id. Media files are looked for in `homes`, and linked relative to `folder`."""
     designs = {
         item: [cell_text(row.get(name)) for name in SAMPLE_COLUMNS]

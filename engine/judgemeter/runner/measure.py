@@ -23,12 +23,12 @@ from judgemeter.runner.send.api_keys import ApiKey, read_api_keys
 from judgemeter.runner.send.engine import Job, concurrency_of, open_engine
 from judgemeter.runner.send.outbox import Outbox
 from judgemeter.runner.send.provider_lane import ProviderLane
+from judgemeter.sources.people import read_humans
 from judgemeter.spec.model import Spec
 from judgemeter.store.rows import REPLY_SCHEMA
 from judgemeter.store.shard import item_hashes
 from judgemeter.tables.dataset import Dataset
 from judgemeter.tables.formats.records import TableLike
-from judgemeter.tables.labels.read import read_humans
 from judgemeter.tables.schema import LABEL_SCHEMA
 
 

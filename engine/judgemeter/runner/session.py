@@ -27,12 +27,12 @@ from judgemeter.runner.schedule.early_stop import check_can_stop_early
 from judgemeter.runner.schedule.schedule import Schedule
 from judgemeter.runner.send.api_keys import ApiKey, read_api_keys
 from judgemeter.runner.send.engine import Job, Sender, open_engine
+from judgemeter.sources.people import read_humans
 from judgemeter.spec.model import Spec
 from judgemeter.store.batches import BatchBook
 from judgemeter.store.writer import RunWriter, open_for_writing
 from judgemeter.tables.formats.records import TableLike
 from judgemeter.tables.labels.matching import unmatched_ids
-from judgemeter.tables.labels.read import read_humans
 
 
 async def run(

@@ -8,8 +8,8 @@ import pyarrow.compute as pc
 from judgemeter.sources.joining import checked_weights
 from judgemeter.sources.load import Source, load_each, spec_of
 from judgemeter.sources.options import SourceOptions
+from judgemeter.sources.people import read_humans
 from judgemeter.tables.dataset import Dataset
-from judgemeter.tables.labels.read import read_humans
 from judgemeter.tables.labels.stack import stack
 
 

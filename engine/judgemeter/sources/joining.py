@@ -1,4 +1,4 @@
-"""Item metadata from outside the labels, and the checks on the columns that a design names."""
+"""Joins item metadata to the labels, and checks the columns that the sampling design names."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -12,13 +12,14 @@ from judgemeter.spec.scale import label_number
 from judgemeter.tables.cells import decimal_point, find_name, listed
 from judgemeter.tables.coded import Coded, first_true
 from judgemeter.tables.dataset import Dataset, Texts
+from judgemeter.tables.facts import Fact, SampleCoverage, WeightsEdited
 from judgemeter.tables.formats.records import TableLike, name_of, opened
 from judgemeter.tables.items.metadata import MetadataBuilder, length_name, text_table
 from judgemeter.tables.items.read import read_items
-from judgemeter.tables.items.seal import SAMPLE_COLUMNS, SEAL, read_seal, seal_of
+from judgemeter.tables.items.sample_hash import parse_sample_hash, sample_hash
 from judgemeter.tables.labels.matching import unmatched_ids
 from judgemeter.tables.labels.stack import merge_items, merge_texts, with_weights
-from judgemeter.tables.schema import LABEL_SCHEMA
+from judgemeter.tables.schema import LABEL_SCHEMA, SAMPLE_COLUMNS, SAMPLE_HASH
 
 
 def join_items(dataset: Dataset, items: TableLike, id_field: str | None, keep: Collection[str]) -> Dataset:
@@ -47,10 +48,9 @@ def join_items(dataset: Dataset, items: TableLike, id_field: str | None, keep: C
     joined = replace(
         dataset,
         items=merge_items([dataset.items, table.filter(pc.is_in(table["item_id"], ids))]),
-        warnings=(*dataset.warnings, *notices),
-        texts=merge_texts([dataset.texts, texts]) if dataset.texts else texts,
+        texts=merge_texts([dataset.texts, texts]),
     )
-    return with_weights(joined)
+    return with_weights(joined.with_facts(*notices))
 
 
 def with_column(dataset: Dataset, name: str, purpose: str) -> Dataset:
@@ -74,7 +74,7 @@ def with_column(dataset: Dataset, name: str, purpose: str) -> Dataset:
 
 
 def checked_weights(dataset: Dataset) -> Dataset:
-    """Weights must be numbers above zero. Those of a frozen sample must be as it was drawn."""
+    """Weights must be numbers above zero. Also records whether a frozen sample was changed."""
     name, items = dataset.design.sample_weight, dataset.items
     if name is None or name not in items.column_names:
         return dataset
@@ -87,38 +87,21 @@ def checked_weights(dataset: Dataset) -> Dataset:
             "A weight is a number above zero: the items in its stratum, divided by those drawn."
         )
     items = items.set_column(items.column_names.index(name), name, weights.to_arrow())
-    return replace(dataset, items=items, warnings=(*dataset.warnings, *_sample_notices(items)))
+    return replace(dataset, items=items).with_facts(*_sample_facts(items))
 
 
-def _sample_notices(items: pa.Table) -> list[Notice]:
+def _sample_facts(items: pa.Table) -> list[Fact]:
     if not set(SAMPLE_COLUMNS) <= set(items.column_names):
         return []
-    rows = items.select(["item_id", *SAMPLE_COLUMNS]).filter(items[SEAL].is_valid())
+    rows = items.select(["item_id", *SAMPLE_COLUMNS]).filter(items[SAMPLE_HASH].is_valid())
     edited = []
     counts: dict[tuple[int, str], int] = {}
-    for item, weight, stratum, seal in zip(*rows.to_pydict().values(), strict=True):
-        drawn = read_seal(seal)
-        if drawn is None or seal != seal_of(*drawn, weight or "", stratum or ""):
+    for item, weight, stratum, row_hash in zip(*rows.to_pydict().values(), strict=True):
+        drawn = parse_sample_hash(row_hash)
+        if drawn is None or row_hash != sample_hash(*drawn, weight or "", stratum or ""):
             edited.append(item)
         else:
             counts[drawn] = counts.get(drawn, 0) + 1
     if edited:
-        message = (
-            f"The weight or stratum of {len(edited):,} items ({listed(edited, 5)}) was changed "
-            "after the sample "
-            "was drawn, so population figures may be wrong. Restore those columns from the sample file."
-        )
-        return [Notice("sample_edited", message)]
-    return [
-        Notice(
-            "sample_edited" if count > size else "sample_incomplete",
-            f"The labels cover {count:,} items of a sample of {size:,}. "
-            + (
-                "Look for changed ids."
-                if count > size
-                else "Its weights hold only if the rest are missing at random."
-            ),
-        )
-        for (size, _), count in counts.items()
-        if count != size
-    ]
+        return [WeightsEdited(tuple(edited))]
+    return [SampleCoverage(count, size) for (size, _), count in counts.items()]

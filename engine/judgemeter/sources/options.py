@@ -72,5 +72,12 @@ class SourceOptions(CompareOptions, GateOptions, total=False):
     stratum: Annotated[str | None, Option(str, "COLUMN", "Also give figures for each value of this column.")]
 
 
+def as_list(value: Any) -> list[Any]:
+    """Turn an argument that may be None, one value or several into a list."""
+    if value is None:
+        return []
+    return [value] if isinstance(value, str | int | float) else list(value)
+
+
 def options_in(group: type) -> dict[str, Option]:
     return {name: hint.__metadata__[0] for name, hint in group.__annotations__.items()}

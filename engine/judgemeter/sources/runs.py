@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 
+import pyarrow.compute as pc
+
 from judgemeter.errors import InputError
 from judgemeter.spec.model import Spec
 from judgemeter.store.manifest import read_manifest
 from judgemeter.store.reader import is_run, open_run
 from judgemeter.tables.dataset import Dataset
+from judgemeter.tables.facts import SourceReading
 from judgemeter.tables.formats.records import TableLike, path_of
 
 
@@ -17,7 +20,9 @@ def read_run(source: TableLike, *, humans: bool) -> Dataset | None:
         return None
     if not is_run(path):
         raise InputError(f"{path} is a folder but not a run. Give a run directory or a label file.")
-    return open_run(path, humans=humans)
+    run = open_run(path, humans=humans)
+    raters = tuple(pc.unique(run.labels["rater"]).to_pylist())
+    return run.with_facts(SourceReading(str(path), "judgemeter", raters, tuple(run.scales)))
 
 
 def human_floor(spec: Spec | None, sources: Sequence[TableLike], default: float) -> float:

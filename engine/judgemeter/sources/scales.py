@@ -1,26 +1,27 @@
-"""Each criterion's scale: from `--labels`, else the spec, else the run, else the labels themselves."""
+"""Chooses each criterion's scale: from `--labels`, else the spec, else the run, else the labels."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from judgemeter.errors import InputError, SpecError, did_you_mean
-from judgemeter.results.notice import Notice
 from judgemeter.spec.load import load_spec
 from judgemeter.spec.scale import Scale, label_text
 from judgemeter.tables.cells import listed
 from judgemeter.tables.dataset import Dataset
+from judgemeter.tables.facts import ScaleAssumed
 from judgemeter.tables.formats.grid import read_grid
-from judgemeter.tables.labels.hints import Hints
-from judgemeter.tables.labels.on_scale import to_dataset
-from judgemeter.tables.labels.raw import Given, given_labels
-from judgemeter.tables.labels.read import infer_scales, spellings
-from judgemeter.tables.labels.scales import match_label
+from judgemeter.tables.labels.context import ReadContext
+from judgemeter.tables.labels.label_table import pairs_of, stated_labels, to_dataset
+from judgemeter.tables.labels.raw import RawLabels, raw_labels
+from judgemeter.tables.labels.scales import Spellings, infer_scale, match_label
 from judgemeter.tables.labels.stack import rater_kinds
 
 
 def declared_scale(labels: Sequence[Any] | str | None, ordered: bool | None) -> Scale | None:
-    """The scale of `--labels`, held to the rules of a spec's criterion."""
+    """The scale that `--labels` gives, validated as a spec's criterion is."""
     if labels is None:
         return None
     texts = [
@@ -33,48 +34,78 @@ def declared_scale(labels: Sequence[Any] | str | None, ordered: bool | None) -> 
         raise InputError(f"--labels: {cause}") from None
 
 
-def settle_scales(
-    files: Sequence[Given],
+def choose_scales(
+    files: Sequence[RawLabels],
     people: Collection[str],
-    hints: Hints,
+    context: ReadContext,
     ordered: bool | None,
     flag: Sequence[Any],
     strict: bool,
-) -> tuple[dict[str, Scale], list[Notice]]:
+) -> tuple[dict[str, Scale], list[ScaleAssumed]]:
     """With `strict`, a criterion that has no declared scale gets none."""
-    scales = dict(hints.scales)
-    if hints.scale is not None:
+    scales = dict(context.scales)
+    if context.scale is not None:
         words = {name: [*scale.labels] for name, scale in scales.items()}
         words = {name: [*seen.counts] for name, seen in spellings(files, people).items()} | words
-        # Where criteria have different scales, the one that is given serves those that it fits.
-        fitting = [name for name, texts in words.items() if any(match_label(hints.scale, t) for t in texts)]
+        # Criteria may have different scales, so `--labels` applies only to those whose labels it matches.
+        fitting = [name for name, texts in words.items() if any(match_label(context.scale, t) for t in texts)]
         if not fitting and any(words.values()):
             found = listed(dict.fromkeys(text for texts in words.values() for text in texts))
             raise InputError(
-                f"--labels: none of {listed(hints.scale.labels)} occurs. The labels are {found}."
+                f"--labels: none of {listed(context.scale.labels)} occurs. The labels are {found}."
             )
         for name in fitting or words:
-            earlier = scales.get(name, hints.scale).flag
-            scales[name] = replace(hints.scale, flag=tuple(filter(None, map(hints.scale.match, earlier))))
+            earlier = scales.get(name, context.scale).flag
+            scales[name] = replace(context.scale, flag=tuple(filter(None, map(context.scale.match, earlier))))
     if ordered is not None:
         scales = {name: scale.with_order(ordered) for name, scale in scales.items()}
-    inferred, notices = ({}, []) if strict else infer_scales(files, people, scales, ordered)
+    inferred, assumed = ({}, []) if strict else infer_scales(files, people, scales, ordered)
     scales |= inferred
     if ordered and not any(scale.ordered for scale in scales.values()):
         raise InputError(
             "--ordered needs the order of the words. Give it with --labels, from lowest to highest."
         )
-    return _flagged(scales, [label_text(label) for label in flag]), notices
+    return _flagged(scales, [label_text(label) for label in flag]), assumed
+
+
+def spellings(files: Sequence[RawLabels], people: Collection[str]) -> dict[str, Spellings]:
+    found: dict[str, Spellings] = {}
+    for raw in files:
+        codes, pairs = pairs_of(raw.criterion, stated_labels(raw))
+        parts = (slice(None), raw.rater.where(people.__contains__), raw.outcome.where("ok".__eq__))
+        tallies = [np.bincount(codes[part], minlength=len(pairs)).tolist() for part in parts]
+        for (criterion, text), count, by_people, verdicts in zip(pairs, *tallies, strict=True):
+            seen = found.setdefault(criterion, Spellings())
+            if text:
+                seen.counts[text] += count
+                seen.by_people.update([text] if by_people else [])
+                seen.verdicts.update([text] if verdicts else [])
+    return found
+
+
+def infer_scales(
+    files: Sequence[RawLabels], people: Collection[str], declared: Collection[str], ordered: bool | None
+) -> tuple[Mapping[str, Scale], list[ScaleAssumed]]:
+    """A scale for each criterion that is not among the `declared`, from all the files together."""
+    scales, assumed = {}, []
+    open_files = [raw for raw in files if any(name not in declared for name in raw.criterion.counts())]
+    for criterion, seen in spellings(open_files, people).items():
+        if criterion not in declared:
+            scales[criterion], fact = infer_scale(criterion, seen, ordered)
+            assumed.append(fact)
+    return scales, assumed
 
 
 def rescaled(run: Dataset, name: str, scales: Mapping[str, Scale]) -> Dataset:
-    """A run on the settled scales. Its labels are read again only if the labels of a scale differ."""
+    """Put a run on the chosen scales. Its labels are matched again only if a scale has lost a label."""
     own = {criterion: scales[criterion] for criterion in run.scales}
     if all(set(own[criterion].labels) >= set(scale.labels) for criterion, scale in run.scales.items()):
         return replace(run, scales=own)
     grid = replace(read_grid(run.labels), name=name, place=lambda _: name)
     people = [rater for rater, kind in rater_kinds(run.labels).items() if kind == "human"]
-    return replace(run, scales=own, labels=to_dataset(given_labels(grid, Hints()), own, people, ()).labels)
+    return replace(
+        run, scales=own, labels=to_dataset(raw_labels(grid, ReadContext()), own, people, ()).labels
+    )
 
 
 def _flagged(scales: dict[str, Scale], flag: list[str]) -> dict[str, Scale]:

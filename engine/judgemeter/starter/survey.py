@@ -12,8 +12,8 @@ from judgemeter.errors import InputError
 from judgemeter.judging.template_fields import FieldPath
 from judgemeter.tables.cells import cell_text, find_name, listed, name_key
 from judgemeter.tables.formats.records import name_of, read_rows
-from judgemeter.tables.formats.rows import Row
-from judgemeter.tables.items.fields import gives_away, media_kind
+from judgemeter.tables.formats.rows import FileRow
+from judgemeter.tables.items.fields import media_kind, reveals_label
 from judgemeter.tables.items.read import read_items
 
 _TABLE_FILE = re.compile(r"[^.~].*\.(jsonl|ndjson|json|csv|tsv|parquet|xlsx)(\.gz)?", re.IGNORECASE)
@@ -80,7 +80,7 @@ def _id_field(source: Any) -> str | None:
     return None
 
 
-def _leaves(row: Row, above: FieldPath = ()) -> Iterator[tuple[FieldPath, Any]]:
+def _leaves(row: FileRow, above: FieldPath = ()) -> Iterator[tuple[FieldPath, Any]]:
     for name, value in row.items():
         if isinstance(value, dict):
             yield from _leaves(value, (*above, name))
@@ -96,7 +96,7 @@ def survey(source: Any) -> Survey:
         for path, value in (leaf for row in batch.rows for leaf in _leaves(row)):
             seen[path].add(value)
     # A field that holds a label would tell the judge the answer.
-    safe = [path for path in seen if path != (id_field,) and not gives_away(".".join(path))]
+    safe = [path for path in seen if path != (id_field,) and not reveals_label(".".join(path))]
     if not safe:
         raise InputError(
             f"{name_of(source)} has no text to judge: its fields are {listed(map('.'.join, seen))}. "

@@ -15,7 +15,7 @@ from judgemeter.errors import StorageError
 from judgemeter.store.files import cannot_write
 from judgemeter.store.journal import JournalFile, frame
 from judgemeter.store.shard import Shard
-from judgemeter.tables.atomic import replacing
+from judgemeter.tables.formats.atomic import replacing
 
 # Disk space held back for the calls that are in flight when the disk fills.
 _RESERVE_BYTES = 8 << 20

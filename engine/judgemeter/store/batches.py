@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from judgemeter.errors import InputError
 from judgemeter.store.rows import KEY
-from judgemeter.tables.atomic import replacing
+from judgemeter.tables.formats.atomic import replacing
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ import pyarrow as pa
 from judgemeter.store.files import parquet_writer
 from judgemeter.store.replies import ReplyFile
 from judgemeter.store.rows import REPLY_SCHEMA, conform, widened
-from judgemeter.tables.atomic import replacing
+from judgemeter.tables.formats.atomic import replacing
 
 _GROUP_BYTES = 4 << 20
 

@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 
 from judgemeter.store.files import is_damage, open_parquet, parquet_writer
 from judgemeter.store.manifest import damaged_inputs
-from judgemeter.tables.atomic import sync_file
+from judgemeter.tables.formats.atomic import sync_file
 from judgemeter.tables.schema import POLICY_COLUMNS
 
 # `fields` is the item as JSON; `review` says why it goes to a person and gets no call.

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from judgemeter.tables.atomic import sync_folder
+from judgemeter.tables.formats.atomic import sync_folder
 
 _MARK = b"\xf3JMJ"
 _HEADER = struct.Struct("<4sQI")

@@ -8,8 +8,8 @@ import orjson
 
 from judgemeter.errors import InputError
 from judgemeter.spec.scale import Scale
-from judgemeter.tables.atomic import replacing
 from judgemeter.tables.dataset import Design, JudgeInfo
+from judgemeter.tables.formats.atomic import replacing
 
 T = TypeVar("T")
 

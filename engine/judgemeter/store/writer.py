@@ -15,7 +15,7 @@ from judgemeter.store.locks import Locks
 from judgemeter.store.manifest import MANIFEST, Manifest, NewerFormatError, read_manifest, write_manifest
 from judgemeter.store.replies import REPLIES, Replies, reply_files
 from judgemeter.store.shard import Shard
-from judgemeter.tables.atomic import sync_folder
+from judgemeter.tables.formats.atomic import sync_folder
 
 
 class RunWriter:

@@ -1,4 +1,4 @@
-"""Single values and names, as users' files spell them."""
+"""Reads single values and column names as users' files spell them."""
 
 import math
 import re
@@ -36,13 +36,13 @@ def cell_text(value: Any) -> str:
 
 
 def decimal_point(text: str) -> str:
-    """`3,5` as `3.5`; other text as it is."""
+    """Turn `3,5` into `3.5`, and leave other text as it is."""
     return text.replace(",", ".") if _DECIMAL_COMMA.fullmatch(text) else text
 
 
 @lru_cache(maxsize=4096)
 def name_key(name: str) -> str:
-    """What two spellings of one header share: `Item ID` is `item_id`."""
+    """Normalize a header's case and spacing, so that `Item ID` equals `item_id`."""
     return _GAPS.sub("_", name.strip().strip("\ufeff\u200b")).casefold()
 
 
@@ -60,14 +60,14 @@ def find_name(names: Iterable[str], *wanted: str) -> str | None:
 
 
 def listed(names: Iterable[str], most: int = 12) -> str:
-    """Names for a message."""
+    """Join names with commas for a message, showing at most `most` of them."""
     every = list(names)
     shown = ", ".join(excerpt(name, 40) for name in every[:most])
     return shown if len(every) <= most else f"{shown} and {len(every) - most:,} more"
 
 
 def flatten(row: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    """Nested fields under names like `a.b`."""
+    """Flatten nested fields into names like `a.b`."""
     flat: dict[str, Any] = {}
     for name, value in row.items():
         if isinstance(value, dict):

@@ -1,4 +1,4 @@
-"""A text column as integer codes, so that work on its spellings is done once a spelling, not once a row."""
+"""A dictionary-encoded text column, so that work is done once for each distinct value, not each row."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from judgemeter.tables.cells import cell_text
 
-Codes = NDArray[np.integer[Any]]
+IntArray = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
 
 _CHUNK_ROWS = 1 << 18
@@ -20,18 +20,18 @@ _CHUNK_ROWS = 1 << 18
 
 @dataclass(frozen=True)
 class Coded:
-    codes: Codes
+    codes: IntArray
     # Distinct, and never null: a missing value is empty.
     values: pa.Array
 
     @classmethod
-    def of(cls, codes: Codes, values: Sequence[str] | pa.Array) -> Self:
-        """`values` may repeat; those that do get one code."""
+    def of(cls, codes: IntArray, values: Sequence[str] | pa.Array) -> Self:
+        """Build a column from indices into `values`. Equal values are given the same code."""
         texts = values if isinstance(values, pa.Array) else pa.array(values, pa.large_string())
         encoded = texts.cast(pa.large_string()).dictionary_encode()
         distinct = len(encoded.dictionary)
         narrow = np.min_scalar_type(-distinct - 1)
-        return cls(as_codes(encoded.indices).astype(narrow)[codes], encoded.dictionary)
+        return cls(as_ints(encoded.indices).astype(narrow)[codes], encoded.dictionary)
 
     @classmethod
     def constant(cls, text: str, size: int) -> Self:
@@ -44,7 +44,7 @@ class Coded:
 
     @classmethod
     def joined(cls, parts: Sequence["Coded"]) -> Self:
-        """One after another."""
+        """Concatenate columns."""
         if not parts:
             return cls.constant("", 0)
         merged = cls.of(
@@ -69,7 +69,7 @@ class Coded:
         counts = np.bincount(self.codes, minlength=len(self.values)).tolist()
         return {text: count for text, count in zip(self.texts, counts, strict=True) if count and text}
 
-    def take(self, rows: Codes | Mask) -> "Coded":
+    def take(self, rows: IntArray | Mask) -> "Coded":
         return Coded(self.codes[rows], self.values)
 
     def map(self, respell: Callable[[str], str]) -> "Coded":
@@ -82,9 +82,9 @@ class Coded:
     def where(self, test: Callable[[str], bool]) -> Mask:
         return np.array([test(text) for text in self.texts], np.bool_)[self.codes]
 
-    def lengths(self) -> Codes:
+    def lengths(self) -> IntArray:
         """The length of each distinct value."""
-        return as_codes(pc.utf8_length(self.values))
+        return as_ints(pc.utf8_length(self.values))
 
     def filled(self) -> Mask:
         return (self.lengths() > 0)[self.codes]
@@ -101,16 +101,16 @@ class Coded:
         return pa.chunked_array([values.take(part) for part in parts], pa.string())
 
 
-def as_codes(array: pa.Array) -> Codes:
-    """Integers without nulls, with no copy. `to_numpy` would import pandas."""
-    return cast(Codes, np.from_dlpack(array))
+def as_ints(array: pa.Array) -> IntArray:
+    """View Arrow integers that have no nulls as a NumPy array. `to_numpy` would import pandas."""
+    return cast(IntArray, np.from_dlpack(array))
 
 
 def first_true(mask: Mask) -> int | None:
     return int(mask.argmax()) if mask.any() else None
 
 
-def _encode(array: pa.Array) -> tuple[Codes, pa.Array]:
+def _encode(array: pa.Array) -> tuple[IntArray, pa.Array]:
     if pa.types.is_string_view(array.type):
         array = array.cast(pa.large_string())
     if not pa.types.is_dictionary(array.type):
@@ -126,4 +126,4 @@ def _encode(array: pa.Array) -> tuple[Codes, pa.Array]:
         values = pa.array(map(cell_text, values.to_pylist()), pa.large_string())
     empty = pa.array([""], pa.large_string())
     values = pa.concat_arrays([values.cast(pa.large_string()).fill_null(""), empty])
-    return as_codes(array.indices.cast(pa.int32()).fill_null(len(values) - 1)), values
+    return as_ints(array.indices.cast(pa.int32()).fill_null(len(values) - 1)), values

@@ -1,17 +1,22 @@
-"""What a source becomes, and all that analysis sees: labels, item metadata and how they came about."""
+"""The Dataset: the labels, the items' metadata and how they were read. Analysis sees nothing else."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Self, TypeVar
 
 import pyarrow as pa
 
 from judgemeter.results.notice import Notice
+from judgemeter.spec.model import Spec
 from judgemeter.spec.scale import Scale
+from judgemeter.tables.facts import Fact
+
+F = TypeVar("F", bound=Fact)
 
 
 @dataclass(frozen=True)
 class JudgeInfo:
-    """What a run knows of one of its judges."""
+    """What a run records about one of its judges."""
 
     model: str | None = None
     models_served: tuple[str, ...] = ()
@@ -37,13 +42,26 @@ class Design:
     swaps: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
 
 
+def spec_design(spec: Spec) -> Design:
+    items, pair = spec.items, spec.rubric.pair
+    return Design(
+        stratum=items.stratum,
+        cluster=items.cluster,
+        sample_weight=items.sample_weight,
+        author=items.author,
+        sampled=spec.humans.sampled if spec.humans else None,
+        pair=(pair[0], pair[1]) if pair else None,
+        swaps={name: criterion.swapped for name, criterion in spec.criteria.items() if criterion.swap},
+    )
+
+
 @dataclass(frozen=True)
 class Texts:
-    """Long text stays on disk until a few rows of it are asked for."""
+    """Looks up long text by item id, so that it stays on disk until it is needed."""
 
-    # Item ids to those items' every field, with `item_id`.
+    # Returns `item_id` and every field of those items.
     items: Callable[[Sequence[str]], pa.Table]
-    # Item ids to their rows of the label table, with `rationale` and the extra fields where there are any.
+    # Returns those items' rows of the label table, with `rationale` and any extra fields.
     labels: Callable[[Sequence[str]], pa.Table]
 
 
@@ -56,8 +74,20 @@ class Dataset:
     scales: Mapping[str, Scale]
     judges: Mapping[str, JudgeInfo] = field(default_factory=dict)
     design: Design = Design()
-    warnings: tuple[Notice, ...] = ()
+    # How the sources were read. A problem that no code acts on may be a plain Notice.
+    facts: tuple[Fact | Notice, ...] = ()
     texts: Texts | None = None
     # The policy's id, version, owner and so on, and the calibration record that the run's spec named.
     policy: Mapping[str, str | None] | None = None
     record: Mapping[str, object] | None = None
+
+    @property
+    def warnings(self) -> tuple[Notice, ...]:
+        derived = ([fact] if isinstance(fact, Notice) else fact.warnings() for fact in self.facts)
+        return tuple(dict.fromkeys(notice for notices in derived for notice in notices))
+
+    def facts_of(self, kind: type[F]) -> list[F]:
+        return [fact for fact in self.facts if isinstance(fact, kind)]
+
+    def with_facts(self, *facts: Fact | Notice) -> Self:
+        return replace(self, facts=tuple(dict.fromkeys([*self.facts, *facts])))

@@ -4,11 +4,19 @@ import pyarrow as pa
 
 OUTCOMES = ("ok", "unparseable", "refused", "truncated", "failed", "human_review")
 
-# The `detail` of a `failed` call that a run has not sent: no fault of the judge.
+# The `detail` of a `failed` call that a run has not sent yet, which is not the judge's fault.
 UNSENT = "not asked yet"
 
 KEY_COLUMNS = ("item_id", "rater", "criterion", "trial", "order")
 POLICY_COLUMNS = ("policy_id", "policy_version", "policy_owner")
+REASON_COLUMNS = ("rationale", "notes", "note", "reason", "reasoning", "explanation", "comment", "comments")
+# In a long label file, these columns describe one label and not the item.
+PER_CALL = {*REASON_COLUMNS, "detail", "model_served", "confidence", "quote", "quote_found"}
+PER_CALL |= {*POLICY_COLUMNS, "label_choices"}
+
+# The columns that `sample` adds to its items. A label file packs all three into SAMPLE_KEY.
+WEIGHT, STRATUM, SAMPLE_HASH = SAMPLE_COLUMNS = ("sample_weight", "sample_stratum", "sample_hash")
+SAMPLE_KEY = "sample_key"
 
 # `label` is null unless `outcome` is "ok". A table may carry further columns, such as `rationale`.
 LABEL_SCHEMA = pa.schema(

@@ -7,7 +7,8 @@ from judgemeter.analysis.record.pinning import is_floating
 from judgemeter.analysis.report.build import build_report
 from judgemeter.analysis.report.settings import Settings
 from judgemeter.api.report import report
-from judgemeter.sources.load import SourceOptions, load_sources
+from judgemeter.sources.load import load_sources
+from judgemeter.sources.options import SourceOptions
 from judgemeter.tables.dataset import JudgeInfo
 from tests.analysis.labels import columns, crossed, findings, part, rows, table, warnings
 

@@ -5,7 +5,8 @@ import pytest
 
 from judgemeter.analysis.report.build import build_report
 from judgemeter.analysis.report.settings import Settings
-from judgemeter.sources.load import SourceOptions, load_sources
+from judgemeter.sources.load import load_sources
+from judgemeter.sources.options import SourceOptions
 from judgemeter.tables.dataset import JudgeInfo
 from tests.analysis.labels import columns, findings, part, rows, table
 

@@ -5,9 +5,9 @@ import polars as pl
 import pytest
 
 from judgemeter.errors import InputError
+from judgemeter.sources.people import read_humans
 from judgemeter.spec.load import load_spec
 from judgemeter.tables.formats.files import File
-from judgemeter.tables.labels.read import read_humans
 from judgemeter.tables.schema import LABEL_SCHEMA
 from tests.tables.saved import FORMS, as_csv, as_dicts, as_xlsx, cells, load, save, warning
 

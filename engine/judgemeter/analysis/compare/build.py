@@ -6,12 +6,12 @@ from dataclasses import replace
 from judgemeter.analysis.compare.drift import CompareSettings, compare_panels
 from judgemeter.analysis.compare.side_by_side import pair_raters, raters_of, side_by_side
 from judgemeter.analysis.panel.coding import build_panels
-from judgemeter.analysis.report.cautions import panel_warnings
 from judgemeter.errors import InputError
 from judgemeter.results.compare import CompareResult
 from judgemeter.results.notice import Notice
 from judgemeter.results.wording import listed
 from judgemeter.tables.dataset import Dataset
+from judgemeter.tables.facts import KindsAssumed
 
 
 def build_comparison(old: Dataset, new: Dataset, settings: CompareSettings) -> CompareResult:
@@ -22,8 +22,8 @@ def build_comparison(old: Dataset, new: Dataset, settings: CompareSettings) -> C
         settings = replace(settings, by=joint.design.stratum)
     elif settings.by is None and not any(panel.scale.numeric for panel in panels.values()):
         raise InputError("--bins cuts the old label, and these labels are words. Use --by COLUMN.")
-    warnings = [*_warnings(joint, old, new, pairs, settings), *panel_warnings(panels, joint.design.sampled)]
-    return compare_panels(panels, pairs, settings, warnings)
+    warnings = [*_warnings(joint, old, new, pairs, settings)]
+    return compare_panels(panels, pairs, settings, joint.design.sampled, warnings)
 
 
 def _pairs(old: Dataset, new: Dataset, settings: CompareSettings) -> list[tuple[str, str]]:
@@ -56,8 +56,10 @@ def _warnings(
         olds = news = olds | news
     unpaired = [name for name in raters_of(old, "llm") if name not in olds]
     unpaired += [name for name in raters_of(new, "llm") if name not in {*news, *unpaired}]
-    # Whether a compared rater is a person changes no figure.
-    yield from (notice for notice in joint.warnings if unpaired or notice.code != "kind_assumed")
+    if not unpaired:
+        # Whether a compared rater is a person changes no figure.
+        joint = replace(joint, facts=tuple(f for f in joint.facts if not isinstance(f, KindsAssumed)))
+    yield from joint.warnings
     if unpaired and settings.old_rater is None and settings.new_rater is None:
         message = f"Not compared: {listed(unpaired)}. Choose with --old-rater and --new-rater."
         yield Notice("not_compared", message)

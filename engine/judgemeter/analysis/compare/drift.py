@@ -10,6 +10,7 @@ from judgemeter.analysis.compare.side_by_side import NEW, OLD
 from judgemeter.analysis.panel.panel import ABSENT, Panel
 from judgemeter.analysis.panel.sampling import Resampling
 from judgemeter.analysis.record.pinning import differences
+from judgemeter.analysis.report.cautions import panel_warnings
 from judgemeter.analysis.sections.shift import default_margin, kappa_change, shift, shift_p_value, within
 from judgemeter.errors import InputError
 from judgemeter.results.compare import AgainstPeople, Change, CompareResult, Comparison, Drift
@@ -46,6 +47,7 @@ def compare_panels(
     panels: Mapping[str, Panel],
     pairs: Sequence[tuple[str, str]],
     settings: CompareSettings,
+    sampled: str | None,
     warnings: Sequence[Notice],
 ) -> CompareResult:
     """Compare each pair of raters on each criterion. `panels` hold both sources side by side."""
@@ -61,16 +63,17 @@ def compare_panels(
         )
     # No p-value is below 1 / flips, and Holm multiplies the smallest by the number of tests.
     flips = int(2 / FALSE_DRIFT) * sum(1 + len(buckets.members) for *_, buckets in cases)
-    drafts, notices = [], list(warnings)
+    drafts: list[Comparison] = []
+    cautions: list[Notice] = []
     for panel, old, new, buckets in cases:
         drafts.append(_comparison(panel, old, new, buckets, settings.margin, flips))
-        notices += _cautions(panel, drafts[-1], buckets)
+        cautions += _cautions(panel, drafts[-1], buckets)
     raw = [change.p_value for draft in drafts for change in (draft, *draft.strata.values())]
     corrected = iter(holm(raw))
     comparisons = tuple(_decided(draft, corrected, stated=settings.margin is not None) for draft in drafts)
-    if all(comparison.within.basis == "population" for comparison in comparisons):
-        # The items without a weight, such as the rest of production, are in no figure.
-        notices = [notice for notice in notices if notice.code != "weights_incomplete"]
+    # If every figure is weighted, the items without a weight, such as the rest of production, are in none.
+    weighted = all(comparison.within.basis == "population" for comparison in comparisons)
+    notices = [*warnings, *panel_warnings(panels, sampled, all_weighted=weighted), *cautions]
     return CompareResult(warnings=tuple(dict.fromkeys(notices)), comparisons=comparisons)
 
 

@@ -61,7 +61,7 @@ def side_by_side(old: Dataset, new: Dataset, pairs: Sequence[tuple[str, str]]) -
         [_part(new, news, NEW, people), _part(old, olds, OLD, earlier - people)],
         ["the new source", "the old source"],
     )
-    return replace(joint, warnings=tuple(dict.fromkeys([*old.warnings, *new.warnings])))
+    return replace(joint, facts=old.facts).with_facts(*new.facts)
 
 
 def _check_overlap(old: Dataset, new: Dataset) -> None:

@@ -10,6 +10,7 @@ from judgemeter.results.wording import against, counted, listed
 from judgemeter.spec.fingerprint import digest, fingerprints
 from judgemeter.spec.model import Spec
 from judgemeter.tables.dataset import Dataset, JudgeInfo
+from judgemeter.tables.facts import ItemsMissing
 
 
 def judge_doubts(spec: Spec, name: str, judge: JudgeInfo) -> Iterator[str]:
@@ -50,7 +51,7 @@ def floor_doubts(panels: Mapping[str, Panel], floor: float) -> dict[str, str]:
 
 def weight_doubts(dataset: Dataset, panel: Panel) -> Iterator[str]:
     """Doubts that a figure has its design weights. Without them, an enriched sample flatters a judge."""
-    if dataset.design.sampled == "stratified" and any(n.code == "items_missing" for n in dataset.warnings):
+    if dataset.design.sampled == "stratified" and dataset.facts_of(ItemsMissing):
         yield (
             "The sample is stratified, and the items file that may hold its weights is not there. "
             "Restore it, or give it with --items."

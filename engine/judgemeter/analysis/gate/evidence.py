@@ -1,7 +1,7 @@
 """The labels that a spec's gates are measured on."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from judgemeter.analysis.compare.side_by_side import pair_raters, side_by_side
 from judgemeter.analysis.panel.coding import build_panels
@@ -40,7 +40,7 @@ def gather_evidence(
     """The panels use the default resampling, so that nobody can get a pass by trying seeds."""
     if baseline is None:
         return Evidence(spec, dataset, build_panels(dataset))
-    dataset = replace(dataset, warnings=tuple(dict.fromkeys([*dataset.warnings, *baseline.warnings])))
+    dataset = dataset.with_facts(*baseline.facts)
     pairs = pair_raters(baseline, dataset, baseline_rater, None, options=("--baseline-rater",))
     counterparts = {new: old for old, new in pairs}
     if len(counterparts) < len(pairs):

@@ -3,10 +3,20 @@
 from bisect import bisect_right
 from collections.abc import Sequence
 
+import numpy as np
+
 from judgemeter.analysis.panel.sampling import NO_STRATUM
 from judgemeter.errors import InputError, excerpt
 from judgemeter.spec.scale import label_number
 from judgemeter.tables.cells import cell_text, decimal_point
+
+
+def bin_cuts(bins: Sequence[float] | str | None) -> list[float]:
+    texts = bins.split(",") if isinstance(bins, str) else [] if bins is None else [*map(str, np.ravel(bins))]
+    cuts = [cut for text in texts if (cut := label_number(text.strip())) is not None]
+    if len(cuts) != len(texts) or cuts != sorted(set(cuts)):
+        raise InputError("--bins takes rising numbers, such as 5,7.")
+    return cuts
 
 
 def bin_name(text: str, cuts: Sequence[float]) -> str:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from judgemeter.errors import InputError, did_you_mean
 from judgemeter.spec.scale import Mask, label_number
 from judgemeter.tables.dataset import Dataset
-from judgemeter.tables.items.seal import STRATUM
+from judgemeter.tables.schema import STRATUM
 
 Index = NDArray[np.signedinteger[Any]]
 

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 from judgemeter.analysis.record.record import parse_record
+from judgemeter.results.gate import GateResult
 from judgemeter.results.notice import Notice
 from judgemeter.results.record import PinnedJudge
 from judgemeter.results.wording import interval, listed, with_n
@@ -35,6 +37,12 @@ def pin_status(dataset: Dataset, judge: str) -> str:
         figures.append(f"{name}: judge-human kappa {with_n(kappa)}{people}")
     status = f"pinned to the calibration of {record.passed}"
     return f"{status} ({'; '.join(figures)})" if figures else status
+
+
+def with_record(result: GateResult, dataset: Dataset, path: str) -> GateResult:
+    """The result once its record is written, which settles any warning about an earlier record."""
+    settled = set(_record_warnings(dataset))
+    return replace(result, record=path, warnings=tuple(n for n in result.warnings if n not in settled))
 
 
 def _record_warnings(dataset: Dataset) -> Iterator[Notice]:

@@ -1,7 +1,7 @@
 """Makes a calibration record from a passed gate, and reads one back."""
 
 from collections.abc import Mapping
-from dataclasses import fields, replace
+from dataclasses import fields
 from datetime import date
 from typing import Any
 
@@ -37,12 +37,6 @@ def make_record(dataset: Dataset, panels: Mapping[str, Panel], result: GateResul
         ceiling=ceilings(panels),
         gates=result.gates,
     )
-
-
-def with_record(result: GateResult, path: str) -> GateResult:
-    """The result once its record is written, which settles any warning about an earlier record."""
-    warnings = tuple(notice for notice in result.warnings if not notice.code.startswith("record_"))
-    return replace(result, record=path, warnings=warnings)
 
 
 def ceilings(panels: Mapping[str, Panel]) -> dict[str, Estimate]:

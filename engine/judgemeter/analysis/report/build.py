@@ -32,6 +32,7 @@ from judgemeter.analysis.sections.standing import short_strata
 from judgemeter.results.notice import Notice
 from judgemeter.results.report import CriterionReport, Method, Report
 from judgemeter.tables.dataset import Dataset
+from judgemeter.tables.facts import KindsAssumed
 
 # Pairs grow with the square of the raters, and each has its own resampling. `full` lifts both limits.
 MOST_PAIRS = 2500
@@ -99,7 +100,7 @@ def _criterion(dataset: Dataset, panel: Panel, settings: Settings) -> CriterionR
         part = replace(part, strata=strata or None, falls_short=short if strata and short else None)
     findings = (
         *calibration_findings(part, settings.floor),
-        *audit_findings(part, any(notice.code == "kind_assumed" for notice in dataset.warnings)),
+        *audit_findings(part, bool(dataset.facts_of(KindsAssumed))),
         *correction_findings(part),
         *paradox_findings(part, settings.floor),
         *behaviour_findings(part),

@@ -16,11 +16,13 @@ FEW_CLUSTERS = 30
 _SAID = {"failed": "unanswered"}
 
 
-def panel_warnings(panels: Mapping[str, Panel], sampled: str | None) -> Iterator[Notice]:
+def panel_warnings(
+    panels: Mapping[str, Panel], sampled: str | None, *, all_weighted: bool = False
+) -> Iterator[Notice]:
     """Each warning once, naming its criteria unless it holds for all of them."""
     criteria: dict[Notice, list[str]] = {}
     for name, panel in panels.items():
-        for notice in (*_no_verdicts(panel), *_coverage(panel), *_design(panel, sampled)):
+        for notice in (*_no_verdicts(panel), *_coverage(panel), *_design(panel, sampled, all_weighted)):
             criteria.setdefault(notice, []).append(name)
     for notice, names in criteria.items():
         prefix = "" if len(names) == len(panels) else f"{listed(names)}: "
@@ -73,7 +75,7 @@ def _coverage(panel: Panel) -> Iterator[Notice]:
         )
 
 
-def _design(panel: Panel, sampled: str | None) -> Iterator[Notice]:
+def _design(panel: Panel, sampled: str | None, all_weighted: bool) -> Iterator[Notice]:
     sampling, labelled = panel.sampling, panel.human_count > 0
     items = labelled if labelled.any() else np.ones(panel.size, bool)
     noun = "labelled item" if labelled.any() else "item"
@@ -89,7 +91,7 @@ def _design(panel: Panel, sampled: str | None) -> Iterator[Notice]:
             "few_clusters",
             f"The {noun}s fall into {counted(count, 'cluster')}. Below {FEW_CLUSTERS}, intervals are rough.",
         )
-    if bare := sampling.lacking_weights(items):
+    if not all_weighted and (bare := sampling.lacking_weights(items)):
         yield Notice(
             "weights_incomplete",
             f"{bare:,} of {counted(int(items.sum()), noun)} have no design weight. A figure with any "

@@ -12,8 +12,8 @@ from judgemeter.analysis.sections.disagreements import dispute_width
 from judgemeter.errors import InputError
 from judgemeter.results.wording import counted, listed
 from judgemeter.tables.dataset import Dataset
-from judgemeter.tables.items.seal import SAMPLE_COLUMNS
 from judgemeter.tables.labels.stack import merge_items
+from judgemeter.tables.schema import SAMPLE_COLUMNS
 
 
 def chosen_items(panels: Sequence[Panel], at_least: int | None, disputed: bool) -> list[str]:

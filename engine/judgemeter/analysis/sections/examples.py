@@ -13,7 +13,7 @@ from judgemeter.results.agreement import Example
 from judgemeter.results.report import CriterionReport
 from judgemeter.spec.scale import LabelCodes
 from judgemeter.tables.dataset import Texts
-from judgemeter.tables.items.seal import SAMPLE_COLUMNS
+from judgemeter.tables.schema import SAMPLE_COLUMNS
 
 Tree = TypeVar("Tree")
 

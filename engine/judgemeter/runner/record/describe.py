@@ -1,20 +1,15 @@
 """The manifest of a run, from its spec."""
 
-from typing import Any
-
-import orjson
-
-from judgemeter.errors import SpecError
 from judgemeter.judging.schema import extra_fields
 from judgemeter.judging.verdict import reader_fingerprint
 from judgemeter.runner.calls.calls import slots_of
+from judgemeter.spec.calibration import calibration_record
 from judgemeter.spec.fingerprint import digest, fingerprints
-from judgemeter.spec.load import prompt_template, read_text
+from judgemeter.spec.load import prompt_template
 from judgemeter.spec.model import Spec
 from judgemeter.spec.resolved import ResolvedJudge, resolve_judges
 from judgemeter.store.manifest import Manifest
-from judgemeter.tables.dataset import JudgeInfo
-from judgemeter.tables.design import spec_design
+from judgemeter.tables.dataset import JudgeInfo, spec_design
 
 
 def manifest_of(spec: Spec) -> Manifest:
@@ -44,16 +39,3 @@ def _judge_info(judge: ResolvedJudge) -> JudgeInfo:
         family=own.family,
         fallback_for=judge.spec.fallbacks.get(judge.name),
     )
-
-
-def calibration_record(spec: Spec) -> dict[str, Any] | None:
-    """The spec may name the record before a first gate has passed and written it."""
-    if spec.calibration is None or not (file := spec.locate(spec.calibration)).exists():
-        return None
-    try:
-        record = orjson.loads(read_text(file))
-    except orjson.JSONDecodeError:
-        record = None
-    if not isinstance(record, dict):
-        raise SpecError(f"{file} is not a calibration record. Name the file that `gate` wrote.")
-    return record

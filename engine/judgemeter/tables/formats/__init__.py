@@ -1,1 +1,1 @@
-"""Turns the bytes of a user's file into rows."""
+"""Reads the bytes of a user's file as rows, and writes tables to files."""

@@ -1,4 +1,4 @@
-"""CSV and its kin, with any usual separator."""
+"""Reads CSV files separated by commas, tabs, semicolons or bars."""
 
 import csv
 import re
@@ -10,7 +10,7 @@ from judgemeter.errors import InputError
 from judgemeter.tables.formats.files import File
 from judgemeter.tables.formats.header import HEAD_ROWS, column_names, find_header, known_names, name_rows
 from judgemeter.tables.formats.limits import MAX_ITEM_BYTES, MB, too_large
-from judgemeter.tables.formats.rows import Rows, in_batches
+from judgemeter.tables.formats.rows import RowBatch, in_batches
 
 _SEPARATORS = ",\t;|"
 _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
@@ -75,7 +75,7 @@ def find_layout(file: File) -> Layout | None:
     return Layout(dialect, column_names(header, f"{file}, row {at + 1}"), at + 1)
 
 
-def delimited_rows(file: File) -> Iterator[Rows]:
+def delimited_rows(file: File) -> Iterator[RowBatch]:
     layout = find_layout(file)
     if layout is not None:
         counted_in = f"{file}, row"

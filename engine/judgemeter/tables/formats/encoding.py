@@ -1,4 +1,4 @@
-"""Which encoding a text file is in."""
+"""Detects the encoding of a text file."""
 
 import codecs
 import re
@@ -83,7 +83,7 @@ def _guess(sample: bytes) -> str | None:
     good = len(as_utf8) - len(as_utf8.encode("ascii", "ignore")) - bad
     if good >= bad or b"\0" in sample:
         return None
-    # Western text has accents one or two at a time, and so few that statistics would mislead.
+    # Western text has too few accents for statistics to work, but they come one or two at a time.
     runs = re.findall(rb"[\x80-\xff]+", sample)
     western = sum(len(run) for run in runs if len(run) <= 2) >= 0.8 * sum(map(len, runs))
     found = from_bytes(sample, cp_isolation=_LEGACY)

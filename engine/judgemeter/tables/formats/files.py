@@ -1,4 +1,4 @@
-"""Opening a user's file: what kind it is, by its bytes before its name, unpacked and decoded."""
+"""Opens a user's file: detects its format and encoding from its bytes, and unpacks gzip."""
 
 import gzip
 import io
@@ -30,7 +30,7 @@ _FOREIGN = {
     b"SQLite format": "a database",
     b"version https://git-lfs": "a Git LFS pointer (run `git lfs pull`)",
 }
-FORMATS = "Give CSV, TSV, JSONL, JSON, Parquet or xlsx, gzipped if you like."
+FORMATS = "Give CSV, TSV, JSONL, JSON, Parquet or xlsx, plain or gzipped."
 _JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[\[{\]])')
 _JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
 
@@ -48,14 +48,14 @@ class File:
 
     @property
     def large(self) -> bool:
-        """Whether Arrow's readers are worth their start-up."""
+        """Whether the file is large enough to repay the time that Arrow's readers take to start."""
         return self.path.stat().st_size * (16 if self.gzipped else 1) > MB
 
     def binary(self) -> IO[bytes]:
         return cast(IO[bytes], gzip.open(self.path)) if self.gzipped else self.path.open("rb")
 
     def text(self) -> IO[str]:
-        """Lines end at any usual line end, and keep it as it stands."""
+        """Open the file as text, with its line ends unchanged."""
         return io.TextIOWrapper(self.binary(), self.encoding, newline="")
 
     def whole(self) -> bytes:
@@ -97,7 +97,7 @@ def open_file(path: Path) -> File:
 
 @contextmanager
 def open_archive(file: File) -> Iterator[zipfile.ZipFile]:
-    """A zip file, within the limits. Damage met while it is open becomes an InputError."""
+    """Open a zip file, checking its size. Any damage found while it is open raises an InputError."""
     try:
         with zipfile.ZipFile(io.BytesIO(file.whole()) if file.gzipped else file.path) as archive:
             unpacked = sum(member.file_size for member in archive.infolist())

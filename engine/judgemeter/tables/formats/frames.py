@@ -10,7 +10,7 @@ from judgemeter.tables.cells import cell_text, name_key
 from judgemeter.tables.formats.files import File, damaged
 from judgemeter.tables.formats.header import column_names
 from judgemeter.tables.formats.limits import MAX_ITEM_BYTES, MB, check_unpacked, too_large
-from judgemeter.tables.formats.rows import BATCH_BYTES, BATCH_ROWS, Rows
+from judgemeter.tables.formats.rows import BATCH_BYTES, BATCH_ROWS, RowBatch
 
 _LABEL_BATCH_ROWS = 1 << 18
 
@@ -27,7 +27,7 @@ def arrow_table(frame: Any) -> pa.Table | None:
 
 
 def parquet_batches(file: File, *, coded: bool = False, skip: Collection[str] = ()) -> Iterator[pa.Table]:
-    """`coded` reads large batches in which text stays dictionary-encoded."""
+    """Read a Parquet file. With `coded`, batches are large and their text stays dictionary-encoded."""
     import pyarrow.parquet as pq
 
     try:
@@ -51,7 +51,11 @@ def parquet_batches(file: File, *, coded: bool = False, skip: Collection[str] = 
         raise damaged(file, error) from None
 
 
-def table_rows(tables: Iterable[pa.Table], name: str) -> Iterator[Rows]:
+def parquet_rows(file: File) -> Iterator[RowBatch]:
+    return table_rows(parquet_batches(file), str(file))
+
+
+def table_rows(tables: Iterable[pa.Table], name: str) -> Iterator[RowBatch]:
     done = 0
     for table in tables:
         table = table.rename_columns(column_names(table.column_names, name))
@@ -61,7 +65,7 @@ def table_rows(tables: Iterable[pa.Table], name: str) -> Iterator[Rows]:
                     rows = _in_microseconds(part).to_pylist()
                 except (ValueError, OverflowError, KeyError) as error:
                     raise damaged(name, error) from None
-                yield Rows(rows, range(done + 1, done + len(rows) + 1), f"{name}, row")
+                yield RowBatch(rows, range(done + 1, done + len(rows) + 1), f"{name}, row")
                 done += len(rows)
 
 
@@ -122,7 +126,7 @@ def _from_pandas(frame: Any) -> pa.Table:
 
 
 def _in_microseconds(table: pa.Table) -> pa.Table:
-    """Python's own times have no nanoseconds, and Arrow refuses to drop them unasked."""
+    """Drop nanoseconds, which Python's times cannot hold and Arrow will not drop by itself."""
     for place, field in enumerate(table.schema):
         if getattr(field.type, "unit", None) == "ns":
             kind = pa.duration("us") if pa.types.is_duration(field.type) else pa.time64("us")

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -19,7 +20,7 @@ from judgemeter.tables.formats.header import column_names
 from judgemeter.tables.formats.json_rows import is_json_lines, json_rows
 from judgemeter.tables.formats.limits import MAX_COLUMNS, MAX_LABEL_CELLS, MAX_LABEL_ROWS, MB, check_count
 from judgemeter.tables.formats.records import name_of, read_rows
-from judgemeter.tables.formats.rows import Rows
+from judgemeter.tables.formats.rows import RowBatch
 
 # A run's export holds these for each call. Nothing that reads labels needs them, and they are large.
 _UNREAD = ("reply", "input_tokens", "output_tokens", "cost", "latency")
@@ -34,6 +35,8 @@ class Grid:
     columns: dict[str, Coded]
     place: Callable[[int], str]
     notices: tuple[Notice, ...] = ()
+    # The other tool whose log this was converted from.
+    tool: str | None = None
 
     @property
     def size(self) -> int:
@@ -41,26 +44,22 @@ class Grid:
 
 
 def read_grid(source: Any) -> Grid:
-    """`source` is what `records.opened` gives."""
+    """Read a source that `records.opened` has returned."""
     name = name_of(source)
-    if isinstance(source, pa.Table):
-        return _from_arrow([source], name, lambda row: f"{name}, row {row + 1}")
-    if not isinstance(source, File):
+    if isinstance(source, list | tuple):
         return grid_of_rows(read_rows(source), name)
-    if source.kind == "parquet":
-        batches = parquet_batches(source, coded=True, skip=_UNREAD)
+    if not isinstance(source, File) or source.kind == "parquet":
+        batches = parquet_batches(source, coded=True, skip=_UNREAD) if isinstance(source, File) else [source]
         return _from_arrow(batches, name, lambda row: f"{name}, row {row + 1}")
     grid = None
     if source.large and source.kind in ("delimited", "json"):
-        # Arrow reads only regular files. The plain readers take the rest, or say what is wrong and where.
-        try:
+        # Arrow reads only well-formed files. Our own readers take the rest, or say what is wrong and where.
+        with suppress(pa.ArrowException, UnicodeError):
             grid = _arrow_csv(source) if source.kind == "delimited" else _arrow_json(source)
-        except (pa.ArrowException, UnicodeError):
-            grid = None
     return replace(grid or grid_of_rows(read_rows(source), name), notices=source.notices)
 
 
-def grid_of_rows(batches: Iterable[Rows], name: str) -> Grid:
+def grid_of_rows(batches: Iterable[RowBatch], name: str) -> Grid:
     numbers = [np.zeros(0, np.int64)]
     counted_in = name
 
@@ -109,7 +108,7 @@ def _from_arrow(tables: Iterable[pa.Table], name: str, place: Callable[[int], st
 
 def _check_size(rows: int, columns: int, name: str) -> None:
     check_count(rows, MAX_LABEL_ROWS, "rows or more", name, "Split the file.")
-    check_count(columns, MAX_COLUMNS, "columns or more", name, "Give one row an item or a label.")
+    check_count(columns, MAX_COLUMNS, "columns or more", name, "Give one row for each item or label.")
     check_count(
         rows * columns, MAX_LABEL_CELLS, "cells or more", name, "Leave out columns, or split the file."
     )

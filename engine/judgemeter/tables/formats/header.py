@@ -8,7 +8,7 @@ from typing import Any
 from judgemeter.errors import InputError, excerpt
 from judgemeter.tables.cells import cell_text, name_key
 from judgemeter.tables.formats.limits import MAX_COLUMNS, check_count
-from judgemeter.tables.formats.rows import Row
+from judgemeter.tables.formats.rows import FileRow
 
 HEAD_ROWS = 200
 
@@ -63,7 +63,7 @@ def column_names(header: Sequence[str], place: str) -> list[str]:
 
 def name_rows(
     names: list[str], records: Iterable[tuple[int, list[Any]]], counted_in: str
-) -> Iterator[tuple[Row, int, int]]:
+) -> Iterator[tuple[FileRow, int, int]]:
     """Numbered records as rows. Empty rows, and headers repeated by joining files, are left out."""
     width = len(names)
     for number, cells in records:
@@ -79,6 +79,6 @@ def name_rows(
                     f"{counted_in} {number}: the header has {width} columns and this row has {len(cells)}. "
                     "Put quotes around a cell that holds a separator or a line end, or remove the row."
                 )
-            # Absent, not empty: a prompt that needs the cell then stops the run, as the row may be cut short.
+            # The row may be cut short, so its missing cells are None: a prompt that needs one stops the run.
             cells = cells[:width] + [None] * (width - len(cells))
         yield dict(zip(names, cells, strict=True)), number, len(text)

@@ -12,7 +12,7 @@ from judgemeter.errors import InputError, excerpt
 from judgemeter.tables.formats.delimited import lines_of
 from judgemeter.tables.formats.files import File
 from judgemeter.tables.formats.limits import MAX_COLUMNS, MAX_ITEM_BYTES, MAX_NESTING, check_count, too_deep
-from judgemeter.tables.formats.rows import Row, Rows, in_batches
+from judgemeter.tables.formats.rows import FileRow, RowBatch, in_batches
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _SPACE = re.compile(r"[\s,]*")
@@ -39,7 +39,7 @@ def parse_json(text: str | bytes, name: str, line: int = 1) -> Any:
         near = excerpt(text[max(error.pos - 20, 0) : error.pos + 20], 40)
         raise InputError(
             f"{name}, line {line + text.rstrip().count(chr(10), 0, error.pos)}: this is not valid JSON "
-            f"({error.msg.removesuffix(' at')}, near `{near}`). Mend or remove it."
+            f"({error.msg.removesuffix(' at')}, near `{near}`). Correct or remove it."
         ) from None
     except RecursionError:
         raise too_deep(f"{name}, line {line}") from None
@@ -65,31 +65,33 @@ def read_document(file: File) -> Any:
     return parse_json(raw if file.encoding == "utf-8" else raw.decode(file.encoding), str(file))
 
 
-def json_rows(file: File) -> Iterator[Rows]:
+def json_rows(file: File) -> Iterator[RowBatch]:
     if is_json_lines(file):
         return in_batches(_line_rows(file), f"{file}, line")
     return document_rows(read_document(file), str(file))
 
 
-def document_rows(document: Any, name: str) -> Iterator[Rows]:
+def document_rows(document: Any, name: str) -> Iterator[RowBatch]:
     """The rows of a list, or of an object that wraps one, as in `{"data": [...]}`."""
     if isinstance(document, dict):
         document = _unwrap(document)
     if not isinstance(document, list):
-        raise InputError(f"{name} holds no rows. Give a list of objects, or one object a line.")
+        raise InputError(f"{name} holds no rows. Give a list of objects, or one object on each line.")
     counted_in = f"{name}, entry"
     found = ((checked_row(row, counted_in, number), number, 0) for number, row in enumerate(document, 1))
     return in_batches(found, counted_in)
 
 
-def checked_row(row: Any, counted_in: str, number: int) -> Row:
+def checked_row(row: Any, counted_in: str, number: int) -> FileRow:
     if not isinstance(row, dict):
         raise InputError(
             f"{counted_in} {number}: this is not an object with named fields. "
             'Write each row like {"item_id": "a1", "text": "..."}.'
         )
     if len(row) > MAX_COLUMNS:
-        check_count(len(row), MAX_COLUMNS, "fields", f"{counted_in} {number}", "Give one object an item.")
+        check_count(
+            len(row), MAX_COLUMNS, "fields", f"{counted_in} {number}", "Give one object for each item."
+        )
     level = [value for value in row.values() if isinstance(value, (dict, list))]
     for _ in range(MAX_NESTING):
         if not level:
@@ -124,7 +126,7 @@ def _unwrap(document: dict[str, Any]) -> list[Any]:
     return [document]
 
 
-def _line_rows(file: File) -> Iterator[tuple[Row, int, int]]:
+def _line_rows(file: File) -> Iterator[tuple[FileRow, int, int]]:
     name, counted_in = str(file), f"{file}, line"
     for number, line in enumerate(lines_of(file), 1):
         if not line.isspace():

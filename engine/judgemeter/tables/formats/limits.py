@@ -1,4 +1,4 @@
-"""How much a file may hold. Past a limit comes a refusal, before memory or time runs out."""
+"""Limits on a file's size. A file past a limit is refused before memory or time runs out."""
 
 from judgemeter.errors import InputError
 

@@ -1,4 +1,4 @@
-"""Any source, as batches of rows."""
+"""Reads any file or table in memory as batches of rows."""
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
@@ -8,14 +8,21 @@ from typing import Any
 from judgemeter.errors import InputError
 from judgemeter.tables.formats.delimited import delimited_rows
 from judgemeter.tables.formats.files import FORMATS, File, open_file
+from judgemeter.tables.formats.frames import arrow_table, parquet_rows, table_rows
 from judgemeter.tables.formats.json_rows import checked_row, json_rows
-from judgemeter.tables.formats.rows import Rows, in_batches
+from judgemeter.tables.formats.rows import RowBatch, in_batches
 from judgemeter.tables.formats.workbook import workbook_rows
 
 # A path, an Arrow table, a pandas or Polars frame, or a list of dicts.
 TableLike = Any
 
 IN_MEMORY = "the table"
+_READERS = {
+    "delimited": delimited_rows,
+    "json": json_rows,
+    "parquet": parquet_rows,
+    "workbook": workbook_rows,
+}
 
 
 def path_of(source: TableLike) -> Path | None:
@@ -23,7 +30,7 @@ def path_of(source: TableLike) -> Path | None:
 
 
 def name_of(source: TableLike) -> str:
-    """What a message calls the source."""
+    """The source's name in messages."""
     return str(source if isinstance(source, File) else path_of(source) or IN_MEMORY)
 
 
@@ -39,8 +46,6 @@ def opened(source: TableLike) -> Any:
             return [dict(zip(source, row, strict=True)) for row in zip(*source.values(), strict=True)]
         except (TypeError, ValueError):
             raise InputError(f"{IN_MEMORY}: a dict must hold columns, as lists of one length.") from None
-    from judgemeter.tables.formats.frames import arrow_table
-
     table = arrow_table(source)
     if table is not None:
         return table
@@ -52,19 +57,13 @@ def opened(source: TableLike) -> Any:
     )
 
 
-def read_rows(source: TableLike) -> Iterator[Rows]:
+def read_rows(source: TableLike) -> Iterator[RowBatch]:
     source = opened(source)
     if isinstance(source, list | tuple):
         return in_batches(_listed_rows(source), f"{IN_MEMORY}, row")
     if isinstance(source, File) and source.kind == "archive":
         raise InputError(f"{source} is a zip archive. Unpack it. {FORMATS}")
-    if isinstance(source, File) and source.kind != "parquet":
-        return {"delimited": delimited_rows, "json": json_rows, "workbook": workbook_rows}[source.kind](
-            source
-        )
-    from judgemeter.tables.formats.frames import parquet_batches, table_rows
-
-    return table_rows(parquet_batches(source) if isinstance(source, File) else [source], name_of(source))
+    return _READERS[source.kind](source) if isinstance(source, File) else table_rows([source], IN_MEMORY)
 
 
 def _listed_rows(rows: Iterable[Any]) -> Iterator[tuple[dict[str, Any], int, int]]:
@@ -75,7 +74,7 @@ def _listed_rows(rows: Iterable[Any]) -> Iterator[tuple[dict[str, Any], int, int
 
 
 def _plain(value: Any) -> Any:
-    """NumPy's values as Python's, and a data frame's gaps as None."""
+    """Convert NumPy values to Python values, and a data frame's missing values to None."""
     if isinstance(value, str):
         return value
     if hasattr(value, "tolist"):

@@ -11,13 +11,13 @@ from judgemeter.tables.cells import cell_text, listed
 from judgemeter.tables.formats.files import File, damaged, open_archive
 from judgemeter.tables.formats.header import HEAD_ROWS, column_names, find_header, known_names, name_rows
 from judgemeter.tables.formats.limits import MAX_SHEET_CELLS, MB, check_count, check_document
-from judgemeter.tables.formats.rows import Rows, in_batches
+from judgemeter.tables.formats.rows import RowBatch, in_batches
 
 # A cell that holds something; one that is only formatted closes itself.
 _CELL = re.compile(rb'<(?:\w+:)?c [^<>]*?\br="([A-Z]{1,7})(\d{1,10})"[^<>]*(?<!/)>')
 
 
-def workbook_rows(file: File) -> Iterator[Rows]:
+def workbook_rows(file: File) -> Iterator[RowBatch]:
     """The rows of the one sheet that holds a table. Cells are text, as in a CSV file saved from it."""
     tables = {}
     for title, cells in _sheets(file).items():
@@ -62,7 +62,7 @@ def _sheets(file: File) -> dict[str, list[list[str]]]:
 
 
 def _check_size(archive: zipfile.ZipFile, name: str) -> None:
-    """The reader allots the whole rectangle up to the farthest cell, and aborts if memory runs out."""
+    """The reader allocates the whole rectangle up to the farthest cell, and aborts if memory runs out."""
     check_document(sum(member.file_size for member in archive.infolist()), name)
     for member in archive.infolist():
         rows, letters, rest = 0, b"", b""

@@ -1,4 +1,4 @@
-"""What an item's fields seem to be: a verdict that must stay out of sight, or a link to media."""
+"""Recognises item fields that would reveal a verdict, and fields that link to media."""
 
 import re
 from collections.abc import Iterable
@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from judgemeter.tables.cells import name_key
 
-_TELLING = frozenset(
+_VERDICT_WORDS = frozenset(
     {
         "label",
         "labels",
@@ -35,12 +35,12 @@ _MEDIA = {
 }
 
 
-def gives_away(field: str, names: Iterable[str] = ()) -> bool:
+def reveals_label(field: str, names: Iterable[str] = ()) -> bool:
     """Whether a field's name suggests a label or its origin. `names` are those of criteria and raters."""
     key = name_key(field)
     padded = f"_{re.sub(r'[.:/]', '_', key)}_"
     named = any(f"_{re.sub(r'[.:/]', '_', name_key(name))}_" in padded for name in names)
-    return named or bool(_BOOKKEEPING.fullmatch(key)) or not _TELLING.isdisjoint(padded.split("_"))
+    return named or bool(_BOOKKEEPING.fullmatch(key)) or not _VERDICT_WORDS.isdisjoint(padded.split("_"))
 
 
 def media_kind(value: Any) -> str | None:

@@ -1,4 +1,4 @@
-"""Items' short fields as one compact table; long text stays behind."""
+"""Collects items' short fields in one table. For long text, only the length is kept."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from judgemeter.tables.cells import cell_text, flatten
-from judgemeter.tables.formats.rows import Row
+from judgemeter.tables.formats.rows import FileRow
 from judgemeter.tables.items.read import ItemBatch, field_of
 
 LONG_TEXT = 120
@@ -20,7 +20,7 @@ def length_name(field: str) -> str:
     return f"len({field})"
 
 
-def text_table(rows: Sequence[Row], ids: Sequence[str]) -> pa.Table:
+def text_table(rows: Sequence[FileRow], ids: Sequence[str]) -> pa.Table:
     """Items with every field as text, after `item_id`."""
     names = dict.fromkeys(name for row in rows for name in row if name != "item_id")
     columns = {name: _texts([row.get(name) for row in rows]) for name in names}
@@ -53,7 +53,7 @@ class MetadataBuilder:
             columns[length_name(name) if long else name] = pa.chunked_array(parts, kind)
         return pa.table(columns).combine_chunks()
 
-    def _add_fields(self, rows: Sequence[Row], at: int, prefix: str = "") -> None:
+    def _add_fields(self, rows: Sequence[FileRow], at: int, prefix: str = "") -> None:
         names = list(rows[0])
         names += sorted(set().union(*rows).difference(names), key=str)
         for key in names[:_MOST_FIELDS]:

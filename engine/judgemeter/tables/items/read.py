@@ -1,4 +1,4 @@
-"""Items, streamed in batches, each with an id of its own."""
+"""Streams items in batches, and checks that each has a unique id."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
@@ -10,8 +10,9 @@ from judgemeter.tables.cells import cell_text, find_name, flatten, listed
 from judgemeter.tables.formats.files import File
 from judgemeter.tables.formats.header import is_unnamed
 from judgemeter.tables.formats.records import TableLike, opened, read_rows
-from judgemeter.tables.formats.rows import Row, Rows
-from judgemeter.tables.items.seal import SEAL, check_sample
+from judgemeter.tables.formats.rows import FileRow, RowBatch
+from judgemeter.tables.items.sample_hash import check_sample
+from judgemeter.tables.schema import SAMPLE_HASH
 
 _EXACT_INTEGERS = 2**53
 
@@ -19,10 +20,10 @@ _EXACT_INTEGERS = 2**53
 @dataclass(frozen=True)
 class ItemBatch:
     ids: list[str]
-    rows: list[Row]
-    # From an index in this batch to its place, such as "items.jsonl, line 41".
+    rows: list[FileRow]
+    # Says where the row at an index of this batch came from, such as "items.jsonl, line 41".
     place: Callable[[int], str]
-    # What was assumed about the file; on the first batch only.
+    # Warnings about the file. Only the first batch has them.
     notices: tuple[Notice, ...] = ()
 
 
@@ -56,7 +57,7 @@ def read_items(
     notices = source.notices if isinstance(source, File) else ()
     seen: set[str] = set()
     for batch, ids in _with_ids(source, id_field):
-        if not seen and SEAL in batch.rows[0]:
+        if not seen and SAMPLE_HASH in batch.rows[0]:
             check_sample((row for rows in read_rows(source) for row in rows.rows), batch.place(0))
         count = len(seen)
         seen.update(ids)
@@ -67,7 +68,7 @@ def read_items(
         notices = ()
 
 
-def _with_ids(source: Any, id_field: str | None) -> Iterator[tuple[Rows, list[str]]]:
+def _with_ids(source: Any, id_field: str | None) -> Iterator[tuple[RowBatch, list[str]]]:
     done = 0
     for batch in read_rows(source):
         if not done:
@@ -81,7 +82,7 @@ def _with_ids(source: Any, id_field: str | None) -> Iterator[tuple[Rows, list[st
         yield batch, ids
 
 
-def _id_field(batch: Rows, wanted: str | None) -> str | None:
+def _id_field(batch: RowBatch, wanted: str | None) -> str | None:
     names = dict.fromkeys(name for row in batch.rows for name in row)
     if wanted is None:
         return find_name(names, "item_id", "id")
@@ -93,7 +94,7 @@ def _id_field(batch: Rows, wanted: str | None) -> str | None:
     return found or wanted
 
 
-def _id_of(batch: Rows, index: int, id_field: str) -> str:
+def _id_of(batch: RowBatch, index: int, id_field: str) -> str:
     value = field_of(batch.rows[index], id_field)
     if not isinstance(value, str):
         if isinstance(value, dict | list) or (isinstance(value, float) and abs(value) >= _EXACT_INTEGERS):
@@ -106,7 +107,7 @@ def _id_of(batch: Rows, index: int, id_field: str) -> str:
 
 
 def _duplicate(source: Any, id_field: str | None) -> InputError:
-    """Places are not kept while all is well, so the source is read again to find both."""
+    """Read the source again to find both rows with the id, since places are not kept in memory."""
     first: dict[str, int] = {}
     for batch, ids in _with_ids(source, id_field):
         for i, item in enumerate(ids):
@@ -120,13 +121,13 @@ def _duplicate(source: Any, id_field: str | None) -> InputError:
     return InputError("The items changed while they were read. Try again.")
 
 
-def _drop_unnamed(rows: list[Row]) -> None:
+def _drop_unnamed(rows: list[FileRow]) -> None:
     for name in [name for name in rows[0] if is_unnamed(name)]:
         for row in rows:
             row.pop(name, None)
 
 
-def _respell(rows: list[Row], fields: Collection[str]) -> None:
+def _respell(rows: list[FileRow], fields: Collection[str]) -> None:
     for wanted in fields:
         spelled = find_name(rows[0], wanted)
         if spelled is not None and spelled != wanted:

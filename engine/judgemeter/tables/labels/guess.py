@@ -1,4 +1,4 @@
-"""Telling raters' columns from items' metadata in a wide file, by what the cells hold."""
+"""Guesses from the cells of a wide file which columns are raters and which are item metadata."""
 
 import re
 from collections import Counter
@@ -7,7 +7,7 @@ from judgemeter.errors import InputError
 from judgemeter.spec.scale import MAX_LABELS, Scale, label_key
 from judgemeter.tables.cells import MISSING_WORDS, decimal_point, find_name, listed, name_key
 from judgemeter.tables.coded import Coded
-from judgemeter.tables.labels.hints import Hints
+from judgemeter.tables.labels.context import ReadContext
 from judgemeter.tables.labels.scales import continuous_error, is_continuous, match_label
 
 Vocabulary = Counter[str | float]
@@ -27,43 +27,49 @@ _METADATA = re.compile(
 _LONGEST_LABEL = 60
 
 
-def label_like(columns: dict[str, Coded], hints: Hints) -> dict[str, Vocabulary]:
+def label_like(columns: dict[str, Coded], context: ReadContext) -> dict[str, Vocabulary]:
     """The columns that could hold labels, with their words."""
     found = {}
     for name, column in columns.items():
         words = _vocabulary(column)
         if not words or _METADATA.fullmatch(name_key(name)):
             continue
-        if hints.all_scales:
+        if context.all_scales:
             # Metadata may hold small numbers by chance, but hardly the scale's words.
-            if any(_share_on(column, scale) >= (0.5 if scale.numeric else 0.2) for scale in hints.all_scales):
+            if any(
+                _share_on(column, scale) >= (0.5 if scale.numeric else 0.2) for scale in context.all_scales
+            ):
                 found[name] = words
         elif _could_be_labels(words):
             found[name] = words
     return found
 
 
-def label_columns(columns: dict[str, Coded], sure: dict[str, Coded], hints: Hints, file: str) -> list[str]:
-    """Raters share a vocabulary: that of the people and the `sure` columns, or else of the most columns."""
-    people = {name: columns[name] for person in hints.people if (name := find_name(columns, person))}
+def label_columns(
+    columns: dict[str, Coded], sure: dict[str, Coded], context: ReadContext, file: str
+) -> list[str]:
+    """The columns that share a vocabulary with the people or the `sure` columns, else the largest group."""
+    people = {name: columns[name] for person in context.people if (name := find_name(columns, person))}
     anchors = {name: _vocabulary(column) for name, column in (sure | people).items()}
-    candidates = label_like(columns, hints) | anchors
+    candidates = label_like(columns, context) | anchors
     # Two raters who each give one label throughout may share no word.
     constant = [name for name, words in candidates.items() if len(words) == 1]
     if len(columns) == 2 and constant == list(columns) and not find_name(columns, *LABEL_NAMES):
         return constant
-    if hints.all_scales:
+    if context.all_scales:
         chosen = set(candidates) or {find_name(columns, *LABEL_NAMES) or ""}
-        shared = {label_key(label) for scale in hints.all_scales for label in scale.labels}
+        shared = {label_key(label) for scale in context.all_scales for label in scale.labels}
     else:
         groups = _groups(candidates)
         chosen = {name for group in groups if anchors.keys() & group for name in group}
         chosen = chosen or set(_largest(groups, columns, file))
         shared = {word for name in chosen for word in candidates.get(name, ())}
-    return [name for name, column in columns.items() if name in chosen or _speaks(name, column, shared)]
+    return [
+        name for name, column in columns.items() if name in chosen or _holds_label_words(name, column, shared)
+    ]
 
 
-def _speaks(name: str, column: Coded, labels: set[str | float]) -> bool:
+def _holds_label_words(name: str, column: Coded, labels: set[str | float]) -> bool:
     """A column such as `new_prompt` is a rater's after all if it holds the raters' own words."""
     words = _vocabulary(column)
     telling = {word for word in labels if isinstance(word, str)} - {"yes", "no", "true", "false", "y", "n"}
@@ -83,7 +89,7 @@ def _largest(groups: list[list[str]], columns: dict[str, Coded], file: str) -> l
     rivals = [group for group in groups if len(group) == most]
     if len(rivals) > 1:
         raise InputError(
-            f"{file}: it is not plain which columns are raters: "
+            f"{file}: it is not clear which columns are raters: "
             f"{'; or '.join(listed(group) for group in rivals[:6])}. "
             "Name each with --column COL=RATER:CRITERION, or give the scale with --labels."
         )
@@ -92,16 +98,16 @@ def _largest(groups: list[list[str]], columns: dict[str, Coded], file: str) -> l
 
 def _vocabulary(column: Coded) -> Vocabulary:
     words: Vocabulary = Counter()
-    if len(column.values) > 20 * MAX_LABELS:
-        column = _first_rows(column)
-    for text, count in column.counts().items():
+    for text, count in _sampled_counts(column).items():
         if text.casefold() not in MISSING_WORDS:
             words[label_key(decimal_point(text[: 2 * _LONGEST_LABEL]))] += count
     return words
 
 
-def _first_rows(column: Coded) -> Coded:
-    return Coded.from_arrow(column.values.take(column.codes[: 20 * MAX_LABELS]))
+def _sampled_counts(column: Coded) -> dict[str, int]:
+    if len(column.values) > 20 * MAX_LABELS:
+        column = Coded.from_arrow(column.values.take(column.codes[: 20 * MAX_LABELS]))
+    return column.counts()
 
 
 def _could_be_labels(words: Vocabulary) -> bool:
@@ -113,9 +119,7 @@ def _could_be_labels(words: Vocabulary) -> bool:
 
 
 def _share_on(column: Coded, scale: Scale) -> float:
-    if len(column.values) > 20 * MAX_LABELS:
-        column = _first_rows(column)
-    counts = column.counts()
+    counts = _sampled_counts(column)
     on = sum(count for text, count in counts.items() if match_label(scale, text))
     gaps = sum(n for text, n in counts.items() if text.casefold() in MISSING_WORDS and not scale.match(text))
     return on / max(sum(counts.values()) - gaps, 1)
@@ -140,7 +144,7 @@ def _alike(one: Vocabulary, other: Vocabulary) -> bool:
 
 
 def _top_number(words: Vocabulary) -> float | None:
-    """The size of the numbers that a column of numbers holds, a few strays aside."""
+    """The 80th percentile of a column's absolute values, or None if it holds too few numbers."""
     numbers = sorted((abs(word), count) for word, count in words.items() if isinstance(word, float))
     seen = 0
     for number, count in numbers:

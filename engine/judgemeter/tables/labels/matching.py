@@ -1,4 +1,4 @@
-"""Ids that fail to match between files."""
+"""Warns of ids that do not match between files, and suggests why."""
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -8,7 +8,7 @@ from judgemeter.results.notice import Notice
 from judgemeter.tables.cells import listed
 
 # What spreadsheets and data frames do to ids, and a pattern that removes the difference.
-_SLIPS = (
+_ID_CHANGES = (
     ("leading zeros", r"^0+(.)", r"\1"),
     ('a trailing ".0"', r"\.0+$", ""),
     ('leading zeros and a trailing ".0"', r"^0*(\d+?)(\.0+)?$", r"\1"),
@@ -31,7 +31,7 @@ def unmatched_ids(
 def _hint(lost: pa.ChunkedArray, others: pa.ChunkedArray) -> str:
     tries = [
         (what, *(pc.replace_substring_regex(ids, pattern, put) for ids in (lost, others)))
-        for what, pattern, put in _SLIPS
+        for what, pattern, put in _ID_CHANGES
     ]
     tries.append(("letter case", pc.utf8_lower(lost), pc.utf8_lower(others)))
     what, found = max(((what, pc.index_in(a, b)) for what, a, b in tries), key=lambda t: -t[1].null_count)

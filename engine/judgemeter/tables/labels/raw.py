@@ -1,9 +1,9 @@
-"""The labels of one file as they were given: one row a label, not yet on any scale."""
+"""The labels of one file as it spells them, one row for each label, before any scale is applied."""
 
 import re
 import unicodedata
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import PurePath
 
 import numpy as np
@@ -12,10 +12,11 @@ from judgemeter.errors import InputError, did_you_mean, excerpt
 from judgemeter.results.notice import Notice
 from judgemeter.spec.scale import label_number
 from judgemeter.tables.cells import MISSING_WORDS, decimal_point, find_name, name_key
-from judgemeter.tables.coded import Coded, Codes, first_true
+from judgemeter.tables.coded import Coded, IntArray, first_true
+from judgemeter.tables.facts import SourceReading
 from judgemeter.tables.formats.grid import Grid
 from judgemeter.tables.formats.limits import MAX_CRITERIA, MAX_LABEL_ROWS, MAX_RATERS, check_count
-from judgemeter.tables.labels.hints import Hints
+from judgemeter.tables.labels.context import ReadContext
 from judgemeter.tables.labels.shape import Shape, find_shape
 from judgemeter.tables.schema import OUTCOMES
 
@@ -32,11 +33,11 @@ _MOST_TRIALS = 1_000_000
 
 
 @dataclass(frozen=True)
-class Given:
+class RawLabels:
     grid: Grid
     shape: Shape
     # For each label, its row of the grid.
-    rows: Codes
+    rows: IntArray
     item: Coded
     rater: Coded
     # Empty where the file names none.
@@ -48,109 +49,120 @@ class Given:
     outcome: Coded
     # The raters whose kind is stated.
     kinds: Mapping[str, str]
+    reading: SourceReading
     notices: tuple[Notice, ...]
 
     def place(self, index: int) -> str:
         return self.grid.place(int(self.rows[index]))
 
 
-def given_labels(grid: Grid, hints: Hints) -> Given:
+def raw_labels(grid: Grid, context: ReadContext) -> RawLabels:
     if not grid.size:
         raise InputError(f"{grid.name} holds no labels. Check that it is the right file.")
-    shape = find_shape(grid, hints)
-    keys = {key: grid.columns[name] for key, name in shape.keys.items()}
+    shape = find_shape(grid, context)
+    roles = {role: grid.columns[name] for role, name in shape.roles.items()}
     used, footer = _without_footer(_rows_in_use(grid, shape), grid, shape)
     check_count(len(used) * len(shape.labels), MAX_LABEL_ROWS, "labels", grid.name, "Split the file.")
     rows = np.tile(used, len(shape.labels))
 
-    def key_column(key: str, default: str) -> Coded:
-        if key not in keys:
+    def role_column(role: str, default: str) -> Coded:
+        if role not in roles:
             return Coded.constant(default, len(rows))
-        return _spelled(key, keys[key], default, grid).take(rows)
+        return _spelled(role, roles[role], default, grid).take(rows)
 
-    def per_column(key: str, stated: list[str | None], default: str) -> Coded:
-        fallback = keys[key].take(used) if key in keys else Coded.constant(default, len(used))
+    def per_column(role: str, stated: list[str | None], default: str) -> Coded:
+        fallback = roles[role].take(used) if role in roles else Coded.constant(default, len(used))
         return Coded.joined([Coded.constant(text, len(used)) if text else fallback for text in stated])
 
-    if "item_id" in keys:
-        item = keys["item_id"].take(rows)
+    if "item_id" in roles:
+        item = roles["item_id"].take(rows)
     else:
-        item = Coded.of(
-            np.tile(np.arange(len(used)), len(shape.labels)), [str(n + 1) for n in range(len(used))]
-        )
+        numbers = [str(n + 1) for n in range(len(used))]
+        item = Coded.of(np.tile(np.arange(len(used)), len(shape.labels)), numbers)
     rater = per_column("rater", [column.rater for column in shape.labels], _stem(grid.name))
     criterion = per_column("criterion", [column.criterion for column in shape.labels], "")
-    check_count(len(rater.counts()), MAX_RATERS, "raters", grid.name, "Check which column names them.")
-    check_count(
-        len(criterion.counts()), MAX_CRITERIA, "criteria", grid.name, "Check which column names them."
-    )
+    for column, limit, what in ((rater, MAX_RATERS, "raters"), (criterion, MAX_CRITERIA, "criteria")):
+        check_count(len(column.counts()), limit, what, grid.name, "Check which column names them.")
     rater, criterion = (_one_spelling(column) for column in (rater, criterion))
-    return Given(
+    reading = SourceReading(grid.name, grid.tool, tuple(rater.counts()), summary_rows=footer)
+    if grid.tool is None:
+        reading = replace(
+            reading,
+            id_column=shape.roles.get("item_id"),
+            rater_column=shape.roles.get("rater"),
+            criterion_column=shape.roles.get("criterion"),
+            label_columns=tuple(column.name for column in shape.labels),
+            other_columns=tuple(shape.other),
+            id_assumed=context.id_among(grid.columns) is None,
+            columns_assumed=shape.assumed,
+        )
+    return RawLabels(
         grid=grid,
         shape=shape,
         rows=rows,
         item=item,
         rater=rater,
         criterion=criterion,
-        trial=key_column("trial", "1"),
-        order=key_column("order", "original"),
+        trial=role_column("trial", "1"),
+        order=role_column("order", "original"),
         label=Coded.joined([grid.columns[column.name].take(used) for column in shape.labels]),
-        outcome=key_column("outcome", ""),
-        kinds=_kinds(rater, key_column("rater_kind", ""), rows, grid, hints),
-        notices=(*grid.notices, *shape.notices, *footer),
+        outcome=role_column("outcome", ""),
+        kinds=_kinds(rater, role_column("rater_kind", ""), rows, grid, context),
+        reading=reading,
+        notices=grid.notices,
     )
 
 
-def _rows_in_use(grid: Grid, shape: Shape) -> Codes:
-    """Rows that say nothing are left out; one with a label must say whose it is, and for what."""
+def _rows_in_use(grid: Grid, shape: Shape) -> IntArray:
+    """The rows to read. Empty rows are skipped, and a label without its item or rater is an error."""
     labelled = np.logical_or.reduce([grid.columns[column.name].filled() for column in shape.labels])
     used = np.ones(grid.size, np.bool_)
-    for key in ("item_id", "rater", "criterion"):
-        if key in shape.keys:
-            filled = grid.columns[shape.keys[key]].filled()
-            if key == "criterion" and not filled.any():
+    for role in ("item_id", "rater", "criterion"):
+        if role in shape.roles:
+            filled = grid.columns[shape.roles[role]].filled()
+            if role == "criterion" and not filled.any():
                 continue
             row = first_true(labelled & ~filled)
             if row is not None:
                 raise InputError(
-                    f"{grid.place(row)}: there is a label but no {key}. Fill it in, or remove the row."
+                    f"{grid.place(row)}: there is a label but no {role}. Fill it in, or remove the row."
                 )
             used &= filled
-    if "item_id" not in shape.keys:
+    if "item_id" not in shape.roles:
         used = np.logical_or.reduce([column.filled() for column in grid.columns.values()])
     return np.flatnonzero(used).astype(np.int32)
 
 
-def _without_footer(used: Codes, grid: Grid, shape: Shape) -> tuple[Codes, list[Notice]]:
-    """A wide sheet may end in rows of totals or means."""
-    notices: list[Notice] = []
-    while len(used) and "item_id" in shape.keys and "rater" not in shape.keys:
-        item = grid.columns[shape.keys["item_id"]].at(used[-1])
+def _without_footer(used: IntArray, grid: Grid, shape: Shape) -> tuple[IntArray, tuple[tuple[str, str], ...]]:
+    """Drop the rows of totals or means that end a wide sheet. Also returns each one's place and id."""
+    left_out = []
+    while len(used) and "item_id" in shape.roles and "rater" not in shape.roles:
+        item = grid.columns[shape.roles["item_id"]].at(used[-1])
         if not _SUMMARY.fullmatch(item):
             break
-        message = f'{grid.place(used[-1])}: left out "{item}" as a summary row. If it is an item, move it up.'
-        used, notices = used[:-1], [*notices, Notice("summary_row", message)]
-    return used, notices
+        left_out.append((grid.place(used[-1]), item))
+        used = used[:-1]
+    return used, tuple(left_out)
 
 
-def _spelled(key: str, column: Coded, default: str, grid: Grid) -> Coded:
-    """A column of fixed words, or of trial numbers, as the label table spells them."""
+def _spelled(role: str, column: Coded, default: str, grid: Grid) -> Coded:
+    """Check a column of fixed words or trial numbers, and spell it as the label table does."""
 
     def respell(text: str) -> str | None:
         if not text or text.casefold() in MISSING_WORDS:
             return default
-        if key != "trial":
-            return _WORDS[key].get(name_key(text))
+        if role != "trial":
+            return _WORDS[role].get(name_key(text))
         number = label_number(decimal_point(text))
         return str(int(number)) if number and number.is_integer() and 0 < number <= _MOST_TRIALS else None
 
     row = first_true(column.where(lambda text: respell(text) is None))
     if row is not None:
         text = column.at(row)
-        words = list(dict.fromkeys(_WORDS.get(key, {}).values()))
+        words = list(dict.fromkeys(_WORDS.get(role, {}).values()))
         remedy = f"Write one of {', '.join(words)}" if words else "Number trials from 1"
         raise InputError(
-            f'{grid.place(row)}: {key} cannot be "{excerpt(text, 40)}". {remedy}, or rename the column.'
+            f'{grid.place(row)}: {role} cannot be "{excerpt(text, 40)}". {remedy}, or rename the column.'
             f"{did_you_mean(text, words)}"
         )
     return column.map(lambda text: respell(text) or "")
@@ -167,7 +179,7 @@ def _fold(name: str) -> str:
     return unicodedata.normalize("NFKC", name).casefold()
 
 
-def _kinds(rater: Coded, kind: Coded, rows: Codes, grid: Grid, hints: Hints) -> dict[str, str]:
+def _kinds(rater: Coded, kind: Coded, rows: IntArray, grid: Grid, context: ReadContext) -> dict[str, str]:
     people, models = (kind.where(word.__eq__) for word in ("human", "llm"))
     kinds = dict.fromkeys(rater.take(models).counts(), "llm")
     both = first_true(people & rater.where(kinds.__contains__))
@@ -178,7 +190,7 @@ def _kinds(rater: Coded, kind: Coded, rows: Codes, grid: Grid, hints: Hints) -> 
             "Give each rater one kind."
         )
     kinds |= dict.fromkeys(rater.take(people).counts(), "human")
-    marked = [name for name in rater.counts() if hints.all_people or find_name(hints.people, name)]
+    marked = [name for name in rater.counts() if context.all_people or find_name(context.people, name)]
     return dict.fromkeys(marked, "human") | kinds
 
 

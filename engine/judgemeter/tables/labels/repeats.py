@@ -1,4 +1,4 @@
-"""Two rows for one item, rater, criterion, trial and order."""
+"""Finds rows that repeat an item, rater, criterion, trial and order."""
 
 from collections.abc import Callable, Sequence
 
@@ -11,7 +11,7 @@ from judgemeter.tables.coded import Coded, Mask, first_true
 def without_repeats(keys: Sequence[Coded], label: Coded, conflict: Callable[[int, int], InputError]) -> Mask:
     """The rows to keep: for each key the first with a label, else the first.
 
-    Raises what `conflict` makes of the first two rows that give one key different labels.
+    If two rows give one key different labels, raises the error that `conflict` builds from them.
     """
     key, room = np.zeros(len(label.codes), np.int64), 1
     for column in keys:

@@ -1,15 +1,15 @@
-"""Labels against a scale, and the scale of labels for which none was declared."""
+"""Matches labels to a scale, and infers a scale where none was declared."""
 
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from judgemeter.errors import InputError, excerpt
-from judgemeter.results.notice import Notice
 from judgemeter.spec.scale import MAX_LABELS, Scale, label_key
 from judgemeter.tables.cells import MISSING_WORDS, cell_text, decimal_point, listed
+from judgemeter.tables.facts import ScaleAssumed
 
-# Below this share, words among numbers are taken for replies that went wrong.
+# Words among numbers count as unparseable replies if they make up less than this share.
 _STRAY_SHARE = 0.2
 
 
@@ -18,9 +18,9 @@ class Spellings:
     """The label cells of one criterion."""
 
     counts: Counter[str] = field(default_factory=Counter)
-    # A person's label is never left off the scale as a stray.
+    # The spellings that people used. These are never dropped as stray words.
     by_people: set[str] = field(default_factory=set)
-    # Nor is one whose outcome the file states to be `ok`, even if it reads like a missing value.
+    # The spellings whose stated outcome is `ok`. These are kept even if they read like a missing value.
     verdicts: set[str] = field(default_factory=set)
 
 
@@ -30,7 +30,7 @@ def match_label(scale: Scale, text: str) -> str | None:
 
 
 def is_continuous(words: Collection[str | float]) -> bool:
-    """Whether distinct labels look measured and not chosen: many numbers, most of them off any round step."""
+    """Whether the labels look like a continuous score: many numbers, most not multiples of 0.05."""
     numbers = [word for word in words if isinstance(word, float)]
     if len(numbers) < 0.9 * len(words):
         return False
@@ -47,9 +47,9 @@ def continuous_error(what: str, words: Collection[str | float]) -> InputError:
     )
 
 
-def infer_scale(criterion: str, seen: Spellings, ordered: bool | None) -> tuple[Scale, list[Notice]]:
+def infer_scale(criterion: str, seen: Spellings, ordered: bool | None) -> tuple[Scale, ScaleAssumed]:
     counts = seen.counts
-    gaps = [text for text in counts if text not in seen.verdicts and _is_gap(text, counts)]
+    gaps = [text for text in counts if text not in seen.verdicts and _means_missing(text, counts)]
     spellings: dict[str | float, Counter[str]] = {}
     for text, count in counts.items():
         if text not in gaps:
@@ -57,30 +57,18 @@ def infer_scale(criterion: str, seen: Spellings, ordered: bool | None) -> tuple[
     spellings.pop("", None)
     if is_continuous(spellings):
         raise continuous_error(f'The criterion "{criterion}"', spellings)
-    notices = []
-    if gaps:
-        message = (
-            f"{criterion}: read {listed(gaps)} as no label. "
-            "If it is a label, declare the scale with --labels."
-        )
-        notices.append(Notice("missing_assumed", message))
     numbers = sorted(key for key in spellings if isinstance(key, float))
     words = {key: found for key, found in spellings.items() if isinstance(key, str)}
     spelled = [
         min(found, key=lambda text: (-found[text], text.isupper(), text.swapcase()))
         for _, found in sorted(words.items())
     ]
-    if numbers and words:
+    mixed = tuple(spelled) if numbers else ()
+    if mixed:
         strays = sum(found.total() for found in words.values()) < _STRAY_SHARE * sum(counts.values())
         strays = strays and all(
             (seen.by_people | seen.verdicts).isdisjoint(found) for found in words.values()
         )
-        fate = "are counted as unparseable" if strays else "make the scale unordered"
-        message = (
-            f"{criterion}: words among the numbers ({listed(spelled, 5)}) {fate}. "
-            "Declare the scale with --labels."
-        )
-        notices.append(Notice("mixed_labels", message))
         spelled = [] if strays else spelled
     labels = (*(cell_text(number + 0.0) for number in numbers), *spelled)
     if len(labels) > MAX_LABELS:
@@ -91,18 +79,12 @@ def infer_scale(criterion: str, seen: Spellings, ordered: bool | None) -> tuple[
             "Check which column holds the labels, or declare the scale with --labels."
         )
     in_order = bool(numbers) and not spelled and ordered is not False
-    if in_order and ordered is None:
-        message = (
-            f"{criterion}: the labels are numbers ({listed(labels)}), so they are taken as ordered "
-            "and kappa has "
-            "quadratic weights. If they are only codes, pass --unordered."
-        )
-        notices.append(Notice("ordered_assumed", message))
-    return Scale(labels, ordered=in_order, weights="quadratic" if in_order else "none"), notices
+    assumed = ScaleAssumed(criterion, labels, in_order and ordered is None, tuple(gaps), mixed)
+    return Scale(labels, ordered=in_order, weights="quadratic" if in_order else "none"), assumed
 
 
-def _is_gap(text: str, others: Collection[str]) -> bool:
-    """`none` is also a real label, as in none, minor, major; and `-` is one beside `+`."""
+def _means_missing(text: str, others: Collection[str]) -> bool:
+    """Whether a cell means no label. `none` may be a label, as in none, minor, major; so may `-` and `+`."""
     word = text.casefold()
     if word == "-" and "+" in others:
         return False

@@ -1,4 +1,4 @@
-"""Which columns of a label file say what: long, wide, or a row for each rater and a column a criterion."""
+"""Finds the role of each column of a label file, whether the file is long, wide or a mix of the two."""
 
 import re
 from collections import Counter
@@ -7,16 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from judgemeter.errors import InputError, did_you_mean
-from judgemeter.results.notice import Notice
 from judgemeter.spec.scale import label_number
 from judgemeter.tables.cells import find_name, listed, name_key
 from judgemeter.tables.coded import Coded
 from judgemeter.tables.formats.grid import Grid
 from judgemeter.tables.formats.header import is_unnamed
-from judgemeter.tables.items.seal import KEY, SAMPLE_COLUMNS
+from judgemeter.tables.labels.context import ReadContext
 from judgemeter.tables.labels.guess import LABEL_NAMES, label_columns, label_like
-from judgemeter.tables.labels.hints import Hints
-from judgemeter.tables.schema import OUTCOMES
+from judgemeter.tables.schema import OUTCOMES, SAMPLE_COLUMNS, SAMPLE_KEY
 
 _OTHER_IDS = ("item", "itemid", "sample_id", "example_id", "task_id", "question_id", "case_id", "uid", "uuid")
 _OTHER_RATERS = (
@@ -37,78 +35,87 @@ _OTHER_RATERS = (
 @dataclass(frozen=True)
 class LabelColumn:
     name: str
-    # None where another column, or nothing, says.
+    # None where the header does not name it.
     rater: str | None = None
     criterion: str | None = None
 
 
 @dataclass(frozen=True)
 class Shape:
-    # From `item_id`, `rater`, `criterion`, `rater_kind`, `trial`, `order` and `outcome` to the file's column.
-    keys: dict[str, str]
+    # The file's column for each of item_id, rater, criterion, rater_kind, trial, order and outcome.
+    roles: dict[str, str]
     labels: list[LabelColumn]
-    notices: list[Notice]
+    # The columns that are neither labels nor roles, such as an item's topic.
+    other: list[str]
+    # Whether the label columns were told from the others by their cells alone.
+    assumed: bool = False
 
     @property
     def long(self) -> bool:
-        return "rater" in self.keys and len(self.labels) == 1
+        return "rater" in self.roles and len(self.labels) == 1
 
 
-def find_shape(grid: Grid, hints: Hints) -> Shape:
-    notices: list[Notice] = []
-    keys = _key_columns(grid, hints, notices)
+def find_shape(grid: Grid, context: ReadContext) -> Shape:
+    roles = _role_columns(grid, context)
     taken = {
-        *keys.values(),
-        *(find_name(grid.columns, name) for name in (*hints.metadata, *SAMPLE_COLUMNS, KEY)),
+        *roles.values(),
+        *(find_name(grid.columns, name) for name in (*context.metadata, *SAMPLE_COLUMNS, SAMPLE_KEY)),
     }
     free = {name: column for name, column in grid.columns.items() if not (name in taken or is_unnamed(name))}
     stated = [
         LabelColumn(name, *meaning)
-        for column, meaning in hints.columns.items()
+        for column, meaning in context.columns.items()
         if (name := find_name(grid.columns, column))
     ]
-    label = find_name(free, "label")
-    if "rater" in keys and label:
-        return Shape(keys, [LabelColumn(label)], notices)
-    if stated:
-        keys = {key: name for key, name in keys.items() if key not in ("rater", "outcome")}
-        named = {find_name(free, person) for person in hints.people if all(c.rater != person for c in stated)}
-        stated += [LabelColumn(name, name) for name in free if name in named - {c.name for c in stated}]
-        return Shape(keys, stated, notices)
-    labels = _criterion_columns(free, hints) if "rater" in keys else _rater_columns(free, hints, grid.name)
+    label = find_name(free, "label") if "rater" in roles else None
+    if label:
+        labels = [LabelColumn(label)]
+    elif stated:
+        roles = {role: name for role, name in roles.items() if role not in ("rater", "outcome")}
+        named = {
+            find_name(free, person) for person in context.people if all(c.rater != person for c in stated)
+        }
+        labels = stated + [
+            LabelColumn(name, name) for name in free if name in named - {c.name for c in stated}
+        ]
+    else:
+        labels = (
+            _criterion_columns(free, context)
+            if "rater" in roles
+            else _rater_columns(free, context, grid.name)
+        )
     if not labels:
         raise InputError(
             f"{grid.name}: no column of labels was found among {listed(grid.columns)}. Give the columns "
             "item_id, rater and label, or name each rater's column with --column COL=RATER:CRITERION."
         )
-    return Shape(keys, labels, [*notices, *_assumed(grid.name, labels, list(free), hints, "rater" in keys)])
+    other = [name for name in free if all(name != column.name for column in labels)]
+    return Shape(
+        roles, labels, other, not (label or stated) and _is_guess(labels, other, context, "rater" in roles)
+    )
 
 
-def _key_columns(grid: Grid, hints: Hints, notices: list[Notice]) -> dict[str, str]:
+def _role_columns(grid: Grid, context: ReadContext) -> dict[str, str]:
     columns = grid.columns
-    found = {key: find_name(columns, key) for key in ("rater_kind", "trial", "order", "outcome")}
+    found = {role: find_name(columns, role) for role in ("rater_kind", "trial", "order", "outcome")}
     found["criterion"] = find_name(columns, "criterion", "criteria")
     found["rater"] = find_name(columns, "rater") or _other_rater(columns)
-    found["item_id"] = find_name(columns, "item_id", hints.id_field or "id", "id")
-    if found["item_id"] is None:
-        found["item_id"] = _other_id(grid, long=found["rater"] is not None)
-        taken = f'the column "{found["item_id"]}"' if found["item_id"] else "row numbers, from 1"
-        notices.append(Notice("id_assumed", f"{grid.name} has no item_id column, so ids are {taken}."))
+    found["item_id"] = context.id_among(columns) or _other_id(grid, long=found["rater"] is not None)
     if found["rater"] and _holds_labels(columns, found["rater"], found["item_id"]):
         found["rater"] = None
-    # These words have other meanings too, as columns that describe items.
+    # A column with one of these names may describe the item instead, so its cells are checked.
     expected = {"outcome": OUTCOMES} | ({} if found["rater"] else {"order": ("original", "swapped")})
-    for key, words in expected.items():
-        name = found[key]
+    for role, words in expected.items():
+        name = found[role]
         if name and not find_name(columns[name].texts[:1000], *words):
-            found[key] = None
+            found[role] = None
     if not (found["rater"] and find_name(columns, "label")):
         found["outcome"] = None
-    return {key: name for key, name in found.items() if name}
+    return {role: name for role, name in found.items() if name}
 
 
 def _holds_labels(columns: dict[str, Coded], rater: str, item: str | None) -> bool:
-    """In `item_id,rater,judge` with one row an item and the same words in both, `rater` is one of two."""
+    """Whether the column `rater` holds labels, as it does in a wide file headed `item_id,rater,judge`."""
     if find_name(columns, "label") or item is None or not _all_differ(columns[item]):
         return False
     names = {text for text in columns[rater].texts[:1000] if text and label_number(text) is None}
@@ -149,45 +156,45 @@ def _all_differ(column: Coded) -> bool:
     return bool(np.bincount(column.codes[column.filled()], minlength=1).max() == 1)
 
 
-def _criterion_columns(free: dict[str, Coded], hints: Hints) -> list[LabelColumn]:
-    known = [LabelColumn(name, None, c) for c in hints.scales if (name := find_name(free, c))]
+def _criterion_columns(free: dict[str, Coded], context: ReadContext) -> list[LabelColumn]:
+    known = [LabelColumn(name, None, c) for c in context.scales if (name := find_name(free, c))]
     plain = find_name(free, *LABEL_NAMES)
     if known or plain:
         return known or [LabelColumn(str(plain))]
-    return [LabelColumn(name, None, name) for name in label_like(free, hints)]
+    return [LabelColumn(name, None, name) for name in label_like(free, context)]
 
 
-def _rater_columns(free: dict[str, Coded], hints: Hints, file: str) -> list[LabelColumn]:
+def _rater_columns(free: dict[str, Coded], context: ReadContext, file: str) -> list[LabelColumn]:
     halves = {name: [half.strip() for half in name.rsplit(":", 1)] for name in free if ":" in name.strip(":")}
     # A colon also occurs in models' names, such as llama3:8b.
     raters, criteria = (Counter(pair[side] for pair in halves.values()) for side in (0, 1))
     named = []
     for name in free:
-        known = _with_known_criterion(name, hints)
+        known = _with_known_criterion(name, context)
         if known:
             named.append(known)
         elif name in halves and not halves[name][1][:1].isdigit() and halves[name][1] != "latest":
             rater, criterion = halves[name]
             if criteria[criterion] > 1 or raters[rater] > 1:
                 named.append(LabelColumn(name, rater, criterion))
-    named = [c for c in named if c.rater is None or label_like({c.name: free[c.name]}, hints)]
-    if named and len({*hints.scales, *(column.criterion for column in named)}) > 1:
+    named = [c for c in named if c.rater is None or label_like({c.name: free[c.name]}, context)]
+    if named and len({*context.scales, *(column.criterion for column in named)}) > 1:
         return named
     rest = {name: column for name, column in free.items() if all(name != c.name for c in named)}
-    names = label_columns(rest, {c.name: free[c.name] for c in named}, hints, file)
+    names = label_columns(rest, {c.name: free[c.name] for c in named}, context, file)
     if (
         len(names) == 1
         and not named
         and find_name(names, *LABEL_NAMES)
-        and not find_name(hints.people, *names)
+        and not find_name(context.people, *names)
     ):
         return [LabelColumn(names[0])]
     return [*named, *(LabelColumn(name, name, named[0].criterion if named else None) for name in names)]
 
 
-def _with_known_criterion(name: str, hints: Hints) -> LabelColumn | None:
-    """`helpful`, `ann:helpful`, `ann_helpful` or `helpful (ann)`, where `helpful` is a known criterion."""
-    for criterion in sorted(hints.scales, key=len, reverse=True):
+def _with_known_criterion(name: str, context: ReadContext) -> LabelColumn | None:
+    """Read a header such as `tone`, `ann:tone`, `ann_tone` or `tone (ann)`, for a known criterion."""
+    for criterion in sorted(context.scales, key=len, reverse=True):
         if name_key(name) == name_key(criterion):
             return LabelColumn(name, None, criterion)
         word, gap = re.escape(criterion), r"[\s_.:/(-]+"
@@ -197,27 +204,18 @@ def _with_known_criterion(name: str, hints: Hints) -> LabelColumn | None:
     return None
 
 
-def _assumed(
-    file: str, labels: list[LabelColumn], free: list[str], hints: Hints, by_row: bool
-) -> list[Notice]:
-    names = [column.name for column in labels]
-    rest = [name for name in free if name not in names]
-    plain = all(c.rater is None or c.criterion or find_name(hints.people, c.name) for c in labels)
-    if not rest and (plain or hints.all_people):
-        return []
-    if by_row and all(column.criterion in (None, *hints.scales) for column in labels):
-        return []
-    message = f"{file}: read {listed(names)} as {'criteria' if by_row else 'labels'}"
-    message += f", and {listed(rest)} as item metadata." if rest else "."
-    remedy = (
-        "" if by_row else " If that is wrong, name each rater's column with --column COL=RATER:CRITERION."
-    )
-    return [Notice("columns_assumed", message + remedy)]
+def _is_guess(
+    labels: list[LabelColumn], other: list[str], context: ReadContext, has_rater_column: bool
+) -> bool:
+    named = all(c.rater is None or c.criterion or find_name(context.people, c.name) for c in labels)
+    if not other and (named or context.all_people):
+        return False
+    return not (has_rater_column and all(column.criterion in (None, *context.scales) for column in labels))
 
 
-def check_columns_used(grids: list[Grid], hints: Hints) -> None:
+def check_columns_used(grids: list[Grid], context: ReadContext) -> None:
     every = [name for grid in grids for name in grid.columns]
-    for column in hints.columns:
+    for column in context.columns:
         if find_name(every, column) is None:
             hint = did_you_mean(column, every) or f" There are: {listed(every)}."
             raise InputError(f'--column: no label file has a column "{column}".{hint}')

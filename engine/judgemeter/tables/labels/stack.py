@@ -1,4 +1,4 @@
-"""Several datasets as one."""
+"""Combines several datasets into one."""
 
 from collections.abc import Sequence
 from dataclasses import fields, replace
@@ -14,18 +14,17 @@ from judgemeter.spec.scale import Scale
 from judgemeter.tables.cells import listed
 from judgemeter.tables.coded import Coded
 from judgemeter.tables.dataset import Dataset, Design, JudgeInfo, Texts
-from judgemeter.tables.items.seal import SEAL, WEIGHT
 from judgemeter.tables.labels.matching import unmatched_ids
 from judgemeter.tables.labels.repeats import without_repeats
-from judgemeter.tables.schema import KEY_COLUMNS, LABEL_SCHEMA
+from judgemeter.tables.schema import KEY_COLUMNS, LABEL_SCHEMA, SAMPLE_HASH, WEIGHT
 
 
 def stack(datasets: Sequence[Dataset], names: Sequence[str] = ()) -> Dataset:
-    """All the labels, each once. Where two describe the same item, judge or design, the earlier one holds.
+    """Combine the labels, without repeats. Where datasets describe the same thing, the first one wins.
 
     Args:
         datasets: They must agree on the scale of each criterion that they share.
-        names: What messages call them.
+        names: Their names, for messages.
     """
     if not datasets:
         return Dataset(LABEL_SCHEMA.empty_table(), pa.table({"item_id": pa.array([], pa.string())}), {})
@@ -35,28 +34,22 @@ def stack(datasets: Sequence[Dataset], names: Sequence[str] = ()) -> Dataset:
     raters = [rater_kinds(dataset.labels) for dataset in datasets]
     _check_kinds(raters, names)
     judges, mixed = _judges(datasets)
-    warnings = [
-        *(notice for dataset in datasets for notice in dataset.warnings),
-        *mixed,
-        *_reweighted(datasets, names),
-    ]
-    texts = [dataset.texts for dataset in datasets if dataset.texts]
+    facts = [*(fact for dataset in datasets for fact in dataset.facts), *mixed, *_reweighted(datasets, names)]
     stacked = Dataset(
         labels=_labels(datasets, raters, names),
         items=merge_items([dataset.items for dataset in datasets]),
         scales=_scales(datasets, names),
         judges=judges,
         design=merge_designs([dataset.design for dataset in datasets]),
-        warnings=tuple(dict.fromkeys([*warnings, *_unmatched(datasets, raters, names)])),
-        texts=merge_texts(texts) if texts else None,
+        texts=merge_texts([dataset.texts for dataset in datasets]),
         policy=next((dataset.policy for dataset in datasets if dataset.policy), None),
         record=next((dataset.record for dataset in datasets if dataset.record), None),
     )
-    return with_weights(stacked)
+    return with_weights(stacked.with_facts(*facts, *_unmatched(datasets, raters, names)))
 
 
 def with_weights(dataset: Dataset) -> Dataset:
-    """A column named as `sample` writes it is used unasked."""
+    """Use the column `sample_weight` as the design weights, unless the design names another."""
     if dataset.design.sample_weight or WEIGHT not in dataset.items.column_names:
         return dataset
     if dataset.items[WEIGHT].null_count == dataset.items.num_rows:
@@ -65,7 +58,7 @@ def with_weights(dataset: Dataset) -> Dataset:
 
 
 def merge_items(tables: Sequence[pa.Table]) -> pa.Table:
-    """One row an item, and in each cell the first value that a table has for it."""
+    """Merge tables by item id. Each cell takes the first value that any table has for it."""
     ids = pc.unique(pa.chunked_array([c for t in tables for c in t["item_id"].chunks], pa.string()))
     columns: dict[str, Any] = {"item_id": ids}
     for table in tables:
@@ -84,7 +77,10 @@ def merge_designs(designs: Sequence[Design]) -> Design:
     return Design(**stated)
 
 
-def merge_texts(texts: Sequence[Texts]) -> Texts:
+def merge_texts(lookups: Sequence[Texts | None]) -> Texts | None:
+    texts = [one for one in lookups if one]
+    if not texts:
+        return None
     return Texts(
         lambda ids: merge_items([one.items(ids) for one in texts]),
         lambda ids: _concat([one.labels(ids) for one in texts]),
@@ -92,7 +88,7 @@ def merge_texts(texts: Sequence[Texts]) -> Texts:
 
 
 def _concat(tables: Sequence[pa.Table]) -> pa.Table:
-    """A further column, such as `confidence`, takes the type that it first has, or is left out of a table."""
+    """Concatenate tables. A column whose type differs from its first occurrence is left null."""
     kinds = {field.name: field.type for table in reversed(tables) for field in table.schema}
     alike = [t.select([f.name for f in t.schema if f.type == kinds[f.name]]) for t in tables]
     return pa.concat_tables(alike, promote_options="default")
@@ -126,8 +122,7 @@ def _labels(datasets: Sequence[Dataset], raters: list[dict[str, str]], names: Se
         return InputError(
             f'{excerpt(a["rater"])} gives the item "{excerpt(a["item_id"])}" the label "{a["label"]}" for '
             f'{a["criterion"]} in {first}, but "{b["label"]}" in {second}. '
-            "Keep one, give the raters different "
-            "names, or set the two side by side with `compare`."
+            "Keep one, give the raters different names, or set the two side by side with `compare`."
         )
 
     keys = [Coded.from_arrow(labels[name]) for name in KEY_COLUMNS]
@@ -143,8 +138,7 @@ def _scales(datasets: Sequence[Dataset], names: Sequence[str]) -> dict[str, Scal
             if known.labels != scale.labels:
                 raise InputError(
                     f"{criterion} has the labels {listed(known.labels)} in {where}, but "
-                    f"{listed(scale.labels)} "
-                    f"in {name}. Give one scale for both with --labels or --spec."
+                    f"{listed(scale.labels)} in {name}. Give one scale for both with --labels or --spec."
                 )
     return {criterion: scale for criterion, (scale, _) in first.items()}
 
@@ -158,10 +152,7 @@ def _judges(datasets: Sequence[Dataset]) -> tuple[dict[str, JudgeInfo], list[Not
         if known.fingerprint and info.fingerprint and known.fingerprint != info.fingerprint:
             # No spec has this fingerprint, so no gate can pass on the mixture.
             known = replace(known, fingerprint=f"{known.fingerprint}+{info.fingerprint}")
-            message = (
-                f"{name} has a different prompt, model or parameters in two of the runs; "
-                "its figures mix them."
-            )
+            message = f"{name} has a different prompt, model or parameters in two runs; its figures mix them."
             notices.append(Notice("mixed_judge", message))
         judges[name] = replace(known if known.fingerprint else info, models_served=served)
     return judges, notices
@@ -171,17 +162,16 @@ def _reweighted(datasets: Sequence[Dataset], names: Sequence[str]) -> list[Notic
     """An item that was drawn into two samples has two weights, and only the first is used."""
     first: dict[str, tuple[str, str]] = {}
     for dataset, name in zip(datasets, names, strict=True):
-        if SEAL not in dataset.items.column_names:
+        if SAMPLE_HASH not in dataset.items.column_names:
             continue
-        rows = dataset.items.select(["item_id", SEAL]).drop_null()
-        for item, seal in zip(*rows.to_pydict().values(), strict=True):
-            known, where = first.setdefault(item, (seal, name))
-            if known != seal:
+        rows = dataset.items.select(["item_id", SAMPLE_HASH]).drop_null()
+        for item, row_hash in zip(*rows.to_pydict().values(), strict=True):
+            known, where = first.setdefault(item, (row_hash, name))
+            if known != row_hash:
                 message = (
                     f"{where} and {name} come from different samples that share items, such as "
-                    f'"{excerpt(item)}". '
-                    "The weights of the first are used, so population figures may be wrong. "
-                    "Report on each alone."
+                    f'"{excerpt(item)}". The weights of the first are used, so population figures may be '
+                    "wrong. Report on each alone."
                 )
                 return [Notice("samples_overlap", message)]
     return []
@@ -190,7 +180,7 @@ def _reweighted(datasets: Sequence[Dataset], names: Sequence[str]) -> list[Notic
 def _unmatched(
     datasets: Sequence[Dataset], raters: list[dict[str, str]], names: Sequence[str]
 ) -> list[Notice]:
-    """Each source against the largest with judges, which may well hold items that the rest lack."""
+    """Warn of ids that the largest source with judges lacks. That source may hold extra items itself."""
     largest = max(range(len(datasets)), key=lambda i: ("llm" in raters[i].values(), len(datasets[i].items)))
     notices = []
     for i, dataset in enumerate(datasets):

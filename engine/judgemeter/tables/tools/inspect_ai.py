@@ -12,30 +12,41 @@ from judgemeter.errors import InputError
 from judgemeter.tables.formats.files import FORMATS, File, open_archive
 from judgemeter.tables.formats.json_rows import parse_json
 from judgemeter.tables.formats.limits import check_document
-from judgemeter.tables.formats.rows import Row
+from judgemeter.tables.formats.rows import FileRow
+from judgemeter.tables.labels.context import ReadContext
 from judgemeter.tables.tools.item_fields import item_fields
+
+NAME = "Inspect AI"
 
 _ZSTANDARD = 93
 # A member's local header ends with the lengths of its name and its extra field (PKWARE APPNOTE, 4.3.7).
 _LOCAL_HEADER = struct.Struct("<26xHH")
 
 
-def archive_labels(file: File) -> Iterator[Row]:
+def recognises(first: FileRow) -> bool:
+    return {"eval", "status", "version"} <= first.keys()
+
+
+def json_labels(logs: list[Any], context: ReadContext) -> Iterator[FileRow]:
+    yield from _sample_labels(logs[0].get("samples") or [])
+
+
+def archive_labels(file: File) -> Iterator[FileRow]:
     """An `.eval` log is a zip file with one JSON member for each sample and epoch."""
     with open_archive(file) as archive:
-        # A sample that was tried again is written again, and the last one holds.
+        # A sample that was tried again is written again, and the last copy counts.
         members = {member.filename: member for member in archive.infolist()}
         if not {"header.json", "_journal/start.json"} & members.keys():
             raise InputError(f"{file} is a zip archive. Unpack it. {FORMATS}")
         wanted = [
             member for name, member in members.items() if name.startswith("samples/") and not member.is_dir()
         ]
-        yield from sample_labels(
+        yield from _sample_labels(
             parse_json(_read(archive, m, str(file)), f"{file}, {m.filename}") for m in wanted
         )
 
 
-def sample_labels(samples: Iterable[Any]) -> Iterator[Row]:
+def _sample_labels(samples: Iterable[Any]) -> Iterator[FileRow]:
     read = [(_item(sample), _scores(sample)) for sample in samples]
     asked = dict.fromkeys(key for _, scores in read for key in scores)
     # Scorers that give numbers share no scale with those that give words, such as C and I.
@@ -59,7 +70,7 @@ def sample_labels(samples: Iterable[Any]) -> Iterator[Row]:
             }
 
 
-def _item(sample: Any) -> Row:
+def _item(sample: Any) -> FileRow:
     texts = {"input": sample.get("input"), "target": sample.get("target")}
     texts["output"] = (sample.get("output") or {}).get("completion")
     fields = item_fields(sample.get("metadata") or {})
@@ -67,7 +78,7 @@ def _item(sample: Any) -> Row:
 
 
 def _scores(sample: Any) -> dict[tuple[str, str], tuple[Any, str | None]]:
-    """From scorer and criterion to value and explanation. A score that could not be read is NaN, so None."""
+    """The value and explanation for each scorer and criterion. An unreadable score (NaN) is None."""
     scores = {}
     for scorer, score in (sample.get("scores") or {}).items():
         value = score["value"]

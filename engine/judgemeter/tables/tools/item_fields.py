@@ -1,17 +1,17 @@
-"""A tool's own fields of an item, beside the columns of a label file."""
+"""Turns the fields that a tool stores for an item into columns of a label file."""
 
 from collections.abc import Mapping
 from typing import Any
 
-from judgemeter.tables.cells import cell_text, find_name, name_key
-from judgemeter.tables.formats.rows import Row
-from judgemeter.tables.labels.described import PER_CALL
-from judgemeter.tables.schema import LABEL_SCHEMA
+from judgemeter.tables.cells import cell_text, name_key
+from judgemeter.tables.formats.rows import FileRow
+from judgemeter.tables.labels.context import ReadContext
+from judgemeter.tables.schema import LABEL_SCHEMA, PER_CALL
 
 _TAKEN = {*LABEL_SCHEMA.names, *PER_CALL}
 
 
-def item_fields(fields: Mapping[str, Any]) -> Row:
+def item_fields(fields: Mapping[str, Any]) -> FileRow:
     """A field named like a column of the label table becomes `item.NAME`. Private ones are left out."""
     return {
         f"item.{name}" if name_key(name) in _TAKEN else name: value
@@ -20,7 +20,7 @@ def item_fields(fields: Mapping[str, Any]) -> Row:
     }
 
 
-def own_id(fields: Mapping[str, Any], id_field: str | None) -> str:
+def own_id(fields: Mapping[str, Any], context: ReadContext) -> str:
     """The id that the user gave the item, or an empty string."""
-    name = find_name(fields, "item_id", id_field or "id", "id")
+    name = context.id_among(fields)
     return cell_text(fields[name]) if name else ""

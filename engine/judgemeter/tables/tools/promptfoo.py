@@ -1,12 +1,15 @@
 """promptfoo results. An output is an item, an assertion's metric or type a criterion, its grader a rater."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 from judgemeter.tables.cells import cell_text
-from judgemeter.tables.formats.rows import Row
+from judgemeter.tables.formats.rows import FileRow
+from judgemeter.tables.labels.context import ReadContext
 from judgemeter.tables.tools.item_fields import item_fields, own_id
+
+NAME = "promptfoo"
 
 # Assertions that ask a model. The rest are code, and their rater is promptfoo itself.
 _GRADED = (
@@ -20,7 +23,17 @@ _GRADED = (
 )
 
 
-def result_labels(results: Sequence[Any], id_field: str | None) -> Iterator[Row]:
+def recognises(first: FileRow) -> bool:
+    summary = first.get("results")
+    return _is_result(first) or (isinstance(summary, dict) and {"version", "results"} <= summary.keys())
+
+
+def _is_result(row: FileRow) -> bool:
+    return {"testIdx", "promptIdx"} <= row.keys()
+
+
+def json_labels(objects: list[Any], context: ReadContext) -> Iterator[FileRow]:
+    results = objects if _is_result(objects[0]) else objects[0]["results"]["results"]
     several = len({result["promptIdx"] for result in results}) > 1
     tests: dict[Any, int] = {}
     trials: Counter[str] = Counter()
@@ -29,7 +42,7 @@ def result_labels(results: Sequence[Any], id_field: str | None) -> Iterator[Row]
         fields = (result.get("vars") or {}) | (test.get("metadata") or {})
         number = tests.setdefault(result.get("repeatGroupId") or result["testIdx"], len(tests) + 1)
         # Each prompt and provider answers the same test, with an output of its own.
-        item = (own_id(fields, id_field) or str(number)) + (f"/{result['promptIdx'] + 1}" if several else "")
+        item = (own_id(fields, context) or str(number)) + (f"/{result['promptIdx'] + 1}" if several else "")
         trials[item] += 1
         provider = result.get("provider") or {}
         shared = {
@@ -74,8 +87,8 @@ def _grader(assertion: Any, test: Any) -> str:
     return grader if isinstance(grader, str) else "promptfoo"
 
 
-def _verdict(parts: list[Any]) -> Row:
-    """Assertions under one metric pass together. A grader's error, a fail to promptfoo, is no verdict."""
+def _verdict(parts: list[Any]) -> FileRow:
+    """A metric passes if all its assertions do. promptfoo fails a grader's error; here it is no verdict."""
     reason = " ".join(part.get("reason") or "" for part in parts)
     if any("pass" not in part for part in parts):
         return {"label": None, "outcome": "failed"}

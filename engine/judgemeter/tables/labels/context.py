@@ -1,23 +1,24 @@
-"""What is known before a label file is read."""
+"""What the spec, the options and the runs say about a label file before it is read."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from judgemeter.spec.scale import Scale
+from judgemeter.tables.cells import find_name
 
 # The criterion of a file that names none.
 DEFAULT_CRITERION = "label"
 
 
 @dataclass(frozen=True)
-class Hints:
+class ReadContext:
     # The criteria of the spec and of the runs beside this file.
     scales: Mapping[str, Scale] = field(default_factory=dict)
     # The scale of `--labels`.
     scale: Scale | None = None
     people: tuple[str, ...] = ()
     all_people: bool = False
-    # From a column to its rater and, if stated, its criterion.
+    # The rater and, if stated, the criterion of each column that `--column` names.
     columns: Mapping[str, tuple[str, str | None]] = field(default_factory=dict)
     id_field: str | None = None
     # Columns that describe items, such as the stratum.
@@ -26,3 +27,7 @@ class Hints:
     @property
     def all_scales(self) -> list[Scale]:
         return [self.scale] if self.scale else list(self.scales.values())
+
+    def id_among(self, names: Iterable[str]) -> str | None:
+        """The one of `names` that is plainly the id."""
+        return find_name(names, "item_id", self.id_field or "id", "id")

@@ -24,7 +24,7 @@ def sync_file(file: Path) -> None:
 
 @contextmanager
 def replacing(file: Path) -> Iterator[Path]:
-    """Yields a draft's path; on success the draft takes the place of `file` in one step."""
+    """Yield a temporary path to write to. On success, that file replaces `file` atomically."""
     draft = file.with_name(f".{secrets.token_hex(6)}.draft")
     try:
         yield draft

@@ -1,4 +1,4 @@
-"""Writing a table to a file: all of it or nothing."""
+"""Writes a table to a file, completely or not at all."""
 
 import gzip
 import os
@@ -12,11 +12,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from judgemeter.errors import InputError
-from judgemeter.tables.atomic import replacing
 from judgemeter.tables.cells import cell_text
-from judgemeter.tables.formats.rows import BATCH_ROWS, Row
-from judgemeter.tables.items.seal import SAMPLE_COLUMNS
-from judgemeter.tables.schema import LABEL_SCHEMA
+from judgemeter.tables.formats.atomic import replacing
+from judgemeter.tables.formats.rows import BATCH_ROWS, FileRow
+from judgemeter.tables.schema import LABEL_SCHEMA, SAMPLE_COLUMNS
 
 # Cells that must read back exactly, whatever they start with.
 _EXACT = (*LABEL_SCHEMA.names, *SAMPLE_COLUMNS)
@@ -29,13 +28,15 @@ def table_format(path: Path) -> str:
     """`parquet`, `csv` or `jsonl`, by the file's name."""
     kind = path.name.lower().removesuffix(".gz").rpartition(".")[2]
     if kind not in ("parquet", "csv", "jsonl"):
-        raise InputError(f"{path}: the name must end in .parquet, .csv or .jsonl, then .gz if you like.")
+        raise InputError(
+            f"{path}: the name must end in .parquet, .csv or .jsonl, optionally followed by .gz."
+        )
     return kind
 
 
 @contextmanager
 def writing(path: Path) -> Iterator[IO[bytes]]:
-    """A stream whose content takes the place of `path` once it is whole; gzipped if the name says so."""
+    """Open a stream that replaces `path` only once it is complete. A name ending in .gz is gzipped."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with replacing(path) as draft, draft.open("xb") as stream:
@@ -71,7 +72,7 @@ def write_table(
                     write_jsonl(batch.to_pylist(), stream)
 
 
-def write_jsonl(rows: Iterable[Row], stream: IO[bytes]) -> None:
+def write_jsonl(rows: Iterable[FileRow], stream: IO[bytes]) -> None:
     options = orjson.OPT_APPEND_NEWLINE | orjson.OPT_NON_STR_KEYS | orjson.OPT_PASSTHROUGH_DATETIME
     stream.write(b"".join(orjson.dumps(row, default=str, option=options) for row in rows))
 
@@ -82,12 +83,12 @@ def write_csv(batches: Iterable[pa.Table], stream: IO[bytes], *, exact: Collecti
     for number, table in enumerate(batches):
         names = pa.array(table.column_names, pa.string())
         columns = [
-            _flat(column) if name in exact else _defused(_flat(column))
+            _flat(column) if name in exact else _escape_formulas(_flat(column))
             for name, column in zip(table.column_names, table.columns, strict=True)
         ]
         header = [
             n if n in exact else d
-            for n, d in zip(table.column_names, _defused(names).to_pylist(), strict=True)
+            for n, d in zip(table.column_names, _escape_formulas(names).to_pylist(), strict=True)
         ]
         sink = pa.BufferOutputStream()
         csv.write_csv(
@@ -113,7 +114,7 @@ def _flat(column: pa.ChunkedArray) -> pa.ChunkedArray:
     return column.cast(column.type.value_type) if pa.types.is_dictionary(column.type) else column
 
 
-def _defused(column: pa.ChunkedArray) -> pa.ChunkedArray:
+def _escape_formulas(column: pa.ChunkedArray) -> pa.ChunkedArray:
     if column.type not in (pa.string(), pa.large_string()):
         return column
     risky = pc.and_not(pc.match_substring_regex(column, _FORMULA), pc.match_substring_regex(column, _NUMBER))

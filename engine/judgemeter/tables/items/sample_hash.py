@@ -1,6 +1,6 @@
-"""The columns that a frozen sample adds to its items, and the seal by which an edit shows.
+"""The hash that shows whether a frozen sample was edited, and the key that hides its design.
 
-A seal reads `FORMAT-SIZE-CONTENT-ROW`. CONTENT hashes every row of the sample, in any order. ROW hashes one
+The hash reads `FORMAT-SIZE-CONTENT-ROW`. CONTENT hashes every row of the sample, in any order. ROW hashes one
 row's weight and stratum, so that it can be checked in a label file, which has no item text.
 """
 
@@ -16,53 +16,51 @@ from judgemeter.errors import InputError
 from judgemeter.spec.scale import label_number
 from judgemeter.tables.cells import cell_text
 from judgemeter.tables.formats.header import is_unnamed
-from judgemeter.tables.formats.rows import Row
+from judgemeter.tables.formats.rows import FileRow
+from judgemeter.tables.schema import SAMPLE_HASH
 
-WEIGHT, STRATUM, SEAL = SAMPLE_COLUMNS = ("sample_weight", "sample_stratum", "sample_hash")
-# In a label file, the three packed into one cell.
-KEY = "sample_key"
 FORMAT = 1
 
-_SEAL = re.compile(r"s(\d{1,9})-(\d{1,12})-([0-9a-f]{16})-[0-9a-f]{6}")
+_HASH = re.compile(r"s(\d{1,9})-(\d{1,12})-([0-9a-f]{16})-[0-9a-f]{6}")
 
 
-def content_hash(rows: Iterable[Row]) -> str:
+def content_hash(rows: Iterable[FileRow]) -> str:
     digests = sorted(
-        _digest({name: value for name, value in row.items() if name != SEAL and not is_unnamed(name)})
+        _digest({name: value for name, value in row.items() if name != SAMPLE_HASH and not is_unnamed(name)})
         for row in rows
     )
     return hashlib.sha256(b"".join(digests)).hexdigest()[:16]
 
 
-def seal_of(size: int, content: str, weight: str, stratum: str) -> str:
+def sample_hash(size: int, content: str, weight: str, stratum: str) -> str:
     # A spreadsheet keeps only the digits that it shows.
     rounded = f"{label_number(weight) or 0:.5g}"
     return f"s{FORMAT}-{size}-{content}-{_digest([content, rounded, stratum.strip()]).hex()[:6]}"
 
 
-def read_seal(seal: str) -> tuple[int, str] | None:
+def parse_sample_hash(row_hash: str) -> tuple[int, str] | None:
     """The sample's size and content hash."""
-    found = _SEAL.fullmatch(seal.strip())
+    found = _HASH.fullmatch(row_hash.strip())
     if found and int(found[1]) > FORMAT:
         raise InputError(f"This sample has format {found[1]}, from a newer judgemeter. Upgrade judgemeter.")
     return (int(found[2]), found[3]) if found else None
 
 
-def check_sample(rows: Iterable[Row], place: str) -> None:
-    seals: list[tuple[int, str] | None] = []
+def check_sample(rows: Iterable[FileRow], place: str) -> None:
+    hashes: list[tuple[int, str] | None] = []
 
-    def noted(row: Row) -> Row:
-        seals.append(read_seal(cell_text(row.get(SEAL))))
+    def noted(row: FileRow) -> FileRow:
+        hashes.append(parse_sample_hash(cell_text(row.get(SAMPLE_HASH))))
         return row
 
     content = content_hash(map(noted, rows))
-    if set(seals) != {(len(seals), content)}:
-        size = seals[0][0] if seals[0] else len(seals)
-        change = "its content differs" if size == len(seals) else f"{len(seals):,} items, {size:,} when drawn"
+    if set(hashes) != {(len(hashes), content)}:
+        count = len(hashes)
+        size = hashes[0][0] if hashes[0] else count
+        change = "its content differs" if size == count else f"{count:,} items, {size:,} when drawn"
         raise InputError(
-            f"{place.rpartition(', ')[0]} is a frozen sample and was edited ({change}), so its "
-            "weights may no "
-            f"longer hold. Restore it or draw it again. To use it as it is, delete the column {SEAL}."
+            f"{place.rpartition(', ')[0]} is a frozen sample and was edited ({change}), so its weights may "
+            f"be wrong. Restore it or draw it again. To use it as it is, delete the column {SAMPLE_HASH}."
         )
 
 
@@ -71,7 +69,7 @@ def _digest(value: Any) -> bytes:
 
 
 def _canonical(value: Any) -> Any:
-    """The same whichever file format held the value, and whichever line ends Git gave the file."""
+    """Normalize a value, so that its hash depends on neither the file format nor the line ends."""
     if isinstance(value, dict):
         return {str(name): inner for name, v in value.items() if (inner := _canonical(v)) != ""}
     if isinstance(value, list | tuple):
@@ -80,10 +78,10 @@ def _canonical(value: Any) -> Any:
 
 
 def pack_design(item: str, design: list[str], width: int) -> str:
-    """An item's SAMPLE_COLUMNS as one cell that differs for every item and is `width` bytes before encoding.
+    """Pack an item's SAMPLE_COLUMNS into one cell that differs for every item and has a fixed `width`.
 
     A stratum may be a judge's label, and a weight gives it away, so people who label blind see only this.
-    It hides them from the eye; it is not encryption.
+    It only keeps them from being read at a glance; it is not encryption.
     """
     plain = orjson.dumps(design).ljust(width)
     salt = _digest(item)[:3]
@@ -92,7 +90,7 @@ def pack_design(item: str, design: list[str], width: int) -> str:
 
 
 def unpack_design(key: str) -> list[str] | None:
-    """What `pack_design` was given; None if the cell was changed."""
+    """Reverse `pack_design`. Returns None if the cell was changed."""
     try:
         raw = base64.urlsafe_b64decode(key.removeprefix(f"k{FORMAT}"))
     except ValueError:

@@ -1,0 +1,54 @@
+"""Label files as sources: reading one, and naming its criteria."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from judgemeter.errors import InputError, did_you_mean
+from judgemeter.spec.model import Spec
+from judgemeter.tables.cells import find_name, listed
+from judgemeter.tables.formats.records import TableLike
+from judgemeter.tables.labels.context import DEFAULT_CRITERION, ReadContext
+from judgemeter.tables.labels.raw import RawLabels, raw_labels
+from judgemeter.tables.tools.detect import source_grid
+
+
+def read_label_file(source: TableLike, context: ReadContext) -> RawLabels:
+    return raw_labels(source_grid(source, context), context)
+
+
+def spec_context(spec: Spec) -> ReadContext:
+    items = spec.items
+    named = (items.stratum, items.cluster, items.sample_weight, items.author)
+    return ReadContext(scales=spec.scales, id_field=items.id, metadata=tuple(name for name in named if name))
+
+
+def name_criteria(raw: RawLabels, known: Collection[str], *, strict: bool) -> RawLabels:
+    """Spell the file's criteria as `known` does. A file that names none takes the only known criterion.
+
+    With `strict`, the file must have a known criterion, and its other criteria are recorded as left out.
+    """
+    file = raw.grid.name
+    unnamed = not raw.criterion.filled().all()
+    if unnamed and len(known) > 1 and DEFAULT_CRITERION not in known:
+        raise InputError(
+            f"{file} names no criterion, and there are several ({listed(known)}). "
+            "Add a criterion column, or name wide columns RATER:CRITERION."
+        )
+    default = next(iter(known)) if len(known) == 1 else DEFAULT_CRITERION
+    stated = raw.criterion.counts()
+
+    def respell(name: str) -> str:
+        name = name or DEFAULT_CRITERION
+        return find_name(known, name) or (
+            default if name == DEFAULT_CRITERION and default not in stated else name
+        )
+
+    raw = replace(raw, criterion=raw.criterion.map(respell))
+    present = list(raw.criterion.counts())
+    others = [name for name in present if name not in known]
+    if not (strict and known and others):
+        return raw
+    if others == present:
+        hint = did_you_mean(others[0], known) or " Rename it in one of them."
+        raise InputError(f'{file}: "{others[0]}" is not a criterion of the spec ({listed(known)}).{hint}')
+    return replace(raw, reading=replace(raw.reading, criteria_left_out=tuple(others)))

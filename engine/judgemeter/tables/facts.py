@@ -1,0 +1,128 @@
+"""What was read and what was assumed. Code acts on these facts; the warnings for people derive from them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Protocol
+
+from judgemeter.results.notice import Notice
+from judgemeter.tables.cells import listed
+
+
+class Fact(Protocol):
+    def warnings(self) -> Iterator[Notice]: ...
+
+
+@dataclass(frozen=True)
+class SourceReading:
+    """How one source was read. A run and another tool's log have no columns of their own to name."""
+
+    name: str
+    # "judgemeter" for a run, another tool's name for its log, and None for a plain table.
+    tool: str | None = None
+    raters: tuple[str, ...] = ()
+    criteria: tuple[str, ...] = ()
+    # None in a plain table means that ids are row numbers.
+    id_column: str | None = None
+    rater_column: str | None = None
+    criterion_column: str | None = None
+    label_columns: tuple[str, ...] = ()
+    other_columns: tuple[str, ...] = ()
+    id_assumed: bool = False
+    columns_assumed: bool = False
+    # The place and the id of each row of totals that was left out.
+    summary_rows: tuple[tuple[str, str], ...] = ()
+    criteria_left_out: tuple[str, ...] = ()
+
+    def warnings(self) -> Iterator[Notice]:
+        if self.id_assumed:
+            ids = f'the column "{self.id_column}"' if self.id_column else "row numbers, from 1"
+            yield Notice("id_assumed", f"{self.name} has no item_id column, so ids are {ids}.")
+        if self.columns_assumed:
+            role = "criteria" if self.rater_column else "labels"
+            rest = f", and {listed(self.other_columns)} as item metadata" if self.other_columns else ""
+            message = f"{self.name}: read {listed(self.label_columns)} as {role}{rest}."
+            remedy = " If that is wrong, name each rater's column with --column COL=RATER:CRITERION."
+            yield Notice("columns_assumed", message if self.rater_column else message + remedy)
+        for place, item in self.summary_rows:
+            message = f'{place}: left out "{item}" as a summary row. If it is an item, move it up.'
+            yield Notice("summary_row", message)
+        if names := listed(self.criteria_left_out):
+            message = f"{self.name}: left out {names}, which the spec has no criterion for."
+            yield Notice("criteria_left_out", message)
+
+
+@dataclass(frozen=True)
+class KindsAssumed:
+    """Raters who count as LLMs only because nothing says what they are."""
+
+    raters: tuple[str, ...]
+
+    def warnings(self) -> Iterator[Notice]:
+        message = f"Nothing says whether {listed(self.raters)} are people, so they count as LLMs."
+        yield Notice("kind_assumed", f"{message} Mark each person with --human NAME.")
+
+
+@dataclass(frozen=True)
+class ScaleAssumed:
+    """No scale was declared for a criterion, so one was inferred from its labels."""
+
+    criterion: str
+    labels: tuple[str, ...]
+    order_assumed: bool
+    read_as_missing: tuple[str, ...]
+    words_among_numbers: tuple[str, ...]
+
+    def warnings(self) -> Iterator[Notice]:
+        if self.read_as_missing:
+            message = f"{self.criterion}: read {listed(self.read_as_missing)} as no label."
+            yield Notice("missing_assumed", f"{message} If it is a label, declare the scale with --labels.")
+        if words := self.words_among_numbers:
+            effect = "make the scale unordered" if words[0] in self.labels else "are counted as unparseable"
+            message = f"{self.criterion}: words among the numbers ({listed(words, 5)}) {effect}."
+            yield Notice("mixed_labels", f"{message} Declare the scale with --labels.")
+        if self.order_assumed:
+            yield Notice(
+                "ordered_assumed",
+                f"{self.criterion}: the labels are numbers ({listed(self.labels)}), so they are taken as "
+                "ordered and kappa has quadratic weights. If they are only codes, pass --unordered.",
+            )
+
+
+@dataclass(frozen=True)
+class ItemsMissing:
+    """The spec's items file was not found, so any design weights in it are lost."""
+
+    path: str
+
+    def warnings(self) -> Iterator[Notice]:
+        yield Notice("items_missing", f"{self.path} is not there, so its text and metadata are left out.")
+
+
+@dataclass(frozen=True)
+class WeightsEdited:
+    """Items whose weight or stratum no longer matches the sample's hash."""
+
+    items: tuple[str, ...]
+
+    def warnings(self) -> Iterator[Notice]:
+        yield Notice(
+            "sample_edited",
+            f"The weight or stratum of {len(self.items):,} items ({listed(self.items, 5)}) was changed after "
+            "the sample was drawn, so population figures may be wrong. Restore them from the sample file.",
+        )
+
+
+@dataclass(frozen=True)
+class SampleCoverage:
+    """How many of a sample's items the labels cover."""
+
+    labelled: int
+    drawn: int
+
+    def warnings(self) -> Iterator[Notice]:
+        found = f"The labels cover {self.labelled:,} items of a sample of {self.drawn:,}."
+        if self.labelled > self.drawn:
+            yield Notice("sample_edited", f"{found} Look for changed ids.")
+        elif self.labelled < self.drawn:
+            message = f"{found} Its weights hold only if the rest are missing at random."
+            yield Notice("sample_incomplete", message)
