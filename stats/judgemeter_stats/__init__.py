@@ -1,4 +1,4 @@
-"""Agreement statistics with intervals that hold on small and lopsided samples. Arrays in, numbers out.
+"""Agreement statistics with intervals that stay valid on small samples and with rare labels.
 
 Two raters: `cohen_kappa`; `PairTable` for every figure of one pair on one set of draws.
 Many raters: `krippendorff_alpha`, `fleiss_kappa`, `conger_kappa`, `gwet_ac`, `consensus`, `dawid_skene`.

@@ -16,7 +16,7 @@ from ._scale import Labels, Scale, encode
 
 Level: TypeAlias = Literal["nominal", "ordinal", "interval", "ratio"]
 _Model: TypeAlias = tuple[Callable[[Array], Array], Callable[[Array, Array], Array]]
-"""Label counts to features; and label shares with the mean features to observed over expected distance."""
+"""Two functions: the features of label counts, and observed over expected distance from the means."""
 
 _LONGEST_EXACT_ORDINAL = 20
 
@@ -97,7 +97,7 @@ def _mid_ranks(shares: Array) -> tuple[Array, Array]:
 
 
 def _ordinal(size: int) -> _Model:
-    """Ordinal distances follow the margins, so each resample needs all the coincidences."""
+    """Ordinal distances depend on the label shares, so each resample needs the whole coincidence matrix."""
     first, second = np.triu_indices(size, 1)
 
     def relative(shares: Array, coincidences: Array) -> Array:
@@ -109,7 +109,7 @@ def _ordinal(size: int) -> _Model:
 
 
 def _long_ordinal(counts: Array, mass: Array) -> _Model:
-    """The same without a feature for each pair of labels: exact for the value, first-order in resamples.
+    """Ordinal alpha on a long scale. The value is exact, and resamples are a first-order approximation.
 
     Observed distance is taken at the sample's ranks, then scaled by how much a resample's ranks stretch
     the sample's coincidences.

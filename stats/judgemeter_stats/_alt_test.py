@@ -1,4 +1,4 @@
-"""May the judge stand in for a person? The alternative annotator test (Calderon, Reichart, Dror 2025)."""
+"""The alternative annotator test of whether a judge can replace a person (Calderon et al. 2025)."""
 
 from dataclasses import dataclass
 from math import sqrt
@@ -17,11 +17,12 @@ class AltTest:
 
     Attributes:
         n: Items with the judge's label and two or more people's.
-        p_values: For each person, of the judge being worse by epsilon or more. None with too few items.
+        p_values: For each person, the p-value of the hypothesis that the judge is worse by epsilon or more.
+            None for a person with too few items.
         advantages: For each person, the share of items where the judge fits the others at least as well.
         advantage_probability: The mean of `advantages`.
         winning_rate: The share of tested people whom the judge can replace, after Benjamini-Yekutieli.
-        passed: Whether that is at least half.
+        passed: Whether `winning_rate` is at least half.
     """
 
     n: int
@@ -49,7 +50,7 @@ def alt_test(
 
     Args:
         humans: Items by people. None or NaN is missing.
-        epsilon: The judge's head start: 0.2 against experts, 0.15 skilled raters, 0.1 crowds.
+        epsilon: How much worse the judge may be: 0.2 against experts, 0.15 skilled raters, 0.1 crowds.
         q: The false discovery rate.
         min_items: People with fewer shared items are not tested.
     """

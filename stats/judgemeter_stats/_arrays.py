@@ -1,4 +1,4 @@
-"""Lists and NumPy, pandas, Polars or Arrow columns, turned into NumPy arrays.
+"""Converts lists and NumPy, pandas, Polars or Arrow columns to NumPy arrays.
 
 None of those libraries is imported: their objects are recognised by their methods.
 """
@@ -13,7 +13,7 @@ from ._estimate import StatsError
 
 Array: TypeAlias = NDArray[Any]
 Column: TypeAlias = Any
-"""One value an item: a list, or a NumPy, pandas, Polars or Arrow array."""
+"""One value per item: a list, or a NumPy, pandas, Polars or Arrow array."""
 Matrix: TypeAlias = Any
 """Items by raters: a list of rows, a 2-D array, a data frame or an Arrow table."""
 
@@ -30,12 +30,12 @@ def is_missing(value: object) -> bool:
 def as_array(data: Any, name: str, ndim: int = 1) -> Array:
     """`data` as an array of numbers or of objects. Mixed lists are never turned into text."""
     if isinstance(data, str | bytes | Mapping | Set):
-        raise StatsError(f"{name} is a {type(data).__name__}. Give a list or an array, one entry an item.")
+        raise StatsError(f"{name} is a {type(data).__name__}. Give a list or an array, one entry per item.")
     array = _convert(data)
     if array.size == 0 and array.ndim < ndim:
         return array.reshape((0,) * ndim)
     if array.ndim != ndim:
-        wanted = "one value an item" if ndim == 1 else "one row an item, all rows of one length"
+        wanted = "one value per item" if ndim == 1 else "one row per item, all rows of one length"
         raise StatsError(f"{name} has {array.ndim} dimension(s). Give {wanted}, with None where missing.")
     return array
 
@@ -88,7 +88,7 @@ def same_length(**columns: Array | None) -> None:
     lengths = {name: len(column) for name, column in columns.items() if column is not None}
     if len(set(lengths.values())) > 1:
         found = ", ".join(f"{name} has {length}" for name, length in lengths.items())
-        raise StatsError(f"The lengths differ: {found}. Give one entry an item in each.")
+        raise StatsError(f"The lengths differ: {found}. Give one entry per item in each.")
 
 
 def factorize(array: Array, name: str) -> tuple[Array, list[Any]]:

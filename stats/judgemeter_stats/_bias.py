@@ -1,4 +1,4 @@
-"""Ways in which a judge leans: toward a slot, or with a trait that people's labels do not follow."""
+"""A judge's biases: toward the first or second response, or toward a trait such as length."""
 
 from dataclasses import dataclass
 from typing import Unpack
@@ -16,12 +16,12 @@ from ._shift import sign_flip_test
 
 @dataclass(frozen=True)
 class PositionBias:
-    """From the pairs judged in both orders.
+    """Position bias, measured on the pairs that were judged in both orders.
 
     Attributes:
         flip_rate: The share on which the same slot won both times. It includes plain noise.
-        first_slot_bias: The share that the first slot won twice, less the share that the second did.
-        p_value: Of no bias: exact McNemar, or a sign-flip test under weights or clusters.
+        first_slot_bias: The share that the first slot won twice, minus the share that the second did.
+        p_value: Tests for no bias, by exact McNemar or a sign-flip test under weights or clusters.
         first_slot: How many pairs the first slot won twice; `second_slot` likewise.
         ties: How many had a tie in either order. They count in `n` and are never flips.
     """
@@ -39,7 +39,7 @@ def position_bias(
 ) -> PositionBias:
     """Position bias (Zheng et al. 2023), from each pair's verdict in the two orders.
 
-    Both columns speak of the original order: above 0 where its first response won, below 0 where its
+    Both columns are in terms of the original order: above 0 where its first response won, below 0 where its
     second did, 0 for a tie, None or NaN for no verdict.
     """
     before, after = map(np.sign, scores(None, original=(original, 1), swapped=(swapped, 1)))

@@ -1,4 +1,4 @@
-"""How many labels a decision will take, worked out before anybody labels."""
+"""Sample sizes: how many labels a decision needs."""
 
 from dataclasses import dataclass
 from math import ceil, sqrt
@@ -17,16 +17,16 @@ _MOST_MISSES = 200_000
 
 @dataclass(frozen=True)
 class LabelPower:
-    """The positives to label so that a judge of a given true recall clears the bound often enough.
+    """How many positives to label so that a judge with a given true recall is likely to clear the bound.
 
     Power is a saw-tooth in n: it falls with each added item until one more miss is allowed.
 
     Attributes:
-        first_n: The least n with the power asked for.
+        first_n: The smallest n that has the requested power.
         misses_allowed: The most misses that pass at `first_n`.
         power_at_first_n: The chance of passing there.
-        n_from_which_power_holds: The least n that has the power, as has every larger n.
-        pass_probability_at_zero_miss_budget: The chance of passing with the fewest labels that can.
+        n_from_which_power_holds: The smallest n from which every larger n has that power too.
+        pass_probability_at_zero_miss_budget: The chance of passing at the smallest n that allows a pass.
     """
 
     first_n: int
@@ -142,6 +142,6 @@ def items_to_decide(estimate: Estimate, threshold: float) -> int | None:
         and estimate.value in (estimate.low, estimate.high)
         and max(reach, distance) < 1
     ):
-        # At the edge of its range, an interval's reach falls as 1/n in odds, as Wilson's does.
+        # At the edge of its range, an interval's width in odds falls as 1/n, as Wilson's does.
         factor = reach * (1 - distance) / (distance * (1 - reach))
     return max(estimate.n, ceil(estimate.n * factor))

@@ -1,4 +1,4 @@
-"""Judges against people, always one rater against one rater.
+"""Kappa of a judge against one person, and of one person against another (the human ceiling).
 
 A judge scored against a majority vote is flattered, because a vote is less noisy than a person. Here each
 item weighs 1, shared equally among its pairs of people, or among its pairs of a person and the judge.
@@ -71,11 +71,11 @@ def judge_vs_humans(
     """
     scale, (people, verdicts) = encode(labels, humans=(as_matrix(humans), 2), judge=(judge, 1))
     comparison = _Comparison(scale, weights, people, [verdicts], 2, Options(**options))
-    # The gap's pseudo-items have the people agree, so they would leave the ceiling's own bound unguarded.
+    # The people agree on the gap's pseudo-items, which would make the ceiling's lower bound too high.
     judged = np.where(verdicts[:, None] >= 0, people, -1)
     codes = Codes(scale.size, scale.values) if scale.size else Codes(1)
     ceiling = human_ceiling(judged, labels=codes, weights=weights, **options)
-    return JudgeVsHumans(comparison.kappa(1), ceiling, comparison.kappa(1, less=0))
+    return JudgeVsHumans(comparison.kappa(1), ceiling, comparison.kappa(1, minus=0))
 
 
 def kappa_difference(
@@ -87,12 +87,12 @@ def kappa_difference(
     weights: Weights = None,
     **options: Unpack[Resampling],
 ) -> Estimate:
-    """The kappa of judge `new` less that of judge `old` against the same people, with a paired interval.
+    """The kappa of judge `new` minus that of judge `old` against the same people, with a paired interval.
 
     `humans` is items by people, or one column. Items need both judges' labels and at least one person's.
     """
     scale, (people, *judges) = encode(labels, humans=(as_matrix(humans), 2), old=(old, 1), new=(new, 1))
-    return _Comparison(scale, weights, people, judges, 1, Options(**options)).kappa(2, less=1)
+    return _Comparison(scale, weights, people, judges, 1, Options(**options)).kappa(2, minus=1)
 
 
 class _Comparison:
@@ -116,14 +116,14 @@ class _Comparison:
             patterns = raw.merged(np.column_stack([raw.rows[:, : len(judges)], counts]))
             unseen = unseen_weights(people[keep].max(axis=1), judges[0][keep], scale.size, design)
             prior = self._agreeing_people(pair_prior(raw.rows, scale.size, design, unseen))
-            prior = replace(prior, either=prior.either or bool(counts.sum(axis=1).max() > 1))
+            prior = replace(prior, span_both=prior.span_both or bool(counts.sum(axis=1).max() > 1))
             self._resampler = Resampler(patterns, self._featurize, prior, design, options)
 
-    def kappa(self, block: int, less: int | None = None) -> Estimate:
-        """The kappa of one block against a person, maybe less that of another."""
+    def kappa(self, block: int, minus: int | None = None) -> Estimate:
+        """The kappa of one block against a person, minus that of the block `minus` if given."""
 
         def statistic(totals: Array) -> Array:
-            return self._kappa(totals, block) - (0 if less is None else self._kappa(totals, less))
+            return self._kappa(totals, block) - (0 if minus is None else self._kappa(totals, minus))
 
         return self._resampler.estimate(statistic, _chance.ONE_LABEL) if self._resampler else self._nothing
 
@@ -136,7 +136,7 @@ class _Comparison:
         rows = np.concatenate(
             [np.column_stack([*pair, counts]) for pair in ((verdict, truth), (truth, verdict))]
         )
-        return Prior(rows, np.resize(pairs.weight, len(rows)), pairs.either, 2 * pairs.total)
+        return Prior(rows, np.resize(pairs.weight, len(rows)), pairs.span_both, 2 * pairs.total)
 
     def _featurize(self, rows: Array) -> Array:
         counts = rows[:, self._judges :].astype(float)

@@ -1,4 +1,4 @@
-"""Several judges without a truth: how often they concur, and how often chance would have them concur."""
+"""How often several judges agree with each other, and how often they would agree by chance."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from ._scale import Labels, encode
 
 @dataclass(frozen=True)
 class ShuffleBaseline:
-    """What raters would show if each kept their label shares and dealt the labels out at random. Exact.
+    """The exact agreement expected if each rater's labels were shuffled among the items.
 
     Attributes:
         unanimous: The share of items with the same label from all.
@@ -76,7 +76,7 @@ class Consensus:
 def consensus(
     ratings: Matrix, *, flag: Iterable[Any] = (), labels: Labels = None, sample_weight: Column = None
 ) -> Consensus:
-    """Vote counts and unanimity against chance, for items by raters. `flag` lists the labels of a defect."""
+    """Vote counts and unanimity against chance, for items by raters. `flag` lists the defect labels."""
     scale, (codes,) = encode(labels, ratings=(ratings, 2))
     wanted, raters = [flag] if isinstance(flag, str) else list(flag), codes.shape[1]
     # Without a declared scale, a flag that nobody used is no mistake.

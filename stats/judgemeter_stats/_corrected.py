@@ -1,4 +1,4 @@
-"""The true rate or mean, from all the judge's labels and a small human sample.
+"""Estimates the rate or mean that people would find, from the judge's labels and a small human sample.
 
 Which correction is valid depends on how that sample was drawn, so that is an argument.
 """
@@ -20,7 +20,7 @@ from ._scale import Labels, scores
 
 Sampled: TypeAlias = Literal["random", "stratified", "by_human_label", "by_hand"]
 
-_OWN_SLOPE = 30  # a stratum with fewer human labels shares the weight given to the judge with the others
+_OWN_SLOPE = 30  # strata with fewer human labels than this share one fitted weight for the judge
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ def corrected_rate(
             label. "stratified": the same with weights, from `gold_weight` or else from the sizes of `strata`.
             "by_human_label": Rogan-Gladen. "by_hand": refused.
         gold_weight: How many items each one of the human sample stands for; ignored outside that sample.
-            `sample_weight` is something else: how all the items stand for a wider population.
+            `sample_weight` is something else: it weights all the items to a wider population.
     """
     y, f = as_flags(human, "human"), as_flags(judge, "judge")
     settings = Options(seed=seed, **options)
@@ -128,7 +128,7 @@ def corrected_mean(
 def _sample(
     y: Array, f: Array, sampled: Sampled, gold_weight: Column, options: Options
 ) -> tuple[_Sample, str | None]:
-    """The sample, and why it supports no correction if it does not."""
+    """The sample, with the reason if it supports no correction."""
     check_choice("sampled", sampled, ("random", "stratified", "by_human_label", "by_hand"))
     same_length(human=y, judge=f)
     keep, design = replace(options, strata=None).select(~np.isnan(f))

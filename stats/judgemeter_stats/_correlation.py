@@ -1,4 +1,4 @@
-"""Correlations of two raters' scores. None of them sees that one rater is more lenient."""
+"""Correlations of two raters' scores. They do not show whether one rater is more lenient."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -70,7 +70,7 @@ def _correlate(
 def _prior(rows: Array, design: Design) -> Prior:
     first, second = (np.unique(anchor_pairs(int(ranks.max()) + 1, ranks)[0]) for ranks in rows.T)
     grid = np.column_stack([np.repeat(first, len(second)), np.tile(second, len(first))])
-    return Prior(grid, design.typical_unit, either=True)
+    return Prior(grid, design.typical_unit, span_both=True)
 
 
 def _pearson(cells: _Cells) -> _Model:
@@ -128,9 +128,9 @@ def _kendall(cells: _Cells) -> _Model:
 
 
 def _concordance(cells: _Cells, a: Array, b: Array) -> Array:
-    """For each pair of ranks, the share of items concordant with it less the share discordant.
+    """For each pair of ranks, the share of items concordant with it minus the share discordant.
 
-    Two ranks of `a` first differ at one bit, so one sort a bit counts every pair once.
+    Two ranks of `a` first differ at one bit, so one sort per bit counts every pair once.
     """
     width, total = len(cells.values[1]), np.zeros(len(a))
     for bit in range(int(cells.a.max()).bit_length()):

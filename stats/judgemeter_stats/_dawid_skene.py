@@ -1,4 +1,4 @@
-"""Each rater's error rates, estimated without a truth."""
+"""Dawid and Skene's model, which estimates each rater's error rates without true labels."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -43,7 +43,7 @@ def dawid_skene(
 ) -> DawidSkene:
     """Dawid and Skene's (1979) model of items by raters, fitted by EM from the vote shares.
 
-    It takes the raters to err independently. Language models share errors, so it overstates their accuracy
+    It assumes that raters err independently. Language models share errors, so it overstates their accuracy
     and does not replace human labels.
 
     Args:

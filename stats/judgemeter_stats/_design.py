@@ -17,9 +17,10 @@ Interval: TypeAlias = Literal["dirichlet", "percentile", "bca"]
 class Sampling(TypedDict, total=False):
     """Keywords of every statistic over items.
 
-    sample_weight: How many items of the population each stands for. Only ratios matter; 0 drops the item.
+    sample_weight: How many items of the population each represents. Only ratios matter; 0 drops the item.
     strata: Each item's stratum, whose size is then held fixed. Ignored where clusters cut across strata.
-    clusters: Each item's cluster; whole clusters are the independent units. A missing id stands alone.
+    clusters: Each item's cluster; whole clusters are the independent units. An item without
+        an id is a cluster of its own.
     confidence: The level of the two-sided interval. Default 0.95.
     """
 
@@ -44,7 +45,7 @@ class Resampling(Sampling, total=False):
 
 @dataclass(frozen=True)
 class Design:
-    """The items that enter a figure. Weights have mean 1; whatever would change nothing is None."""
+    """The items that enter a figure. Weights have mean 1. A field that has no effect is None."""
 
     n: int
     weight: Array | None = None
@@ -78,18 +79,18 @@ class Design:
 
     @cached_property
     def typical_item(self) -> float:
-        """The weight of the item that holds a random member of the population: n over Kish's n."""
+        """The mean weight, itself weighted. This equals n over Kish's effective n."""
         return 1.0 if self.weight is None else float(np.square(self.weight).mean())
 
     @cached_property
     def typical_unit(self) -> float:
-        """The same for units. An unseen unit is taken to weigh this much."""
+        """Like `typical_item`, for units. A unit that the sample missed is assumed to weigh this much."""
         if self.clusters is None:
             return self.typical_item
         return float(np.square(self.unit_totals(self.weights)).sum() / self.n)
 
     def variance(self, influence: Array) -> tuple[float, float]:
-        """The variance of a sum of centred terms, one an item, and its degrees of freedom.
+        """The variance of a sum of centred terms, one per item, and its degrees of freedom.
 
         This is Taylor linearisation, as in R's survey package. Needs two units.
         """
@@ -129,7 +130,7 @@ class Options:
         return tail_of(self.confidence)
 
     def select(self, usable: Array) -> tuple[Array | slice, Design]:
-        """An index of the items that are usable and weigh something, and their design."""
+        """An index of the items that are usable and have a weight above 0, and their design."""
         weight = None
         if self.sample_weight is not None:
             weight = design_weights(self.sample_weight, "sample_weight", usable)
@@ -159,7 +160,7 @@ def group_codes(data: Column, name: str, n: int, keep: Array | slice) -> Array |
 
 def _one_per_item(array: Array, name: str, n: int) -> Array:
     if len(array) != n:
-        raise StatsError(f"{name} has {len(array)} entries for {n} items. Give one an item.")
+        raise StatsError(f"{name} has {len(array)} entries for {n} items. Give one per item.")
     return array
 
 

@@ -1,4 +1,4 @@
-"""Runs the kernel, on several threads when that pays."""
+"""Runs the resampling kernel, on several threads when the job is large enough."""
 
 import os
 from concurrent.futures import ThreadPoolExecutor

@@ -1,4 +1,4 @@
-"""What every statistic returns, and what bad input raises."""
+"""The estimate that every statistic returns, and the error that bad input raises."""
 
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -16,7 +16,7 @@ class Estimate:
 
     Attributes:
         value: The figure, or None where it is undefined.
-        low: The lower bound. None where the value is, or where no interval can be formed (one cluster).
+        low: The lower bound. None if there is no value, or no interval can be formed (one cluster).
         high: The upper bound; None whenever `low` is.
         n: The number of items that entered the figure.
         basis: "population" under design weights, else "sample".

@@ -15,7 +15,7 @@ DRAWS = 10_000
 
 @dataclass(frozen=True)
 class Observed:
-    """A share, and the size of a simple sample that would know it as well."""
+    """A share and its effective sample size."""
 
     share: float
     n: float

@@ -34,8 +34,8 @@ def mean(
 
     Args:
         values: Numbers, or labels of the scale `labels`. None or NaN is missing.
-        step: The least by which an unseen score could differ. It keeps the interval open when all scores
-            are alike. Default: the smallest gap between two scores, or 1 if there is none.
+        step: The smallest amount by which an unseen score could differ. It gives the interval a width when
+            all scores are equal. Default: the smallest gap between two scores, or 1 if there is none.
     """
     (numbers,), settings = scores(labels, values=(values, 1)), Options(**options)
     keep, design = settings.select(~np.isnan(numbers))
@@ -76,7 +76,7 @@ def average(values: Array, design: Design, tail: float, step: float) -> Estimate
         return undefined(NO_ITEMS, 0, design.basis)
     value, influence = centred(values, design.weights)
     unseen = design.typical_unit if values.min() == values.max() else design.typical_item
-    # As in Wilson's interval, z**2 items of another value could have been missed altogether.
+    # As in Wilson's interval, allow for z**2 items of another value that the sample missed.
     return linearised(value, influence, design, tail, z_score(tail) ** 2 * step * unseen / design.n)
 
 
@@ -108,16 +108,16 @@ def share(
         return unbounded(value, ONE_UNIT, n, design.basis)
     variance, df = design.variance(influence)
     variance *= (t_score(tail, df) / z_score(tail)) ** 2  # Korn and Graubard 1998
-    clumping = _clumping(hit, among, design, variance / max(value * (1 - value), 1e-300))
+    effect = _cluster_effect(hit, among, design, variance / max(value * (1 - value), 1e-300))
     extra_hit, extra_miss = unseen or (design.typical_item, design.typical_item)
-    low = 1 - _upper_bound(1 - value, variance, extra_miss * clumping / total, tail)
+    low = 1 - _upper_bound(1 - value, variance, extra_miss * effect / total, tail)
     return bounded(
-        value, low, _upper_bound(value, variance, extra_hit * clumping / total, tail), n, design.basis
+        value, low, _upper_bound(value, variance, extra_hit * effect / total, tail), n, design.basis
     )
 
 
-def _clumping(hit: Array, among: Array, design: Design, relative_variance: float) -> float:
-    """How many items an unseen unit would bring: a whole cluster, until the data show less."""
+def _cluster_effect(hit: Array, among: Array, design: Design, relative_variance: float) -> float:
+    """The design effect for an unseen unit: a whole cluster's, unless the data show a smaller one."""
     if design.clusters is None:
         return 1.0
     weights = design.weights * among

@@ -33,7 +33,7 @@ class PairTable:
 
     Attributes:
         n: Items that both labelled.
-        dropped: The other items.
+        dropped: Items that lack a label from either.
     """
 
     def __init__(self, a: Column, b: Column, *, labels: Labels = None, **options: Unpack[Resampling]) -> None:
@@ -86,12 +86,12 @@ class PairTable:
         return self._share(np.abs(values[:, None] - values) <= tolerance + 1e-9)
 
     def recall(self, label: Any) -> Estimate:
-        """Of the items that a gave `label`, the share that b gave it too. `n` counts the former."""
+        """Of the items that a gave `label`, the share that b gave it too. `n` is the denominator."""
         in_a, in_b = self._cells_with(label)
         return self._share(in_b, in_a, "the reference never gave this label")
 
     def precision(self, label: Any) -> Estimate:
-        """Of the items that b gave `label`, the share that a gave it too. `n` counts the former."""
+        """Of the items that b gave `label`, the share that a gave it too. `n` is the denominator."""
         in_a, in_b = self._cells_with(label)
         return self._share(in_a, in_b, "the rater never gave this label")
 
@@ -134,12 +134,12 @@ class PairTable:
         return self._estimate(lambda a, b, _, d: _chance.kappa(a, b, np.abs(a - b).sum(axis=0) / 2, d))
 
     def prevalence_index(self) -> Estimate:
-        """For two labels: the share agreed to be the first, less the share agreed to be the second."""
+        """For two labels: the share agreed to be the first, minus the share agreed to be the second."""
         self._need_two_labels()
         return self._estimate(lambda a, b, *_: (a[0] - b[1]) / a.sum(axis=0))
 
     def bias_index(self) -> Estimate:
-        """For two labels: a's share of the first label, less b's."""
+        """For two labels: a's share of the first label, minus b's."""
         self._need_two_labels()
         return self._estimate(lambda a, b, *_: (a[0] - b[0]) / a.sum(axis=0))
 
@@ -268,7 +268,7 @@ def cohen_kappa(
     """Cohen's kappa of two raters, with its interval. For several figures of one pair, use `PairTable`.
 
     Args:
-        a: One label an item. None or NaN is missing.
+        a: One label per item. None or NaN is missing.
         b: The other rater's labels. Items that either left out are dropped.
         labels: The scale in order, unused labels included. Weights on words need it.
         weights: None, "linear" or "quadratic". Distance uses the labels' values, not their ranks.

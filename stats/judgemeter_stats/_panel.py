@@ -1,6 +1,7 @@
 """Kappa-like agreement among any number of raters, with missing labels (Gwet 2014)."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Unpack
 
 import numpy as np
@@ -9,13 +10,13 @@ from . import _chance
 from ._arrays import Array, Column, Matrix, label_counts, labels_per_item, ratio
 from ._design import Design, Interval, Options, Resampling
 from ._estimate import Estimate, undefined
-from ._prior import Prior, anchor_pairs, split_rows
+from ._prior import Prior, raters_prior
 from ._resample import Patterns, Resampler
 from ._scale import Codes, Labels, Weights, encode
 
 
 def count_patterns(codes: Array, size: int) -> Patterns:
-    """Patterns of label counts, for figures that do not ask who gave which label."""
+    """Patterns of label counts, for figures that do not depend on who gave which label."""
     if codes.shape[1] > 2 * size:
         return Patterns.of(*label_counts(codes, size).astype(np.intp).T)
     patterns = Patterns.of(*codes.T)
@@ -25,9 +26,8 @@ def count_patterns(codes: Array, size: int) -> Patterns:
 def count_prior(patterns: Patterns, size: int, design: Design) -> Prior:
     """Pseudo-items of the usual number of raters, split evenly between two labels."""
     raters = max(2, round(float(np.average(patterns.rows.sum(axis=1), weights=patterns.counts))))
-    first, second = anchor_pairs(size, np.flatnonzero(patterns.rows.any(axis=0)))
-    rows = label_counts(split_rows(first, second, raters), size).astype(np.intp)
-    return Prior(rows, design.typical_unit, either=True)
+    prior = raters_prior(size, np.flatnonzero(patterns.rows.any(axis=0)), raters, design)
+    return replace(prior, rows=label_counts(prior.rows, size).astype(np.intp))
 
 
 def _pair_features(counts: Array, distances: Array) -> list[Array]:
@@ -149,6 +149,6 @@ def conger_kappa(
         return _chance.corrected(ratio(totals[1], totals[0]), expected / (raters * (raters - 1)))
 
     patterns = Patterns.of(*codes.T)
-    prior = Prior(split_rows(*anchor_pairs(size, patterns.rows), raters), design.typical_unit, either=True)
+    prior = raters_prior(size, patterns.rows, raters, design)
     resampler = Resampler(patterns, featurize, prior, design, settings)
     return resampler.estimate(statistic, _chance.ONE_LABEL, pairable)

@@ -1,4 +1,4 @@
-"""Pseudo-items, which stand for what a small sample may not have shown."""
+"""The prior: pseudo-items that stand for disagreements which a small sample may have missed."""
 
 from dataclasses import dataclass
 
@@ -15,13 +15,13 @@ SHORT_SCALE = 5
 class Prior:
     """Rows of made-up ratings that share `total` pseudo-items equally.
 
-    They pull agreement toward chance, which guards the lower bound and biases the upper. With `either`,
-    the interval also spans the one without them.
+    They pull agreement toward chance, which keeps the lower bound safe but biases the upper. With
+    `span_both`, the interval is widened to cover the interval without pseudo-items too.
     """
 
     rows: Array
     weight: Array | float
-    either: bool
+    span_both: bool
     total: float = PSEUDO_ITEMS
 
 
@@ -41,9 +41,11 @@ def anchor_pairs(size: int, rows: Array) -> tuple[Array, Array]:
     return np.repeat(anchors, len(anchors)), np.tile(anchors, len(anchors))
 
 
-def split_rows(first: Array, second: Array, raters: int) -> Array:
-    """Items on which the raters alternate between two ratings."""
-    return np.where(np.arange(raters) % 2, second[:, None], first[:, None])
+def raters_prior(size: int, rows: Array, raters: int, design: Design) -> Prior:
+    """Pseudo-items on which the raters alternate between two labels."""
+    first, second = anchor_pairs(size, rows)
+    split = np.where(np.arange(raters) % 2, second[:, None], first[:, None])
+    return Prior(split, design.typical_unit, span_both=True)
 
 
 def unseen_weights(a: Array, b: Array, size: int, design: Design) -> Array | None:
@@ -70,8 +72,8 @@ def pair_prior(rows: Array, size: int, design: Design, unseen: Array | None) -> 
     pairs = np.column_stack([first, second])
     if unseen is None:
         # In these cases the pseudo-items can outweigh the sampling error.
-        either = size > SHORT_SCALE or design.weight is not None or design.clusters is not None
-        return Prior(pairs, design.typical_unit, either)
-    # The light strata's pseudo-items count for little, so the heavy one needs two of its own.
+        span_both = size > SHORT_SCALE or design.weight is not None or design.clusters is not None
+        return Prior(pairs, design.typical_unit, span_both)
+    # Pseudo-items in strata with small weights count for little, so the heaviest needs two of its own.
     weight = unseen[first, second] * design.typical_unit / design.typical_item
-    return Prior(pairs, weight, either=True, total=2 * PSEUDO_ITEMS)
+    return Prior(pairs, weight, span_both=True, total=2 * PSEUDO_ITEMS)

@@ -1,4 +1,4 @@
-"""The one resampling driver.
+"""The resampling driver that all coefficients share.
 
 Every coefficient is a function of a few weighted totals ("features"). A coefficient supplies the features
 of a row of ratings, a prior, and that function; this module does the rest.
@@ -22,7 +22,7 @@ from ._quantiles import normal_below, t_score
 from ._units import Units, free_units, merge_units
 
 Statistic: TypeAlias = Callable[[Array], Array]
-"""Totals (features by resamples) to one value a resample, NaN where undefined."""
+"""Totals (features by resamples) to one value per resample, NaN where undefined."""
 
 ONE_UNIT = "an interval needs at least two items, in different clusters"
 _MANY_CLUSTERS = 500
@@ -39,7 +39,7 @@ class Patterns:
 
     @cached_property
     def index(self) -> Array:
-        """Which row each item shows. A simple sample never asks, and so saves a pass over its items."""
+        """Which row each item shows. It is computed on demand, because a simple sample does not need it."""
         return self.find_index()
 
     @classmethod
@@ -117,7 +117,7 @@ class Resampler:
         if options.interval != "dirichlet":
             return [(multinomial_totals(self._units, options.resamples, options.seed), options.tail)]
         shapes = np.full(len(prior.rows), prior.total / len(prior.rows))
-        if self.design.is_simple and not prior.either:
+        if self.design.is_simple and not prior.span_both:
             rows = np.concatenate([self.patterns.rows, prior.rows])
             index, example = distinct_rows(list(rows.T))
             shapes = np.bincount(index, np.concatenate([self.patterns.counts, shapes]))
@@ -127,7 +127,7 @@ class Resampler:
         pseudo = free_units(shapes, self.featurize(prior.rows) * np.reshape(prior.weight, (-1, 1)))
         both = gamma_totals(pseudo, options.resamples, options.seed, stream=1)
         both += seen
-        return [(both, options.tail), *([(seen, self._expanded_tail())] if prior.either else [])]
+        return [(both, options.tail), *([(seen, self._expanded_tail())] if prior.span_both else [])]
 
     def _seen_totals(self) -> Array:
         """The draws of the real items alone."""
@@ -145,7 +145,7 @@ class Resampler:
         return totals
 
     def _expanded_tail(self) -> float:
-        """Few clusters make draws too narrow, as z is narrower than t (Hesterberg 2015)."""
+        """A smaller tail, to widen the interval as t widens z when clusters are few (Hesterberg 2015)."""
         if self.design.clusters is None:
             return self.options.tail
         units = max(2.0, self.design.n / self.design.typical_unit)

@@ -11,7 +11,7 @@ from ._checks import check_choice, check_share, check_size
 from ._design import Options, Resampling, Sampling
 from ._estimate import Estimate, clipped, undefined
 from ._means import average, share, smallest_step
-from ._prior import Prior, anchor_pairs, split_rows
+from ._prior import raters_prior
 from ._quantiles import z_score
 from ._resample import Patterns, Resampler
 from ._scale import Labels, ranked, scores
@@ -35,9 +35,9 @@ class Retest:
 
     Attributes:
         identical: The share of items on which all reruns agree.
-        within: The share whose spread (highest less lowest) is at most the tolerance.
+        within: The share whose spread (highest minus lowest) is at most the tolerance.
         within_item_sd: The standard deviation of one item's reruns.
-        repeatability: The gap that two reruns stay within, at the chosen confidence (Bland and Altman 1986).
+        repeatability: The largest likely gap between two reruns, at `confidence` (Bland and Altman 1986).
         spreads: Each item's spread, in the order given; NaN where it has fewer than two reruns.
     """
 
@@ -78,9 +78,7 @@ def icc(
         return ratio(items - noise, whole, 1e-12)
 
     patterns = Patterns.of(*codes.T)
-    prior = Prior(
-        split_rows(*anchor_pairs(len(values), patterns.rows), raters), design.typical_unit, either=True
-    )
+    prior = raters_prior(len(values), patterns.rows, raters, design)
     resampler = Resampler(patterns, lambda rows: _moments(values[rows]), prior, design, settings)
     return resampler.estimate(statistic, "the items' scores do not vary")
 

@@ -1,4 +1,4 @@
-"""The declared scale: labels to integer codes, and the distances between labels."""
+"""Converts labels to integer codes, and gives the distances between labels."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -30,7 +30,7 @@ class Codes:
 
 
 Labels: TypeAlias = Iterable[Any] | Mapping[Any, float] | Codes | None
-"""The scale in order; or label -> number; or `Codes`. Words in a list are one step apart."""
+"""The labels in order, a mapping from label to number, or `Codes`. Words in a list are one step apart."""
 Weights: TypeAlias = Literal["none", "linear", "quadratic"] | None
 WEIGHTINGS = ("none", "linear", "quadratic")
 
@@ -178,7 +178,7 @@ def _checked_codes(array: Array, name: str, size: int) -> Array:
 
 
 def _on_scale(array: Array, name: str, scale: Scale) -> Array:
-    """Integers on a scale of consecutive integers are their own codes, but for an offset."""
+    """Integers on a scale of consecutive integers are their own codes, apart from an offset."""
     first = scale.labels[0]
     if array.dtype.kind == "i" and array.size and type(first) is int:
         consecutive = scale.labels == tuple(range(first, first + scale.size))

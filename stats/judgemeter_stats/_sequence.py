@@ -1,4 +1,4 @@
-"""An interval for a share that stays valid however often it is looked at."""
+"""A confidence sequence: an interval for a share that stays valid however often it is checked."""
 
 from bisect import bisect_left
 from collections.abc import Callable

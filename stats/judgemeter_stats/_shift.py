@@ -1,4 +1,4 @@
-"""Did scores move between two runs, and by how much would they seem to if nothing had?"""
+"""The shift in scores between two runs, its test, and the shift that regression to the mean predicts."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ _SIZES_DRAWN = 64
 
 @dataclass(frozen=True)
 class RegressionToMean:
-    """The reliability of one score, and each bin's expected new less old (None for an empty bin)."""
+    """The reliability of one score, and each bin's expected new minus old (None for an empty bin)."""
 
     reliability: float
     expected_shifts: tuple[float | None, ...]
@@ -30,7 +30,7 @@ class RegressionToMean:
 def paired_shift(
     old: Column, new: Column, *, labels: Labels = None, step: float | None = None, **options: Unpack[Sampling]
 ) -> Estimate:
-    """The mean of new less old, on the items that have both. Other arguments as for `mean`."""
+    """The mean of new minus old, on the items that have both. Other arguments as for `mean`."""
     (before, after), settings = scores(labels, old=(old, 1), new=(new, 1)), Options(**options)
     keep, design = settings.select(~np.isnan(after - before))
     before, after = before[keep], after[keep]
@@ -61,7 +61,7 @@ def sign_flip_test(
     sizes, counts = np.unique(np.abs(changes[changes != 0]), return_counts=True)
     if len(sizes) < 2:
         return mcnemar(int((changes > 0).sum()), int((changes < 0).sum()))
-    # The sizes that matter most are flipped for real. The sum of the many others is as good as normal.
+    # Only the changes with the most variance are flipped. The sum of the many others is close to normal.
     generator, variances = np.random.default_rng(settings.seed), counts * sizes**2
     order = np.argsort(-variances, kind="stable")
     sums = generator.normal(0, np.sqrt(variances[order[_SIZES_DRAWN:]].sum()), settings.resamples)

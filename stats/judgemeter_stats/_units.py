@@ -13,14 +13,14 @@ from ._design import Design
 # Resampling within a stratum of n units understates its variance by about 2/n. Smaller strata are
 # pooled and their sizes left free, which errs on the wide side.
 _SMALLEST_STRATUM = 30
-_LONGEST_SUM = 4096  # float32 sums are closed off after this many units, to keep their digits
+_LONGEST_SUM = 4096  # float32 sums restart after this many units, to limit rounding error
 
 
 @dataclass(frozen=True)
 class Units:
-    """Units in runs ("groups"). A fixed group is a stratum: its total weight never varies."""
+    """Units, in consecutive groups. A fixed group is a stratum: its total weight never varies."""
 
-    shapes: Array  # how many alike members each unit has
+    shapes: Array  # how many identical members each unit has
     features: Array  # units by features: what one member adds to the totals
     group_ends: Array
     fixed: Array
@@ -35,7 +35,7 @@ def merge_units(pattern: Array, features: Array, design: Design, *, exact: bool)
     """The units of items whose features are `features[pattern]`.
 
     Unless `exact`, items whose weights are within a factor of 1.5 merge too, into the Gamma of the same
-    mean and variance (Satterthwaite 1946), so a continuous weight does not cost a draw an item.
+    mean and variance (Satterthwaite 1946), so a continuous weight does not cost one draw per item.
     """
     group = _groups(design)
     if design.clusters is None:
