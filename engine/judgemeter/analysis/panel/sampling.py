@@ -107,13 +107,10 @@ def categories(column: pa.ChunkedArray) -> tuple[Index, pa.Array]:
 def read_sampling(dataset: Dataset, rows: Index) -> Sampling:
     """The design of the items at `rows` of the dataset's item metadata."""
     design = dataset.design
-    strata, names, clusters, weights, drawn_within = None, [], None, None, None
+    strata = clusters = weights = drawn_within = None
+    names: list[str] = []
     if design.stratum:
-        strata, values = categories(item_field(dataset, design.stratum, rows))
-        names = values.to_pylist()
-        if NO_STRATUM not in names:
-            names.append(NO_STRATUM)
-        strata = np.where(strata < 0, names.index(NO_STRATUM), strata)
+        strata, names = _numbered_by_name(item_field(dataset, design.stratum, rows))
     if design.cluster:
         clusters, values = categories(item_field(dataset, design.cluster, rows))
         # An item that names no cluster is a cluster of its own.
@@ -121,10 +118,17 @@ def read_sampling(dataset: Dataset, rows: Index) -> Sampling:
     if design.sample_weight:
         weights = np.asarray(item_field(dataset, design.sample_weight, rows).cast(pa.float64()))
         if STRATUM in dataset.items.column_names:
-            drawn_within = categories(item_field(dataset, STRATUM, rows))[0] + 1
+            drawn_within = _numbered_by_name(item_field(dataset, STRATUM, rows))[0]
         elif strata is not None and _one_weight_each(weights, strata):
             drawn_within = strata
     return Sampling(weights, drawn_within, clusters, strata, tuple(names))
+
+
+def _numbered_by_name(column: pa.ChunkedArray) -> tuple[Index, list[str]]:
+    """Each item's stratum, and the sorted names. Draws follow this order, so it must not be the rows'."""
+    texts = column.cast(pa.string()).fill_null(NO_STRATUM)
+    names = pc.unique(texts).sort()
+    return places(texts, names), names.to_pylist()
 
 
 def _one_weight_each(weights: NDArray[np.float64], strata: Index) -> bool:
