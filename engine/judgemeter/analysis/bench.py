@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from judgemeter.analysis.report.build import chosen_panels
-from judgemeter.analysis.report.settings import Settings
 from judgemeter.analysis.sections import calibration
+from judgemeter.analysis.settings import Settings
 from judgemeter.results.bench import JudgeBench
 from judgemeter.tables.dataset import Dataset
 from judgemeter.tables.labels.stack import stack

@@ -7,7 +7,7 @@ from judgemeter.analysis.compare.build import build_comparison
 from judgemeter.analysis.compare.drift import CompareSettings
 from judgemeter.analysis.panel.bins import bin_cuts
 from judgemeter.analysis.panel.sampling import Resampling
-from judgemeter.analysis.report.settings import Settings
+from judgemeter.analysis.settings import Settings
 from judgemeter.api.page_file import PagePath, check_page_path, write_page
 from judgemeter.api.source_options import takes_source_options
 from judgemeter.results.compare import CompareResult

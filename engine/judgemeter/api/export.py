@@ -48,7 +48,8 @@ def export(
         raise InputError(f"{path} is among a run's own files. Write it somewhere else.")
     if at_least is not None or disputed:
         # The analysis is slow to import, and an export of labels does not need it.
-        from judgemeter.analysis.report import build, queue, settings
+        from judgemeter.analysis import settings
+        from judgemeter.analysis.report import build, queue
 
         sources = as_sources(run)
         check_outputs([path], [*sources, options.get("items")])

@@ -11,7 +11,7 @@ from judgemeter.analysis.gate.evidence import gather_evidence
 from judgemeter.analysis.gate.targets import check_gates
 from judgemeter.analysis.record.pinning import with_record
 from judgemeter.analysis.record.record import make_record
-from judgemeter.analysis.report.settings import DEFAULT_FLOOR, Settings
+from judgemeter.analysis.settings import DEFAULT_FLOOR, Settings
 from judgemeter.api.source_options import takes_source_options
 from judgemeter.errors import InputError
 from judgemeter.render.gate import gate_blocks

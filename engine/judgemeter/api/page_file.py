@@ -1,12 +1,10 @@
 """The file that `html=` names."""
 
 import os
-from dataclasses import replace
 from pathlib import Path
 
 from judgemeter.errors import InputError
-from judgemeter.results.agreement import Disagreements, Disputes
-from judgemeter.results.report import CriterionReport, Report
+from judgemeter.results.report import Report
 from judgemeter.tables.formats.write import writing
 
 PagePath = str | os.PathLike[str]
@@ -34,25 +32,6 @@ def write_page(html: PagePath, text: str) -> None:
 
 def write_report_page(html: PagePath, report: Report, *, brief: bool, full: bool) -> None:
     from judgemeter.render.html.document import document
-    from judgemeter.render.html.report import report_page
+    from judgemeter.render.html.pages import report_page
 
     write_page(html, document(report_page(report, brief=brief, full=full)))
-
-
-def with_fewer_examples(report: Report, limit: int) -> Report:
-    """The report that `examples=limit` gives, from one that was made with more for its page."""
-
-    def cut(disputes: Disputes) -> Disputes:
-        return replace(disputes, examples=disputes.examples[:limit])
-
-    def lean(part: CriterionReport) -> CriterionReport:
-        if found := part.disagreements:
-            judges = {judge: cut(own) for judge, own in (found.judges or {}).items()}
-            people, among = (own and cut(own) for own in (found.people, found.among_judges))
-            part = replace(part, disagreements=Disagreements(people, judges or None, among))
-        trials = {
-            j: replace(s, least_stable=s.least_stable[:limit]) for j, s in (part.stability or {}).items()
-        }
-        return replace(part, stability=trials or None)
-
-    return replace(report, criteria={name: lean(part) for name, part in report.criteria.items()})

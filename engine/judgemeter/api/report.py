@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import Literal, Unpack
 
 from judgemeter.analysis.panel.sampling import Resampling
-from judgemeter.analysis.report.build import build_report
-from judgemeter.analysis.report.settings import DEFAULT_FLOOR, Settings
+from judgemeter.analysis.report.build import build_report, with_fewer_examples
+from judgemeter.analysis.settings import DEFAULT_FLOOR, Settings
 from judgemeter.api import page_file
 from judgemeter.api.source_options import takes_source_options
 from judgemeter.results.report import Report
@@ -81,4 +81,4 @@ def report(
         dataset, replace(settings, examples=examples and max(examples, page_file.PAGE_EXAMPLES))
     )
     page_file.write_report_page(html, for_page, brief=brief, full=full)
-    return page_file.with_fewer_examples(for_page, examples)
+    return with_fewer_examples(for_page, examples)

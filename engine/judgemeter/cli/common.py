@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from judgemeter.render.blocks import Block
+from judgemeter.blocks.text import Block
 from judgemeter.results.base import Result, json_document
 
 SpecArgument = Annotated[Path, typer.Argument(metavar="SPEC", help="The TOML spec.", show_default=False)]

@@ -23,7 +23,7 @@ def command(
     from judgemeter.api.run import run
     from judgemeter.cli.run import print_run
     from judgemeter.render.progress import progress_display
-    from judgemeter.render.report.layout import print_report
+    from judgemeter.render.report import print_report
     from judgemeter.sim import demo
     from judgemeter.sim.server import serve
 

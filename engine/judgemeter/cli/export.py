@@ -5,9 +5,9 @@ from typing import Annotated, Unpack
 
 import typer
 
+from judgemeter.blocks.text import Paragraph
 from judgemeter.cli.common import JsonOption, print_blocks, print_json
 from judgemeter.cli.source_options import takes_source_options
-from judgemeter.render.blocks import Paragraph
 from judgemeter.sources.options import ScaleOptions
 
 

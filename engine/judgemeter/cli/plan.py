@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
+from judgemeter.blocks.text import Heading
 from judgemeter.cli.common import BatchOption, JsonOption, SpecArgument, print_blocks, print_json
-from judgemeter.render.blocks import Heading
 
 _MOST_SHOWN = 4000
 

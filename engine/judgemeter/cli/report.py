@@ -105,7 +105,7 @@ def command(
     if json:
         print_json(result)
     else:
-        from judgemeter.render.report.layout import print_report
+        from judgemeter.render.report import print_report
 
         print_report(result, brief=brief, full=full)
     announce_page(html)

@@ -100,9 +100,9 @@ def print_run(result: RunResult, *, json: bool = False) -> None:
 
 def _print_figures(out: Path) -> None:
     from judgemeter.api.report import report
+    from judgemeter.blocks.text import Paragraph
     from judgemeter.errors import JudgemeterError
-    from judgemeter.render.blocks import Paragraph
-    from judgemeter.render.report.layout import print_report
+    from judgemeter.render.report import print_report
 
     release_memory()
     print()

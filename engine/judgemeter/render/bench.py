@@ -1,13 +1,14 @@
-"""A benchmark as blocks."""
+"""The text, tables and charts of `bench`."""
 
 from collections.abc import Iterator
+from itertools import cycle
 
-from judgemeter.render.amounts import dollars, duration
-from judgemeter.render.blocks import Block, Heading, Paragraph, table
-from judgemeter.render.report.layout import warning_blocks
-from judgemeter.render.report.rows import cell, plain
+from judgemeter.blocks.cells import cell, plain, warning_blocks
+from judgemeter.blocks.charts import SERIES, Chart, Key, Point, Scatter
+from judgemeter.blocks.text import Block, Heading, Paragraph, table
 from judgemeter.results.bench import Bench, Throughput
-from judgemeter.results.wording import counted, listed, percent
+from judgemeter.results.wording import counted, dollars, duration, interval, listed, percent
+from judgemeter_stats import Estimate
 
 
 def bench_blocks(bench: Bench) -> Iterator[Block]:
@@ -19,7 +20,9 @@ def bench_blocks(bench: Bench) -> Iterator[Block]:
         yield Paragraph(
             f"No other judge is both cheaper and closer to the people than {listed(best, 8, 'or')}.", "note"
         )
-    yield from _value(bench)
+    colours = dict(zip(bench.judges, cycle(SERIES)))
+    yield from _costs(bench)
+    yield from _kappa_against_cost(bench, colours)
     yield Heading("Throughput", "latency in seconds; errors are calls without a verdict")
     header = [
         "judge",
@@ -34,12 +37,13 @@ def bench_blocks(bench: Bench) -> Iterator[Block]:
         "retried",
     ]
     yield table(header, [[name, *_speed(one)] for name, judge in bench.judges.items() for one in judge.sweep])
+    yield from _sweep(bench, colours)
     if all(len(judge.sweep) == 1 for judge in bench.judges.values()):
         yield Paragraph("To sweep, give several levels, as in --concurrency 8,32,128.", "quiet")
     yield from warning_blocks(bench.warnings)
 
 
-def _value(bench: Bench) -> Iterator[Block]:
+def _costs(bench: Bench) -> Iterator[Block]:
     criteria = list(dict.fromkeys(name for judge in bench.judges.values() for name in judge.kappa or ()))
     rows = []
     for name, judge in bench.judges.items():
@@ -66,3 +70,61 @@ def _speed(one: Throughput) -> list[str]:
         percent(one.error_share),
         percent(one.retry_share),
     ]
+
+
+def _kappa_against_cost(bench: Bench, colours: dict[str, str]) -> Iterator[Chart]:
+    """Dots carry numbers, which the legend spells out: names beside them would collide."""
+    criteria = dict.fromkeys(name for judge in bench.judges.values() for name in judge.kappa or ())
+    for criterion in criteria:
+        dots: dict[str, Point] = {}
+        for name, judge in bench.judges.items():
+            kappa, cost = (judge.kappa or {}).get(criterion), judge.cost_per_1000_items
+            if kappa is not None and kappa.value is not None and cost is not None:
+                tip = f"{name}: {interval(kappa)} at {dollars(cost)}"
+                dots[name] = Point(cost, kappa, tip, colours[name], str(len(dots) + 1))
+        if not dots:
+            continue
+        unbeaten = sorted(
+            (dot for name, dot in dots.items() if bench.judges[name].frontier), key=lambda d: d.x
+        )
+        missing = [name for name in bench.judges if name not in dots]
+        notes = [
+            "The line joins the unbeaten judges." * (len(unbeaten) > 1),
+            f"Left out for want of a cost or a kappa: {listed(missing)}." * bool(missing),
+        ]
+        yield Scatter(
+            "Kappa against cost" + f": {criterion}" * (len(criteria) > 1),
+            list(dots.values()),
+            x_axis="cost of 1,000 items",
+            y_axis="kappa with people",
+            x_ticks=lambda cost: f"${cost:.2f}" if 0 < round(cost, 2) == cost < 1 else f"${cost:g}",
+            lines=[unbeaten] if len(unbeaten) > 1 else [],
+            legend=[Key(dot.colour, f"{dot.label}. {name}") for name, dot in dots.items()],
+            note=" ".join(filter(None, notes)),
+        )
+
+
+def _sweep(bench: Bench, colours: dict[str, str]) -> Iterator[Chart]:
+    lines = {
+        name: [
+            Point(
+                one.concurrency,
+                Estimate(one.calls_per_second, None, None, one.calls),
+                f"{name}: {one.calls_per_second:,.1f} calls/s at concurrency {one.concurrency}",
+                colours[name],
+            )
+            for one in sorted(judge.sweep, key=lambda one: one.concurrency)
+        ]
+        for name, judge in bench.judges.items()
+        if len(judge.sweep) > 1
+    }
+    if lines:
+        yield Scatter(
+            "Throughput against concurrency",
+            [dot for line in lines.values() for dot in line],
+            x_axis="concurrency",
+            y_axis="calls a second",
+            lines=list(lines.values()),
+            whole=True,
+            legend=[Key(colours[name], name) for name in lines],
+        )

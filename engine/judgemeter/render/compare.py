@@ -1,22 +1,37 @@
-"""A comparison as blocks."""
+"""The text, tables and charts of `compare`."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
-from judgemeter.render.blocks import Block, Heading, Paragraph, table
-from judgemeter.render.report.layout import warning_blocks
-from judgemeter.render.report.rows import cell
+from judgemeter.blocks.cells import MOST_ROWS, cell, confusion_table, warning_blocks
+from judgemeter.blocks.charts import MOST_WRITTEN, Chart, Guide, Intervals, Key, Mark, confusion_map, first_of
+from judgemeter.blocks.text import Block, Heading, Paragraph, table
 from judgemeter.results.compare import AgainstPeople, Change, CompareResult, Comparison
 from judgemeter.results.wording import Spell, counted, interval, listed, percent, points, signed
 
 _TONES = {"drift": "stop", "undecided": "caution", "stable": "note", "worse": "stop", "better": "note"}
+_COLOURS = {"drift": "red", "undecided": "orange", "stable": "blue"}
+# Each plot takes a moment to draw. Comparisons past this many keep their figures alone.
+MOST_DRAWN = 40
 
 
-def compare_blocks(result: CompareResult) -> Iterator[Block]:
-    for comparison in result.comparisons:
-        yield from comparison_blocks(comparison)
+def compare_blocks(result: CompareResult, *, page: bool = False) -> Iterator[Block]:
+    criteria = [comparison.criterion for comparison in result.comparisons]
+    for place, comparison in enumerate(result.comparisons):
+        title, old, new = comparison.criterion, comparison.old, comparison.new
+        # A page's table of contents shows the titles alone, so they must differ.
+        if page and criteria.count(title) > 1:
+            title += f": {old}" if old == new else f": {old} to {new}"
+        yield Heading(title, f"{new}, new against old" if old == new else f"{new} against {old}", major=True)
+        yield from _findings(comparison)
+        if page:
+            yield Heading("What changed")
+        yield from _figures(comparison)
+        if page and place < MOST_DRAWN and comparison.n:
+            yield from _charts(comparison)
     yield from warning_blocks(result.warnings)
     weighted = any(comparison.shift.basis == "population" for comparison in result.comparisons)
-    yield Heading("Method")
+    yield Heading("Method", key="method")
     starred = " A figure marked * is weighted to the population." if weighted else ""
     yield Paragraph(
         "Shift is new less old. Brackets are 95% intervals, each on its own; p is Holm-corrected over every "
@@ -25,11 +40,7 @@ def compare_blocks(result: CompareResult) -> Iterator[Block]:
     )
 
 
-def comparison_blocks(comparison: Comparison) -> Iterator[Block]:
-    old, new = comparison.old, comparison.new
-    yield Heading(
-        comparison.criterion, f"{new}, new against old" if old == new else f"{new} against {old}", major=True
-    )
+def _findings(comparison: Comparison) -> Iterator[Block]:
     yield Paragraph(f"{comparison.verdict.capitalize()}. {comparison.reason}", _TONES[comparison.verdict])
     yield Paragraph(_summary(comparison), "note")
     if comparison.against_people is not None:
@@ -39,6 +50,9 @@ def comparison_blocks(comparison: Comparison) -> Iterator[Block]:
         changed = listed(comparison.differences, 6)
         same = "Rubric, prompt, parameters, model and served model are the same."
         yield Paragraph(f"The two differ in {changed}." if changed else same, "note")
+
+
+def _figures(comparison: Comparison) -> Iterator[Block]:
     in_mean = comparison.shift_in == "mean"
     header = [comparison.by or "", "verdict", "n", "changed", "shift" if in_mean else "shift, points", "p"]
     header += [f"within {comparison.tolerance:g}" if comparison.tolerance else "same", "kappa"]
@@ -79,3 +93,32 @@ def _row(name: str, change: Change, spell: Spell) -> list[str]:
     )
     figures = [cell(change.shift, spell), p_value, cell(change.within, percent), cell(change.kappa)]
     return [name, change.verdict, f"{change.n:,}", f"{change.changed:,}", *figures]
+
+
+def _charts(comparison: Comparison) -> Iterator[Chart]:
+    yield from _shifts(comparison)
+    matrix = confusion_table(comparison.labels, "old", "new", comparison.confusion)
+    if len(matrix.rows) <= MOST_WRITTEN:
+        yield replace(confusion_map(matrix), note="Counts of items; the rows are old.")
+
+
+def _shifts(comparison: Comparison) -> Iterator[Chart]:
+    strata, margin = comparison.strata, comparison.margin
+    # Of too many strata, those that drift come first, and then the largest.
+    kept = sorted(strata, key=lambda name: (strata[name].verdict != "drift", -strata[name].n))[:MOST_ROWS]
+    changes = [("(all)", comparison), *((name, change) for name, change in strata.items() if name in kept)]
+    if all(change.shift.value is None for _, change in changes):
+        return
+    in_mean = comparison.shift_in == "mean"
+    verdicts = {change.verdict for _, change in changes}
+    yield Intervals(
+        f"Shift by {comparison.by}" if strata and comparison.by else "Shift",
+        [(name, [Mark(change.shift, _COLOURS[change.verdict])]) for name, change in changes],
+        axis="new less old, in the mean" if in_mean else "new less old, in points of the flag rate",
+        spell=signed if in_mean else points,
+        ticks=lambda shift: f"{shift * (1 if in_mean else 100):+g}" if shift else "0",
+        spans=(-1.5 * margin, 1.5 * margin),
+        guide=Guide("the margin", 0, -margin, margin, "quiet"),
+        legend=[Key(colour, verdict) for verdict, colour in _COLOURS.items() if verdict in verdicts],
+        note=first_of(len(kept), len(strata), "strata"),
+    )

@@ -3,9 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from judgemeter.render.blocks import Block, Heading, Paragraph, table
-from judgemeter.render.report.layout import warning_blocks
-from judgemeter.render.report.rows import cell
+from judgemeter.blocks.cells import cell, warning_blocks
+from judgemeter.blocks.text import Block, Heading, Paragraph, table
 from judgemeter.results.gate import Check, GateResult, Verdict
 from judgemeter.results.wording import listed, number
 

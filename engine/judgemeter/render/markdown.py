@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from judgemeter.render.blocks import Block, Fields, Grid, Heading, Paragraph, Table
+from judgemeter.blocks.text import Block, Fields, Grid, Heading, PageOnly, Paragraph, Table, TextBlock
 from judgemeter.render.console import printable
 
 # An underscore inside a word means nothing, and metrics' names are full of them.
@@ -14,10 +14,10 @@ _WORD_JOINER = "&#8288;"
 
 
 def markdown_of(blocks: Iterable[Block]) -> str:
-    return "\n\n".join(map(_block, blocks)) + "\n"
+    return "\n\n".join(_block(block) for block in blocks if not isinstance(block, PageOnly)) + "\n"
 
 
-def _block(block: Block) -> str:
+def _block(block: TextBlock) -> str:
     match block:
         case Heading(text, note, major):
             return f"{'##' if major else '###'} {_text(text)}" + (f" ({_text(note)})" if note else "")

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 
-from judgemeter.render.amounts import dollars, duration
-from judgemeter.render.blocks import Block, Heading, Paragraph, table
-from judgemeter.render.report.layout import warning_blocks
+from judgemeter.blocks.cells import warning_blocks
+from judgemeter.blocks.text import Block, Heading, Paragraph, table
 from judgemeter.results.plan import Plan
-from judgemeter.results.wording import counted
+from judgemeter.results.wording import counted, dollars, duration
 
 
 def plan_blocks(plan: Plan) -> Iterator[Block]:

@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Iterable
 
-from judgemeter.render.blocks import Block, Fields, Paragraph, Table
+from judgemeter.blocks.text import Block, Fields, Paragraph, Table
 from judgemeter.results.init import Starter
 from judgemeter.results.label import Labelling
 from judgemeter.results.notice import Notice

@@ -12,9 +12,9 @@ from rich.table import Table
 from rich.text import Text
 
 from judgemeter.errors import excerpt
-from judgemeter.render.amounts import dollars, duration
 from judgemeter.render.console import console, printable
 from judgemeter.results.run import JudgeProgress, Progress
+from judgemeter.results.wording import dollars, duration
 
 _FIRST_LINE_SECONDS, _MOST_SECONDS_BETWEEN_LINES = 1.0, 60.0
 

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 
-from judgemeter.render.amounts import dollars, duration
-from judgemeter.render.blocks import Block, Heading, Paragraph, table
+from judgemeter.blocks.text import Block, Heading, Paragraph, table
 from judgemeter.results.run import EarlyStop, RunResult
-from judgemeter.results.wording import counted
+from judgemeter.results.wording import counted, dollars, duration
 from judgemeter.tables.schema import OUTCOMES
 
 

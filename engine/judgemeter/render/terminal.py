@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.segment import Segment, Segments
 from rich.style import Style
 
-from judgemeter.render.blocks import Block, Fields, Grid, Heading, Paragraph, Table
+from judgemeter.blocks.text import Block, Fields, Grid, Heading, PageOnly, Paragraph, Table, TextBlock
 from judgemeter.render.console import printable
 
 Line = list[Segment]
@@ -34,6 +34,8 @@ def draw(blocks: Iterable[Block], console: Console) -> None:
     lines: list[Line] = []
     previous: Block | None = None
     for block in blocks:
+        if isinstance(block, PageOnly):
+            continue
         if previous is not None and _needs_space(previous, block):
             lines.append([])
         lines.extend(_lines(block, console.width))
@@ -49,7 +51,7 @@ def _needs_space(previous: Block, block: Block) -> bool:
     return not isinstance(block, Paragraph) and not (isinstance(previous, Paragraph) and not previous.tone)
 
 
-def _lines(block: Block, width: int) -> Iterable[Line]:
+def _lines(block: TextBlock, width: int) -> Iterable[Line]:
     prose = min(width, WIDEST_PROSE)
     match block:
         case Heading():

@@ -1,77 +1,11 @@
-"""What `report` returns. The wording of cards and findings is here, so that every format shares it."""
+"""What `report` returns: a report for each criterion, and what holds for all of them."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal
 
-from judgemeter.results.agreement import AltTest, Calibration, Disagreements, Pair, Rater
-from judgemeter.results.audit import (
-    ConfidenceBand,
-    Consensus,
-    Corrected,
-    Fallback,
-    LatentClasses,
-    Stability,
-)
 from judgemeter.results.base import Result, section
-from judgemeter.results.bias import Biases, Position
+from judgemeter.results.criterion import CriterionReport
 from judgemeter.results.notice import Notice
-from judgemeter_stats import Estimate
-
-Level = Literal["stop", "caution", "note"]
-
-
-@dataclass(frozen=True)
-class Finding:
-    """What the figures mean, in plain words. `code` is stable."""
-
-    code: str
-    level: Level
-    message: str
-
-
-@dataclass(frozen=True)
-class Card:
-    """What to paste beside a judge's score: captions with their text, and one sentence on how to read it."""
-
-    lines: Mapping[str, str]
-    reading: str
-
-
-@dataclass(frozen=True)
-class CriterionReport:
-    """One criterion, or one stratum of it. A section that the data does not support is None."""
-
-    labels: tuple[str, ...]
-    weights: str
-    ordered: bool
-    flag: tuple[str, ...]
-    items: int
-    raters: Mapping[str, Rater]
-    tolerance: float | None = section()
-    # The first finding is the headline. Strata have neither findings nor cards.
-    findings: tuple[Finding, ...] | None = section()
-    cards: Mapping[str, Card] | None = section()
-    pairs: tuple[Pair, ...] | None = section()
-    # By kind of rater: "human", "llm".
-    alpha: Mapping[str, Estimate] | None = section()
-    ceiling: Estimate | None = section()
-    # The raw agreement of one person with another, on the items of `ceiling`.
-    human_agreement: float | None = section()
-    calibration: Mapping[str, Calibration] | None = section()
-    corrected: Mapping[str, Corrected] | None = section()
-    consensus: Consensus | None = section()
-    confidence: Mapping[str, tuple[ConfidenceBand, ...]] | None = section()
-    stability: Mapping[str, Stability] | None = section()
-    position: Mapping[str, Position] | None = section()
-    biases: Mapping[str, Biases] | None = section()
-    fallback: Mapping[str, Fallback] | None = section()
-    dawid_skene: LatentClasses | None = section()
-    alt_test: Mapping[str, AltTest] | None = section()
-    disagreements: Disagreements | None = section()
-    # For each judge, the strata in which people should grade.
-    falls_short: Mapping[str, tuple[str, ...]] | None = section()
-    strata: "Mapping[str, CriterionReport] | None" = section()
 
 
 @dataclass(frozen=True)

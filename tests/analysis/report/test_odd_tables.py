@@ -8,7 +8,7 @@ import pytest
 from rich.console import Console
 
 from judgemeter.api.report import report
-from judgemeter.render.report.layout import print_report
+from judgemeter.render.report import print_report
 from tests.analysis.labels import rows
 
 CRITERIA = [

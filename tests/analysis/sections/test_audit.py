@@ -5,7 +5,7 @@ import pytest
 
 from judgemeter.analysis.record.pinning import is_floating
 from judgemeter.analysis.report.build import build_report
-from judgemeter.analysis.report.settings import Settings
+from judgemeter.analysis.settings import Settings
 from judgemeter.api.report import report
 from judgemeter.sources.load import load_sources
 from judgemeter.sources.options import SourceOptions

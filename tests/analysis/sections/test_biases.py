@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from judgemeter.analysis.report.build import build_report
-from judgemeter.analysis.report.settings import Settings
+from judgemeter.analysis.settings import Settings
 from judgemeter.sources.load import load_sources
 from judgemeter.sources.options import SourceOptions
 from judgemeter.tables.dataset import JudgeInfo

@@ -9,7 +9,6 @@ import pytest
 
 import judgemeter
 from judgemeter.errors import InputError
-from judgemeter.render.html.bench import bench_page
 from judgemeter.results.bench import Bench, JudgeBench, Throughput
 from judgemeter_stats import Estimate
 from tests.analysis.labels import crossed, table
@@ -210,7 +209,7 @@ def test_a_benchmark_plots_kappa_against_cost_and_names_the_judges_left_out(leas
     drawn = plots(bench.to_html())
     assert list(tips(drawn["Kappa against cost"]))[1:] == ["large: 0.80 [0.70, 0.90] at $4.00"]
     assert len(tips(drawn["Throughput against concurrency"])) == 6
-    assert bench_page(bench).chapters[0].find("Cost and time").plots[0].note.endswith("kappa: own.")
+    assert "kappa: own.</p>" in bench.to_html()
 
 
 def test_one_command_takes_two_peoples_sheet_to_a_page(cli, tmp_path):

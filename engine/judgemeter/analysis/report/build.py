@@ -1,49 +1,34 @@
-"""Every question that the data can answer, put together."""
+"""Builds a report by computing each section of the table for each criterion and stratum."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from itertools import combinations, product
 from math import comb
+from typing import Any
 
 from judgemeter.analysis.panel.averaging import averaged
 from judgemeter.analysis.panel.coding import build_panels, choose
 from judgemeter.analysis.panel.panel import Panel
 from judgemeter.analysis.record.pinning import model_warnings
-from judgemeter.analysis.report.audit_findings import audit_findings, behaviour_findings, correction_findings
 from judgemeter.analysis.report.card import make_card
 from judgemeter.analysis.report.cautions import panel_warnings, policy_warnings
-from judgemeter.analysis.report.findings import calibration_findings, paradox_findings
-from judgemeter.analysis.report.settings import Settings
-from judgemeter.analysis.sections import calibration
-from judgemeter.analysis.sections.biases import biases
-from judgemeter.analysis.sections.confidence import by_confidence
-from judgemeter.analysis.sections.consensus import consensus
-from judgemeter.analysis.sections.corrected import corrections
-from judgemeter.analysis.sections.disagreements import disagreements
-from judgemeter.analysis.sections.examples import with_texts
-from judgemeter.analysis.sections.fallback import fallbacks
-from judgemeter.analysis.sections.models import alt_tests, latent_classes
-from judgemeter.analysis.sections.pairs import FEW_PAIRS, alphas, compare_pairs
+from judgemeter.analysis.report.table import SECTIONS
+from judgemeter.analysis.sections.examples import change_examples, with_texts
+from judgemeter.analysis.sections.pairs import all_pairs_fit
 from judgemeter.analysis.sections.policy import policy_report, quote_checks
-from judgemeter.analysis.sections.position import positions
-from judgemeter.analysis.sections.raters import describe_raters
-from judgemeter.analysis.sections.stability import stabilities
-from judgemeter.analysis.sections.standing import short_strata
+from judgemeter.analysis.sections.section import Inputs
+from judgemeter.analysis.sections.strata import short_strata
+from judgemeter.analysis.settings import MOST_COMPUTED_STRATA, Settings
+from judgemeter.results.criterion import CriterionReport
 from judgemeter.results.notice import Notice
-from judgemeter.results.report import CriterionReport, Method, Report
+from judgemeter.results.report import Method, Report
 from judgemeter.tables.dataset import Dataset
-from judgemeter.tables.facts import KindsAssumed
-
-# Pairs grow with the square of the raters, and each has its own resampling. `full` lifts both limits.
-MOST_PAIRS = 2500
-MOST_STRATA = 200
 
 
 def build_report(dataset: Dataset, settings: Settings) -> Report:
     panels = chosen_panels(dataset, settings)
     criteria = {name: _criterion(dataset, panel, settings) for name, panel in panels.items()}
     if dataset.texts is not None and not settings.brief:
-        criteria = with_texts(criteria, dataset.texts)
+        criteria = with_texts(criteria, _example_keys(), dataset.texts)
     policy, quotes = policy_report(dataset), quote_checks(dataset)
     warnings = (
         *dataset.warnings,
@@ -82,38 +67,43 @@ def chosen_panels(dataset: Dataset, settings: Settings) -> dict[str, Panel]:
     return {name: averaged(panel, over) if over else panel for name, panel in panels.items() if panel.size}
 
 
+def with_fewer_examples(report: Report, limit: int) -> Report:
+    """Cuts each list of examples to `limit`, in a report that was built with more for its page."""
+    criteria = {
+        name: change_examples(part, _example_keys(), lambda examples: examples[:limit])
+        for name, part in report.criteria.items()
+    }
+    return replace(report, criteria=criteria)
+
+
+def _example_keys() -> list[str]:
+    return [key for key, section in SECTIONS.items() if section.examples]
+
+
 def _criterion(dataset: Dataset, panel: Panel, settings: Settings) -> CriterionReport:
-    part = _sections(dataset, panel, settings, _pairs_kept(panel, settings) > 0)
+    inputs = Inputs(dataset, panel, settings)
+    part = _figures(inputs, core_only=settings.brief)
     if not settings.brief:
-        part = replace(
-            part,
-            confidence=by_confidence(dataset, panel) or None,
-            biases=biases(dataset, panel) or None,
-            disagreements=disagreements(panel, settings.examples),
-            dawid_skene=latent_classes(panel) if settings.dawid_skene else None,
-            alt_test=None if settings.alt_test is None else alt_tests(panel, settings.alt_test) or None,
-        )
-        lean, with_pairs = replace(settings, examples=0), _pairs_kept(panel, settings) > 1
-        parts = panel.strata(None if settings.full else MOST_STRATA)
-        strata = {name: _sections(dataset, one, lean, with_pairs) for name, one in parts.items()}
+        panels = panel.strata(None if settings.full else MOST_COMPUTED_STRATA)
+        strata = {
+            name: _figures(Inputs(dataset, one, settings, panel), core_only=True)
+            for name, one in panels.items()
+        }
         short = {judge: short_strata(strata, judge, settings.floor) for judge in part.calibration or ()}
         part = replace(part, strata=strata or None, falls_short=short if strata and short else None)
-    findings = (
-        *calibration_findings(part, settings.floor),
-        *audit_findings(part, bool(dataset.facts_of(KindsAssumed))),
-        *correction_findings(part),
-        *paradox_findings(part, settings.floor),
-        *behaviour_findings(part),
-    )
+    ranked = sorted(SECTIONS.values(), key=lambda section: section.rank)
+    findings = tuple(one for section in ranked if section.findings for one in section.findings(part, inputs))
     cards = {judge: make_card(dataset, panel, part, judge, settings.floor) for judge in panel.primaries}
     return replace(part, findings=findings, cards=cards or None)
 
 
-def _sections(dataset: Dataset, panel: Panel, settings: Settings, all_pairs: bool) -> CriterionReport:
-    """The sections that a criterion and each of its strata have alike."""
-    scale = panel.scale
-    shared = panel.common() if settings.common else panel
-    ceiling = calibration.has_ceiling(shared)
+def _figures(inputs: Inputs, *, core_only: bool) -> CriterionReport:
+    panel, scale = inputs.panel, inputs.panel.scale
+    figures: dict[str, Any] = {
+        key: section.compute(inputs)
+        for key, section in SECTIONS.items()
+        if section.compute and (section.core or not core_only)
+    }
     return CriterionReport(
         labels=scale.labels,
         weights=scale.weights,
@@ -121,37 +111,8 @@ def _sections(dataset: Dataset, panel: Panel, settings: Settings, all_pairs: boo
         flag=scale.flag,
         items=panel.size,
         tolerance=scale.tolerance,
-        raters=describe_raters(panel),
-        pairs=compare_pairs(shared, None if all_pairs else _few_pairs(panel)) or None,
-        alpha=alphas(shared) or None,
-        ceiling=calibration.ceiling(shared) if ceiling else None,
-        human_agreement=calibration.human_agreement(shared) if ceiling else None,
-        calibration=calibration.calibrate_judges(shared) or None,
-        corrected=corrections(panel, dataset.design.sampled) or None,
-        consensus=consensus(panel),
-        stability=stabilities(panel, settings.reliability, 0 if settings.brief else settings.examples)
-        or None,
-        position=positions(panel) or None,
-        fallback=fallbacks(panel) or None,
+        **figures,
     )
-
-
-def _pairs_kept(panel: Panel, settings: Settings) -> int:
-    """2 where every pair is compared, 1 where that holds outside the strata, and 0 where it does not."""
-    pairs = comb(len(panel.kinds), 2)
-    strata = min(len(panel.sampling.stratum_names), MOST_STRATA)
-    return 2 if settings.full or pairs * max(strata, 1) <= MOST_PAIRS else int(pairs <= MOST_PAIRS)
-
-
-def _few_pairs(panel: Panel) -> list[tuple[str, str]]:
-    """Of too many pairs: those among people, across the kinds and among judges, each if they are few."""
-    humans, judges = panel.humans, panel.judges
-    groups = [
-        (comb(len(humans), 2), combinations(humans, 2)),
-        (len(humans) * len(judges), product(humans, judges)),
-        (comb(len(judges), 2), combinations(judges, 2)),
-    ]
-    return [pair for count, pairs in groups if count <= FEW_PAIRS for pair in pairs]
 
 
 def _without_labels(criterion: str) -> Notice:
@@ -160,14 +121,17 @@ def _without_labels(criterion: str) -> Notice:
 
 def _omissions(panels: Mapping[str, Panel], settings: Settings) -> Iterator[Notice]:
     for name, panel in panels.items():
-        if (kept := _pairs_kept(panel, settings)) < 2 - settings.brief:
+        if not all_pairs_fit(panel, settings, in_strata=not settings.brief):
+            where = " of the strata" if all_pairs_fit(panel, settings, in_strata=False) else ""
             yield Notice(
                 "pairs_left_out",
                 f"{name}: {len(panel.kinds):,} raters make {comb(len(panel.kinds), 2):,} pairs, and most are "
-                f"left out{' of the strata' * kept}. Use --full for all, or --rater to choose some.",
+                f"left out{where}. Use --full for all, or --rater to choose some.",
             )
-        if not (settings.full or settings.brief) and (count := len(panel.sampling.members())) > MOST_STRATA:
+        count = 0 if settings.full or settings.brief else len(panel.sampling.members())
+        if count > MOST_COMPUTED_STRATA:
             yield Notice(
                 "strata_left_out",
-                f"{name}: only the largest {MOST_STRATA} of {count:,} strata are given. Use --full for all.",
+                f"{name}: only the largest {MOST_COMPUTED_STRATA} of {count:,} strata are given. "
+                "Use --full for all.",
             )

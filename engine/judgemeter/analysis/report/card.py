@@ -1,12 +1,14 @@
-"""What should stand beside a judge's score, wherever it is quoted?"""
+"""A judge's card: the facts to quote beside its score."""
 
+from collections.abc import Iterator
 from functools import partial
 
 from judgemeter.analysis.panel.panel import Panel
 from judgemeter.analysis.record.pinning import pin_status
+from judgemeter.analysis.sections.section import FEW, View, featured
 from judgemeter.analysis.sections.standing import below_floor, standing
-from judgemeter.results.agreement import Rater
-from judgemeter.results.report import Card, CriterionReport
+from judgemeter.blocks.text import Block, Fields, Heading
+from judgemeter.results.criterion import Card, CriterionReport, Rater
 from judgemeter.results.wording import (
     Spell,
     against,
@@ -110,3 +112,24 @@ def _sample(dataset: Dataset, panel: Panel) -> str:
     if weighted:
         text += ", with design weights"
     return f"{text}, clustered by {dataset.design.cluster}" if dataset.design.cluster else text
+
+
+def blocks(part: CriterionReport, view: View) -> Iterator[Block]:
+    """Lines that several cards share stand once, after them."""
+    cards = part.cards or {}
+    shown = {judge: cards[judge] for judge in featured(part, list(cards), view.full)}
+    if not shown or (len(shown) < len(cards) and not part.calibration):
+        return
+    note = f"the best of {len(cards)} judges; --rater NAME gives another's" if len(shown) < len(cards) else ""
+    yield Heading("Card", note, style="cards")
+    lines = {judge: {**card.lines, "How to read it": card.reading} for judge, card in shown.items()}
+    shared = {}
+    if 1 < len(shown) <= FEW:
+        first, *others = lines.values()
+        alike = (caption for caption in first if all(own.get(caption) == first[caption] for own in others))
+        shared = {caption: first[caption] for caption in alike if caption != "Score"}
+    room = max(len(caption) for own in lines.values() for caption in own)
+    for judge, own in lines.items():
+        yield Fields([(c.ljust(room), text) for c, text in own.items() if c not in shared], judge)
+    if shared:
+        yield Fields([(c.ljust(room), text) for c, text in shared.items()], "For each of them", shared=True)

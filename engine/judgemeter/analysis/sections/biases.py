@@ -1,5 +1,6 @@
-"""Is a judge swayed by length, or by its own family's work, beyond what the human label explains?"""
+"""Length bias and self-preference, measured among items that have the same human label."""
 
+from collections.abc import Iterator
 from itertools import permutations
 
 import numpy as np
@@ -10,8 +11,11 @@ from numpy.typing import NDArray
 from judgemeter.analysis.panel.panel import Panel
 from judgemeter.analysis.panel.sampling import item_field
 from judgemeter.analysis.panel.slots import FIRST, names_first_slot, sides
-from judgemeter.results.bias import Biases, Lean
-from judgemeter.results.wording import listed
+from judgemeter.analysis.sections.section import Inputs, View, featured, is_notable, worst_of
+from judgemeter.blocks.cells import cell, plain
+from judgemeter.blocks.text import Block, Heading, Paragraph, table
+from judgemeter.results.criterion import Biases, CriterionReport, Finding, Lean
+from judgemeter.results.wording import interval, listed, percent, signed
 from judgemeter.spec.scale import Numbers
 from judgemeter.tables.dataset import Dataset
 from judgemeter.tables.items.metadata import length_name
@@ -21,11 +25,12 @@ LEAST_ITEMS = 20
 MOST_FIELDS = 8
 
 
-def biases(dataset: Dataset, panel: Panel) -> dict[str, Biases]:
+def compute(inputs: Inputs) -> dict[str, Biases] | None:
     """For each judge, on the items that people labelled."""
-    panel = panel.take(panel.human_count > 0)
+    dataset = inputs.dataset
+    panel = inputs.panel.take(inputs.panel.human_count > 0)
     if panel.size < LEAST_ITEMS:
-        return {}
+        return None
     lengths, found = _lengths(dataset, panel), {}
     pair = dataset.design.pair or next((p for p in permutations(lengths, 2) if names_first_slot(*p)), None)
     side = sides(panel)
@@ -40,7 +45,7 @@ def biases(dataset: Dataset, panel: Panel) -> dict[str, Biases]:
         own = _self_preference(dataset, panel, judge) if side is None else None
         if length or own:
             found[judge] = Biases(length or None, own)
-    return found
+    return found or None
 
 
 def _lengths(dataset: Dataset, panel: Panel) -> dict[str, Numbers]:
@@ -109,3 +114,49 @@ def _lean(panel: Panel, judge: str, cause: Numbers, per: str) -> Lean | None:
         return None
     effect = slope_within(outcome[items], cause[items], levels[items], **panel.sampling.keywords(items))
     return None if effect.value is None else Lean(effect, f"its {what} {per}")
+
+
+def findings(part: CriterionReport, inputs: Inputs) -> Iterator[Finding]:
+    biases = part.biases or {}
+    lengths = [(j, name, lean) for j, b in biases.items() for name, lean in (b.length or {}).items()]
+    if notable := [entry for entry in lengths if _sways(entry[2])]:
+        judge, name, lean = max(notable, key=lambda entry: abs(entry[2].effect.value or 0))
+        yield Finding(
+            "length_bias",
+            "caution",
+            f"{judge} is swayed by the length of {name} beyond what people's labels explain: "
+            f"{interval(lean.effect, signed)} ({lean.unit}).{worst_of(len({entry[0] for entry in notable}))}",
+        )
+    for judge, found in biases.items():
+        if (own := found.self_preference) is not None and _sways(own):
+            yield Finding(
+                "self_preference",
+                "caution",
+                f"{judge} grades its own family differently from others with the same human label: "
+                f"{interval(own.effect, signed)} ({own.unit}).",
+            )
+
+
+def _sways(lean: Lean) -> bool:
+    """Every judge and field is a test, so a lean must reach half as far again as its interval does."""
+    value, high = lean.effect.value or 0, lean.effect.high or 0
+    return is_notable(lean.effect) and abs(value) > 1.5 * (high - value)
+
+
+def blocks(part: CriterionReport, view: View) -> Iterator[Block]:
+    found, rows = part.biases or {}, []
+    units: dict[str, None] = {}
+    for judge in featured(part, list(found), view.full):
+        leans = {f"length of {name}": lean for name, lean in (found[judge].length or {}).items()}
+        if (own := found[judge].self_preference) is not None:
+            leans["its own family"] = own
+        for place, (toward, lean) in enumerate(leans.items()):
+            shares = (plain(share, percent) for share in (lean.picks_longer, lean.people_pick_longer))
+            rows.append(
+                ["" if place else judge, toward, f"{lean.effect.n:,}", cell(lean.effect, signed), *shares]
+            )
+            units[f"{'Own family' if lean is own else 'Length'}: {lean.unit}."] = None
+    if rows:
+        yield Heading("Leanings", "beyond what the human label explains")
+        yield table(["judge", "toward", "n", "effect", "picks longer", "people do"], rows, names=2)
+        yield Paragraph(" ".join(units), "quiet")

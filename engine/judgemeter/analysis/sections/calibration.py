@@ -1,5 +1,6 @@
-"""How far do the people agree, and how near does a judge come to them?"""
+"""Each judge's kappa, recall and precision against people, and the ceiling: the people's own kappa."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -7,7 +8,12 @@ import numpy as np
 
 from judgemeter.analysis.panel.missing import imputed
 from judgemeter.analysis.panel.panel import ABSENT, NOT_ASKED, Panel
-from judgemeter.results.agreement import Calibration
+from judgemeter.analysis.sections.section import Inputs, View, best_first, featured
+from judgemeter.blocks.cells import MOST_ROWS, cell, left_out, plain, reasons
+from judgemeter.blocks.charts import Chart, Guide, Intervals, Key, Mark, first_of
+from judgemeter.blocks.text import Block, Heading, Paragraph, table
+from judgemeter.results.criterion import Calibration, CriterionReport
+from judgemeter.results.wording import counted, percent, signed, with_n
 from judgemeter.spec.scale import LabelCodes, Mask
 from judgemeter_stats import (
     Estimate,
@@ -20,6 +26,8 @@ from judgemeter_stats import (
 
 # Items with two people's labels carry a judge's kappa alone if there are this many, or half of all.
 ENOUGH_DOUBLES = 30
+MOST_LABELS = 8
+LABEL_HEADER = ("recall", "n", "precision", "n")
 
 
 def has_ceiling(panel: Panel) -> bool:
@@ -99,6 +107,18 @@ def calibrate_judges(panel: Panel) -> dict[str, Calibration]:
     return {judge: calibrate(labelled, judge) for judge in judges}
 
 
+def compute(inputs: Inputs) -> dict[str, Calibration] | None:
+    return calibrate_judges(inputs.agreement_panel) or None
+
+
+def compute_ceiling(inputs: Inputs) -> Estimate | None:
+    return ceiling(inputs.agreement_panel) if has_ceiling(inputs.agreement_panel) else None
+
+
+def compute_human_agreement(inputs: Inputs) -> float | None:
+    return human_agreement(inputs.agreement_panel) if has_ceiling(inputs.agreement_panel) else None
+
+
 def _people(panel: Panel, items: Mask) -> LabelCodes:
     """The people's labels of `items`, in at least two columns."""
     people = panel.human_codes[items]
@@ -121,3 +141,67 @@ def _versus(panel: Panel, verdicts: LabelCodes) -> JudgeVsHumans:
     items = (verdicts >= 0) & (panel.human_count > 1)
     people, options = _people(panel, items), panel.options(items)
     return judge_vs_humans(people, verdicts[items], weights=panel.scale.weights, **options)
+
+
+def blocks(part: CriterionReport, view: View) -> Iterator[Block]:
+    calibration = part.calibration
+    if not calibration:
+        return
+    ranked = best_first(part, list(calibration))
+    shown = {judge: calibration[judge] for judge in ranked[: None if view.full else MOST_ROWS]}
+    yield Heading("Against people", "kappa is with one person, agreement with their majority")
+    if part.ceiling is not None:
+        yield Paragraph(f"The ceiling, one person with another: {with_n(part.ceiling)}")
+    rows = [
+        [judge, f"{c.kappa.n:,}", plain(c.agreement, percent), cell(c.kappa), cell(c.ceiling_gap, signed)]
+        for judge, c in shown.items()
+    ]
+    yield table(["judge", "n", "agree", "kappa", "gap to ceiling"], rows)
+    yield from left_out(len(ranked) - len(shown), "judges")
+    yield from reasons(c.kappa for c in shown.values())
+    detailed = {judge: calibration[judge] for judge in featured(part, ranked, view.full)}
+    for judge, c in detailed.items():
+        if c.kappa_missing_as_wrong is not None:
+            wrong = f"With its {counted(c.missing, 'missing verdict')} counted as wrong, {judge} has kappa"
+            yield Paragraph(f"{wrong} {cell(c.kappa_missing_as_wrong)}.", "quiet")
+        if c.kappa_all_labelled is not None:
+            singles = f"With the items that only one person labelled, {judge} has kappa"
+            yield Paragraph(f"{singles} {with_n(c.kappa_all_labelled)}.", "quiet")
+    if not view.brief:
+        yield from _by_label(part, detailed, view.full)
+
+
+def _by_label(part: CriterionReport, judges: Mapping[str, Calibration], full: bool) -> Iterator[Block]:
+    labels = part.labels if full or len(part.labels) <= MOST_LABELS else part.flag
+    rows: list[list[str]] = []
+    for judge, c in judges.items():
+        used = [label for label in labels if c.recall[label].n or c.precision[label].n or label in part.flag]
+        for label in used:
+            rows.append([judge if label == used[0] else "", label, *label_cells(c, label)])
+    if rows:
+        yield table(["judge", "label", *LABEL_HEADER], rows, names=2)
+        if ties := max(c.ties for c in judges.values()):
+            yield Paragraph(f"These leave out the {counted(ties, 'item')} on which the people tied.", "quiet")
+
+
+def label_cells(calibration: Calibration, label: str) -> list[str]:
+    estimates = calibration.recall[label], calibration.precision[label]
+    return [text for estimate in estimates for text in (cell(estimate, percent), f"{estimate.n:,}")]
+
+
+def plots(part: CriterionReport, view: View) -> Iterator[Chart]:
+    calibration, ceiling = part.calibration, part.ceiling
+    if not calibration:
+        return
+    judges = best_first(part, list(calibration))[:MOST_ROWS]
+    guide = None
+    if ceiling is not None and ceiling.value is not None:
+        guide = Guide("the ceiling: one person with another", ceiling.value, ceiling.low, ceiling.high)
+    yield Intervals(
+        "Kappa with people" + ", against the ceiling" * (guide is not None),
+        [(judge, [Mark(calibration[judge].kappa)]) for judge in judges],
+        axis="kappa",
+        guide=guide,
+        legend=[Key("blue", "a judge with one person")],
+        note=first_of(len(judges), len(calibration), "judges"),
+    )

@@ -1,4 +1,6 @@
-"""Is a judge more often in step with others when it says that it is sure?"""
+"""A judge's agreement with other raters at each level of the confidence that it states."""
+
+from collections.abc import Iterator
 
 import numpy as np
 import pyarrow as pa
@@ -6,20 +8,24 @@ import pyarrow.compute as pc
 
 from judgemeter.analysis.panel.panel import Panel
 from judgemeter.analysis.panel.sampling import Index, categories, places
-from judgemeter.results.audit import ConfidenceBand
+from judgemeter.analysis.sections.section import Inputs, View, featured
+from judgemeter.blocks.cells import cell, plain
+from judgemeter.blocks.text import Block, Heading, table
+from judgemeter.results.criterion import ConfidenceBand, CriterionReport
+from judgemeter.results.wording import percent
 from judgemeter.spec.scale import Mask, label_number
-from judgemeter.tables.dataset import Dataset
 
 MOST_BANDS = 5
 _OTHER = "other"
 
 
-def by_confidence(dataset: Dataset, panel: Panel) -> dict[str, tuple[ConfidenceBand, ...]]:
+def compute(inputs: Inputs) -> dict[str, tuple[ConfidenceBand, ...]] | None:
     """For each judge that gave a `confidence`, and has other judges or people to be held against."""
+    dataset, panel = inputs.dataset, inputs.panel
     if "confidence" not in dataset.labels.column_names:
-        return {}
+        return None
     if len(panel.primaries) < 2 and not panel.humans:
-        return {}
+        return None
     rows = dataset.labels.select(
         ["item_id", "rater", "criterion", "trial", "order", "confidence"]
     ).drop_null()
@@ -35,7 +41,7 @@ def by_confidence(dataset: Dataset, panel: Panel) -> dict[str, tuple[ConfidenceB
         members = {name: (band == code) & (panel.codes[judge] >= 0) for code, name in enumerate(names)}
         if bands := tuple(_band(panel, judge, name, among) for name, among in members.items() if among.any()):
             found[judge] = bands
-    return found
+    return found or None
 
 
 def _bands(column: pa.ChunkedArray) -> tuple[Index, list[str]]:
@@ -72,3 +78,21 @@ def _band(panel: Panel, judge: str, name: str, among: Mask) -> ConfidenceBand:
     if (labelled := among & (panel.majority >= 0)).any():
         with_people = panel.rate(verdicts == panel.majority, labelled)
     return ConfidenceBand(name, int(among.sum()), with_judges, with_people)
+
+
+def blocks(part: CriterionReport, view: View) -> Iterator[Block]:
+    found = part.confidence or {}
+    rows = [
+        [
+            "" if place else judge,
+            band.confidence,
+            f"{band.n:,}",
+            plain(band.agrees_with_judges, percent),
+            cell(band.agrees_with_people, percent),
+        ]
+        for judge in featured(part, list(found), view.full)
+        for place, band in enumerate(found[judge])
+    ]
+    if rows:
+        yield Heading("By the judge's own confidence", "how often others give the same label")
+        yield table(["judge", "confidence", "n", "other judges", "people"], rows, names=2)

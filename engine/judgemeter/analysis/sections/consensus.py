@@ -1,4 +1,4 @@
-"""How much does the rate depend on the judge, and what is their agreement made of?"""
+"""How often several judges are unanimous or contradict each other, and how their flag rates differ."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -9,16 +9,23 @@ import numpy as np
 import judgemeter_stats as stats
 from judgemeter.analysis.panel.panel import Panel
 from judgemeter.analysis.panel.sampling import Index
-from judgemeter.results.audit import Consensus, Contradiction, Swing, Unanimity
+from judgemeter.analysis.sections.section import FEW, Inputs, View
+from judgemeter.blocks.cells import cell
+from judgemeter.blocks.charts import Chart, Key, Point, Scatter, percent_ticks
+from judgemeter.blocks.text import Block, Fields, Heading, table
+from judgemeter.results.criterion import Consensus, Contradiction, CriterionReport, Finding, Swing, Unanimity
+from judgemeter.results.wording import counted, figure, interval, listed, number, percent
 from judgemeter.spec.scale import LabelCodes, Mask
 
 MOST_CONTRADICTIONS = 10
 # Without an order or a flag, contradictions are sought among this many of the commonest labels.
 _COMMONEST = 5
+MOST_LEVELS = 7
 
 
-def consensus(panel: Panel) -> Consensus | None:
+def compute(inputs: Inputs) -> Consensus | None:
     """Of two or more judges, on the items that all of them scored. Fallback judges are no part of it."""
+    panel = inputs.panel
     judges = panel.primaries
     if len(judges) < 2:
         return None
@@ -87,8 +94,8 @@ def _contradictions(panel: Panel, votes: LabelCodes) -> tuple[Contradiction, ...
     judges, labels, found = panel.primaries, panel.scale.labels, []
     for one, other in _opposites(panel, votes):
         met = (votes == one).T.astype(float) @ (votes == other).astype(float)
-        for cell in np.argsort(-met, axis=None, kind="stable")[:MOST_CONTRADICTIONS].tolist():
-            a, b = divmod(cell, len(judges))
+        for place in np.argsort(-met, axis=None, kind="stable")[:MOST_CONTRADICTIONS].tolist():
+            a, b = divmod(place, len(judges))
             if count := int(met[a, b]):
                 found.append(
                     Contradiction(judges[a], labels[one], judges[b], labels[other], count, len(votes))
@@ -112,3 +119,87 @@ def _opposites(panel: Panel, votes: LabelCodes) -> Iterator[tuple[int, int]]:
         yield from product(flags, [code for code in firm if code not in flags][:1])
     else:
         yield from combinations(firm[:_COMMONEST], 2)
+
+
+def findings(part: CriterionReport, inputs: Inputs) -> Iterator[Finding]:
+    consensus = part.consensus
+    if consensus is None or not consensus.at_least_rates or not consensus.n:
+        return
+    rates = [rate.value or 0 for rate in consensus.at_least_rates]
+    everyone = "both" if len(rates) == 2 else f"all {len(rates)}"
+    message = (
+        f"Between {percent(rates[-1])} and {percent(rates[0])} of {counted(consensus.n, 'item')} are flagged "
+        f"{listed(part.flag, 6, 'or')}: by {everyone} judges, or by at least one."
+    )
+    swing, own = consensus.swing, consensus.flag_rates or {}
+    if swing is not None and swing.difference > 0:
+        times = f", {number(swing.ratio, 1)} times as many" if swing.ratio and swing.ratio >= 1.05 else ""
+        message += (
+            f" Alone, {swing.lowest} flags {percent(own[swing.lowest])} and {swing.highest} "
+            f"{percent(own[swing.highest])}{times}."
+        )
+    yield Finding("flag_range", "note", f"{message} The true rate may lie outside this range.")
+
+
+def blocks(part: CriterionReport, view: View) -> Iterator[Block]:
+    found = part.consensus
+    if found is None:
+        return
+    judges = len(found.judges)
+    scope = f"{judges} judges on the {found.n:,} items that all scored, of {found.union:,} that any did"
+    yield Heading("Consensus", scope)
+    if not found.n:
+        return
+    if found.at_least and found.at_least_rates:
+        levels = list(range(1, judges + 1))
+        if judges > MOST_LEVELS and not view.full:
+            levels = sorted({1, 2, *(-(-judges * quarter // 4) for quarter in range(1, 5))})
+        rows = [
+            [
+                f"all {k}" if k == judges else f"at least {k}",
+                f"{found.at_least[k - 1]:,}",
+                cell(found.at_least_rates[k - 1], percent),
+            ]
+            for k in levels
+        ]
+        yield table(["flagged by", "items", "rate"], rows)
+    yield Fields(list(_unanimity(found, view.full)))
+
+
+def _unanimity(found: Consensus, full: bool) -> Iterator[tuple[str, str]]:
+    def versus(share: float | None, chance: float | None) -> str:
+        return f"{figure(share, percent)}, against {figure(chance, percent)} with the labels shuffled"
+
+    if found.all_over_any is not None:
+        yield "All over any", f"{percent(found.all_over_any)} of flagged items are flagged by every judge"
+    yield "Unanimous", versus(found.unanimous, found.unanimous_by_chance)
+    if found.applicable is not None:
+        share = versus(found.applicable.unanimous, found.applicable.by_chance)
+        yield "Where applicable", f"{share} (n = {found.applicable.n:,})"
+    if found.unanimous_among_flagged is not None:
+        yield "Among flagged", versus(found.unanimous_among_flagged, found.unanimous_among_flagged_by_chance)
+    if total := sum(found.unanimous_by_label.values()):
+        commonest = sorted(found.unanimous_by_label.items(), key=lambda entry: -entry[1])[:4]
+        yield "Unanimous on", ", ".join(f'"{label}" {percent(n / total)}' for label, n in commonest if n)
+    for place, c in enumerate(found.contradictions[: None if full else FEW]):
+        text = f'{c.a} "{c.a_label}" where {c.b} "{c.b_label}": {counted(c.count, "item")}'
+        yield "" if place else "Contradictions", text
+
+
+def plots(part: CriterionReport, view: View) -> Iterator[Chart]:
+    band = part.consensus.at_least_rates if part.consensus else None
+    if not band or band[0].value is None or band[-1].value is None:
+        return
+    dots = [Point(k, rate, f"at least {k}: {interval(rate, percent)}") for k, rate in enumerate(band, 1)]
+    low, high = band[-1].value, band[0].value
+    yield Scatter(
+        "The consensus band",
+        dots,
+        x_axis="flagged by at least this many judges",
+        y_axis="share of items",
+        y_ticks=percent_ticks,
+        lines=[dots],
+        band=(low, high),
+        whole=True,
+        legend=[Key("blue", f"from {percent(low)} by every judge to {percent(high)} by any", "band")],
+    )

@@ -1,23 +1,28 @@
-"""What would the rate, or the mean score, be if people had labelled every item?"""
+"""A judge's flag rate or mean score, corrected by people's labels on a sample of the items."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from judgemeter.analysis.panel.panel import Panel
 from judgemeter.analysis.sections.raters import clipped
-from judgemeter.results.audit import Corrected
-from judgemeter.results.wording import counted
+from judgemeter.analysis.sections.section import Inputs, View, best_first
+from judgemeter.blocks.cells import MOST_ROWS, cell, plain
+from judgemeter.blocks.text import Block, Heading, Paragraph, table
+from judgemeter.results.criterion import Corrected, CriterionReport, Finding
+from judgemeter.results.wording import Spell, counted, figure, interval, listed, number, percent
 from judgemeter.spec.scale import Mask, Numbers
 from judgemeter_stats import corrected_mean, corrected_rate
 
 
-def corrections(panel: Panel, sampled: str | None) -> dict[str, Corrected]:
+def compute(inputs: Inputs) -> dict[str, Corrected] | None:
     """For each judge, by the method that is valid for `sampled`. Nothing without it."""
+    panel, sampled = inputs.panel, inputs.dataset.design.sampled
     scale = panel.scale
     if sampled is None or not panel.human_count.any() or not (scale.flag or scale.has_mean):
-        return {}
-    return {judge: correct(panel, judge, sampled) for judge in panel.primaries}
+        return None
+    return {judge: correct(panel, judge, sampled) for judge in panel.primaries} or None
 
 
 def correct(panel: Panel, judge: str, sampled: str) -> Corrected:
@@ -70,3 +75,61 @@ def _design(panel: Panel, items: Mask, truth: Numbers, sampled: str) -> dict[str
         if sampled == "random" and np.ptp(gold) > 0:
             sampled = "stratified"
     return design | {"sampled": sampled}
+
+
+def findings(part: CriterionReport, inputs: Inputs) -> Iterator[Finding]:
+    """The narrowest corrected rate, or why there is none."""
+    rates = {judge: c.rate for judge, c in (part.corrected or {}).items() if c.rate is not None}
+    known = {judge: rate for judge, rate in rates.items() if rate.low is not None}
+    if known:
+        judge = min(known, key=lambda name: (known[name].high or 0) - (known[name].low or 0))
+        rater = part.raters[judge]
+        own, items = rater.flag_rate, "items" if rater.scored == rater.total else "the items that it scored"
+        yield Finding(
+            "corrected_rate",
+            "note",
+            f"{judge} flags {figure(own.value if own else None, percent)} of {items}. Corrected by people's "
+            f"labels, the rate is {interval(known[judge], percent)}.",
+        )
+    elif rates:
+        judge = next(iter(rates))
+        note = (part.corrected or {})[judge].note or ""
+        sentence = f"The flag rate cannot be corrected: {rates[judge].reason}. {note}"
+        yield Finding("not_corrected", "caution", sentence.rstrip())
+    elif part.flag and any(
+        part.raters[j].scored > 2 * c.kappa.n > 0 for j, c in (part.calibration or {}).items()
+    ):
+        yield Finding(
+            "not_corrected",
+            "note",
+            "People's labels can correct the flag rate, once you say how they were drawn: give --sampled, or "
+            "`sampled` under [humans].",
+        )
+
+
+def blocks(part: CriterionReport, view: View) -> Iterator[Block]:
+    found = part.corrected
+    if not found:
+        return
+    yield Heading("Corrected by people's labels")
+    rows: list[list[str]] = []
+    notes: dict[str, list[str]] = {}
+    judges = best_first(part, list(found))[: None if view.full else MOST_ROWS]
+    for judge in judges:
+        c, rater = found[judge], part.raters[judge]
+        figures = [(c.rate, c.method, rater.flag_rate), (c.mean, c.mean_method, rater.mean)]
+        said = [c.note] if c.note else []
+        for estimate, method, own in figures:
+            spell: Spell = percent if estimate is c.rate else number
+            if estimate is not None and estimate.value is None:
+                said.append(f"Refused: {estimate.reason}.")
+            elif estimate is not None and own is not None:
+                rows.append(
+                    [judge, (method or "").replace("_", " "), plain(own.value, spell), cell(estimate, spell)]
+                )
+        for note in dict.fromkeys(said):
+            notes.setdefault(note, []).append(judge)
+    if rows:
+        yield table(["judge", "method", "as judged", "corrected"], rows, names=2)
+    for note, names in notes.items():
+        yield Paragraph(note if names == judges else f"{listed(names)}: {note}", "quiet")

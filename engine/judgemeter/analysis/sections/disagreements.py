@@ -1,16 +1,27 @@
-"""On which items do the people differ, a judge from the people, and the judges from each other?"""
+"""The items on which people differ, a judge differs from people, or judges differ."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from judgemeter.analysis.panel.panel import Panel
 from judgemeter.analysis.sections.examples import widest
-from judgemeter.results.agreement import Disagreements, Disputes
+from judgemeter.analysis.sections.section import Inputs, View, best_first, featured
+from judgemeter.blocks.items import ExampleList, ExampleTable, example_blocks
+from judgemeter.blocks.text import Block, Heading
+from judgemeter.results.criterion import CriterionReport, Disagreements, Disputes
+from judgemeter.results.wording import counted
 from judgemeter.spec.scale import LabelCodes
 
+# With more judges than this, nearly every item is disputed and each takes many lines.
+MOST_DISPUTING = 10
 
-def disagreements(panel: Panel, limit: int) -> Disagreements | None:
+
+def compute(inputs: Inputs) -> Disagreements | None:
     """The counts, and for each kind the `limit` widest disputes."""
+    panel, limit = inputs.panel, inputs.settings.examples
     among_people, judges = _with_people(panel.take(panel.human_count > 0), limit)
     found = Disagreements(among_people, judges or None, _among_judges(panel, limit))
     return None if found == Disagreements() else found
@@ -66,3 +77,35 @@ def discord(panel: Panel, votes: LabelCodes) -> NDArray[np.float64]:
 def _distance_from(panel: Panel, verdicts: LabelCodes, votes: LabelCodes) -> NDArray[np.float64]:
     apart = panel.scale.distances[np.maximum(verdicts, 0)[:, None], votes] * (votes >= 0)
     return np.asarray(apart.sum(axis=1) / (votes >= 0).sum(axis=1))
+
+
+def blocks(part: CriterionReport, view: View) -> Iterator[Block]:
+    found = part.disagreements
+    if found is None:
+        return
+    if view.page:
+        kinds = _kinds(found, best_first(part, list(found.judges or ())))
+        if lists := [ExampleList(f"{title} {_share(d)}", d.count, d.examples) for title, d in kinds]:
+            yield Heading("Disagreements", "largest disagreements first")
+            yield ExampleTable(lists)
+        return
+    crowded = sum(rater.kind != "human" for rater in part.raters.values()) > MOST_DISPUTING
+    if (found.judges or crowded) and not view.full:
+        found = replace(found, among_judges=None)
+    for title, disputes in _kinds(found, featured(part, list(found.judges or ()), view.full)):
+        yield Heading(title, _share(disputes) + ("; the largest:" if disputes.examples else ""))
+        yield from example_blocks(disputes.examples, view.full)
+
+
+def _share(disputes: Disputes) -> str:
+    return f"on {disputes.count:,} of {counted(disputes.n, 'item')}"
+
+
+def _kinds(found: Disagreements, judges: Sequence[str]) -> list[tuple[str, Disputes]]:
+    """The kinds of dispute that occur, each with its title. `judges` are those to set against people."""
+    kinds = [
+        ("People differ", found.people),
+        *((f"{judge} differs from people", (found.judges or {})[judge]) for judge in judges),
+        ("Judges differ", found.among_judges),
+    ]
+    return [(title, disputes) for title, disputes in kinds if disputes is not None and disputes.count]

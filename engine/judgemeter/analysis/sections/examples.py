@@ -1,21 +1,21 @@
-"""A few items to read, with their text and the raters' reasons."""
+"""Chooses example items, and fills in their text and the raters' reasons."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields, is_dataclass, replace
-from typing import Any, TypeVar
+from functools import partial
+from typing import Any
 
 import numpy as np
 import orjson
 from numpy.typing import NDArray
 
 from judgemeter.analysis.panel.panel import ABSENT, Panel
-from judgemeter.results.agreement import Example
-from judgemeter.results.report import CriterionReport
+from judgemeter.results.criterion import CriterionReport, Example
 from judgemeter.spec.scale import LabelCodes
 from judgemeter.tables.dataset import Texts
 from judgemeter.tables.schema import SAMPLE_COLUMNS
 
-Tree = TypeVar("Tree")
+Examples = tuple[Example, ...]
 
 LONGEST_TEXT = 2000
 # A crowd's labels of one item are shown as counts.
@@ -43,10 +43,19 @@ def _labels(panel: Panel, said: Mapping[str, LabelCodes], item: int) -> dict[str
     return {"people": tally} | {name: text for name, text in labels.items() if name not in panel.humans}
 
 
-def with_texts(criteria: Mapping[str, CriterionReport], texts: Texts) -> dict[str, CriterionReport]:
-    """The reports with their examples' text filled in, from one reading of the source."""
-    quoting = {name: (part.disagreements, part.stability) for name, part in criteria.items()}
-    ids = list(dict.fromkeys(example.item_id for example in _examples(tuple(quoting.values()))))
+def with_texts(
+    criteria: Mapping[str, CriterionReport], keys: Sequence[str], texts: Texts
+) -> dict[str, CriterionReport]:
+    """Fills in the text of the examples in the sections `keys`, reading the source once."""
+    found: list[Example] = []
+
+    def collect(examples: Examples) -> Examples:
+        found.extend(examples)
+        return examples
+
+    for part in criteria.values():
+        change_examples(part, keys, collect)
+    ids = list(dict.fromkeys(example.item_id for example in found))
     if not ids:
         return dict(criteria)
     items = {row["item_id"]: row for row in texts.items(ids).to_pylist()}
@@ -58,21 +67,17 @@ def with_texts(criteria: Mapping[str, CriterionReport], texts: Texts) -> dict[st
             if trial == 1:
                 reasons[row["criterion"], row["item_id"], row["rater"]] = _cut(reason)
 
-    def filler(criterion: str) -> Callable[[Example], Example]:
-        def fill(example: Example) -> Example:
-            row = items.get(example.item_id, {})
-            shown = {k: _cut(v) for k, v in row.items() if k not in _NOT_TEXT and v not in (None, "")}
-            keys = {name: (criterion, example.item_id, name) for name in example.labels}
-            given = {name: reasons[key] for name, key in keys.items() if key in reasons}
-            return replace(example, fields=shown or None, rationales=given or None)
+    def fill(criterion: str, example: Example) -> Example:
+        row = items.get(example.item_id, {})
+        shown = {k: _cut(v) for k, v in row.items() if k not in _NOT_TEXT and v not in (None, "")}
+        places = {name: (criterion, example.item_id, name) for name in example.labels}
+        given = {name: reasons[key] for name, key in places.items() if key in reasons}
+        return replace(example, fields=shown or None, rationales=given or None)
 
-        return fill
+    def fill_all(criterion: str, examples: Examples) -> Examples:
+        return tuple(fill(criterion, example) for example in examples)
 
-    filled = {name: _mapped(parts, filler(name)) for name, parts in quoting.items()}
-    return {
-        name: replace(part, disagreements=filled[name][0], stability=filled[name][1])
-        for name, part in criteria.items()
-    }
+    return {name: change_examples(part, keys, partial(fill_all, name)) for name, part in criteria.items()}
 
 
 def trial_name(rater: str, trial: int) -> str:
@@ -84,27 +89,18 @@ def _cut(value: object) -> str:
     return text if len(text) <= LONGEST_TEXT else text[: LONGEST_TEXT - 1] + "…"
 
 
-def _examples(tree: object) -> Iterator[Example]:
-    found: list[Example] = []
+def change_examples(
+    part: CriterionReport, keys: Sequence[str], change: Callable[[Examples], Examples]
+) -> CriterionReport:
+    """A copy of `part` in which `change` has replaced each tuple of examples in the sections `keys`."""
 
-    def note(example: Example) -> Example:
-        found.append(example)
-        return example
+    def visit(value: Any) -> Any:
+        if isinstance(value, tuple):
+            return change(value) if value and isinstance(value[0], Example) else tuple(map(visit, value))
+        if isinstance(value, dict):
+            return {key: visit(inner) for key, inner in value.items()}
+        if is_dataclass(value) and not isinstance(value, type):
+            return replace(value, **{f.name: visit(getattr(value, f.name)) for f in fields(value)})
+        return value
 
-    _mapped(tree, note)
-    return iter(found)
-
-
-def _mapped(tree: Tree, change: Callable[[Example], Example]) -> Tree:
-    """A copy of nested results with `change` applied to every example."""
-    copy: Any = tree
-    if isinstance(tree, Example):
-        copy = change(tree)
-    elif isinstance(tree, tuple):
-        copy = tuple(_mapped(part, change) for part in tree)
-    elif isinstance(tree, dict):
-        copy = {key: _mapped(part, change) for key, part in tree.items()}
-    elif is_dataclass(tree) and not isinstance(tree, type):
-        copy = replace(tree, **{f.name: _mapped(getattr(tree, f.name), change) for f in fields(tree)})
-    result: Tree = copy
-    return result
+    return replace(part, **{key: visit(getattr(part, key)) for key in keys})

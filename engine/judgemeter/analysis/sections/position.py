@@ -1,5 +1,6 @@
-"""Does a judge's verdict depend on which response it sees first? (Zheng et al. 2023)"""
+"""Position bias: how a pairwise verdict depends on which response comes first (Zheng et al. 2023)."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +9,12 @@ from numpy.typing import NDArray
 from judgemeter.analysis.panel.panel import ABSENT, ORIGINAL, SWAPPED, Panel
 from judgemeter.analysis.panel.slots import FIRST, NEITHER, sides
 from judgemeter.analysis.sections.raters import clipped
-from judgemeter.results.bias import Averaged, Position
+from judgemeter.analysis.sections.section import Inputs, View, best_first, featured, is_notable, worst_of
+from judgemeter.blocks.cells import MOST_ROWS, cell, left_out, plain, reasons
+from judgemeter.blocks.charts import Chart, Mark, first_of, rate_intervals
+from judgemeter.blocks.text import Block, Heading, table
+from judgemeter.results.criterion import Averaged, CriterionReport, Finding, Position
+from judgemeter.results.wording import figure, interval, percent, points
 from judgemeter.spec.scale import LabelCodes, Mask
 from judgemeter_stats import Estimate, position_bias
 
@@ -20,8 +26,9 @@ def has_both_orders(panel: Panel, judge: str) -> bool:
     return calls.shape[1] > 1 and bool((calls[0] != ABSENT).all(axis=0).any())
 
 
-def positions(panel: Panel) -> dict[str, Position]:
-    return {judge: position(panel, judge) for judge in panel.judges if has_both_orders(panel, judge)}
+def compute(inputs: Inputs) -> dict[str, Position] | None:
+    panel = inputs.panel
+    return {judge: position(panel, judge) for judge in panel.judges if has_both_orders(panel, judge)} or None
 
 
 def flip_rate(panel: Panel, judge: str) -> Estimate:
@@ -83,3 +90,63 @@ def _averaged(
         agreement=panel.sampling.average(right.mean(axis=0), labelled),
         agreement_in_both=panel.sampling.average(right.all(axis=0), labelled),
     )
+
+
+def findings(part: CriterionReport, inputs: Inputs) -> Iterator[Finding]:
+    biased = {j: p for j, p in (part.position or {}).items() if is_notable(p.first_slot_bias)}
+    if biased:
+        judge = max(biased, key=lambda name: abs(biased[name].first_slot_bias.value or 0))
+        flips, bias = biased[judge].flip_rate, biased[judge].first_slot_bias
+        yield Finding(
+            "position_bias",
+            "caution",
+            f"{judge} favours the response shown {'first' if (bias.value or 0) > 0 else 'second'}: "
+            f"{figure(flips.value, percent)} of its verdicts flip with the order, a lean of "
+            f"{interval(bias, points)} points beyond noise.{worst_of(len(biased))} Use --average orders.",
+        )
+
+
+def blocks(part: CriterionReport, view: View) -> Iterator[Block]:
+    found = part.position
+    if not found:
+        return
+    shown = {
+        judge: found[judge] for judge in best_first(part, list(found))[: None if view.full else MOST_ROWS]
+    }
+    yield Heading("Position", "each item judged in both orders")
+    rows = [
+        [
+            judge,
+            f"{p.flip_rate.n:,}",
+            cell(p.flip_rate, percent),
+            cell(p.first_slot_bias, points),
+            plain(p.rerun_flip_rate.value, percent) if p.rerun_flip_rate else "",
+        ]
+        for judge, p in shown.items()
+    ]
+    yield table(["judge", "n", "flip rate", "first slot, points", "flips on a rerun"], rows)
+    yield from left_out(len(found) - len(shown), "judges")
+    yield from reasons(p.first_slot_bias for p in shown.values())
+    rows = [
+        [
+            judge,
+            *(f"{count:,}" for count in (a.first, a.second, a.draws)),
+            cell(a.first_win_rate, percent),
+            plain(a.agreement, percent),
+        ]
+        for judge in featured(part, list(found), view.full)
+        if (a := found[judge].averaged) is not None
+    ]
+    if rows:
+        yield table(["over both orders", "first", "second", "draw", "first wins", "with people"], rows)
+
+
+def plots(part: CriterionReport, view: View) -> Iterator[Chart]:
+    if position := part.position:
+        judges = best_first(part, list(position))[:MOST_ROWS]
+        yield rate_intervals(
+            "Verdicts that flip with the order",
+            [(judge, [Mark(position[judge].flip_rate, "orange")]) for judge in judges],
+            axis="flip rate",
+            note=first_of(len(judges), len(position), "judges"),
+        )

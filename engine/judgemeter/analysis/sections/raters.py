@@ -1,20 +1,31 @@
-"""What did each rater say, and on how many items did it say nothing?"""
+"""Each rater's label counts, flag rate and mean score, and its calls without a verdict."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from judgemeter.analysis.panel.panel import ABSENT, NO_VERDICT, NOT_ASKED, Panel
-from judgemeter.results.agreement import Rater
+from judgemeter.analysis.sections.pairs import kappas_by_rater, mean_kappa
+from judgemeter.analysis.sections.section import Inputs, View
+from judgemeter.blocks.cells import MOST_ROWS, cell, left_out, plain
+from judgemeter.blocks.charts import SERIES, Chart, Intervals, Key, Mark, Shares, rate_intervals
+from judgemeter.blocks.text import Block, Heading, table
+from judgemeter.results.criterion import CriterionReport, Rater
+from judgemeter.results.wording import percent
 from judgemeter.spec.scale import LabelCodes
 from judgemeter_stats import Estimate
 
+MOST_PEOPLE = 10
+# A scale of up to this many labels has a column for each in the raters' table.
+MOST_SHARES = 5
 
-def describe_raters(panel: Panel) -> dict[str, Rater]:
-    return {rater: describe_rater(panel, rater) for rater in panel.kinds}
+
+def compute(inputs: Inputs) -> dict[str, Rater]:
+    return {rater: _describe(inputs.panel, rater) for rater in inputs.panel.kinds}
 
 
-def describe_rater(panel: Panel, rater: str) -> Rater:
+def _describe(panel: Panel, rater: str) -> Rater:
     codes, scale, about = panel.codes[rater], panel.scale, panel.about(rater)
     counts = np.bincount(codes[codes >= 0], minlength=len(scale.labels))
     return Rater(
@@ -66,3 +77,74 @@ def clipped(estimate: Estimate, least: float, most: float) -> Estimate:
     if estimate.low is None or estimate.high is None:
         return estimate
     return replace(estimate, low=max(estimate.low, least), high=min(estimate.high, most))
+
+
+def blocks(part: CriterionReport, view: View) -> Iterator[Block]:
+    people = {name: rater for name, rater in part.raters.items() if rater.kind == "human"}
+    judges = {name: rater for name, rater in part.raters.items() if name not in people}
+    if len(people) > MOST_PEOPLE and not view.full:
+        people = {f"all {len(people):,} people": _pooled(list(people.values()))}
+    figures = any(rater.flag_rate or rater.mean for rater in part.raters.values())
+    # Many judges against people have a row each in that table, so bare label shares are summed here.
+    if len(judges) > MOST_PEOPLE and part.calibration and not (view.full or figures):
+        judges = {f"all {len(judges):,} judges": _pooled(list(judges.values()))}
+    kappas = kappas_by_rater(part) if len(judges) > MOST_PEOPLE else {}
+    nearness = {name: mean_kappa(own) for name, own in kappas.items()}
+    names = sorted(judges, key=lambda name: -nearness.get(name, -2))[: None if view.full else MOST_ROWS]
+    shown = people | {name: judges[name] for name in names}
+    figures = figures and any(rater.flag_rate or rater.mean for rater in shown.values())
+    shares = part.labels if len(part.labels) <= MOST_SHARES and (view.full or not figures) else ()
+    mixed = len(set(map(_kind, shown.values()))) > 1
+    rows = [
+        [
+            name,
+            _kind(rater) if mixed else "",
+            f"{rater.scored:,} of {rater.total:,}",
+            cell(rater.flag_rate, percent),
+            cell(rater.mean),
+            *(percent(rater.counts[label] / rater.scored) if rater.scored else "-" for label in shares),
+            plain(nearness.get(name)),
+        ]
+        for name, rater in shown.items()
+    ]
+    yield Heading("Raters")
+    yield table(["rater", "kind", "scored", "flagged", "mean", *shares, "mean kappa"], rows, names=2)
+    yield from left_out(len(judges) - len(names), "judges")
+
+
+def _kind(rater: Rater) -> str:
+    return "human" if rater.kind == "human" else "fallback" if rater.fallback_for else "judge"
+
+
+def _pooled(group: Sequence[Rater]) -> Rater:
+    counts = {label: sum(rater.counts[label] for rater in group) for label in group[0].counts}
+    return Rater(group[0].kind, sum(counts.values()), sum(rater.total for rater in group), {}, counts)
+
+
+def plots(part: CriterionReport, view: View) -> Iterator[Chart]:
+    """Each rater's flag rate, or else mean, or else share of each label. A crowd is left out."""
+    raters = {name: rater for name, rater in part.raters.items() if rater.scored}
+    if sum(rater.kind == "human" for rater in raters.values()) > MOST_PEOPLE:
+        raters = {name: rater for name, rater in raters.items() if rater.kind != "human"}
+    if not 1 < len(raters) <= (MOST_PEOPLE if part.calibration else MOST_ROWS):
+        return
+    marks = {
+        name: Mark(estimate, "green" if rater.kind == "human" else "blue")
+        for name, rater in raters.items()
+        if (estimate := rater.flag_rate or rater.mean) is not None
+    }
+    rows, legend = [(name, [mark]) for name, mark in marks.items()], []
+    if len(rows) > MOST_PEOPLE:
+        rows.sort(key=lambda row: -(row[1][0].estimate.value or 0))
+    if len({mark.colour for mark in marks.values()}) > 1:
+        legend = [Key("green", "people"), Key("blue", "judges")]
+    note = "Each is on that rater's own items." * (len({rater.total for rater in raters.values()}) > 1)
+    if marks and part.flag:
+        yield rate_intervals("Share flagged", rows, axis="flag rate", legend=legend, note=note)
+    elif marks:
+        yield Intervals("Mean label", rows, axis="mean", spans=(), legend=legend, note=note)
+    elif len(part.labels) <= len(SERIES):
+        bars = {name: [r.counts[label] / r.scored for label in part.labels] for name, r in raters.items()}
+        yield Shares(
+            "Labels given", bars, legend=list(map(Key, SERIES, part.labels)), axis="share of scored items"
+        )

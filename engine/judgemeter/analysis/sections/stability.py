@@ -1,4 +1,6 @@
-"""Does a judge give the same label when it is asked again?"""
+"""Test-retest reliability: how well a judge repeats its labels over several trials."""
+
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -6,17 +8,25 @@ from judgemeter.analysis.panel.panel import ABSENT, ORIGINAL, Panel
 from judgemeter.analysis.sections.disagreements import discord
 from judgemeter.analysis.sections.examples import trial_name, widest
 from judgemeter.analysis.sections.pairs import alpha
-from judgemeter.results.audit import Stability
+from judgemeter.analysis.sections.section import Inputs, View, featured, worst_of
+from judgemeter.blocks.cells import MOST_ROWS, cell, plain, reasons
+from judgemeter.blocks.charts import Chart, Key, Shares
+from judgemeter.blocks.items import ExampleList, ExampleTable, example_blocks
+from judgemeter.blocks.text import Block, Heading, Paragraph, table
+from judgemeter.results.criterion import CriterionReport, Finding, Stability
+from judgemeter.results.wording import figure, number, percent
 from judgemeter_stats import icc, retest, trials_needed
 
 
-def stabilities(panel: Panel, reliability: float = 0.9, examples: int = 0) -> dict[str, Stability]:
+def compute(inputs: Inputs) -> dict[str, Stability] | None:
     """For each judge that was asked some item twice in the original order."""
+    panel, settings = inputs.panel, inputs.settings
+    examples = 0 if settings.brief or inputs.parent else settings.examples
     repeated = [j for j in panel.judges if ((panel.calls[j][:, ORIGINAL] != ABSENT).sum(axis=0) > 1).any()]
-    return {judge: stability(panel, judge, reliability, examples) for judge in repeated}
+    return {judge: _stability(panel, judge, settings.reliability, examples) for judge in repeated} or None
 
 
-def stability(panel: Panel, judge: str, reliability: float = 0.9, examples: int = 0) -> Stability:
+def _stability(panel: Panel, judge: str, reliability: float, examples: int) -> Stability:
     """Spread grows with the number of trials, so all but alpha use the items scored in every one."""
     scale = panel.scale
     trials = {
@@ -43,3 +53,78 @@ def stability(panel: Panel, judge: str, reliability: float = 0.9, examples: int 
         within=None if scale.tolerance is None else spread.within,
         icc=correlation,
     )
+
+
+def findings(part: CriterionReport, inputs: Inputs) -> Iterator[Finding]:
+    unstable = {j: s for j, s in (part.stability or {}).items() if (s.trials_needed or 2) > 1 and s.n}
+    if unstable := {j: s for j, s in unstable.items() if s.identical != 1}:
+        judge = min(unstable, key=lambda name: unstable[name].identical or 0)
+        worst = unstable[judge]
+        trials = "both trials" if worst.trials == 2 else f"all {worst.trials} trials"
+        remedy = (
+            f"Average {worst.trials_needed:,} trials" if worst.trials_needed else "No averaging is enough"
+        )
+        yield Finding(
+            "unstable",
+            "caution",
+            f"{judge} repeats its label in {trials} on {figure(worst.identical, percent)} of items. "
+            f"{remedy} for a reliability of {worst.reliability:g}.{worst_of(len(unstable))}",
+        )
+
+
+def blocks(part: CriterionReport, view: View) -> Iterator[Block]:
+    found = part.stability
+    if not found:
+        return
+    rows = [
+        [
+            judge,
+            str(s.trials),
+            f"{s.n:,}",
+            plain(s.identical, percent),
+            "" if s.mean_spread is None else f"{number(s.mean_spread)}, {s.max_spread:g}",
+            plain(s.within.value, percent) if s.within else "",
+            cell(s.alpha),
+            plain(s.icc.value) if s.icc else "",
+            "-" if s.trials_needed is None else f"{s.trials_needed:,}",
+        ]
+        for judge, s in found.items()
+    ]
+    within = f"within {part.tolerance or 0:g}"
+    yield Heading("Stability", "the same call, repeated")
+    yield table(["judge", "trials", "n", "identical", "spread", within, "alpha", "ICC", "needs"], rows)
+    spread = "Spread is the mean and the worst range. " * part.ordered
+    target = next(iter(found.values())).reliability
+    yield Paragraph(f"{spread}Needs is the trials to average for a reliability of {target:g}.", "quiet")
+    yield from reasons(s.alpha for s in found.values())
+    if not view.page:
+        for judge in featured(part, list(found), view.full):
+            if found[judge].least_stable:
+                yield Heading(f"{judge} is least stable on")
+                yield from example_blocks(found[judge].least_stable, view.full)
+    elif lists := list(_example_lists(part)):
+        yield Heading("Least stable", "largest disagreements first", key="least_stable")
+        yield ExampleTable(lists)
+
+
+def _example_lists(part: CriterionReport) -> Iterator[ExampleList]:
+    for judge, stability in (part.stability or {}).items():
+        if stability.least_stable:
+            # Only an estimate, under weights or with trials missing, so the title does not state it.
+            count = max(len(stability.least_stable), round(stability.n * (1 - (stability.identical or 0))))
+            yield ExampleList(f"{judge} differs between its trials", count, stability.least_stable)
+
+
+def plots(part: CriterionReport, view: View) -> Iterator[Chart]:
+    rows = {}
+    for judge, found in (part.stability or {}).items():
+        if found.identical is not None:
+            near = max(found.identical, (found.within.value or 0) if found.within else 0)
+            rows[judge] = (found.identical, near - found.identical, 1 - near)
+    if not rows:
+        return
+    legend = [Key("blue", "the same in every trial"), Key("orange", "not the same")]
+    if any(near for _, near, _ in rows.values()):
+        legend[1:] = [Key("teal", f"within {part.tolerance or 0:g}"), Key("orange", "further apart")]
+    bars = {judge: row if len(legend) == 3 else row[::2] for judge, row in list(rows.items())[:MOST_ROWS]}
+    yield Shares("Spread over trials", bars, legend=legend, axis="share of items")

@@ -1,11 +1,12 @@
-"""Does a judge stand level with people, below them, or is it too soon to say?"""
+"""Decides whether each judge is level with people, below them or undecided, and words the findings."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Literal
 
-from judgemeter.results.agreement import Calibration
-from judgemeter.results.report import CriterionReport
+from judgemeter.analysis.sections.section import FEW, Inputs
+from judgemeter.results.criterion import Calibration, CriterionReport, Finding
+from judgemeter.results.wording import against, bounds, counted, figure, interval, listed, number, percent
 from judgemeter_stats import Estimate, items_to_decide
 
 Standing = Literal["level", "below", "undecided", "unknown"]
@@ -44,19 +45,6 @@ def below_floor(part: CriterionReport, floor: float) -> bool:
     return part.ceiling is not None and part.ceiling.value is not None and part.ceiling.value < floor
 
 
-def short_strata(strata: Mapping[str, CriterionReport], judge: str, floor: float) -> tuple[str, ...]:
-    """Strata are many and small, so one where the judge is a little below people is not named."""
-
-    def falls_short(part: CriterionReport) -> bool:
-        if standing(part, judge, floor) != "below":
-            return False
-        calibration = (part.calibration or {})[judge]
-        estimate, bar = measure(calibration, floor)
-        return (estimate.high or 0) < bar or (calibration.kappa.value or 0) < floor
-
-    return tuple(name for name, part in strata.items() if falls_short(part))
-
-
 def more_items_needed(estimate: Estimate, bar: float) -> int | None:
     """About how many more items would bring the interval to one side of `bar`, if the value held.
 
@@ -68,3 +56,137 @@ def more_items_needed(estimate: Estimate, bar: float) -> int | None:
     more = max(total - estimate.n, 1)
     step = 10 ** max(1, math.floor(math.log10(more)) - 1)
     return int(math.ceil(more / step) * step)
+
+
+def findings(part: CriterionReport, inputs: Inputs) -> Iterator[Finding]:
+    """The weightiest first: a rubric that people do not share, then each judge's standing."""
+    floor = inputs.settings.floor
+    judges = {j: c for j, c in (part.calibration or {}).items() if not part.raters[j].fallback_for}
+    stop = below_floor(part, floor)
+    if stop or not judges:
+        yield from _people(part, floor)
+    if len(judges) > FEW:
+        yield _many_judges(part, judges, floor)
+    else:
+        yield from (_one_judge(part, judge, calibration, floor) for judge, calibration in judges.items())
+    if judges and not stop:
+        yield from (finding for finding in _people(part, floor) if finding.level != "note")
+    yield from _leakage(judges)
+    people = sum(rater.kind == "human" for rater in part.raters.values())
+    if part.ceiling is None and (judges or people > 1):
+        yield Finding(
+            "no_ceiling",
+            "caution",
+            "No item has labels from two people, so how far people agree is unknown. Have a second person "
+            "label some of the same items.",
+        )
+
+
+def _people(part: CriterionReport, floor: float) -> Iterator[Finding]:
+    ceiling = part.ceiling
+    if ceiling is None:
+        return
+    if ceiling.value is None:
+        yield Finding(
+            "ceiling_undefined",
+            "caution",
+            f"The people's kappa is undefined: {ceiling.reason}. Label a sample that holds the other labels.",
+        )
+        return
+    figures = (
+        f"kappa {f'{against(ceiling.value, floor)} {bounds(ceiling)}'.rstrip()} on "
+        f"{counted(ceiling.n, 'item')}{_cohen(part, ceiling.value, floor)}, raw agreement "
+        f"{figure(part.human_agreement, percent)}"
+    )
+    if ceiling.value < floor:
+        yield Finding(
+            "people_disagree",
+            "stop",
+            f"People agree too little: {figures}. That is below the floor of {floor:g}. Stop and rewrite the "
+            "rubric; until people agree, no gate on a judge passes.",
+        )
+    elif ceiling.low is None or ceiling.low < floor:
+        yield Finding(
+            "too_few_labels",
+            "caution",
+            f"People seem to agree ({figures}), but the interval reaches below the floor of {floor:g}. "
+            + _more_labels(more_items_needed(ceiling, floor)),
+        )
+    else:
+        yield Finding("people_agree", "note", f"People agree well enough to test a judge against: {figures}.")
+
+
+def _cohen(part: CriterionReport, ceiling: float, floor: float) -> str:
+    """The ceiling pools the people's label shares, so two people's own kappa can read a little higher."""
+    pairs = [pair for pair in part.pairs or () if part.raters[pair.b].kind == "human"]
+    if len(pairs) != 1 or pairs[0].kappa.value is None:
+        return ""
+    own = against(pairs[0].kappa.value, floor)
+    return "" if own == against(ceiling, floor) else f" (Cohen's kappa of the two: {own})"
+
+
+def _one_judge(part: CriterionReport, judge: str, calibration: Calibration, floor: float) -> Finding:
+    kappa = calibration.kappa
+    estimate, bar = measure(calibration, floor)
+    place = standing(part, judge, floor)
+    if place == "unknown":
+        return Finding("not_calibrated", "caution", f"{judge} cannot be held against people: {kappa.reason}.")
+    figures = f"kappa {interval(kappa)} on {counted(kappa.n, 'item')}"
+    by_gap = estimate is not kappa
+    if by_gap:
+        # The ceiling on this judge's own items, which may be fewer than the people's.
+        figures += f", against their {number((kappa.value or 0) - (estimate.value or 0))}"
+    if place == "undecided":
+        question = f"is within {MARGIN:g} of the human ceiling" if by_gap else f"reaches kappa {floor:g}"
+        more = _more_labels(more_items_needed(estimate, bar))
+        return Finding(
+            "too_few_labels", "caution", f"Too few labels to say if {judge} {question}: {figures}. {more}"
+        )
+    if place == "level" and by_gap:
+        sentence = f"{judge} agrees with people about as well as they agree with each other: {figures}."
+        return Finding("at_ceiling", "note", sentence)
+    if place == "level":
+        return Finding("above_floor", "note", f"{judge} agrees well with people: {figures}.")
+    if not by_gap:
+        sentence = f"{judge} agrees too little with people: {figures}, below the floor of {floor:g}."
+        return Finding("below_floor", "caution", sentence)
+    how = "well below" if estimate.high is not None and estimate.high < bar else "below"
+    return Finding("below_ceiling", "caution", f"{judge} is {how} the human ceiling: {figures}.")
+
+
+def _many_judges(part: CriterionReport, judges: Mapping[str, Calibration], floor: float) -> Finding:
+    ranked = sorted((c.kappa.value, judge) for judge, c in judges.items() if c.kappa.value is not None)
+    if not ranked:
+        return Finding("not_calibrated", "caution", "No judge has a defined kappa against people.")
+    places = [standing(part, judge, floor) for judge in judges]
+    by_gap = any(measure(c, floor)[0] is not c.kappa for c in judges.values())
+    bar = "the human ceiling" if by_gap else f"kappa {floor:g}"
+    level, below = places.count("level"), places.count("below")
+    (worst, last), best = ranked[0], ranked[-1][1]
+    return Finding(
+        "judges_ranked",
+        "note" if level else "caution",
+        f"Of {len(judges)} judges, {best} agrees best with people: kappa {interval(judges[best].kappa)}. "
+        f"The lowest is {last}, at {number(worst)}. Against {bar}: {level} reach it, {below} fall short, "
+        f"{len(places) - level - below} need more labels to tell.",
+    )
+
+
+def _more_labels(more: int | None) -> str:
+    if more is None:
+        return "The figure lies so near the bar that more labels are unlikely to settle it."
+    return f"About {more:,} more labelled items would settle it, if the figure holds."
+
+
+def _leakage(judges: Mapping[str, Calibration]) -> Iterator[Finding]:
+    gaps = {judge: c.ceiling_gap for judge, c in judges.items() if c.ceiling_gap is not None}
+    above = [judge for judge, gap in gaps.items() if (gap.value or 0) >= 0.005]
+    clear = [judge for judge in above if (gaps[judge].low or 0) > 0]
+    if above:
+        yield Finding(
+            "above_ceiling",
+            "caution" if clear else "note",
+            f"Above the human ceiling{'' if clear else ', though within noise'}: {listed(clear or above)}. A "
+            "good judge can beat noisy people, but check for leakage: labelled items in the prompt or in "
+            "tuning, or people who saw the judge's verdicts.",
+        )

@@ -1,12 +1,22 @@
-"""The kinds of plot. They know nothing of judges."""
+"""Draws each kind of chart with matplotlib."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from judgemeter.render.html.svg import COLOURS, Canvas, Key, Plot, canvas, fitted, text_width
-from judgemeter.results.wording import UNDEFINED, Spell, interval, number
-from judgemeter_stats import Estimate
+from judgemeter.blocks.charts import (
+    Chart,
+    Guide,
+    HeatMap,
+    Intervals,
+    Mark,
+    Point,
+    Scatter,
+    Shares,
+    percent_ticks,
+)
+from judgemeter.render.html.heat_map import heat_map
+from judgemeter.render.html.svg import COLOURS, Canvas, Plot, canvas, fitted, text_width
+from judgemeter.results.wording import UNDEFINED, Spell, interval
 
 if TYPE_CHECKING:
     from matplotlib.axis import Axis
@@ -18,42 +28,21 @@ _AXIS_ROOM = 44
 _MARK_GAP = 11
 
 
-@dataclass(frozen=True)
-class Mark:
-    estimate: Estimate
-    colour: str = "blue"
-    # Whose mark it is, in a row of several.
-    of: str = ""
+def draw_chart(chart: Chart) -> Plot:
+    match chart:
+        case Intervals():
+            return _intervals(chart)
+        case Shares():
+            return _shares(chart)
+        case Scatter():
+            return _scatter(chart)
+        case HeatMap():
+            return heat_map(chart)
+    raise TypeError(f"No function draws a {type(chart).__name__}.")
 
 
-@dataclass(frozen=True)
-class Guide:
-    """What marks are held against: a dashed line at `value`, and a band from `low` to `high`."""
-
-    text: str
-    value: float | None = None
-    low: float | None = None
-    high: float | None = None
-    colour: str = "green"
-
-    @property
-    def key(self) -> Key:
-        return Key(self.colour, self.text, "dash" if self.low is None else "band")
-
-
-def intervals(
-    title: str,
-    rows: Sequence[tuple[str, Sequence[Mark]]],
-    *,
-    axis: str,
-    spell: Spell = number,
-    ticks: Spell = "{:g}".format,
-    spans: Sequence[float] = (0, 1),
-    guide: Guide | None = None,
-    legend: Sequence[Key] = (),
-    note: str = "",
-) -> Plot:
-    """A row for each name, with a dot and an interval for each mark. The axis takes in `spans`."""
+def _intervals(chart: Intervals) -> Plot:
+    rows, guide = chart.rows, chart.guide
     most = max(len(marks) for _, marks in rows)
     step = _row_height(len(rows)) if most == 1 else 22 + _MARK_GAP * most
     names, left = _names([name for name, _ in rows])
@@ -63,13 +52,13 @@ def intervals(
     with canvas(
         WIDTH, step * len(rows) + _AXIS_ROOM + top, left=left, right=18, top=top, bottom=_AXIS_ROOM
     ) as sheet:
-        axes, seen = sheet.axes, list(spans)
+        axes, seen = sheet.axes, list(chart.spans)
         _rows(sheet, names)
         for place, (name, marks) in enumerate(rows):
             for order, mark in enumerate(marks):
                 y = place + (order - (len(marks) - 1) / 2) * _MARK_GAP / step
                 whose = f"{name}, {mark.of}" if mark.of else name
-                seen += _mark(sheet, y, mark, f"{whose}: {interval(mark.estimate, spell)}")
+                seen += _mark(sheet, y, mark, f"{whose}: {interval(mark.estimate, chart.spell)}")
             if most > 1 and place:
                 axes.axhline(place - 0.5, color=COLOURS["line"], linewidth=1, zorder=1)
             if all(mark.estimate.value is None for mark in marks):
@@ -78,8 +67,8 @@ def intervals(
             seen += _guide(sheet, guide)
         axes.set_xlim(_padded(seen or [0, 1]))
         axes.tick_params(labeltop=tall)
-        _scale(axes.xaxis, axis, ticks)
-        return sheet.plot(title, [*legend, *([guide.key] if guide else [])], note)
+        _scale(axes.xaxis, chart.axis, chart.ticks)
+        return sheet.plot(chart.title, [*chart.legend, *([guide.key] if guide else [])], chart.note)
 
 
 def _mark(sheet: Canvas, y: float, mark: Mark, tip: str) -> list[float]:
@@ -102,55 +91,32 @@ def _guide(sheet: Canvas, guide: Guide) -> list[float]:
     return [x for x in (guide.value, guide.low, guide.high) if x is not None]
 
 
-def shares(title: str, rows: Mapping[str, Sequence[float]], legend: Sequence[Key], *, axis: str) -> Plot:
-    """A bar for each name, split into one share for each key of the legend."""
-    names, left = _names(list(rows))
-    height = _row_height(len(rows)) * len(rows) + _AXIS_ROOM + 4
+def _shares(chart: Shares) -> Plot:
+    names, left = _names(list(chart.rows))
+    height = _row_height(len(chart.rows)) * len(chart.rows) + _AXIS_ROOM + 4
     with canvas(WIDTH, height, left=left, right=20, top=4, bottom=_AXIS_ROOM) as sheet:
-        for place, (name, parts) in enumerate(rows.items()):
+        for place, (name, parts) in enumerate(chart.rows.items()):
             start = 0.0
-            for key, share in zip(legend, parts, strict=True):
+            for key, share in zip(chart.legend, parts, strict=True):
                 if share > 0:
                     tip = sheet.tips([f"{name}, {key.text}: {share:.1%}"])
                     sheet.axes.barh(place, share, 0.6, start, color=COLOURS[key.colour], gid=tip)
                 start += share
         _rows(sheet, names)
         sheet.axes.set_xlim(0, 1)
-        _scale(sheet.axes.xaxis, axis, percent_ticks)
-        return sheet.plot(title, legend)
+        _scale(sheet.axes.xaxis, chart.axis, percent_ticks)
+        return sheet.plot(chart.title, chart.legend, chart.note)
 
 
-@dataclass(frozen=True)
-class Point:
-    x: float
-    y: Estimate
-    tip: str
-    colour: str = "blue"
-    label: str = ""
-
-
-def points(
-    title: str,
-    dots: Sequence[Point],
-    *,
-    x_axis: str,
-    y_axis: str,
-    x_ticks: Spell = "{:g}".format,
-    y_ticks: Spell = "{:g}".format,
-    lines: Sequence[Sequence[Point]] = (),
-    band: tuple[float, float] | None = None,
-    whole: bool = False,
-    legend: Sequence[Key] = (),
-    note: str = "",
-) -> Plot:
-    """Dots with upright intervals, some joined by lines. `whole` says that x is a count."""
+def _scatter(chart: Scatter) -> Plot:
+    dots, whole = chart.dots, chart.whole
     xs = [dot.x for dot in dots]
     ys = [y for dot in dots for y in (dot.y.value, dot.y.low, dot.y.high) if y is not None]
     with canvas(WIDTH, 270, left=64, right=22, top=12, bottom=_AXIS_ROOM) as sheet:
         axes = sheet.axes
-        if band is not None:
-            axes.axhspan(*band, color=COLOURS["blue"], alpha=0.12, linewidth=0)
-        for line in lines:
+        if chart.band is not None:
+            axes.axhspan(*chart.band, color=COLOURS["blue"], alpha=0.12, linewidth=0)
+        for line in chart.lines:
             colour = COLOURS[line[0].colour if len({dot.colour for dot in line}) == 1 else "quiet"]
             axes.plot([d.x for d in line], [d.y.value or 0 for d in line], color=colour, linewidth=1.2)
         for dot in dots:
@@ -161,9 +127,9 @@ def points(
             axes.minorticks_off()
         axes.set_xlim((min(xs) / 1.6, max(xs) * 1.6) if wide else _padded(xs if whole else [0, *xs], 0.08))
         axes.set_ylim(_padded([0, *ys]))
-        _scale(axes.xaxis, x_axis + ", on a log scale" * wide, x_ticks, whole=whole)
-        _scale(axes.yaxis, y_axis, y_ticks)
-        return sheet.plot(title, legend, note)
+        _scale(axes.xaxis, chart.x_axis + ", on a log scale" * wide, chart.x_ticks, whole=whole)
+        _scale(axes.yaxis, chart.y_axis, chart.y_ticks)
+        return sheet.plot(chart.title, chart.legend, chart.note)
 
 
 def _point(sheet: Canvas, dot: Point, size: float) -> None:
@@ -175,10 +141,6 @@ def _point(sheet: Canvas, dot: Point, size: float) -> None:
     )
     if dot.label:
         sheet.write(dot.x, y, dot.label, "paper", ha="center", va="center_baseline")
-
-
-def percent_ticks(share: float) -> str:
-    return f"{100 * share:g}%"
 
 
 def _names(names: Sequence[str]) -> tuple[list[str], float]:

@@ -5,10 +5,9 @@ from dataclasses import dataclass, field
 from html import escape
 from itertools import zip_longest
 
+from judgemeter.blocks.items import ExampleList, raters_by_label
 from judgemeter.render.console import printable
-from judgemeter.render.report.rows import best_first, dispute_kinds, raters_by_label
-from judgemeter.results.agreement import Example
-from judgemeter.results.report import CriterionReport
+from judgemeter.results.criterion import Example
 from judgemeter.results.wording import counted
 
 MOST_ITEMS = 1000
@@ -16,17 +15,8 @@ MOST_ITEMS = 1000
 _ROW_BYTES, _TEXT_BYTES = 400, 60
 
 
-@dataclass(frozen=True)
-class Kind:
-    """One kind of dispute: how many items have it, and those that the result holds."""
-
-    title: str
-    count: int
-    examples: Sequence[Example]
-
-
 @dataclass
-class Row:
+class DisputedItem:
     item_id: str
     fields: Mapping[str, str]
     # Places in the table's `kinds`.
@@ -49,7 +39,7 @@ class Row:
 class DisputeTable:
     # A line for each kind, with its counts.
     kinds: Sequence[str]
-    rows: Sequence[Row]
+    rows: Sequence[DisputedItem]
     note: str
 
     @property
@@ -57,16 +47,16 @@ class DisputeTable:
         return any(row.fields or row.rationales for row in self.rows)
 
 
-def dispute_table(kinds: Sequence[Kind], budget: int) -> DisputeTable:
+def dispute_table(kinds: Sequence[ExampleList], budget: int) -> DisputeTable:
     """The kinds take turns, so that each keeps its widest disputes however small `budget` is."""
-    rows: dict[str, Row] = {}
+    rows: dict[str, DisputedItem] = {}
     listed = [0] * len(kinds)
     for place, example in _in_turns(kinds):
         row = rows.get(example.item_id)
         budget -= _added_bytes(example, row)
         if budget < 0 or (row is None and len(rows) == MOST_ITEMS):
             break
-        row = row or rows.setdefault(example.item_id, Row(example.item_id, example.fields or {}))
+        row = row or rows.setdefault(example.item_id, DisputedItem(example.item_id, example.fields or {}))
         row.kinds.append(place)
         row.labels |= example.labels
         row.rationales |= example.rationales or {}
@@ -76,31 +66,16 @@ def dispute_table(kinds: Sequence[Kind], budget: int) -> DisputeTable:
     return DisputeTable(list(map(_line, kinds, listed)), list(rows.values()), note * (capped and bool(rows)))
 
 
-def between_raters(part: CriterionReport) -> Iterator[Kind]:
-    if found := part.disagreements:
-        for title, disputes in dispute_kinds(found, best_first(part, list(found.judges or ()))):
-            scope = f"{title} on {disputes.count:,} of {counted(disputes.n, 'item')}"
-            yield Kind(scope, disputes.count, disputes.examples)
-
-
-def between_trials(part: CriterionReport) -> Iterator[Kind]:
-    for judge, stability in (part.stability or {}).items():
-        if stability.least_stable:
-            # Only an estimate, under weights or with trials missing, so the title does not state it.
-            count = max(len(stability.least_stable), round(stability.n * (1 - (stability.identical or 0))))
-            yield Kind(f"{judge} differs between its trials", count, stability.least_stable)
-
-
-def _line(kind: Kind, listed: int) -> str:
+def _line(kind: ExampleList, listed: int) -> str:
     return kind.title if listed == kind.count else f"{kind.title} ({listed:,} listed)"
 
 
-def _in_turns(kinds: Sequence[Kind]) -> Iterator[tuple[int, Example]]:
+def _in_turns(kinds: Sequence[ExampleList]) -> Iterator[tuple[int, Example]]:
     for turn in zip_longest(*(kind.examples for kind in kinds)):
         yield from ((place, example) for place, example in enumerate(turn) if example is not None)
 
 
-def _added_bytes(example: Example, row: Row | None) -> int:
+def _added_bytes(example: Example, row: DisputedItem | None) -> int:
     """What the example adds to the page, beyond what its item's row already holds."""
     held = row.labels if row else {}
     texts = [

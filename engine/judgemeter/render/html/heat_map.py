@@ -1,12 +1,10 @@
 """A matrix of shaded cells."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
+from judgemeter.blocks.charts import MOST_WRITTEN, Cell, HeatMap
 from judgemeter.render.html.svg import COLOURS, FONT_SIZE, Canvas, Plot, canvas, fitted, text_width
 
-# Past this many rows the cells are too small for figures, and a scale of shades takes their place.
-MOST_WRITTEN = 12
 _WIDEST_NAME = 170
 _GAP = 0.04
 # The share of its length that a name at 45 degrees takes, across and up.
@@ -15,25 +13,14 @@ _SLANT = 0.71
 _DEEP = 0.7
 
 
-@dataclass(frozen=True)
-class Cell:
-    """`depth` runs from 0, barely tinted, to 1."""
-
-    text: str
-    depth: float
-    tip: str
-    colour: str = "blue"
-
-
 Placed = tuple[float, float, Cell]
 
 
-def heat_map(
-    title: str, names: Sequence[str], cells: Sequence[Sequence[Cell | None]], note: str = ""
-) -> Plot:
-    """Rows and columns have the same names. A cell of None stays empty."""
-    size, short = len(names), [fitted(name, _WIDEST_NAME) for name in names]
-    placed: list[Placed] = [(x, y, cell) for y, row in enumerate(cells) for x, cell in enumerate(row) if cell]
+def heat_map(chart: HeatMap) -> Plot:
+    size, short = len(chart.names), [fitted(name, _WIDEST_NAME) for name in chart.names]
+    placed: list[Placed] = [
+        (x, y, cell) for y, row in enumerate(chart.cells) for x, cell in enumerate(row) if cell
+    ]
     longest, written = max(map(text_width, short)), size <= MOST_WRITTEN
     across, down = _cell_size(size, longest, placed) if written else (20, 20)
     slanted = longest + 4 > across
@@ -51,7 +38,7 @@ def heat_map(
         for place, name in enumerate(short):
             sheet.write(-8 / across, place + 0.5, name, "quiet", ha="right")
             sheet.write(place + 0.5, -10 / down, name, "quiet", **slant)
-        return sheet.plot(title, note=note)
+        return sheet.plot(chart.title, chart.legend, chart.note)
 
 
 def _cell_size(size: int, longest_name: float, placed: Sequence[Placed]) -> tuple[float, float]:

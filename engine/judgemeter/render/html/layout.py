@@ -1,51 +1,43 @@
-"""A page's outline: the blocks that a terminal shows, grouped under their headings, with plots beside."""
+"""Groups blocks into the chapters and sections of a page, and draws the charts among them."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
 
-from judgemeter.render.blocks import Block, Heading, Paragraph
-from judgemeter.render.html.disputes import DisputeTable
+from judgemeter.blocks.charts import Chart
+from judgemeter.blocks.items import ExampleTable
+from judgemeter.blocks.text import Block, Heading, Paragraph
+from judgemeter.render.html.charts import draw_chart
+from judgemeter.render.html.disputes import DisputeTable, dispute_table
 from judgemeter.render.html.svg import Plot
+
+# The tables of example items get the bytes that the plots leave, which keeps a page well under 5 MB.
+PAGE_BYTES = 3_500_000
+NOTEBOOK_BYTES = 600_000
+# The keys of sections that describe the whole result, though they follow its last chapter.
+_CLOSING = ("policy", "warnings", "method")
 
 
 @dataclass
-class Section:
-    """`cards` sets titled fields side by side; `gallery` shows the plots, with the blocks folded away."""
-
-    heading: Heading | None
+class PageSection:
+    # The blocks that open a chapter stand under a heading without text.
+    heading: Heading
     blocks: list[Block] = field(default_factory=list)
     plots: list[Plot] = field(default_factory=list)
-    style: Literal["plain", "cards", "gallery"] = "plain"
+    examples: ExampleTable | None = None
+    # As much of `examples` as fits in the page.
     disputes: DisputeTable | None = None
 
 
 @dataclass
 class Chapter:
     heading: Heading | None
-    sections: list[Section] = field(default_factory=list)
+    sections: list[PageSection] = field(default_factory=list)
 
     @property
     def headline(self) -> Paragraph | None:
         """The paragraph that the chapter opens with."""
-        lead = self.sections[0].blocks if self.sections and self.sections[0].heading is None else []
+        lead = self.sections[0].blocks if self.sections and not self.sections[0].heading.text else []
         return lead[0] if lead and isinstance(lead[0], Paragraph) else None
-
-    def find(self, title: str) -> Section | None:
-        return next((s for s in self.sections if s.heading and s.heading.text == title), None)
-
-    def put_before(self, title: str, other: str) -> None:
-        if (section := self.find(title)) and (later := self.find(other)):
-            self.sections.remove(section)
-            self.sections.insert(self.sections.index(later), section)
-
-    def illustrate(self, title: str, plots: Iterable[Plot]) -> None:
-        """Puts plots in the section of that title, which is added where the blocks had none."""
-        if drawn := list(plots):
-            section = self.find(title)
-            if section is None:
-                self.sections.append(section := Section(Heading(title)))
-            section.plots += drawn
 
 
 @dataclass(frozen=True)
@@ -54,8 +46,21 @@ class Page:
     chapters: Sequence[Chapter]
 
 
-def outline(blocks: Iterable[Block]) -> list[Chapter]:
-    """A major heading opens a chapter, and any other a section."""
+def make_page(title: str, blocks: Iterable[Block], size: int = PAGE_BYTES) -> Page:
+    chapters = _outline(blocks)
+    drawn = sum(len(plot.svg) for chapter in chapters for s in chapter.sections for plot in s.plots)
+    budget = max(size - drawn, size // 10) // max(len(chapters), 1)
+    for chapter in chapters:
+        tables = [(section, section.examples) for section in chapter.sections if section.examples]
+        for section, examples in tables:
+            section.disputes = dispute_table(examples.lists, budget // len(tables))
+    closing: list[PageSection] = []
+    while chapters and chapters[-1].sections and chapters[-1].sections[-1].heading.key in _CLOSING:
+        closing.insert(0, chapters[-1].sections.pop())
+    return Page(title, [*chapters, Chapter(None, closing)] if closing else chapters)
+
+
+def _outline(blocks: Iterable[Block]) -> list[Chapter]:
     chapters: list[Chapter] = []
     for block in blocks:
         if isinstance(block, Heading) and block.major:
@@ -64,22 +69,12 @@ def outline(blocks: Iterable[Block]) -> list[Chapter]:
         if not chapters:
             chapters.append(Chapter(None))
         sections = chapters[-1].sections
-        if isinstance(block, Heading):
-            sections.append(Section(block))
-        elif sections:
+        if isinstance(block, Heading) or not sections:
+            sections.append(PageSection(block if isinstance(block, Heading) else Heading("")))
+        if isinstance(block, Chart):
+            sections[-1].plots.append(draw_chart(block))
+        elif isinstance(block, ExampleTable):
+            sections[-1].examples = block
+        elif not isinstance(block, Heading):
             sections[-1].blocks.append(block)
-        else:
-            sections.append(Section(None, [block]))
-    return _closing_apart(chapters)
-
-
-# These speak of the whole result, though they follow its last chapter.
-_CLOSING = ("Policy", "Quotes", "Warnings", "Method")
-
-
-def _closing_apart(chapters: list[Chapter]) -> list[Chapter]:
-    closing: list[Section] = []
-    sections = chapters[-1].sections if chapters else []
-    while sections and (heading := sections[-1].heading) and heading.text in _CLOSING:
-        closing.insert(0, sections.pop())
-    return [*chapters, Chapter(None, closing)] if closing else chapters
+    return chapters

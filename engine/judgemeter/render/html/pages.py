@@ -1,12 +1,12 @@
-"""Which page each result gets."""
+"""Chooses the title and the blocks of each result's page."""
 
-from judgemeter.render.blocks import Fields
+from judgemeter.blocks.text import Fields
+from judgemeter.render.bench import bench_blocks
+from judgemeter.render.compare import compare_blocks
 from judgemeter.render.gate import gate_blocks
-from judgemeter.render.html.bench import bench_page
-from judgemeter.render.html.compare import compare_page
-from judgemeter.render.html.layout import Page, outline
-from judgemeter.render.html.report import NOTEBOOK_BYTES, report_page
+from judgemeter.render.html.layout import NOTEBOOK_BYTES, PAGE_BYTES, Page, make_page
 from judgemeter.render.plan import plan_blocks
+from judgemeter.render.report import report_blocks
 from judgemeter.render.run import problem_blocks, run_blocks
 from judgemeter.results.base import Result
 from judgemeter.results.bench import Bench
@@ -16,25 +16,37 @@ from judgemeter.results.plan import Plan
 from judgemeter.results.report import Report
 from judgemeter.results.run import RunResult
 
+# A report's page moves these sections up or down from their place in the terminal. "" is the findings.
+_REPORT_ORDER = {"": -3, "cards": -2, "calibration": -1, "disagreements": 1, "least_stable": 2}
+
 
 def page_of(result: Result, *, notebook: bool) -> Page | None:
     match result:
         case Report():
             return report_page(result, size=NOTEBOOK_BYTES) if notebook else report_page(result)
         case CompareResult():
-            return compare_page(result)
+            return make_page("Judge comparison", compare_blocks(result, page=True))
         case GateResult():
-            return Page("Gate", outline(gate_blocks(result)))
+            return make_page("Gate", gate_blocks(result))
         case Bench():
-            return bench_page(result)
+            return make_page("Judge benchmark", bench_blocks(result))
         case Plan():
-            return Page("Plan of a run", outline(plan_blocks(result)))
+            return make_page("Plan of a run", plan_blocks(result))
         case RunResult():
-            return Page("Run", outline([*run_blocks(result), *problem_blocks(result)]))
+            return make_page("Run", [*run_blocks(result), *problem_blocks(result)])
     return None
+
+
+def report_page(report: Report, *, brief: bool = False, full: bool = False, size: int = PAGE_BYTES) -> Page:
+    kinds = {rater.kind for part in report.criteria.values() for rater in part.raters.values()}
+    title = "Judge report" if kinds - {"human"} else "Agreement report"
+    page = make_page(title, report_blocks(report, brief=brief, full=full, page=True), size)
+    for chapter in page.chapters:
+        chapter.sections.sort(key=lambda section: _REPORT_ORDER.get(section.heading.key, 0))
+    return page
 
 
 def plain_page(result: Result) -> Page:
     """For a result with no page of its own, its fields as they are."""
     lines = [(name, str(value)) for name, value in result.to_dict().items()]
-    return Page(type(result).__name__, outline([Fields(lines)]))
+    return make_page(type(result).__name__, [Fields(lines)])

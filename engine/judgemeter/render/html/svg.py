@@ -9,19 +9,20 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from rich.cells import cell_len
 
+from judgemeter.blocks.charts import SERIES, Key
 from judgemeter.render.console import printable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 FONT_SIZE = 12
-SERIES = ("blue", "orange", "purple", "teal", "pink", "olive")
+
 # Matplotlib draws in these stand-ins, by which each role is found again in its output.
 _ROLES = ("ink", "quiet", "line", "paper", "green", "red", *SERIES)
 COLOURS = {role: f"#0101{place:02x}" for place, role in enumerate(_ROLES)}
@@ -48,15 +49,6 @@ _DRAWING = threading.Lock()
 _KEPT_STYLES = re.compile(r"(fill|stroke)(-opacity|-width|-dasharray|-linecap)?|opacity|text-anchor")
 _LONG_DECIMAL = re.compile(r"(\.\d\d)\d+")
 _STAND_IN = re.compile(r"text(\d+)")
-
-
-@dataclass(frozen=True)
-class Key:
-    """An entry of a legend: a colour's role, and what it stands for."""
-
-    colour: str
-    text: str
-    shape: Literal["dot", "band", "dash"] = "dot"
 
 
 @dataclass(frozen=True)

@@ -1,17 +1,18 @@
-"""A report as blocks, in reading order, and on a terminal."""
+"""Lays a report out as blocks, following the table of sections, and prints it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from dataclasses import replace
 
 from rich.console import Console
 
-from judgemeter.render.blocks import Block, Fields, Heading, Paragraph
+from judgemeter.analysis.report.table import SECTIONS
+from judgemeter.analysis.sections.section import Section, View
+from judgemeter.blocks.cells import warning_blocks
+from judgemeter.blocks.text import Block, Fields, Heading, Paragraph
 from judgemeter.render.console import console as make_console
-from judgemeter.render.report import agreement, audit
-from judgemeter.render.report.calibration import against_people, disagreements, strata
-from judgemeter.render.report.rows import FEW, featured
 from judgemeter.render.terminal import draw
-from judgemeter.results.notice import Notice
-from judgemeter.results.report import CriterionReport, Report
+from judgemeter.results.criterion import CriterionReport
+from judgemeter.results.report import Report
 from judgemeter.results.wording import counted, listed
 
 _INTERVALS = {"dirichlet": "Dirichlet", "percentile": "percentile bootstrap", "bca": "BCa bootstrap"}
@@ -24,31 +25,21 @@ def print_report(
     draw(report_blocks(report, brief=brief, full=full), console or make_console())
 
 
-def report_blocks(report: Report, *, brief: bool = False, full: bool = False) -> Iterator[Block]:
+def report_blocks(
+    report: Report, *, brief: bool = False, full: bool = False, page: bool = False
+) -> Iterator[Block]:
+    view = View(report.method, brief, full, page)
     for name, part in report.criteria.items():
         yield Heading(name, _scope(part), major=True)
         yield from (Paragraph(finding.message, finding.level) for finding in part.findings or ())
-        yield from _cards(part, full)
-        yield from agreement.raters(part, full)
-        yield from against_people(part, full, by_label=not brief)
-        yield from agreement.pairs(part, full)
-        if not brief:
-            yield from agreement.confusions(part, full)
-            yield from audit.sections(part, full)
-            yield from strata(part, report.method.stratum or "stratum", full)
-            yield from disagreements(part, full)
+        for key, section in SECTIONS.items():
+            yield from _section_blocks(key, section, part, view)
     if not report.criteria:
         yield Paragraph("There are no labels to report on.", "caution")
     yield from _policy(report)
     yield from warning_blocks(report.warnings)
     if report.criteria and not brief:
         yield from _method(report)
-
-
-def warning_blocks(warnings: Iterable[Notice]) -> Iterator[Block]:
-    if notices := list(warnings):
-        yield Heading("Warnings")
-        yield from (Paragraph(f"{notice.message} ({notice.code})", "caution") for notice in notices)
 
 
 def _scope(part: CriterionReport) -> str:
@@ -59,25 +50,12 @@ def _scope(part: CriterionReport) -> str:
     return f"{who}; {'ordered ' if part.ordered else ''}labels {', '.join(labels)}"
 
 
-def _cards(part: CriterionReport, full: bool) -> Iterator[Block]:
-    """Lines that several cards share stand once, after them."""
-    cards = part.cards or {}
-    shown = {judge: cards[judge] for judge in featured(part, list(cards), full)}
-    if not shown or (len(shown) < len(cards) and not part.calibration):
-        return
-    note = f"the best of {len(cards)} judges; --rater NAME gives another's" if len(shown) < len(cards) else ""
-    yield Heading("Card", note)
-    lines = {judge: {**card.lines, "How to read it": card.reading} for judge, card in shown.items()}
-    shared = {}
-    if 1 < len(shown) <= FEW:
-        first, *others = lines.values()
-        alike = (caption for caption in first if all(own.get(caption) == first[caption] for own in others))
-        shared = {caption: first[caption] for caption in alike if caption != "Score"}
-    room = max(len(caption) for own in lines.values() for caption in own)
-    for judge, own in lines.items():
-        yield Fields([(c.ljust(room), text) for c, text in own.items() if c not in shared], judge)
-    if shared:
-        yield Fields([(c.ljust(room), text) for c, text in shared.items()], "For each of them")
+def _section_blocks(key: str, section: Section, part: CriterionReport, view: View) -> Iterator[Block]:
+    shown = section.blocks(part, view) if section.blocks and (section.brief or not view.brief) else ()
+    for place, block in enumerate(shown):
+        yield replace(block, key=block.key or key) if isinstance(block, Heading) else block
+        if place == 0 and view.page and section.plots:
+            yield from section.plots(part, view)
 
 
 def _policy(report: Report) -> Iterator[Block]:
@@ -97,7 +75,7 @@ def _policy(report: Report) -> Iterator[Block]:
         found = check.checked - check.unverified
         lines.append((f"Quotes of {judge}", f"{found:,} of {check.checked:,} found in their item"))
     if lines:
-        yield Heading("Policy" if policy else "Quotes")
+        yield Heading("Policy" if policy else "Quotes", key="policy")
         yield Fields(lines)
 
 
@@ -113,5 +91,5 @@ def _method(report: Report) -> Iterator[Block]:
         "Agreement is on the items that every rater scored." if method.common else "",
         "--full shows every row, and --json every figure.",
     ]
-    yield Heading("Method")
+    yield Heading("Method", key="method")
     yield Paragraph(" ".join(filter(None, sentences)), "quiet")

@@ -1,14 +1,21 @@
-"""The parts of a page, in no particular format. Their text is raw: whoever draws them escapes it."""
+"""Headings, paragraphs and tables. Their text is raw, and each renderer escapes it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 
 @dataclass(frozen=True)
 class Heading:
+    """A major heading opens a chapter of a page, and any other heading opens a section."""
+
     text: str
     note: str = ""
     major: bool = False
+    # Code finds a section by this name, so that `text` can be reworded freely.
+    key: str = ""
+    # On a page, "cards" sets titled fields side by side, and "gallery" folds the tables away under the plots.
+    style: Literal["plain", "cards", "gallery"] = "plain"
 
 
 @dataclass(frozen=True)
@@ -25,6 +32,8 @@ class Fields:
 
     lines: Sequence[tuple[str, str]]
     title: str = ""
+    # Whether these lines apply to all the cards before them.
+    shared: bool = False
 
 
 @dataclass(frozen=True)
@@ -44,7 +53,12 @@ class Grid:
     tables: Sequence[Table]
 
 
-Block = Heading | Paragraph | Fields | Table | Grid
+class PageOnly:
+    """The base of blocks, such as charts, that a page draws and that the terminal and Markdown skip."""
+
+
+TextBlock = Heading | Paragraph | Fields | Table | Grid
+Block = TextBlock | PageOnly
 
 
 def table(header: Sequence[str], rows: Sequence[Sequence[str]], names: int = 1) -> Table:

@@ -10,6 +10,9 @@ from judgemeter_stats import Interval
 
 DEFAULT_FLOOR = 0.6
 MOST_RESAMPLES = 1_000_000
+# Pairs grow with the square of the raters, and each has its own resampling. `full` lifts both limits.
+MOST_COMPUTED_PAIRS = 2500
+MOST_COMPUTED_STRATA = 200
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from rich.cells import cell_len
 from rich.console import Console
 
 from judgemeter.api.report import report
-from judgemeter.render.report.layout import print_report
+from judgemeter.render.report import print_report
 from judgemeter.results.wording import against, number, percent
 from tests.analysis.labels import rows, table
 

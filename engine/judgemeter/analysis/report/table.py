@@ -1,0 +1,67 @@
+"""The table of report sections, in reading order. The JSON, the terminal and the page all follow it.
+
+A section that has `compute` is stored in the field of `CriterionReport` that its key names. `cards` and
+`strata` are made from the other sections' figures, so `build.py` fills them in afterwards.
+"""
+
+from judgemeter.analysis.report import card
+from judgemeter.analysis.sections import (
+    alt_test,
+    biases,
+    calibration,
+    confidence,
+    confusion,
+    consensus,
+    corrected,
+    dawid_skene,
+    disagreements,
+    fallback,
+    pairs,
+    paradox,
+    position,
+    raters,
+    stability,
+    standing,
+    strata,
+)
+from judgemeter.analysis.sections.section import Section
+
+SECTIONS: dict[str, Section] = {
+    "standing": Section(findings=standing.findings, rank=10),
+    "cards": Section(blocks=card.blocks, brief=True),
+    "raters": Section(raters.compute, raters.blocks, plots=raters.plots, core=True, brief=True),
+    "ceiling": Section(calibration.compute_ceiling, core=True),
+    "human_agreement": Section(calibration.compute_human_agreement, core=True),
+    "calibration": Section(
+        calibration.compute, calibration.blocks, plots=calibration.plots, core=True, brief=True
+    ),
+    "alpha": Section(pairs.compute_alpha, core=True),
+    "pairs": Section(
+        pairs.compute, pairs.blocks, pairs.findings, pairs.plots, rank=40, core=True, brief=True
+    ),
+    "paradox": Section(findings=paradox.findings, rank=60),
+    "confusion": Section(blocks=confusion.blocks, plots=confusion.plots),
+    "consensus": Section(
+        consensus.compute, consensus.blocks, consensus.findings, consensus.plots, rank=30, core=True
+    ),
+    "confidence": Section(confidence.compute, confidence.blocks),
+    "corrected": Section(corrected.compute, corrected.blocks, corrected.findings, rank=50, core=True),
+    "stability": Section(
+        stability.compute,
+        stability.blocks,
+        stability.findings,
+        stability.plots,
+        rank=85,
+        core=True,
+        examples=True,
+    ),
+    "position": Section(
+        position.compute, position.blocks, position.findings, position.plots, rank=70, core=True
+    ),
+    "biases": Section(biases.compute, biases.blocks, biases.findings, rank=80),
+    "fallback": Section(fallback.compute, fallback.blocks, fallback.findings, rank=90, core=True),
+    "dawid_skene": Section(dawid_skene.compute, dawid_skene.blocks),
+    "alt_test": Section(alt_test.compute, alt_test.blocks),
+    "strata": Section(blocks=strata.blocks, findings=strata.findings, plots=strata.plots, rank=20),
+    "disagreements": Section(disagreements.compute, disagreements.blocks, examples=True),
+}

@@ -1,0 +1,93 @@
+"""What a report section consists of and is given, and the rules that several sections share."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from judgemeter.analysis.panel.panel import Panel
+from judgemeter.analysis.settings import Settings
+from judgemeter.blocks.charts import Chart
+from judgemeter.blocks.text import Block
+from judgemeter.results.criterion import CriterionReport, Finding
+from judgemeter.results.report import Method
+from judgemeter.tables.dataset import Dataset
+from judgemeter_stats import Estimate
+
+# Up to this many judges each get their own card, matrix and examples.
+FEW = 3
+# A lean is named when its interval excludes 0 and it is at least this large, in its own unit.
+NOTABLE_LEAN = 0.02
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """What a section computes its figures from: one criterion, or one stratum of it."""
+
+    dataset: Dataset
+    panel: Panel
+    settings: Settings
+    # For a stratum, the panel of the whole criterion.
+    parent: Panel | None = None
+
+    @cached_property
+    def agreement_panel(self) -> Panel:
+        """The items on which agreement is measured. With `--common`, those that every rater scored."""
+        return self.panel.common() if self.settings.common else self.panel
+
+
+@dataclass(frozen=True)
+class View:
+    """How a report is being shown. `page` is true for HTML."""
+
+    method: Method
+    brief: bool = False
+    full: bool = False
+    page: bool = False
+
+
+@dataclass(frozen=True)
+class Section:
+    """The functions of one section. Any of them may be left out."""
+
+    # Returns the value of the `CriterionReport` field named by the section's key, or None without the data.
+    compute: Callable[[Inputs], object] | None = None
+    # Yields a `Heading` and what follows it, or nothing where the report lacks the section.
+    blocks: Callable[[CriterionReport, View], Iterable[Block]] | None = None
+    findings: Callable[[CriterionReport, Inputs], Iterable[Finding]] | None = None
+    # On a page, these stand beside the blocks under the first heading.
+    plots: Callable[[CriterionReport, View], Iterable[Chart]] | None = None
+    # Findings are listed by rising rank, and the first one is the report's headline.
+    rank: int = 100
+    # Whether it is also computed for each stratum, and under `--brief`.
+    core: bool = False
+    # Whether its blocks are shown under `--brief`.
+    brief: bool = False
+    # Whether its result holds `Example`s, whose text must be read from the source.
+    examples: bool = False
+
+
+def best_first(part: CriterionReport, judges: Sequence[str]) -> list[str]:
+    """More than a few judges are ranked by their kappa against people; a few keep their order."""
+    kappas = {judge: c.kappa.value for judge, c in (part.calibration or {}).items()}
+    if len(judges) <= FEW:
+        return list(judges)
+    return sorted(judges, key=lambda judge: 2 if (kappa := kappas.get(judge)) is None else -kappa)
+
+
+def featured(part: CriterionReport, judges: Sequence[str], full: bool) -> list[str]:
+    """The judges that are shown in detail: all of a few, or the best of many."""
+    ranked = best_first(part, judges)
+    primaries = [judge for judge in ranked if not part.raters[judge].fallback_for]
+    return ranked if full or len(primaries) <= FEW else primaries[:1]
+
+
+def excludes_zero(estimate: Estimate) -> bool:
+    return (estimate.low or 0) > 0 or (estimate.high or 0) < 0
+
+
+def is_notable(estimate: Estimate) -> bool:
+    return excludes_zero(estimate) and abs(estimate.value or 0) >= NOTABLE_LEAN
+
+
+def worst_of(count: int) -> str:
+    return f" This is the worst of {count} such judges." if count > 1 else ""

@@ -1,0 +1,1 @@
+"""Descriptions of what to show: text, tables and charts. `render` draws them in each format."""

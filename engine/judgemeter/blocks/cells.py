@@ -1,0 +1,46 @@
+"""Cells and footnotes that the tables of several commands share."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from judgemeter.blocks.text import Block, Heading, Paragraph, Table
+from judgemeter.results.notice import Notice
+from judgemeter.results.wording import Spell, interval, number
+from judgemeter_stats import Estimate
+
+MOST_ROWS = 50
+
+
+def cell(estimate: Estimate | None, spell: Spell = number) -> str:
+    if estimate is None:
+        return ""
+    weighted = estimate.basis == "population" and estimate.value is not None
+    return interval(estimate, spell) + "*" * weighted
+
+
+def plain(value: float | None, spell: Spell = number) -> str:
+    return "" if value is None else spell(value)
+
+
+def reasons(estimates: Iterable[Estimate | None]) -> Iterator[Block]:
+    """A footnote that says why some of a table's figures are missing."""
+    why = dict.fromkeys(e.reason.rstrip(".") for e in estimates if e is not None and e.reason)
+    if why:
+        yield Paragraph(f"Undefined or without an interval where {'; or where '.join(why)}.", "quiet")
+
+
+def left_out(count: int, plural: str) -> Iterator[Block]:
+    if count > 0:
+        yield Paragraph(f"And {count:,} more {plural}: see --full.", "quiet")
+
+
+def confusion_table(labels: Sequence[str], a: str, b: str, counts: Sequence[Sequence[int]]) -> Table:
+    """On a long scale, labels that neither rater used are left out."""
+    used = [i for i in range(len(labels)) if len(labels) <= 5 or any(counts[i]) or any(r[i] for r in counts)]
+    rows = [[labels[i], *(f"{counts[i][j]:,}" for j in used)] for i in used]
+    return Table(["", *(labels[j] for j in used)], rows, title=f"{a} / {b}")
+
+
+def warning_blocks(warnings: Iterable[Notice]) -> Iterator[Block]:
+    if notices := list(warnings):
+        yield Heading("Warnings", key="warnings")
+        yield from (Paragraph(f"{notice.message} ({notice.code})", "caution") for notice in notices)

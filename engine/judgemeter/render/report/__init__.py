@@ -1,1 +1,0 @@
-"""A report as blocks, one module for each section."""

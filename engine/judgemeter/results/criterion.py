@@ -1,0 +1,327 @@
+"""The result of each report section, and `CriterionReport`, which has a field for each of them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from judgemeter.results.base import section
+from judgemeter_stats import Estimate
+
+
+@dataclass(frozen=True)
+class Rater:
+    kind: str
+    scored: int
+    total: int
+    outcomes: Mapping[str, int]
+    counts: Mapping[str, int]
+    # The `failed` calls that a run has yet to send.
+    not_asked: int | None = section()
+    flag_rate: Estimate | None = section()
+    mean: Estimate | None = section()
+    model: str | None = section()
+    models_served: tuple[str, ...] | None = section()
+    rubric_version: str | None = section()
+    fingerprint: str | None = section()
+    fallback_for: str | None = section()
+
+
+@dataclass(frozen=True)
+class Pair:
+    """Two raters on the items that both scored. `confusion` holds plain counts, and its rows are `a`."""
+
+    a: str
+    b: str
+    n: int
+    agreement: float | None
+    confusion: tuple[tuple[int, ...], ...]
+    kappa: Estimate
+    unweighted_kappa: Estimate
+    within: Estimate | None = section()
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """One judge against the people."""
+
+    kappa: Estimate
+    recall: Mapping[str, Estimate]
+    precision: Mapping[str, Estimate]
+    # With the people's majority, whose labels are the rows of `confusion`.
+    agreement: float | None
+    confusion: tuple[tuple[int, ...], ...]
+    # Labelled items on which the people tied, and labelled items that the judge was asked about in vain.
+    ties: int
+    missing: int
+    ceiling_gap: Estimate | None = section()
+    # Only where `kappa` leaves out items that one person alone labelled.
+    kappa_all_labelled: Estimate | None = section()
+    kappa_missing_as_wrong: Estimate | None = section()
+
+
+@dataclass(frozen=True)
+class Example:
+    """One item, with what each rater said of it. Long texts are cut short."""
+
+    item_id: str
+    labels: Mapping[str, str]
+    fields: Mapping[str, str] | None = section()
+    rationales: Mapping[str, str] | None = section()
+
+
+@dataclass(frozen=True)
+class Disputes:
+    """`count` items of `n` are disputed; `examples` holds the widest disputes."""
+
+    count: int
+    n: int
+    examples: tuple[Example, ...]
+
+
+@dataclass(frozen=True)
+class Disagreements:
+    people: Disputes | None = section()
+    # Each judge against the people's majority.
+    judges: Mapping[str, Disputes] | None = section()
+    among_judges: Disputes | None = section()
+
+
+@dataclass(frozen=True)
+class AltTest:
+    """The alternative annotator test (Calderon, Reichart and Dror 2025) of one judge."""
+
+    passed: bool | None
+    winning_rate: float | None
+    advantage: float | None
+    people: int
+    epsilon: float
+    caveat: str
+    reason: str | None = section()
+
+
+@dataclass(frozen=True)
+class Unanimity:
+    """The share of `n` items with one label from all judges, and that share with their labels shuffled."""
+
+    n: int
+    unanimous: float | None
+    by_chance: float | None
+
+
+@dataclass(frozen=True)
+class Swing:
+    """The judges with the lowest and the highest flag rate on the common items."""
+
+    lowest: str
+    highest: str
+    difference: float
+    ratio: float | None
+
+
+@dataclass(frozen=True)
+class Contradiction:
+    """On `count` of `n` items, `a` said `a_label` where `b` said its opposite, `b_label`."""
+
+    a: str
+    a_label: str
+    b: str
+    b_label: str
+    count: int
+    n: int
+
+
+@dataclass(frozen=True)
+class ConfidenceBand:
+    """A judge's verdicts at one level of its own confidence, and how often others gave the same label."""
+
+    confidence: str
+    n: int
+    agrees_with_judges: float | None = section()
+    agrees_with_people: Estimate | None = section()
+
+
+@dataclass(frozen=True)
+class Consensus:
+    """The judges on the `n` items that all of them scored, of the `union` that any did."""
+
+    judges: tuple[str, ...]
+    n: int
+    union: int
+    unanimous: float | None
+    unanimous_by_chance: float | None
+    # `unanimous`, split by label.
+    unanimous_by_label: Mapping[str, float]
+    contradictions: tuple[Contradiction, ...]
+    applicable: Unanimity | None = section()
+    # The rest need a scale with `flag`.
+    at_least: tuple[int, ...] | None = section()
+    at_least_rates: tuple[Estimate, ...] | None = section()
+    all_over_any: float | None = section()
+    unanimous_among_flagged: float | None = section()
+    unanimous_among_flagged_by_chance: float | None = section()
+    flag_rates: Mapping[str, float] | None = section()
+    swing: Swing | None = section()
+
+
+@dataclass(frozen=True)
+class Corrected:
+    """A judge's figure corrected by people's labels. A refusal has no method, and its reason in `rate`."""
+
+    method: str | None
+    rate: Estimate | None = section()
+    mean: Estimate | None = section()
+    mean_method: str | None = section()
+    note: str | None = section()
+
+
+@dataclass(frozen=True)
+class LatentClasses:
+    """The model of Dawid and Skene (1979): true shares and each judge's recall, inferred from votes alone."""
+
+    shares: Mapping[str, float]
+    recall: Mapping[str, Mapping[str, float]]
+    caveat: str
+    flag_rate: float | None = section()
+    reason: str | None = section()
+
+
+@dataclass(frozen=True)
+class Stability:
+    """One judge over its trials, on the `n` items that it scored in every trial."""
+
+    trials: int
+    n: int
+    identical: float | None
+    # The highest value less the lowest. None on an unordered scale.
+    mean_spread: float | None
+    max_spread: float | None
+    alpha: Estimate
+    # How many trials must be averaged to reach `reliability`; None where no number would.
+    reliability: float
+    trials_needed: int | None
+    least_stable: tuple[Example, ...]
+    within: Estimate | None = section()
+    icc: Estimate | None = section()
+
+
+@dataclass(frozen=True)
+class Fallback:
+    """A judge that stood in for `primary` on `took` of its `total` items, and how the two grade alike."""
+
+    primary: str
+    took: int
+    total: int
+    # The items that both scored. `shift` is the fallback less the primary.
+    overlap: int
+    kappa: Estimate | None = section()
+    shift: Estimate | None = section()
+    within: Estimate | None = section()
+
+
+@dataclass(frozen=True)
+class Averaged:
+    """The verdict over both orders. An item on which the two orders cancel out is a draw."""
+
+    first: int
+    second: int
+    draws: int
+    # The first response's share of wins, a tie counting a half.
+    first_win_rate: Estimate
+    # With the people's majority: the mean over both orders, and the share right in both.
+    agreement: float | None = section()
+    agreement_in_both: float | None = section()
+
+
+@dataclass(frozen=True)
+class Position:
+    """One judge on the items that it scored in both orders."""
+
+    flip_rate: Estimate
+    first_slot_bias: Estimate
+    # Items that were asked in both orders and lack a verdict in either.
+    missing: int
+    # The rest need to know which labels favour which response.
+    first_labels: tuple[str, ...] | None = section()
+    first_slot_both: int | None = section()
+    second_slot_both: int | None = section()
+    # Items with a tie in one order and a winner in the other. They are not flips.
+    tie_in_one_order: int | None = section()
+    p_value: float | None = section()
+    averaged: Averaged | None = section()
+    # How often a second trial in the same order flips: the part of `flip_rate` that is plain noise.
+    rerun_flip_rate: Estimate | None = section()
+
+
+@dataclass(frozen=True)
+class Lean:
+    """How much more a judge leans one way than people do. `unit` says what `effect` measures."""
+
+    effect: Estimate
+    unit: str
+    # For a pair of responses only: how often each picks the longer, and the exact McNemar test of the two.
+    picks_longer: float | None = section()
+    people_pick_longer: float | None = section()
+    p_value: float | None = section()
+
+
+@dataclass(frozen=True)
+class Biases:
+    # By the name of the text field.
+    length: Mapping[str, Lean] | None = section()
+    self_preference: Lean | None = section()
+
+
+Level = Literal["stop", "caution", "note"]
+
+
+@dataclass(frozen=True)
+class Finding:
+    """What the figures mean, in plain words. `code` is stable."""
+
+    code: str
+    level: Level
+    message: str
+
+
+@dataclass(frozen=True)
+class Card:
+    """What to paste beside a judge's score: captions with their text, and one sentence on how to read it."""
+
+    lines: Mapping[str, str]
+    reading: str
+
+
+@dataclass(frozen=True)
+class CriterionReport:
+    """One criterion, or one stratum of it. A section that the data does not support is None."""
+
+    labels: tuple[str, ...]
+    weights: str
+    ordered: bool
+    flag: tuple[str, ...]
+    items: int
+    raters: Mapping[str, Rater]
+    tolerance: float | None = section()
+    # The first finding is the headline. Strata have neither findings nor cards.
+    findings: tuple[Finding, ...] | None = section()
+    cards: Mapping[str, Card] | None = section()
+    pairs: tuple[Pair, ...] | None = section()
+    # By kind of rater: "human", "llm".
+    alpha: Mapping[str, Estimate] | None = section()
+    ceiling: Estimate | None = section()
+    # The raw agreement of one person with another, on the items of `ceiling`.
+    human_agreement: float | None = section()
+    calibration: Mapping[str, Calibration] | None = section()
+    corrected: Mapping[str, Corrected] | None = section()
+    consensus: Consensus | None = section()
+    confidence: Mapping[str, tuple[ConfidenceBand, ...]] | None = section()
+    stability: Mapping[str, Stability] | None = section()
+    position: Mapping[str, Position] | None = section()
+    biases: Mapping[str, Biases] | None = section()
+    fallback: Mapping[str, Fallback] | None = section()
+    dawid_skene: LatentClasses | None = section()
+    alt_test: Mapping[str, AltTest] | None = section()
+    disagreements: Disagreements | None = section()
+    # For each judge, the strata in which people should grade.
+    falls_short: Mapping[str, tuple[str, ...]] | None = section()
+    strata: "Mapping[str, CriterionReport] | None" = section()
