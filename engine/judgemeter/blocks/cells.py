@@ -11,6 +11,7 @@ MOST_ROWS = 50
 
 
 def cell(estimate: Estimate | None, spell: Spell = number) -> str:
+    """A figure with its interval, marked * if it is weighted to the population."""
     if estimate is None:
         return ""
     weighted = estimate.basis == "population" and estimate.value is not None
@@ -21,11 +22,11 @@ def plain(value: float | None, spell: Spell = number) -> str:
     return "" if value is None else spell(value)
 
 
-def reasons(estimates: Iterable[Estimate | None]) -> Iterator[Block]:
-    """A footnote that says why some of a table's figures are missing."""
+def undefined_note(estimates: Iterable[Estimate | None]) -> Iterator[Block]:
+    """A footnote that says why some figures in a table are undefined or have no interval."""
     why = dict.fromkeys(e.reason.rstrip(".") for e in estimates if e is not None and e.reason)
     if why:
-        yield Paragraph(f"Undefined or without an interval where {'; or where '.join(why)}.", "quiet")
+        yield Paragraph(f"A figure or its interval is missing where {'; or where '.join(why)}.", "quiet")
 
 
 def left_out(count: int, plural: str) -> Iterator[Block]:

@@ -11,12 +11,12 @@ from judgemeter_stats import Estimate
 
 SERIES = ("blue", "orange", "purple", "teal", "pink", "olive")
 # A heat map with more rows has no room for figures in its cells, and gets a scale of shades instead.
-MOST_WRITTEN = 12
+MOST_WITH_FIGURES = 12
 
 
 @dataclass(frozen=True)
-class Key:
-    """An entry of a legend: a colour's role, and what it stands for."""
+class LegendKey:
+    """The name of a colour, and what it stands for in a chart."""
 
     colour: str
     text: str
@@ -27,13 +27,13 @@ class Key:
 class Mark:
     estimate: Estimate
     colour: str = "blue"
-    # Whose mark it is, in a row of several.
+    # The name of this mark, for a row that has several.
     of: str = ""
 
 
 @dataclass(frozen=True)
 class Guide:
-    """What marks are held against: a dashed line at `value`, and a band from `low` to `high`."""
+    """A reference for the marks: a dashed line at `value`, and a band from `low` to `high`."""
 
     text: str
     value: float | None = None
@@ -42,8 +42,8 @@ class Guide:
     colour: str = "green"
 
     @property
-    def key(self) -> Key:
-        return Key(self.colour, self.text, "dash" if self.low is None else "band")
+    def key(self) -> LegendKey:
+        return LegendKey(self.colour, self.text, "dash" if self.low is None else "band")
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ class Cell:
 class Chart(PageOnly):
     title: str
     _: KW_ONLY
-    legend: Sequence[Key] = ()
+    legend: Sequence[LegendKey] = ()
     note: str = ""
 
 
@@ -122,7 +122,7 @@ def percent_ticks(share: float) -> str:
 rate_intervals = partial(Intervals, spell=percent, ticks=percent_ticks, spans=(0, 0.01))
 
 
-def first_of(shown: int, total: int, what: str) -> str:
+def showing_note(shown: int, total: int, what: str) -> str:
     return f"Showing {shown:,} of {total:,} {what}." if shown < total else ""
 
 

@@ -32,7 +32,7 @@ def raters_by_label(labels: Mapping[str, str]) -> dict[str, list[str]]:
 
 
 def example_fields(example: Example, full: bool) -> Fields:
-    """An item on a few lines: who said what, then its longest fields, then the reasons given."""
+    """An item on a few lines: each rater's label, the item's longest fields, and the raters' reasons."""
     by_label = raters_by_label(example.labels)
     said = "; ".join(f"{label} ({', '.join(raters)})" for label, raters in by_label.items())
     fields = example.fields or {}

@@ -1,1 +1,1 @@
-"""Results as terminal text, HTML, Markdown and JUnit; the labelling page."""
+"""Results as terminal text, HTML, Markdown and JUnit."""

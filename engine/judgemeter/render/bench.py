@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import cycle
 
 from judgemeter.blocks.cells import cell, plain, warning_blocks
-from judgemeter.blocks.charts import SERIES, Chart, Key, Point, Scatter
+from judgemeter.blocks.charts import SERIES, Chart, LegendKey, Point, Scatter
 from judgemeter.blocks.text import Block, Heading, Paragraph, table
 from judgemeter.results.bench import Bench, Throughput
 from judgemeter.results.wording import counted, dollars, duration, interval, listed, percent
@@ -39,7 +39,7 @@ def bench_blocks(bench: Bench) -> Iterator[Block]:
     yield table(header, [[name, *_speed(one)] for name, judge in bench.judges.items() for one in judge.sweep])
     yield from _sweep(bench, colours)
     if all(len(judge.sweep) == 1 for judge in bench.judges.values()):
-        yield Paragraph("To sweep, give several levels, as in --concurrency 8,32,128.", "quiet")
+        yield Paragraph("To compare levels of concurrency, give several: --concurrency 8,32,128.", "quiet")
     yield from warning_blocks(bench.warnings)
 
 
@@ -55,9 +55,9 @@ def _costs(bench: Bench) -> Iterator[Block]:
         ]
         count = f"{min(kappa.n for kappa in judge.kappa.values()):,}" if judge.kappa else ""
         rows.append([name, *costs, *map(cell, kappas), count, "yes" if judge.frontier else ""])
-    yield Heading("Cost and time", "for the whole dataset, at the fastest pass's steady rate")
+    yield Heading("Cost and time", "for the whole dataset, at the fastest rate measured")
     kappa_names = [f"kappa: {name}" if len(criteria) > 1 else "kappa with people" for name in criteria]
-    yield table(["judge", "1,000 items", "dataset", "time", *kappa_names, "n", "unbeaten"], rows)
+    yield table(["judge", "1,000 items", "dataset", "time", *kappa_names, "n", "best at its cost"], rows)
 
 
 def _speed(one: Throughput) -> list[str]:
@@ -73,7 +73,7 @@ def _speed(one: Throughput) -> list[str]:
 
 
 def _kappa_against_cost(bench: Bench, colours: dict[str, str]) -> Iterator[Chart]:
-    """Dots carry numbers, which the legend spells out: names beside them would collide."""
+    """The dots are numbered and the legend gives the names, which would overlap inside the chart."""
     criteria = dict.fromkeys(name for judge in bench.judges.values() for name in judge.kappa or ())
     for criterion in criteria:
         dots: dict[str, Point] = {}
@@ -89,8 +89,8 @@ def _kappa_against_cost(bench: Bench, colours: dict[str, str]) -> Iterator[Chart
         )
         missing = [name for name in bench.judges if name not in dots]
         notes = [
-            "The line joins the unbeaten judges." * (len(unbeaten) > 1),
-            f"Left out for want of a cost or a kappa: {listed(missing)}." * bool(missing),
+            "The line joins the judges that no other beats on both cost and kappa." * (len(unbeaten) > 1),
+            f"Left out because they have no cost or no kappa: {listed(missing)}." * bool(missing),
         ]
         yield Scatter(
             "Kappa against cost" + f": {criterion}" * (len(criteria) > 1),
@@ -99,7 +99,7 @@ def _kappa_against_cost(bench: Bench, colours: dict[str, str]) -> Iterator[Chart
             y_axis="kappa with people",
             x_ticks=lambda cost: f"${cost:.2f}" if 0 < round(cost, 2) == cost < 1 else f"${cost:g}",
             lines=[unbeaten] if len(unbeaten) > 1 else [],
-            legend=[Key(dot.colour, f"{dot.label}. {name}") for name, dot in dots.items()],
+            legend=[LegendKey(dot.colour, f"{dot.label}. {name}") for name, dot in dots.items()],
             note=" ".join(filter(None, notes)),
         )
 
@@ -126,5 +126,5 @@ def _sweep(bench: Bench, colours: dict[str, str]) -> Iterator[Chart]:
             y_axis="calls a second",
             lines=list(lines.values()),
             whole=True,
-            legend=[Key(colours[name], name) for name in lines],
+            legend=[LegendKey(colours[name], name) for name in lines],
         )

@@ -4,14 +4,23 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from judgemeter.blocks.cells import MOST_ROWS, cell, confusion_table, warning_blocks
-from judgemeter.blocks.charts import MOST_WRITTEN, Chart, Guide, Intervals, Key, Mark, confusion_map, first_of
+from judgemeter.blocks.charts import (
+    MOST_WITH_FIGURES,
+    Chart,
+    Guide,
+    Intervals,
+    LegendKey,
+    Mark,
+    confusion_map,
+    showing_note,
+)
 from judgemeter.blocks.text import Block, Heading, Paragraph, table
 from judgemeter.results.compare import AgainstPeople, Change, CompareResult, Comparison
 from judgemeter.results.wording import Spell, counted, interval, listed, percent, points, signed
 
 _TONES = {"drift": "stop", "undecided": "caution", "stable": "note", "worse": "stop", "better": "note"}
 _COLOURS = {"drift": "red", "undecided": "orange", "stable": "blue"}
-# Each plot takes a moment to draw. Comparisons past this many keep their figures alone.
+# Charts are slow to draw, so comparisons after this many get only their tables.
 MOST_DRAWN = 40
 
 
@@ -34,7 +43,7 @@ def compare_blocks(result: CompareResult, *, page: bool = False) -> Iterator[Blo
     yield Heading("Method", key="method")
     starred = " A figure marked * is weighted to the population." if weighted else ""
     yield Paragraph(
-        "Shift is new less old. Brackets are 95% intervals, each on its own; p is Holm-corrected over every "
+        "Shift is new minus old. Brackets are 95% intervals, each on its own; p is Holm-corrected over every "
         f"shift here, and drift needs p below 0.05.{starred}",
         "quiet",
     )
@@ -98,13 +107,13 @@ def _row(name: str, change: Change, spell: Spell) -> list[str]:
 def _charts(comparison: Comparison) -> Iterator[Chart]:
     yield from _shifts(comparison)
     matrix = confusion_table(comparison.labels, "old", "new", comparison.confusion)
-    if len(matrix.rows) <= MOST_WRITTEN:
+    if len(matrix.rows) <= MOST_WITH_FIGURES:
         yield replace(confusion_map(matrix), note="Counts of items; the rows are old.")
 
 
 def _shifts(comparison: Comparison) -> Iterator[Chart]:
     strata, margin = comparison.strata, comparison.margin
-    # Of too many strata, those that drift come first, and then the largest.
+    # If there are too many strata, keep those that drift, and then the largest.
     kept = sorted(strata, key=lambda name: (strata[name].verdict != "drift", -strata[name].n))[:MOST_ROWS]
     changes = [("(all)", comparison), *((name, change) for name, change in strata.items() if name in kept)]
     if all(change.shift.value is None for _, change in changes):
@@ -114,11 +123,11 @@ def _shifts(comparison: Comparison) -> Iterator[Chart]:
     yield Intervals(
         f"Shift by {comparison.by}" if strata and comparison.by else "Shift",
         [(name, [Mark(change.shift, _COLOURS[change.verdict])]) for name, change in changes],
-        axis="new less old, in the mean" if in_mean else "new less old, in points of the flag rate",
+        axis="new minus old, in the mean" if in_mean else "new minus old, in points of the flag rate",
         spell=signed if in_mean else points,
         ticks=lambda shift: f"{shift * (1 if in_mean else 100):+g}" if shift else "0",
         spans=(-1.5 * margin, 1.5 * margin),
         guide=Guide("the margin", 0, -margin, margin, "quiet"),
-        legend=[Key(colour, verdict) for verdict, colour in _COLOURS.items() if verdict in verdicts],
-        note=first_of(len(kept), len(strata), "strata"),
+        legend=[LegendKey(colour, verdict) for verdict, colour in _COLOURS.items() if verdict in verdicts],
+        note=showing_note(len(kept), len(strata), "strata"),
     )

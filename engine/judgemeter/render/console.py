@@ -1,4 +1,4 @@
-"""A terminal on which users' text stays text."""
+"""A console that shows users' text literally, without reading markup or control codes in it."""
 
 import re
 import sys

@@ -36,7 +36,7 @@ def gate_blocks(result: GateResult) -> Iterator[Block]:
     weighted = any(check.estimate.basis == "population" for check in result.gates)
     footnote = " A figure marked * is weighted to the population." * weighted
     yield Paragraph(
-        f"Brackets are 95% intervals; a gate passes when all of its interval does.{footnote}", "quiet"
+        f"Brackets are 95% intervals; a gate passes if its whole interval is in bounds.{footnote}", "quiet"
     )
     if result.record:
         yield Paragraph(f"Wrote the calibration record to {result.record}. Commit it.", "note")
@@ -44,7 +44,7 @@ def gate_blocks(result: GateResult) -> Iterator[Block]:
 
 
 def _reasons(result: GateResult) -> Iterator[Block]:
-    """Failures first. Gates that are held up for one reason share a paragraph."""
+    """Failures first. Gates that did not pass for the same reason share a paragraph."""
     for verdict, tone in _TONES.items():
         names: dict[str, list[str]] = {}
         for check in result.gates:

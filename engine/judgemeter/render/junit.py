@@ -38,5 +38,5 @@ def junit_xml(result: GateResult) -> bytes:
 
 
 def _text(text: str) -> str:
-    """Without the characters that XML 1.0 cannot hold at all."""
+    """Replaces the characters that XML 1.0 does not allow."""
     return re.sub("[\ufffe\uffff]", "\ufffd", printable(text))

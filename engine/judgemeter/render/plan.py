@@ -28,11 +28,11 @@ def plan_blocks(plan: Plan) -> Iterator[Block]:
         rows = [
             [name, own.limit, f"{own.calls:,}", duration(own.seconds)] for name, own in plan.providers.items()
         ]
-        yield table(["provider", "limit that binds", "calls", "time"], rows, 2)
+        yield table(["provider", "tightest limit", "calls", "time"], rows, 2)
     if plan.done:
         yield Paragraph(f"The run directory already holds {counted(plan.done, 'more call')}.", "note")
     if plan.human_review:
-        yield Paragraph(f"To human review, with no call: {counted(plan.human_review, 'item')}.", "note")
+        yield Paragraph(f"Sent to human review without a call: {counted(plan.human_review, 'item')}.", "note")
     yield Paragraph(
         f"These are estimates: four bytes a token, {plan.latency:g} s a call (--latency), replies of a set "
         "length (--output-tokens) and no prompt caching. Reasoning models write far more. "
@@ -44,7 +44,7 @@ def plan_blocks(plan: Plan) -> Iterator[Block]:
 
 
 def _label_budgets(plan: Plan) -> Iterator[Block]:
-    yield Heading("Labels from people", "labelled positives that a lower bound needs, two-sided 95%")
+    yield Heading("Labels from people", "how many positives each bound needs, at two-sided 95%")
     rows = [
         [
             f"{budget.metric}{f' of {budget.label}' if budget.label else ''} >= {budget.target:g}",

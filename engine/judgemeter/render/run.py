@@ -10,7 +10,7 @@ from judgemeter.tables.schema import OUTCOMES
 
 def run_blocks(result: RunResult) -> Iterator[Block]:
     sent = f"{counted(result.sent, 'call')} made in {duration(result.seconds)}"
-    note = f"{counted(result.items, 'item')}, {sent}, cost in all {dollars(result.cost)}"
+    note = f"{counted(result.items, 'item')}, {sent}, total cost {dollars(result.cost)}"
     yield Heading(f"{'Finished' if result.complete else 'Not finished'}: {result.out}", note)
     rows = [
         [
@@ -28,7 +28,7 @@ def run_blocks(result: RunResult) -> Iterator[Block]:
     for name, judge in result.judges.items():
         if judge.fallback_for and (taken := judge.calls - judge.outcomes.get("failed", 0)):
             message = f"{name}, the fallback of {judge.fallback_for}, took {counted(taken, 'call')}."
-            yield Paragraph(f"{message} Its verdicts stand under its own name.", "caution")
+            yield Paragraph(f"{message} Its verdicts are stored under its own name.", "caution")
         for reason, count in judge.reasons.items():
             yield Paragraph(f"{name}, {counted(count, 'call')}: {reason}", "note")
     if result.early_stop:
@@ -45,7 +45,7 @@ def problem_blocks(result: RunResult) -> Iterator[Block]:
         )
     if not result.complete:
         left = f"Still without an answer: {counted(result.remaining, 'call')}."
-        yield Paragraph(f"{left} The same command goes on from here, and pays for nothing twice.", "stop")
+        yield Paragraph(f"{left} Run the same command again to resume. No call is paid for twice.", "stop")
 
 
 def _early_stop(stop: EarlyStop) -> Iterator[Block]:

@@ -125,7 +125,7 @@ def _figure_column(header: str, cells: Sequence[str]) -> list[Line]:
     """Values line up on the right, and their intervals after them."""
     cuts = [found.start() if (found := _BOUNDS.search(cell)) else len(cell) for cell in cells]
     parts = [(cell[:cut], cell[cut:]) for cell, cut in zip(cells, cuts, strict=True)]
-    # A word such as "undefined" may run on under the intervals.
+    # A word such as "undefined" may extend into the space of the intervals.
     after = max((len(bounds) for _, bounds in parts), default=0)
     before = max((cell_len(value) for value, bounds in parts if bounds or not after), default=0)
     width = max(before + after, *map(cell_len, [header, *cells]))
@@ -144,7 +144,7 @@ def _fold(name: str, width: int) -> list[str]:
 
 
 def _columns(table: Table, longest_name: int) -> list[list[Line]]:
-    """A longer name runs on in rows of its own."""
+    """A name longer than `longest_name` continues on extra rows."""
     rows: list[Sequence[str]] = []
     for row in table.rows:
         cells = [_clean(cell) for cell in row]

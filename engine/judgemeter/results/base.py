@@ -1,4 +1,4 @@
-"""What every result shares: one mapping to JSON, a short repr, and a way to HTML."""
+"""The base class of results, with their conversion to JSON and HTML and a short repr."""
 
 import dataclasses
 from collections.abc import Callable, Mapping
@@ -32,7 +32,7 @@ def to_plain(value: Any) -> Any:
 
 @dataclasses.dataclass(frozen=True)
 class Display:
-    """How results become HTML. A layer above this one knows, and hands it to `set_display`."""
+    """The functions that turn a result into HTML. A higher layer supplies them through `set_display`."""
 
     document: Callable[["Result"], str]
     fragment: Callable[["Result"], str | None]
@@ -47,7 +47,7 @@ def set_display(display: Display) -> None:
 
 
 def _brief(value: object) -> str:
-    """Plain values as they are; of what holds more, only the names or the count."""
+    """The repr of a plain value. A container shows only its type, its keys or its length."""
     if dataclasses.is_dataclass(value):
         return f"<{type(value).__name__}>"
     if isinstance(value, Mapping):

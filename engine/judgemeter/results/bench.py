@@ -1,4 +1,4 @@
-"""What judges were measured to take, on a sample."""
+"""What `bench` returns: each judge's speed, cost and agreement, measured on a sample."""
 
 from dataclasses import dataclass
 
@@ -27,7 +27,7 @@ class Throughput:
 
 @dataclass(frozen=True)
 class JudgeBench(Throughput):
-    """Its own throughput figures are those of the fastest pass. A cost of None is unknown."""
+    """One judge. The throughput figures are those of its fastest pass. A cost of None is unknown."""
 
     cost_per_1000_items: float | None
     dataset_seconds: float | None

@@ -19,7 +19,7 @@ class Change:
     changed: int
     kappa: Estimate
     within: Estimate
-    # New less old: in the mean on an ordered scale, otherwise in the flag rate.
+    # New minus old: in the mean on an ordered scale, otherwise in the flag rate.
     shift: Estimate
     # Holm-corrected over every shift of the result. None where no valid test exists.
     p_value: float | None
@@ -29,7 +29,7 @@ class Change:
 
 @dataclass(frozen=True)
 class AgainstPeople:
-    """Both raters' kappa against one person, on the same items, and new less old with a paired interval."""
+    """Both raters' kappa against one person, on the same items, and new minus old with a paired interval."""
 
     old: Estimate
     new: Estimate
@@ -54,7 +54,7 @@ class Comparison(Change):
     only_old: int
     only_new: int
     strata: Mapping[str, Change]
-    # What the strata are values of, and which trial of the old rater their figures use.
+    # The field that defines the strata, and which trial of the old rater their figures use.
     by: str | None = section()
     baseline_trial: int | None = section()
     # What differs between the two judges, where both come from runs.

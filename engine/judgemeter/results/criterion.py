@@ -47,14 +47,14 @@ class Calibration:
     kappa: Estimate
     recall: Mapping[str, Estimate]
     precision: Mapping[str, Estimate]
-    # With the people's majority, whose labels are the rows of `confusion`.
+    # Raw agreement with the people's majority, whose labels are the rows of `confusion`.
     agreement: float | None
     confusion: tuple[tuple[int, ...], ...]
-    # Labelled items on which the people tied, and labelled items that the judge was asked about in vain.
+    # Labelled items on which the people tied, and labelled items on which the judge gave no verdict.
     ties: int
     missing: int
     ceiling_gap: Estimate | None = section()
-    # Only where `kappa` leaves out items that one person alone labelled.
+    # Given only if `kappa` leaves out the items that a single person labelled.
     kappa_all_labelled: Estimate | None = section()
     kappa_missing_as_wrong: Estimate | None = section()
 
@@ -71,7 +71,7 @@ class Example:
 
 @dataclass(frozen=True)
 class Disputes:
-    """`count` items of `n` are disputed; `examples` holds the widest disputes."""
+    """Raters differ on `count` of `n` items; `examples` holds the largest disagreements."""
 
     count: int
     n: int
@@ -165,7 +165,7 @@ class Consensus:
 
 @dataclass(frozen=True)
 class Corrected:
-    """A judge's figure corrected by people's labels. A refusal has no method, and its reason in `rate`."""
+    """A judge's figure corrected by people's labels. If refused, `method` is None and `rate` says why."""
 
     method: str | None
     rate: Estimate | None = section()
@@ -192,7 +192,7 @@ class Stability:
     trials: int
     n: int
     identical: float | None
-    # The highest value less the lowest. None on an unordered scale.
+    # The highest value minus the lowest. None on an unordered scale.
     mean_spread: float | None
     max_spread: float | None
     alpha: Estimate
@@ -206,12 +206,12 @@ class Stability:
 
 @dataclass(frozen=True)
 class Fallback:
-    """A judge that stood in for `primary` on `took` of its `total` items, and how the two grade alike."""
+    """A judge that stood in for `primary` on `took` of its `total` items, and how well the two agree."""
 
     primary: str
     took: int
     total: int
-    # The items that both scored. `shift` is the fallback less the primary.
+    # The items that both scored. `shift` is the fallback minus the primary.
     overlap: int
     kappa: Estimate | None = section()
     shift: Estimate | None = section()
@@ -225,9 +225,9 @@ class Averaged:
     first: int
     second: int
     draws: int
-    # The first response's share of wins, a tie counting a half.
+    # The first response's share of wins, with a tie counted as half a win.
     first_win_rate: Estimate
-    # With the people's majority: the mean over both orders, and the share right in both.
+    # Agreement with the people's majority: the mean over both orders, and the share right in both.
     agreement: float | None = section()
     agreement_in_both: float | None = section()
 
@@ -254,11 +254,11 @@ class Position:
 
 @dataclass(frozen=True)
 class Lean:
-    """How much more a judge leans one way than people do. `unit` says what `effect` measures."""
+    """A judge's bias beyond what people's labels explain. `unit` says what `effect` measures."""
 
     effect: Estimate
     unit: str
-    # For a pair of responses only: how often each picks the longer, and the exact McNemar test of the two.
+    # For pairs only: how often the judge and people pick the longer response, and McNemar's exact test.
     picks_longer: float | None = section()
     people_pick_longer: float | None = section()
     p_value: float | None = section()
@@ -322,6 +322,6 @@ class CriterionReport:
     dawid_skene: LatentClasses | None = section()
     alt_test: Mapping[str, AltTest] | None = section()
     disagreements: Disagreements | None = section()
-    # For each judge, the strata in which people should grade.
+    # For each judge, the strata in which it falls short of people.
     falls_short: Mapping[str, tuple[str, ...]] | None = section()
     strata: "Mapping[str, CriterionReport] | None" = section()

@@ -1,4 +1,4 @@
-"""A warning or a finding: a code for programs and a sentence for people."""
+"""A warning: a code for programs and a sentence for people."""
 
 from dataclasses import dataclass
 

@@ -19,7 +19,7 @@ class JudgePlan:
 
 @dataclass(frozen=True)
 class ProviderPlan:
-    """`limit` is the one that binds: rpm, tpm or concurrency."""
+    """One provider's calls. `limit` names its tightest limit: rpm, tpm or concurrency."""
 
     calls: int
     seconds: float
@@ -35,7 +35,7 @@ class LabelBudget:
     target: float
     wilson: list[int]
     clopper_pearson: list[int]
-    # The positives from which a judge whose true figure is `true_value` passes with probability `power`.
+    # How many positives a judge whose true figure is `true_value` needs to pass with probability `power`.
     true_value: float
     power: float
     for_power: int | None
@@ -43,7 +43,7 @@ class LabelBudget:
 
 @dataclass(frozen=True)
 class KappaBudget:
-    """Labelled items for an interval of this whole width, on two labels."""
+    """The labelled items needed for a kappa interval of this total width, on a scale of two labels."""
 
     kappa: float
     prevalence: float

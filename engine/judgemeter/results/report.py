@@ -10,7 +10,7 @@ from judgemeter.results.notice import Notice
 
 @dataclass(frozen=True)
 class Quotes:
-    """How many of a judge's verdicts came with a quote, and how many of those the item does not hold."""
+    """How many of a judge's verdicts came with a quote, and how many quotes are not in their item."""
 
     checked: int
     unverified: int

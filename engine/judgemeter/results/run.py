@@ -25,7 +25,7 @@ class JudgeProgress:
     retries: int
     calls_per_second: float
     seconds_left: float | None
-    # Dollars spent and the total that they point to; None where the price is unknown.
+    # Dollars spent so far, and the projected total; None where the price is unknown.
     cost: float | None
     projected_cost: float | None
     last_fault: str | None
@@ -66,7 +66,7 @@ class EarlyStop:
 class RunResult(Result):
     format: int = 1
     out: str
-    # Whether every call that was asked for has an answer. If not, the same command goes on.
+    # Whether every call that was asked for has an answer. If not, the same command resumes the run.
     complete: bool
     items: int
     sent: int

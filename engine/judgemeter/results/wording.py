@@ -1,4 +1,4 @@
-"""How figures are spelled, in sentences and in tables alike."""
+"""Formats numbers, intervals, money, time and lists for sentences and tables."""
 
 from collections.abc import Callable, Sequence
 

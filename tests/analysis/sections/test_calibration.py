@@ -131,4 +131,4 @@ def test_the_card_holds_what_belongs_beside_a_score():
     assert card.lines["Judge-human kappa"].startswith(f"{cohen_kappa_score(human, judge):.2f} [")
     assert card.lines["Human-human kappa"].endswith("n = 100; kappa weights: none")
     assert "drawn at random" in card.lines["Sample"]
-    assert "falls short of a person" in card.reading
+    assert "less accurate than a person" in card.reading

@@ -55,7 +55,7 @@ def build_report(dataset: Dataset, settings: Settings) -> Report:
 
 
 def chosen_panels(dataset: Dataset, settings: Settings) -> dict[str, Panel]:
-    """The panels of the chosen criteria, with the chosen raters, averaged if that was asked for."""
+    """The panels of the chosen criteria and raters, with verdicts averaged if `--average` was given."""
     panels = build_panels(dataset, settings.resampling, settings.criteria)
     if settings.raters:
         everyone = {rater: kind for panel in panels.values() for rater, kind in panel.kinds.items()}

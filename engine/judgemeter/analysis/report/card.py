@@ -5,7 +5,7 @@ from functools import partial
 
 from judgemeter.analysis.panel.panel import Panel
 from judgemeter.analysis.record.pinning import pin_status
-from judgemeter.analysis.sections.section import FEW, View, featured
+from judgemeter.analysis.sections.section import FEW, View, detailed_judges
 from judgemeter.analysis.sections.standing import below_floor, standing
 from judgemeter.blocks.text import Block, Fields, Heading
 from judgemeter.results.criterion import Card, CriterionReport, Rater
@@ -31,12 +31,12 @@ _SAMPLED = {
     None: "sampling not stated",
 }
 _READINGS = {
-    "level": "The judge tracks people on items like these, so read the score as you would one person's.",
-    "below": "The judge falls short of a person, so part of the score is the judge's own error.",
-    "undecided": "There are too few human labels to vouch for the judge, so treat the score as provisional.",
-    "unknown": "No human label vouches for this score: it is what the judge says, not what is true.",
+    "level": "The judge agrees with people on items like these, so read its score as one person's score.",
+    "below": "The judge is less accurate than a person, so part of the score is the judge's own error.",
+    "undecided": "There are too few human labels to check the judge, so treat the score as provisional.",
+    "unknown": "This score has not been checked against human labels, so it is only the judge's opinion.",
 }
-_UNSOUND = "People do not agree on this rubric, so no score under it should be relied on yet."
+_PEOPLE_DISAGREE = "People do not agree on this rubric, so no score under it should be relied on yet."
 
 
 def make_card(dataset: Dataset, panel: Panel, part: CriterionReport, judge: str, floor: float) -> Card:
@@ -57,7 +57,9 @@ def make_card(dataset: Dataset, panel: Panel, part: CriterionReport, judge: str,
     lines["Judge"] = _identity(dataset, judge, rater)
     lines["Position bias"] = _position(part, judge)
     lines["Sample"] = _sample(dataset, panel)
-    return Card(lines, _UNSOUND if below_floor(part, floor) else _READINGS[standing(part, judge, floor)])
+    return Card(
+        lines, _PEOPLE_DISAGREE if below_floor(part, floor) else _READINGS[standing(part, judge, floor)]
+    )
 
 
 def _kappa(kappa: Estimate, weights: str, spell: Spell) -> str:
@@ -115,9 +117,9 @@ def _sample(dataset: Dataset, panel: Panel) -> str:
 
 
 def blocks(part: CriterionReport, view: View) -> Iterator[Block]:
-    """Lines that several cards share stand once, after them."""
+    """Lines that are the same on every card are shown once, after the cards."""
     cards = part.cards or {}
-    shown = {judge: cards[judge] for judge in featured(part, list(cards), view.full)}
+    shown = {judge: cards[judge] for judge in detailed_judges(part, list(cards), view.full)}
     if not shown or (len(shown) < len(cards) and not part.calibration):
         return
     note = f"the best of {len(cards)} judges; --rater NAME gives another's" if len(shown) < len(cards) else ""

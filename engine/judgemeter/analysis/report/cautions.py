@@ -1,4 +1,4 @@
-"""What about the data should make a reader wary of the figures?"""
+"""Warnings about the data: missing verdicts, gaps in coverage, the sampling design and unverified quotes."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
@@ -13,13 +13,13 @@ from judgemeter.results.wording import counted, listed
 
 FEW_CLUSTERS = 30
 # An empty cell in a file has the outcome "failed" too, though nothing is known to have gone wrong.
-_SAID = {"failed": "unanswered"}
+_OUTCOME_WORDS = {"failed": "unanswered"}
 
 
 def panel_warnings(
     panels: Mapping[str, Panel], sampled: str | None, *, all_weighted: bool = False
 ) -> Iterator[Notice]:
-    """Each warning once, naming its criteria unless it holds for all of them."""
+    """Gives each warning once, and names its criteria unless it applies to all of them."""
     criteria: dict[Notice, list[str]] = {}
     for name, panel in panels.items():
         for notice in (*_no_verdicts(panel), *_coverage(panel), *_design(panel, sampled, all_weighted)):
@@ -43,19 +43,22 @@ def _no_verdicts(panel: Panel) -> Iterator[Notice]:
     if losses:
         who = [f"{judge} {lost:,} of {total:,}" for lost, total, judge in sorted(losses, reverse=True)]
         why = ", ".join(
-            f"{count:,} {_SAID.get(outcome, outcome)}" for outcome, count in reasons.most_common()
+            f"{count:,} {_OUTCOME_WORDS.get(outcome, outcome)}" for outcome, count in reasons.most_common()
         )
-        yield Notice("missing_verdicts", f"Calls without a verdict enter no figure ({why}): {listed(who)}.")
+        yield Notice(
+            "missing_verdicts",
+            f"Calls without a verdict are left out of every figure ({why}): {listed(who)}.",
+        )
     unsent = {judge: int((own == NOT_ASKED).sum()) for judge, own in calls.items()}
     if names := [f"{judge} {count:,}" for judge, count in unsent.items() if count]:
         yield Notice(
-            "not_asked", f"Calls that were not asked yet are no fault of the judge: {listed(names)}."
+            "not_asked", f"Some calls have not been sent yet. Run again to send them: {listed(names)}."
         )
     split = {judge: count_outcomes(panel.codes[judge]).get("split", 0) for judge in panel.judges}
     if names := [f"{judge} {count:,}" for judge, count in split.items() if count]:
         yield Notice(
             "split_verdicts",
-            f"Items whose votes cancel out have no verdict, which flatters the judge: {listed(names)}.",
+            f"Items with tied votes have no verdict, which can inflate agreement: {listed(names)}.",
         )
 
 

@@ -17,7 +17,7 @@ from judgemeter.tables.schema import SAMPLE_COLUMNS
 
 
 def chosen_items(panels: Sequence[Panel], at_least: int | None, disputed: bool) -> list[str]:
-    """The ids that meet both conditions on some criterion. The widest disputes come first."""
+    """The ids that meet both conditions on some criterion, with the largest disagreements first."""
     if at_least is not None:
         panels = [_flag_panel(panels, at_least)]
     widths: dict[str, float] = {}
@@ -44,7 +44,7 @@ def item_table(dataset: Dataset, ids: list[str]) -> pa.Table:
 def _flag_panel(panels: Sequence[Panel], at_least: int) -> Panel:
     flagged = [panel for panel in panels if panel.scale.flag]
     if not flagged:
-        raise InputError("--at-least counts flags, and no label is one. Name the defect with --flag LABEL.")
+        raise InputError("--at-least counts flagged items. Name the label to count with --flag LABEL.")
     if len(flagged) > 1:
         names = listed([panel.criterion for panel in flagged])
         raise InputError(f"Several criteria have flags ({names}). Choose one with --criterion.")

@@ -1,1 +1,1 @@
-"""The figures of a report, one module for each section."""
+"""One module for each report section, with its figures, findings, blocks and plots."""

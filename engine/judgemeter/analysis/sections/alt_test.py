@@ -10,8 +10,8 @@ from judgemeter.results.criterion import AltTest, CriterionReport
 from judgemeter.results.wording import percent
 
 _TIES_WIN = (
-    "Ties count for both sides, so where defects are rarer than epsilon a judge that never flags can pass. "
-    "Read this beside recall. The test uses no design weights or clusters."
+    "A tie is a win for both sides, so a judge that never flags can pass if defects are rarer than epsilon. "
+    "Check its recall too. The test uses no design weights or clusters."
 )
 
 

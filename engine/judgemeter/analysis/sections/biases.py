@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from judgemeter.analysis.panel.panel import Panel
 from judgemeter.analysis.panel.sampling import item_field
 from judgemeter.analysis.panel.slots import FIRST, names_first_slot, sides
-from judgemeter.analysis.sections.section import Inputs, View, featured, is_notable, worst_of
+from judgemeter.analysis.sections.section import Inputs, View, detailed_judges, is_notable, worst_of
 from judgemeter.blocks.cells import cell, plain
 from judgemeter.blocks.text import Block, Heading, Paragraph, table
 from judgemeter.results.criterion import Biases, CriterionReport, Finding, Lean
@@ -26,7 +26,7 @@ MOST_FIELDS = 8
 
 
 def compute(inputs: Inputs) -> dict[str, Biases] | None:
-    """For each judge, on the items that people labelled."""
+    """Measures each judge's biases on the items that people labelled."""
     dataset = inputs.dataset
     panel = inputs.panel.take(inputs.panel.human_count > 0)
     if panel.size < LEAST_ITEMS:
@@ -60,7 +60,7 @@ def _lengths(dataset: Dataset, panel: Panel) -> dict[str, Numbers]:
 
 
 def _picks_longer(panel: Panel, judge: str, side: NDArray[np.int8], longer: Numbers) -> Lean | None:
-    """`longer` is the side with more text.
+    """Length bias between two responses. `longer` gives each item's side with more text.
 
     Noise alone moves a judge's share of longer picks toward a half, and so away from the people's. The effect
     is therefore taken among pairs in which the people picked the same side.
@@ -73,7 +73,7 @@ def _picks_longer(panel: Panel, judge: str, side: NDArray[np.int8], longer: Numb
     own, theirs = picks == longer, truth == longer
     return Lean(
         slope_within(picks == FIRST, longer == FIRST, truth, **panel.sampling.keywords(items)),
-        "its chance of picking a response when that is the longer, less when it is the shorter",
+        "how much likelier it is to pick a response when that response is the longer one",
         picks_longer=panel.sampling.average(own, items),
         people_pick_longer=panel.sampling.average(theirs, items),
         p_value=mcnemar(int((own & ~theirs).sum()), int((theirs & ~own).sum())),
@@ -86,13 +86,13 @@ def _by_length(panel: Panel, judge: str, lengths: Numbers) -> Lean | None:
 
 
 def _self_preference(dataset: Dataset, panel: Panel, judge: str) -> Lean | None:
-    """Panickssery et al. 2024."""
+    """How differently the judge grades outputs of its own model family (Panickssery et al. 2024)."""
     family = panel.about(judge).family
     if not (family and dataset.design.author):
         return None
     authors = item_field(dataset, dataset.design.author, panel.item_rows).cast(pa.string())
     own = np.asarray(pc.match_substring(authors, family, ignore_case=True).cast(pa.float64()))
-    return _lean(panel, judge, own, "on its own family's outputs, less that on others")
+    return _lean(panel, judge, own, "on its own family's outputs, minus that on other outputs")
 
 
 def _lean(panel: Panel, judge: str, cause: Numbers, per: str) -> Lean | None:
@@ -119,16 +119,16 @@ def _lean(panel: Panel, judge: str, cause: Numbers, per: str) -> Lean | None:
 def findings(part: CriterionReport, inputs: Inputs) -> Iterator[Finding]:
     biases = part.biases or {}
     lengths = [(j, name, lean) for j, b in biases.items() for name, lean in (b.length or {}).items()]
-    if notable := [entry for entry in lengths if _sways(entry[2])]:
+    if notable := [entry for entry in lengths if _is_clear(entry[2])]:
         judge, name, lean = max(notable, key=lambda entry: abs(entry[2].effect.value or 0))
         yield Finding(
             "length_bias",
             "caution",
-            f"{judge} is swayed by the length of {name} beyond what people's labels explain: "
+            f"{judge} is influenced by the length of {name} beyond what people's labels explain: "
             f"{interval(lean.effect, signed)} ({lean.unit}).{worst_of(len({entry[0] for entry in notable}))}",
         )
     for judge, found in biases.items():
-        if (own := found.self_preference) is not None and _sways(own):
+        if (own := found.self_preference) is not None and _is_clear(own):
             yield Finding(
                 "self_preference",
                 "caution",
@@ -137,8 +137,8 @@ def findings(part: CriterionReport, inputs: Inputs) -> Iterator[Finding]:
             )
 
 
-def _sways(lean: Lean) -> bool:
-    """Every judge and field is a test, so a lean must reach half as far again as its interval does."""
+def _is_clear(lean: Lean) -> bool:
+    """Many judges and fields are tested, so an effect must exceed 1.5 times its margin of error."""
     value, high = lean.effect.value or 0, lean.effect.high or 0
     return is_notable(lean.effect) and abs(value) > 1.5 * (high - value)
 
@@ -146,7 +146,7 @@ def _sways(lean: Lean) -> bool:
 def blocks(part: CriterionReport, view: View) -> Iterator[Block]:
     found, rows = part.biases or {}, []
     units: dict[str, None] = {}
-    for judge in featured(part, list(found), view.full):
+    for judge in detailed_judges(part, list(found), view.full):
         leans = {f"length of {name}": lean for name, lean in (found[judge].length or {}).items()}
         if (own := found[judge].self_preference) is not None:
             leans["its own family"] = own

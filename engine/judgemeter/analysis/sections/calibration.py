@@ -8,9 +8,9 @@ import numpy as np
 
 from judgemeter.analysis.panel.missing import imputed
 from judgemeter.analysis.panel.panel import ABSENT, NOT_ASKED, Panel
-from judgemeter.analysis.sections.section import Inputs, View, best_first, featured
-from judgemeter.blocks.cells import MOST_ROWS, cell, left_out, plain, reasons
-from judgemeter.blocks.charts import Chart, Guide, Intervals, Key, Mark, first_of
+from judgemeter.analysis.sections.section import Inputs, View, best_first, detailed_judges
+from judgemeter.blocks.cells import MOST_ROWS, cell, left_out, plain, undefined_note
+from judgemeter.blocks.charts import Chart, Guide, Intervals, LegendKey, Mark, showing_note
 from judgemeter.blocks.text import Block, Heading, Paragraph, table
 from judgemeter.results.criterion import Calibration, CriterionReport
 from judgemeter.results.wording import counted, percent, signed, with_n
@@ -24,8 +24,8 @@ from judgemeter_stats import (
     percent_agreement,
 )
 
-# Items with two people's labels carry a judge's kappa alone if there are this many, or half of all.
-ENOUGH_DOUBLES = 30
+# A judge's kappa uses only the items that two people labelled if there are this many, or half of all.
+ENOUGH_DOUBLE_LABELLED = 30
 MOST_LABELS = 8
 LABEL_HEADER = ("recall", "n", "precision", "n")
 
@@ -48,14 +48,14 @@ def human_agreement(panel: Panel) -> float | None:
 
 
 def kappa(panel: Panel, judge: str) -> Estimate:
-    """Kappa of the judge against one person. It is on the ceiling's items wherever there are enough."""
+    """Kappa of the judge against one person, on the same items as the ceiling if there are enough."""
     verdicts = panel.codes[judge]
     return _kappa(panel, verdicts, _kappa_items(panel, verdicts))
 
 
 def ceiling_gap(panel: Panel, judge: str) -> Estimate:
-    """The judge's kappa less the ceiling, on the items with its verdict and two people's labels."""
-    return _versus(panel, panel.codes[judge]).gap
+    """The judge's kappa minus the ceiling, on the items with its verdict and two people's labels."""
+    return _against_ceiling(panel, panel.codes[judge]).gap
 
 
 def recall(panel: Panel, judge: str, label: str) -> Estimate:
@@ -80,9 +80,9 @@ def calibrate(panel: Panel, judge: str) -> Calibration:
     wrong = np.where(unanswered, imputed(panel.scale, verdicts, panel.human_codes), verdicts)
     missing = int(unanswered.sum())
     codes = {label: code for code, label in enumerate(panel.scale.labels)}
-    versus = _versus(panel, verdicts) if has_ceiling(panel) else None
+    versus = _against_ceiling(panel, verdicts) if has_ceiling(panel) else None
     return Calibration(
-        # On the same items, the gap's draws have already given the kappa.
+        # If the items are the same, computing the gap has already produced the kappa.
         kappa=versus.kappa
         if versus and versus.kappa.n == items.sum() > 0
         else _kappa(panel, verdicts, items),
@@ -99,7 +99,7 @@ def calibrate(panel: Panel, judge: str) -> Calibration:
 
 
 def calibrate_judges(panel: Panel) -> dict[str, Calibration]:
-    """Each judge's calibration. A fallback has one only where it was given labelled items."""
+    """Calibrates each judge. A fallback judge is included only if it was given labelled items."""
     labelled = panel.take(panel.human_count > 0)
     if not labelled.size:
         return {}
@@ -128,7 +128,7 @@ def _people(panel: Panel, items: Mask) -> LabelCodes:
 def _kappa_items(panel: Panel, verdicts: LabelCodes) -> Mask:
     labelled = (verdicts >= 0) & (panel.human_count > 0)
     doubles = labelled & (panel.human_count > 1)
-    return doubles if doubles.sum() >= min(ENOUGH_DOUBLES, labelled.sum() / 2) else labelled
+    return doubles if doubles.sum() >= min(ENOUGH_DOUBLE_LABELLED, labelled.sum() / 2) else labelled
 
 
 def _kappa(panel: Panel, verdicts: LabelCodes, items: Mask) -> Estimate:
@@ -137,7 +137,7 @@ def _kappa(panel: Panel, verdicts: LabelCodes, items: Mask) -> Estimate:
     return estimate if estimate.n else replace(estimate, reason="no labelled item has this judge's verdict")
 
 
-def _versus(panel: Panel, verdicts: LabelCodes) -> JudgeVsHumans:
+def _against_ceiling(panel: Panel, verdicts: LabelCodes) -> JudgeVsHumans:
     items = (verdicts >= 0) & (panel.human_count > 1)
     people, options = _people(panel, items), panel.options(items)
     return judge_vs_humans(people, verdicts[items], weights=panel.scale.weights, **options)
@@ -149,23 +149,23 @@ def blocks(part: CriterionReport, view: View) -> Iterator[Block]:
         return
     ranked = best_first(part, list(calibration))
     shown = {judge: calibration[judge] for judge in ranked[: None if view.full else MOST_ROWS]}
-    yield Heading("Against people", "kappa is with one person, agreement with their majority")
+    yield Heading("Against people", "kappa compares with one person; agree compares with the majority")
     if part.ceiling is not None:
-        yield Paragraph(f"The ceiling, one person with another: {with_n(part.ceiling)}")
+        yield Paragraph(f"The ceiling (kappa between people): {with_n(part.ceiling)}")
     rows = [
         [judge, f"{c.kappa.n:,}", plain(c.agreement, percent), cell(c.kappa), cell(c.ceiling_gap, signed)]
         for judge, c in shown.items()
     ]
     yield table(["judge", "n", "agree", "kappa", "gap to ceiling"], rows)
     yield from left_out(len(ranked) - len(shown), "judges")
-    yield from reasons(c.kappa for c in shown.values())
-    detailed = {judge: calibration[judge] for judge in featured(part, ranked, view.full)}
+    yield from undefined_note(c.kappa for c in shown.values())
+    detailed = {judge: calibration[judge] for judge in detailed_judges(part, ranked, view.full)}
     for judge, c in detailed.items():
         if c.kappa_missing_as_wrong is not None:
             wrong = f"With its {counted(c.missing, 'missing verdict')} counted as wrong, {judge} has kappa"
             yield Paragraph(f"{wrong} {cell(c.kappa_missing_as_wrong)}.", "quiet")
         if c.kappa_all_labelled is not None:
-            singles = f"With the items that only one person labelled, {judge} has kappa"
+            singles = f"Including the items that only one person labelled, {judge} has kappa"
             yield Paragraph(f"{singles} {with_n(c.kappa_all_labelled)}.", "quiet")
     if not view.brief:
         yield from _by_label(part, detailed, view.full)
@@ -196,12 +196,12 @@ def plots(part: CriterionReport, view: View) -> Iterator[Chart]:
     judges = best_first(part, list(calibration))[:MOST_ROWS]
     guide = None
     if ceiling is not None and ceiling.value is not None:
-        guide = Guide("the ceiling: one person with another", ceiling.value, ceiling.low, ceiling.high)
+        guide = Guide("the ceiling: kappa between people", ceiling.value, ceiling.low, ceiling.high)
     yield Intervals(
         "Kappa with people" + ", against the ceiling" * (guide is not None),
         [(judge, [Mark(calibration[judge].kappa)]) for judge in judges],
         axis="kappa",
         guide=guide,
-        legend=[Key("blue", "a judge with one person")],
-        note=first_of(len(judges), len(calibration), "judges"),
+        legend=[LegendKey("blue", "a judge with one person")],
+        note=showing_note(len(judges), len(calibration), "judges"),
     )

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from judgemeter.analysis.panel.panel import Panel
 from judgemeter.analysis.panel.sampling import Index, categories, places
-from judgemeter.analysis.sections.section import Inputs, View, featured
+from judgemeter.analysis.sections.section import Inputs, View, detailed_judges
 from judgemeter.blocks.cells import cell, plain
 from judgemeter.blocks.text import Block, Heading, table
 from judgemeter.results.criterion import ConfidenceBand, CriterionReport
@@ -20,7 +20,7 @@ _OTHER = "other"
 
 
 def compute(inputs: Inputs) -> dict[str, tuple[ConfidenceBand, ...]] | None:
-    """For each judge that gave a `confidence`, and has other judges or people to be held against."""
+    """Covers each judge that gave a `confidence` and can be compared with other judges or people."""
     dataset, panel = inputs.dataset, inputs.panel
     if "confidence" not in dataset.labels.column_names:
         return None
@@ -45,7 +45,7 @@ def compute(inputs: Inputs) -> dict[str, tuple[ConfidenceBand, ...]] | None:
 
 
 def _bands(column: pa.ChunkedArray) -> tuple[Index, list[str]]:
-    """Each row's band, and the bands' names: numbers by size in about equal shares, words by frequency."""
+    """Each row's band, and the bands' names. Numbers are cut at quantiles; words are sorted by frequency."""
     codes, values = categories(pc.utf8_lower(pc.utf8_trim_whitespace(column.cast(pa.string()))))
     texts, counts = values.to_pylist(), np.bincount(codes, minlength=len(values))
     numbers = np.array([label_number(text.removesuffix("%")) for text in texts], dtype=float)
@@ -90,7 +90,7 @@ def blocks(part: CriterionReport, view: View) -> Iterator[Block]:
             plain(band.agrees_with_judges, percent),
             cell(band.agrees_with_people, percent),
         ]
-        for judge in featured(part, list(found), view.full)
+        for judge in detailed_judges(part, list(found), view.full)
         for place, band in enumerate(found[judge])
     ]
     if rows:

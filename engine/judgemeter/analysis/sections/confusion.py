@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from judgemeter.analysis.sections.section import FEW, View, featured
+from judgemeter.analysis.sections.section import FEW, View, detailed_judges
 from judgemeter.blocks.cells import confusion_table
-from judgemeter.blocks.charts import MOST_WRITTEN, Chart, confusion_map
+from judgemeter.blocks.charts import MOST_WITH_FIGURES, Chart, confusion_map
 from judgemeter.blocks.text import Block, Grid, Heading, Table
 from judgemeter.results.criterion import CriterionReport
 
@@ -23,17 +23,18 @@ def blocks(part: CriterionReport, view: View) -> Iterator[Block]:
 
 
 def plots(part: CriterionReport, view: View) -> Iterator[Chart]:
-    small = [matrix for matrix in _tables(part, view.full) if len(matrix.rows) <= MOST_WRITTEN]
+    small = [matrix for matrix in _tables(part, view.full) if len(matrix.rows) <= MOST_WITH_FIGURES]
     return map(confusion_map, small[:MOST_HEAT_MAPS])
 
 
 def _tables(part: CriterionReport, full: bool) -> list[Table]:
-    """Each judge against the people's majority, and the pairs as long as they are few."""
+    """A matrix for each judge against the people's majority, and for each pair if there are few pairs."""
     humans = [name for name, rater in part.raters.items() if rater.kind == "human"]
     calibration = part.calibration or {}
     truth = humans[0] if len(humans) == 1 else "people"
     found = [
-        (truth, judge, calibration[judge].confusion) for judge in featured(part, list(calibration), full)
+        (truth, judge, calibration[judge].confusion)
+        for judge in detailed_judges(part, list(calibration), full)
     ]
     others = [pair for pair in part.pairs or () if (pair.a, pair.b) not in {entry[:2] for entry in found}]
     if found and not full:

@@ -11,7 +11,7 @@ from judgemeter.analysis.panel.panel import Panel
 from judgemeter.analysis.panel.sampling import Index
 from judgemeter.analysis.sections.section import FEW, Inputs, View
 from judgemeter.blocks.cells import cell
-from judgemeter.blocks.charts import Chart, Key, Point, Scatter, percent_ticks
+from judgemeter.blocks.charts import Chart, LegendKey, Point, Scatter, percent_ticks
 from judgemeter.blocks.text import Block, Fields, Heading, table
 from judgemeter.results.criterion import Consensus, Contradiction, CriterionReport, Finding, Swing, Unanimity
 from judgemeter.results.wording import counted, figure, interval, listed, number, percent
@@ -24,7 +24,7 @@ MOST_LEVELS = 7
 
 
 def compute(inputs: Inputs) -> Consensus | None:
-    """Of two or more judges, on the items that all of them scored. Fallback judges are no part of it."""
+    """Needs two or more judges, and uses the items that all scored. Fallback judges are left out."""
     panel = inputs.panel
     judges = panel.primaries
     if len(judges) < 2:
@@ -77,7 +77,7 @@ def _count(panel: Panel, votes: LabelCodes, items: Mask) -> stats.Consensus:
 
 
 def _where_applicable(panel: Panel, votes: LabelCodes) -> Unanimity | None:
-    """On the items that no judge called not applicable."""
+    """Unanimity on the items that no judge labelled as not applicable."""
     if panel.scale.not_applicable is None:
         return None
     counted = _count(panel, votes, np.asarray(panel.scale.applicable(votes).all(axis=1)))
@@ -171,7 +171,7 @@ def _unanimity(found: Consensus, full: bool) -> Iterator[tuple[str, str]]:
         return f"{figure(share, percent)}, against {figure(chance, percent)} with the labels shuffled"
 
     if found.all_over_any is not None:
-        yield "All over any", f"{percent(found.all_over_any)} of flagged items are flagged by every judge"
+        yield "Flagged by all", f"{percent(found.all_over_any)} of flagged items are flagged by every judge"
     yield "Unanimous", versus(found.unanimous, found.unanimous_by_chance)
     if found.applicable is not None:
         share = versus(found.applicable.unanimous, found.applicable.by_chance)
@@ -201,5 +201,5 @@ def plots(part: CriterionReport, view: View) -> Iterator[Chart]:
         lines=[dots],
         band=(low, high),
         whole=True,
-        legend=[Key("blue", f"from {percent(low)} by every judge to {percent(high)} by any", "band")],
+        legend=[LegendKey("blue", f"from {percent(low)} by every judge to {percent(high)} by any", "band")],
     )

@@ -17,7 +17,7 @@ from judgemeter_stats import corrected_mean, corrected_rate
 
 
 def compute(inputs: Inputs) -> dict[str, Corrected] | None:
-    """For each judge, by the method that is valid for `sampled`. Nothing without it."""
+    """Corrects each judge by the method that is valid for `sampled`, and only if `sampled` is stated."""
     panel, sampled = inputs.panel, inputs.dataset.design.sampled
     scale = panel.scale
     if sampled is None or not panel.human_count.any() or not (scale.flag or scale.has_mean):
@@ -26,7 +26,7 @@ def compute(inputs: Inputs) -> dict[str, Corrected] | None:
 
 
 def correct(panel: Panel, judge: str, sampled: str) -> Corrected:
-    """The truth of an item is whether most of its people flag it, or their mean score."""
+    """An item's true value is whether most of the people flagged it, or their mean score."""
     codes, people = panel.codes[judge], panel.human_codes
     scale, rate, mean = panel.scale, None, None
     notes = []
@@ -38,7 +38,7 @@ def correct(panel: Panel, judge: str, sampled: str) -> Corrected:
         rate = corrected_rate(truth, scale.flags(codes)[items], seed=panel.resampling.seed, **design)
         notes += [rate.note] if rate.note else []
         if sampled == "stratified" and rate.method is None and not _knows_strata(design):
-            notes.append("Name the field that they were drawn within with --stratum, or add `sample_weight`.")
+            notes.append("Give the field that defines the strata with --stratum, or add `sample_weight`.")
         if ties := int((items & (lead == 0) & (panel.human_count > 0)).sum()):
             notes.append(f"The {counted(ties, 'item')} on which people tied count as unlabelled.")
     if scale.has_mean:
@@ -62,7 +62,7 @@ def _knows_strata(design: dict[str, Any]) -> bool:
 
 
 def _design(panel: Panel, items: Mask, truth: Numbers, sampled: str) -> dict[str, Any]:
-    """Weights on all `items` tie them to a population; weights on the labelled alone tie those to `items`."""
+    """Weights on all `items` scale them to a population. Weights on labelled ones scale those to `items`."""
     sampling = panel.sampling
     design = sampling.keywords(items)
     if design["strata"] is None and sampling.strata is not None:
@@ -78,7 +78,7 @@ def _design(panel: Panel, items: Mask, truth: Numbers, sampled: str) -> dict[str
 
 
 def findings(part: CriterionReport, inputs: Inputs) -> Iterator[Finding]:
-    """The narrowest corrected rate, or why there is none."""
+    """Gives the corrected rate with the narrowest interval, or the reason why there is none."""
     rates = {judge: c.rate for judge, c in (part.corrected or {}).items() if c.rate is not None}
     known = {judge: rate for judge, rate in rates.items() if rate.low is not None}
     if known:

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from judgemeter.analysis.panel.panel import Panel
-from judgemeter.analysis.sections.examples import widest
-from judgemeter.analysis.sections.section import Inputs, View, best_first, featured
+from judgemeter.analysis.sections.examples import top_examples
+from judgemeter.analysis.sections.section import Inputs, View, best_first, detailed_judges
 from judgemeter.blocks.items import ExampleList, ExampleTable, example_blocks
 from judgemeter.blocks.text import Block, Heading
 from judgemeter.results.criterion import CriterionReport, Disagreements, Disputes
@@ -20,7 +20,7 @@ MOST_DISPUTING = 10
 
 
 def compute(inputs: Inputs) -> Disagreements | None:
-    """The counts, and for each kind the `limit` widest disputes."""
+    """Counts each kind of disagreement, and keeps the largest ones as examples."""
     panel, limit = inputs.panel, inputs.settings.examples
     among_people, judges = _with_people(panel.take(panel.human_count > 0), limit)
     found = Disagreements(among_people, judges or None, _among_judges(panel, limit))
@@ -34,7 +34,11 @@ def _among_judges(panel: Panel, limit: int) -> Disputes | None:
     compared = int(((votes >= 0).sum(axis=1) > 1).sum())
     width = dispute_width(panel, votes)
     said = {rater: panel.codes[rater] for rater in (*panel.humans, *panel.primaries)}
-    return Disputes(int((width > 0).sum()), compared, widest(panel, width, said, limit)) if compared else None
+    return (
+        Disputes(int((width > 0).sum()), compared, top_examples(panel, width, said, limit))
+        if compared
+        else None
+    )
 
 
 def _with_people(panel: Panel, limit: int) -> tuple[Disputes | None, dict[str, Disputes]]:
@@ -43,30 +47,30 @@ def _with_people(panel: Panel, limit: int) -> tuple[Disputes | None, dict[str, D
     people = {human: panel.codes[human] for human in panel.humans}
     among_people = None
     if doubles := int((panel.human_count > 1).sum()):
-        width = discord(panel, panel.human_codes)
-        among_people = Disputes(int((width > 0).sum()), doubles, widest(panel, width, people, limit))
+        width = mean_distance(panel, panel.human_codes)
+        among_people = Disputes(int((width > 0).sum()), doubles, top_examples(panel, width, people, limit))
     judges = {}
     for judge in panel.judges:
         verdicts = panel.codes[judge]
         compared = (verdicts >= 0) & (panel.majority >= 0)
         differs = compared & (verdicts != panel.majority)
-        # Widest where the judge is far off and the people are of one mind.
+        # This is largest where the judge is far from the people and they agree with each other.
         width = differs * _distance_from(panel, verdicts, panel.human_codes)
         if compared.any():
-            examples = widest(panel, width, people | {judge: verdicts}, limit)
+            examples = top_examples(panel, width, people | {judge: verdicts}, limit)
             judges[judge] = Disputes(int(differs.sum()), int(compared.sum()), examples)
     return among_people, judges
 
 
 def dispute_width(panel: Panel, votes: LabelCodes) -> NDArray[np.float64]:
-    """The discord of each row of items x raters. Scores within the tolerance are no dispute."""
-    width = discord(panel, votes)
+    """The mean distance in each row of items x raters, or 0 if its scores are within the tolerance."""
+    width = mean_distance(panel, votes)
     if panel.scale.tolerance is not None:
         width *= ~panel.scale.within_tolerance(panel.scale.spread(votes))
     return width
 
 
-def discord(panel: Panel, votes: LabelCodes) -> NDArray[np.float64]:
+def mean_distance(panel: Panel, votes: LabelCodes) -> NDArray[np.float64]:
     """For each row of items x raters, the mean distance between two of its labels: 0 where all agree."""
     counts = np.stack([(votes == code).sum(axis=1) for code in range(len(panel.scale.labels))], axis=1)
     given = counts.sum(axis=1)
@@ -92,7 +96,7 @@ def blocks(part: CriterionReport, view: View) -> Iterator[Block]:
     crowded = sum(rater.kind != "human" for rater in part.raters.values()) > MOST_DISPUTING
     if (found.judges or crowded) and not view.full:
         found = replace(found, among_judges=None)
-    for title, disputes in _kinds(found, featured(part, list(found.judges or ()), view.full)):
+    for title, disputes in _kinds(found, detailed_judges(part, list(found.judges or ()), view.full)):
         yield Heading(title, _share(disputes) + ("; the largest:" if disputes.examples else ""))
         yield from example_blocks(disputes.examples, view.full)
 
@@ -102,7 +106,7 @@ def _share(disputes: Disputes) -> str:
 
 
 def _kinds(found: Disagreements, judges: Sequence[str]) -> list[tuple[str, Disputes]]:
-    """The kinds of dispute that occur, each with its title. `judges` are those to set against people."""
+    """The kinds of dispute that occur, each with its title. `judges` are compared with people."""
     kinds = [
         ("People differ", found.people),
         *((f"{judge} differs from people", (found.judges or {})[judge]) for judge in judges),

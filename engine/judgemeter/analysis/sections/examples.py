@@ -18,12 +18,12 @@ from judgemeter.tables.schema import SAMPLE_COLUMNS
 Examples = tuple[Example, ...]
 
 LONGEST_TEXT = 2000
-# A crowd's labels of one item are shown as counts.
+# If more people than this labelled an item, their labels are shown as counts.
 MOST_NAMES = 12
 _NOT_TEXT = {"item_id", *SAMPLE_COLUMNS}
 
 
-def widest(
+def top_examples(
     panel: Panel, width: NDArray[Any], said: Mapping[str, LabelCodes], limit: int
 ) -> tuple[Example, ...]:
     """The `limit` items with the largest `width` above 0, each with its code in every array of `said`."""
@@ -63,13 +63,13 @@ def with_texts(
     for row in texts.labels(ids).to_pylist():
         if (reason := row.get("rationale") or row.get("note")) and row.get("order") != "swapped":
             trial = row.get("trial") or 1
-            reasons[row["criterion"], row["item_id"], trial_name(row["rater"], trial)] = _cut(reason)
+            reasons[row["criterion"], row["item_id"], trial_name(row["rater"], trial)] = _shortened(reason)
             if trial == 1:
-                reasons[row["criterion"], row["item_id"], row["rater"]] = _cut(reason)
+                reasons[row["criterion"], row["item_id"], row["rater"]] = _shortened(reason)
 
     def fill(criterion: str, example: Example) -> Example:
         row = items.get(example.item_id, {})
-        shown = {k: _cut(v) for k, v in row.items() if k not in _NOT_TEXT and v not in (None, "")}
+        shown = {k: _shortened(v) for k, v in row.items() if k not in _NOT_TEXT and v not in (None, "")}
         places = {name: (criterion, example.item_id, name) for name in example.labels}
         given = {name: reasons[key] for name, key in places.items() if key in reasons}
         return replace(example, fields=shown or None, rationales=given or None)
@@ -84,7 +84,7 @@ def trial_name(rater: str, trial: int) -> str:
     return f"{rater} #{trial}"
 
 
-def _cut(value: object) -> str:
+def _shortened(value: object) -> str:
     text = value if isinstance(value, str) else orjson.dumps(value, default=str).decode()
     return text if len(text) <= LONGEST_TEXT else text[: LONGEST_TEXT - 1] + "…"
 

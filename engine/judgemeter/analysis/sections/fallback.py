@@ -26,7 +26,7 @@ def compute(inputs: Inputs) -> dict[str, Fallback] | None:
 def _fallback(panel: Panel, judge: str, primary: str) -> Fallback:
     own, first = panel.calls[judge], panel.calls[primary]
     trials, orders = min(len(own), len(first)), min(own.shape[1], first.shape[1])
-    # It took an item if it answered any of the item's calls that the primary did not.
+    # The fallback took an item if it answered any call for it that the primary did not.
     stood_in = (own[:trials, :orders] >= 0) & (first[:trials, :orders] < 0)
     overlap = int(panel.scored_by_all((primary, judge)).sum())
     total = int((first != ABSENT).any(axis=(0, 1)).sum())
@@ -43,7 +43,7 @@ def findings(part: CriterionReport, inputs: Inputs) -> Iterator[Finding]:
         if fallback.took:
             alike = "No item has both verdicts: set `overlap` to learn whether they grade alike."
             if fallback.kappa is not None:
-                alike = f"On the {fallback.overlap:,} that both scored, kappa is {interval(fallback.kappa)}"
+                alike = f"On the {fallback.overlap:,} items both scored, kappa is {interval(fallback.kappa)}"
                 shift = fallback.shift
                 if shift is not None and excludes_zero(shift):
                     size = interval(shift, signed) if part.ordered else f"{interval(shift, points)} points"
@@ -71,5 +71,5 @@ def blocks(part: CriterionReport, view: View) -> Iterator[Block]:
         for judge, f in part.fallback.items()
     ]
     shift = "shift" if part.ordered else "flag shift, points"
-    yield Heading("Fallback", "the shift is the fallback less the primary")
+    yield Heading("Fallback", "the shift is the fallback minus the primary")
     yield table(["judge", "for", "took", "both", "kappa", shift, "within"], rows, names=2)

@@ -8,8 +8,17 @@ from statistics import fmean, median
 from judgemeter.analysis.panel.panel import Panel
 from judgemeter.analysis.sections.section import FEW, Inputs, View
 from judgemeter.analysis.settings import MOST_COMPUTED_PAIRS, MOST_COMPUTED_STRATA, Settings
-from judgemeter.blocks.cells import cell, plain, reasons
-from judgemeter.blocks.charts import MOST_WRITTEN, Cell, Chart, Guide, HeatMap, Intervals, Mark, first_of
+from judgemeter.blocks.cells import cell, plain, undefined_note
+from judgemeter.blocks.charts import (
+    MOST_WITH_FIGURES,
+    Cell,
+    Chart,
+    Guide,
+    HeatMap,
+    Intervals,
+    Mark,
+    showing_note,
+)
 from judgemeter.blocks.text import Block, Heading, Paragraph, table
 from judgemeter.results.criterion import CriterionReport, Finding, Pair
 from judgemeter.results.wording import counted, figure, interval, number, percent, with_n
@@ -17,7 +26,7 @@ from judgemeter.spec.scale import LabelCodes
 from judgemeter.tables.facts import KindsAssumed
 from judgemeter_stats import Estimate, krippendorff_alpha
 
-# Up to this many pairs, one that shares no item is listed too, with the reason.
+# Up to this many pairs, even a pair with no item in common is listed, with that as the reason.
 FEW_PAIRS = 66
 MOST_PAIRS = 15
 MOST_IN_MATRIX = 40
@@ -40,7 +49,7 @@ def all_pairs_fit(panel: Panel, settings: Settings, *, in_strata: bool) -> bool:
 
 
 def _few_pairs(panel: Panel) -> list[tuple[str, str]]:
-    """Of too many pairs: those among people, across the kinds and among judges, each if they are few."""
+    """Keeps each small group of pairs: among people, between people and judges, and among judges."""
     humans, judges = panel.humans, panel.judges
     groups = [
         (comb(len(humans), 2), combinations(humans, 2)),
@@ -78,7 +87,7 @@ def compute_alpha(inputs: Inputs) -> dict[str, Estimate] | None:
 
 
 def alpha(panel: Panel, ratings: LabelCodes) -> Estimate:
-    """Of items x raters: ordinal on an ordered scale, else nominal."""
+    """Krippendorff's alpha of items x raters: ordinal on an ordered scale, and otherwise nominal."""
     items = (ratings >= 0).sum(axis=1) > 1
     return krippendorff_alpha(ratings[items].clip(min=-1), level=panel.scale.level, **panel.options(items))
 
@@ -92,12 +101,12 @@ def findings(part: CriterionReport, inputs: Inputs) -> Iterator[Finding]:
         yield _agreement(part, alpha)
     elif len(part.raters) == 1 or judges:
         name = max(judges or part.raters, key=lambda rater: part.raters[rater].scored)
-        yield Finding("one_rater", "note", _alone(part, name))
+        yield Finding("one_rater", "note", _one_rater(part, name))
     if judges:
         measured = "this measures agreement, not accuracy: judges can agree and all be wrong"
         what = measured if alpha is not None else "this measures at most agreement, not accuracy"
         kinds_assumed = bool(inputs.dataset.facts_of(KindsAssumed))
-        remedy = "Mark any people with --human NAME, or label" if kinds_assumed else "Label"
+        remedy = "Name any raters who are people with --human NAME, or label" if kinds_assumed else "Label"
         yield Finding(
             "agreement_not_accuracy", "caution", f"With no human labels, {what}. {remedy} a sample."
         )
@@ -124,7 +133,7 @@ def _agreement(part: CriterionReport, alpha: Estimate) -> Finding:
     return Finding("judges_agreement", "note", message)
 
 
-def _alone(part: CriterionReport, name: str) -> str:
+def _one_rater(part: CriterionReport, name: str) -> str:
     rater = part.raters[name]
     scored = f"{name} scored {rater.scored:,} of {counted(rater.total, 'item')}"
     if rater.scored and rater.flag_rate is not None:
@@ -154,7 +163,7 @@ def blocks(part: CriterionReport, view: View) -> Iterator[Block]:
     if shown:
         header = ["rater", "with", "n", "agree", "kappa", "unweighted", f"within {part.tolerance or 0:g}"]
         yield table(header, [_pair_row(pair, part.weights != "none") for pair in shown], names=2)
-        yield from reasons(pair.kappa for pair in shown)
+        yield from undefined_note(pair.kappa for pair in shown)
 
 
 def _pair_row(pair: Pair, weighted: bool) -> list[str]:
@@ -172,7 +181,7 @@ def _pair_row(pair: Pair, weighted: bool) -> list[str]:
 
 
 def plots(part: CriterionReport, view: View) -> Iterator[Chart]:
-    """The intervals of a few pairs, or the matrix of more."""
+    """Plots an interval for each of a few pairs, and a heat map for three pairs or more."""
     pairs = [pair for pair in part.pairs or () if pair.kappa.value is not None]
     floor = view.method.floor
     if len(pairs) > MOST_PLOTTED_PAIRS:
@@ -206,9 +215,9 @@ def _matrix(part: CriterionReport) -> HeatMap:
     names = [name for name in part.raters if name in kappas]
     people = [name for name in names if part.raters[name].kind == "human"]
     judges = [name for name in names if name not in people]
-    if len(judges) > MOST_WRITTEN:
+    if len(judges) > MOST_WITH_FIGURES:
         judges.sort(key=lambda name: -mean_kappa(kappas[name]))
-    # A crowd gives way to the judges.
+    # If there are too many raters, people are dropped before judges.
     shown = [*people[: max(MOST_IN_MATRIX - len(judges), 5)], *judges][:MOST_IN_MATRIX]
 
     def cell(a: str, b: str) -> Cell | None:
@@ -222,5 +231,5 @@ def _matrix(part: CriterionReport) -> HeatMap:
     cells = [[cell(a, b) for b in shown] for a in shown]
     below = any(cell and cell.colour == "orange" for row in cells for cell in row)
     notes = ["Orange is below 0." * below, "Point at a cell for its interval."]
-    note = " ".join(filter(None, [*notes, first_of(len(shown), len(names), "raters")]))
+    note = " ".join(filter(None, [*notes, showing_note(len(shown), len(names), "raters")]))
     return HeatMap("Kappa, rater by rater", shown, cells, note=note)

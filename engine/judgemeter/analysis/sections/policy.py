@@ -1,4 +1,4 @@
-"""Which items did the policy send to people, and which quotes does no item hold?"""
+"""Counts the items that the policy sent to human review, and the quotes that are not in their item."""
 
 from collections import Counter
 
@@ -27,7 +27,7 @@ def policy_report(dataset: Dataset) -> PolicyReport | None:
 
 
 def quote_checks(dataset: Dataset) -> dict[str, Quotes]:
-    """For each judge that gave quotes: on how many items, and on how many a quote was not in the item."""
+    """For each judge, counts the items with a quote, and those whose quote is not in the item."""
     if "quote_found" not in dataset.labels.column_names:
         return {}
     rows = dataset.labels.select(["item_id", "rater", "quote_found"]).drop_null()

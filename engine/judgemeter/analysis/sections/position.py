@@ -9,9 +9,16 @@ from numpy.typing import NDArray
 from judgemeter.analysis.panel.panel import ABSENT, ORIGINAL, SWAPPED, Panel
 from judgemeter.analysis.panel.slots import FIRST, NEITHER, sides
 from judgemeter.analysis.sections.raters import clipped
-from judgemeter.analysis.sections.section import Inputs, View, best_first, featured, is_notable, worst_of
-from judgemeter.blocks.cells import MOST_ROWS, cell, left_out, plain, reasons
-from judgemeter.blocks.charts import Chart, Mark, first_of, rate_intervals
+from judgemeter.analysis.sections.section import (
+    Inputs,
+    View,
+    best_first,
+    detailed_judges,
+    is_notable,
+    worst_of,
+)
+from judgemeter.blocks.cells import MOST_ROWS, cell, left_out, plain, undefined_note
+from judgemeter.blocks.charts import Chart, Mark, rate_intervals, showing_note
 from judgemeter.blocks.text import Block, Heading, table
 from judgemeter.results.criterion import Averaged, CriterionReport, Finding, Position
 from judgemeter.results.wording import figure, interval, percent, points
@@ -73,7 +80,7 @@ def position(panel: Panel, judge: str) -> Position:
 
 
 def _flips(side: NDArray[np.int8] | None, a: LabelCodes, b: LabelCodes) -> Mask:
-    """Where the winner changes; if the sides are unknown, where the label does."""
+    """The items whose winner changes or, if the labels name no winner, whose label changes."""
     return np.asarray(a != b if side is None else side[a.clip(min=0)] * side[b.clip(min=0)] < 0)
 
 
@@ -101,7 +108,7 @@ def findings(part: CriterionReport, inputs: Inputs) -> Iterator[Finding]:
             "position_bias",
             "caution",
             f"{judge} favours the response shown {'first' if (bias.value or 0) > 0 else 'second'}: "
-            f"{figure(flips.value, percent)} of its verdicts flip with the order, a lean of "
+            f"{figure(flips.value, percent)} of its verdicts flip with the order, a bias of "
             f"{interval(bias, points)} points beyond noise.{worst_of(len(biased))} Use --average orders.",
         )
 
@@ -126,7 +133,7 @@ def blocks(part: CriterionReport, view: View) -> Iterator[Block]:
     ]
     yield table(["judge", "n", "flip rate", "first slot, points", "flips on a rerun"], rows)
     yield from left_out(len(found) - len(shown), "judges")
-    yield from reasons(p.first_slot_bias for p in shown.values())
+    yield from undefined_note(p.first_slot_bias for p in shown.values())
     rows = [
         [
             judge,
@@ -134,7 +141,7 @@ def blocks(part: CriterionReport, view: View) -> Iterator[Block]:
             cell(a.first_win_rate, percent),
             plain(a.agreement, percent),
         ]
-        for judge in featured(part, list(found), view.full)
+        for judge in detailed_judges(part, list(found), view.full)
         if (a := found[judge].averaged) is not None
     ]
     if rows:
@@ -148,5 +155,5 @@ def plots(part: CriterionReport, view: View) -> Iterator[Chart]:
             "Verdicts that flip with the order",
             [(judge, [Mark(position[judge].flip_rate, "orange")]) for judge in judges],
             axis="flip rate",
-            note=first_of(len(judges), len(position), "judges"),
+            note=showing_note(len(judges), len(position), "judges"),
         )

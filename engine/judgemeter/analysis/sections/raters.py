@@ -9,7 +9,7 @@ from judgemeter.analysis.panel.panel import ABSENT, NO_VERDICT, NOT_ASKED, Panel
 from judgemeter.analysis.sections.pairs import kappas_by_rater, mean_kappa
 from judgemeter.analysis.sections.section import Inputs, View
 from judgemeter.blocks.cells import MOST_ROWS, cell, left_out, plain
-from judgemeter.blocks.charts import SERIES, Chart, Intervals, Key, Mark, Shares, rate_intervals
+from judgemeter.blocks.charts import SERIES, Chart, Intervals, LegendKey, Mark, Shares, rate_intervals
 from judgemeter.blocks.text import Block, Heading, table
 from judgemeter.results.criterion import CriterionReport, Rater
 from judgemeter.results.wording import percent
@@ -73,7 +73,7 @@ def mean_score(panel: Panel, rater: str) -> Estimate:
 
 
 def clipped(estimate: Estimate, least: float, most: float) -> Estimate:
-    """`estimate` with an interval that ends where the figure must."""
+    """Limits the interval of `estimate` to the values that the figure can take."""
     if estimate.low is None or estimate.high is None:
         return estimate
     return replace(estimate, low=max(estimate.low, least), high=min(estimate.high, most))
@@ -85,7 +85,7 @@ def blocks(part: CriterionReport, view: View) -> Iterator[Block]:
     if len(people) > MOST_PEOPLE and not view.full:
         people = {f"all {len(people):,} people": _pooled(list(people.values()))}
     figures = any(rater.flag_rate or rater.mean for rater in part.raters.values())
-    # Many judges against people have a row each in that table, so bare label shares are summed here.
+    # Each judge already has a row in the calibration table, so many judges share one row here.
     if len(judges) > MOST_PEOPLE and part.calibration and not (view.full or figures):
         judges = {f"all {len(judges):,} judges": _pooled(list(judges.values()))}
     kappas = kappas_by_rater(part) if len(judges) > MOST_PEOPLE else {}
@@ -122,7 +122,7 @@ def _pooled(group: Sequence[Rater]) -> Rater:
 
 
 def plots(part: CriterionReport, view: View) -> Iterator[Chart]:
-    """Each rater's flag rate, or else mean, or else share of each label. A crowd is left out."""
+    """Plots each rater's flag rate, mean or label shares. People are left out if there are many."""
     raters = {name: rater for name, rater in part.raters.items() if rater.scored}
     if sum(rater.kind == "human" for rater in raters.values()) > MOST_PEOPLE:
         raters = {name: rater for name, rater in raters.items() if rater.kind != "human"}
@@ -137,8 +137,10 @@ def plots(part: CriterionReport, view: View) -> Iterator[Chart]:
     if len(rows) > MOST_PEOPLE:
         rows.sort(key=lambda row: -(row[1][0].estimate.value or 0))
     if len({mark.colour for mark in marks.values()}) > 1:
-        legend = [Key("green", "people"), Key("blue", "judges")]
-    note = "Each is on that rater's own items." * (len({rater.total for rater in raters.values()}) > 1)
+        legend = [LegendKey("green", "people"), LegendKey("blue", "judges")]
+    note = "Each figure covers the items that its rater scored." * (
+        len({rater.total for rater in raters.values()}) > 1
+    )
     if marks and part.flag:
         yield rate_intervals("Share flagged", rows, axis="flag rate", legend=legend, note=note)
     elif marks:
@@ -146,5 +148,8 @@ def plots(part: CriterionReport, view: View) -> Iterator[Chart]:
     elif len(part.labels) <= len(SERIES):
         bars = {name: [r.counts[label] / r.scored for label in part.labels] for name, r in raters.items()}
         yield Shares(
-            "Labels given", bars, legend=list(map(Key, SERIES, part.labels)), axis="share of scored items"
+            "Labels given",
+            bars,
+            legend=list(map(LegendKey, SERIES, part.labels)),
+            axis="share of scored items",
         )

@@ -13,10 +13,10 @@ from judgemeter.results.report import Method
 from judgemeter.tables.dataset import Dataset
 from judgemeter_stats import Estimate
 
-# Up to this many judges each get their own card, matrix and examples.
+# Up to this many judges each get their own finding, card, confusion matrix and examples.
 FEW = 3
-# A lean is named when its interval excludes 0 and it is at least this large, in its own unit.
-NOTABLE_LEAN = 0.02
+# A bias becomes a finding when its interval excludes 0 and it is at least this large, in its own unit.
+NOTABLE_BIAS = 0.02
 
 
 @dataclass(frozen=True)
@@ -67,15 +67,15 @@ class Section:
 
 
 def best_first(part: CriterionReport, judges: Sequence[str]) -> list[str]:
-    """More than a few judges are ranked by their kappa against people; a few keep their order."""
+    """Sorts judges by their kappa against people. Up to `FEW` judges keep their order."""
     kappas = {judge: c.kappa.value for judge, c in (part.calibration or {}).items()}
     if len(judges) <= FEW:
         return list(judges)
     return sorted(judges, key=lambda judge: 2 if (kappa := kappas.get(judge)) is None else -kappa)
 
 
-def featured(part: CriterionReport, judges: Sequence[str], full: bool) -> list[str]:
-    """The judges that are shown in detail: all of a few, or the best of many."""
+def detailed_judges(part: CriterionReport, judges: Sequence[str], full: bool) -> list[str]:
+    """The judges to show in detail: all of them up to `FEW`, and otherwise only the best."""
     ranked = best_first(part, judges)
     primaries = [judge for judge in ranked if not part.raters[judge].fallback_for]
     return ranked if full or len(primaries) <= FEW else primaries[:1]
@@ -86,7 +86,7 @@ def excludes_zero(estimate: Estimate) -> bool:
 
 
 def is_notable(estimate: Estimate) -> bool:
-    return excludes_zero(estimate) and abs(estimate.value or 0) >= NOTABLE_LEAN
+    return excludes_zero(estimate) and abs(estimate.value or 0) >= NOTABLE_BIAS
 
 
 def worst_of(count: int) -> str:

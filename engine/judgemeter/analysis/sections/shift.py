@@ -1,4 +1,4 @@
-"""One rater's labels against another's on the same items: how far they moved, and toward whom."""
+"""Paired differences between two raters on the same items, for fallbacks, `compare` and gates."""
 
 import numpy as np
 
@@ -12,7 +12,7 @@ _FLAG_MARGIN = 0.05
 
 
 def shift(panel: Panel, old: LabelCodes, new: LabelCodes) -> Estimate:
-    """New less old: in the mean on an ordered scale, and otherwise in the flag rate."""
+    """New minus old: in the mean on an ordered scale, and otherwise in the flag rate."""
     scale = panel.scale
     before, after, both = _grades(panel, old, new)
     if not scale.has_direction:
@@ -22,7 +22,7 @@ def shift(panel: Panel, old: LabelCodes, new: LabelCodes) -> Estimate:
 
 
 def shift_p_value(panel: Panel, old: LabelCodes, new: LabelCodes, flips: int) -> float | None:
-    """Of no shift, by at least `flips` paired sign flips."""
+    """The p-value for no shift, from a paired sign-flip test with at least `flips` resamples."""
     before, after, both = _grades(panel, old, new)
     if not both.any() or not panel.scale.has_direction:
         return None
@@ -51,13 +51,13 @@ def default_margin(panel: Panel) -> float:
 
 
 def within(panel: Panel, old: LabelCodes, new: LabelCodes) -> Estimate:
-    """The share of items no further apart than the tolerance; without one, with the same label."""
+    """The share of items whose two labels are within the tolerance, or equal if there is none."""
     table, tolerance = panel.table(old, new), panel.scale.tolerance
     return table.within(tolerance) if tolerance else table.agreement()
 
 
 def kappa_change(panel: Panel, old: LabelCodes, new: LabelCodes) -> Estimate:
-    """The new rater's kappa against one person less the old one's, with a paired interval."""
+    """The new rater's kappa against one person minus the old one's, with a paired interval."""
     items = (old >= 0) & (new >= 0) & (panel.human_count > 0)
     people, options = panel.human_codes[items], panel.options(items)
     return kappa_difference(people, old[items], new[items], weights=panel.scale.weights, **options)

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from judgemeter.analysis.panel.panel import ABSENT, ORIGINAL, Panel
-from judgemeter.analysis.sections.disagreements import discord
-from judgemeter.analysis.sections.examples import trial_name, widest
+from judgemeter.analysis.sections.disagreements import mean_distance
+from judgemeter.analysis.sections.examples import top_examples, trial_name
 from judgemeter.analysis.sections.pairs import alpha
-from judgemeter.analysis.sections.section import Inputs, View, featured, worst_of
-from judgemeter.blocks.cells import MOST_ROWS, cell, plain, reasons
-from judgemeter.blocks.charts import Chart, Key, Shares
+from judgemeter.analysis.sections.section import Inputs, View, detailed_judges, worst_of
+from judgemeter.blocks.cells import MOST_ROWS, cell, plain, undefined_note
+from judgemeter.blocks.charts import Chart, LegendKey, Shares
 from judgemeter.blocks.items import ExampleList, ExampleTable, example_blocks
 from judgemeter.blocks.text import Block, Heading, Paragraph, table
 from judgemeter.results.criterion import CriterionReport, Finding, Stability
@@ -19,7 +19,7 @@ from judgemeter_stats import icc, retest, trials_needed
 
 
 def compute(inputs: Inputs) -> dict[str, Stability] | None:
-    """For each judge that was asked some item twice in the original order."""
+    """Covers each judge that was asked about some item more than once in the original order."""
     panel, settings = inputs.panel, inputs.settings
     examples = 0 if settings.brief or inputs.parent else settings.examples
     repeated = [j for j in panel.judges if ((panel.calls[j][:, ORIGINAL] != ABSENT).sum(axis=0) > 1).any()]
@@ -27,7 +27,7 @@ def compute(inputs: Inputs) -> dict[str, Stability] | None:
 
 
 def _stability(panel: Panel, judge: str, reliability: float, examples: int) -> Stability:
-    """Spread grows with the number of trials, so all but alpha use the items scored in every one."""
+    """Spread grows with the number of trials, so all figures but alpha use items scored in every trial."""
     scale = panel.scale
     trials = {
         t: codes for t, codes in enumerate(panel.calls[judge][:, ORIGINAL], 1) if (codes != ABSENT).any()
@@ -49,7 +49,7 @@ def _stability(panel: Panel, judge: str, reliability: float, examples: int) -> S
         alpha=agreement,
         reliability=reliability,
         trials_needed=trials_needed((correlation or agreement).value, reliability),
-        least_stable=widest(panel, discord(panel, votes), said, examples) if examples else (),
+        least_stable=top_examples(panel, mean_distance(panel, votes), said, examples) if examples else (),
         within=None if scale.tolerance is None else spread.within,
         icc=correlation,
     )
@@ -62,7 +62,9 @@ def findings(part: CriterionReport, inputs: Inputs) -> Iterator[Finding]:
         worst = unstable[judge]
         trials = "both trials" if worst.trials == 2 else f"all {worst.trials} trials"
         remedy = (
-            f"Average {worst.trials_needed:,} trials" if worst.trials_needed else "No averaging is enough"
+            f"Average {worst.trials_needed:,} trials"
+            if worst.trials_needed
+            else "No number of trials is enough"
         )
         yield Finding(
             "unstable",
@@ -92,13 +94,13 @@ def blocks(part: CriterionReport, view: View) -> Iterator[Block]:
     ]
     within = f"within {part.tolerance or 0:g}"
     yield Heading("Stability", "the same call, repeated")
-    yield table(["judge", "trials", "n", "identical", "spread", within, "alpha", "ICC", "needs"], rows)
-    spread = "Spread is the mean and the worst range. " * part.ordered
+    yield table(["judge", "trials", "n", "identical", "spread", within, "alpha", "ICC", "needed"], rows)
+    spread = "Spread gives the mean and the largest range of an item's scores. " * part.ordered
     target = next(iter(found.values())).reliability
-    yield Paragraph(f"{spread}Needs is the trials to average for a reliability of {target:g}.", "quiet")
-    yield from reasons(s.alpha for s in found.values())
+    yield Paragraph(f"{spread}Average the needed trials for a reliability of {target:g}.", "quiet")
+    yield from undefined_note(s.alpha for s in found.values())
     if not view.page:
-        for judge in featured(part, list(found), view.full):
+        for judge in detailed_judges(part, list(found), view.full):
             if found[judge].least_stable:
                 yield Heading(f"{judge} is least stable on")
                 yield from example_blocks(found[judge].least_stable, view.full)
@@ -110,7 +112,7 @@ def blocks(part: CriterionReport, view: View) -> Iterator[Block]:
 def _example_lists(part: CriterionReport) -> Iterator[ExampleList]:
     for judge, stability in (part.stability or {}).items():
         if stability.least_stable:
-            # Only an estimate, under weights or with trials missing, so the title does not state it.
+            # With weights or missing trials this count is only an estimate, so the title omits it.
             count = max(len(stability.least_stable), round(stability.n * (1 - (stability.identical or 0))))
             yield ExampleList(f"{judge} differs between its trials", count, stability.least_stable)
 
@@ -123,8 +125,11 @@ def plots(part: CriterionReport, view: View) -> Iterator[Chart]:
             rows[judge] = (found.identical, near - found.identical, 1 - near)
     if not rows:
         return
-    legend = [Key("blue", "the same in every trial"), Key("orange", "not the same")]
+    legend = [LegendKey("blue", "the same in every trial"), LegendKey("orange", "not the same")]
     if any(near for _, near, _ in rows.values()):
-        legend[1:] = [Key("teal", f"within {part.tolerance or 0:g}"), Key("orange", "further apart")]
+        legend[1:] = [
+            LegendKey("teal", f"within {part.tolerance or 0:g}"),
+            LegendKey("orange", "further apart"),
+        ]
     bars = {judge: row if len(legend) == 3 else row[::2] for judge, row in list(rows.items())[:MOST_ROWS]}
     yield Shares("Spread over trials", bars, legend=legend, axis="share of items")

@@ -13,12 +13,12 @@ Standing = Literal["level", "below", "undecided", "unknown"]
 
 # A judge within this much of the ceiling is level with people. A gate sets its own margin.
 MARGIN = 0.1
-# A figure so near its bar that it would take this many times the labels is not worth settling.
+# More labels are not suggested if a decision would take this many times as many.
 _HOPELESS = 100
 
 
-def measure(calibration: Calibration, floor: float) -> tuple[Estimate, float]:
-    """The figure that decides a judge's standing and its bar: the gap, or without a ceiling the kappa."""
+def deciding_figure(calibration: Calibration, floor: float) -> tuple[Estimate, float]:
+    """The deciding figure and its threshold: the gap to the ceiling, or kappa if there is no ceiling."""
     gap = calibration.ceiling_gap
     if gap is not None and gap.low is not None and gap.n == calibration.kappa.n:
         return gap, -MARGIN
@@ -29,7 +29,7 @@ def standing(part: CriterionReport, judge: str, floor: float) -> Standing:
     calibration = (part.calibration or {}).get(judge)
     if calibration is None:
         return "unknown"
-    estimate, bar = measure(calibration, floor)
+    estimate, bar = deciding_figure(calibration, floor)
     if estimate.low is None or estimate.high is None:
         return "unknown"
     if estimate.low >= bar:
@@ -41,14 +41,14 @@ def standing(part: CriterionReport, judge: str, floor: float) -> Standing:
 
 
 def below_floor(part: CriterionReport, floor: float) -> bool:
-    """Whether the people agree too little for any judge to be held against them."""
+    """Whether the people agree too little for any judge to be compared with them."""
     return part.ceiling is not None and part.ceiling.value is not None and part.ceiling.value < floor
 
 
 def more_items_needed(estimate: Estimate, bar: float) -> int | None:
     """About how many more items would bring the interval to one side of `bar`, if the value held.
 
-    None where the value is undefined, or all but on the bar.
+    Returns None if the value is undefined or almost equal to `bar`.
     """
     total = items_to_decide(estimate, bar)
     if total is None or total >= _HOPELESS * estimate.n:
@@ -59,7 +59,7 @@ def more_items_needed(estimate: Estimate, bar: float) -> int | None:
 
 
 def findings(part: CriterionReport, inputs: Inputs) -> Iterator[Finding]:
-    """The weightiest first: a rubric that people do not share, then each judge's standing."""
+    """Low agreement among people comes first, because it undermines every finding about a judge."""
     floor = inputs.settings.floor
     judges = {j: c for j, c in (part.calibration or {}).items() if not part.raters[j].fallback_for}
     stop = below_floor(part, floor)
@@ -127,10 +127,12 @@ def _cohen(part: CriterionReport, ceiling: float, floor: float) -> str:
 
 def _one_judge(part: CriterionReport, judge: str, calibration: Calibration, floor: float) -> Finding:
     kappa = calibration.kappa
-    estimate, bar = measure(calibration, floor)
+    estimate, bar = deciding_figure(calibration, floor)
     place = standing(part, judge, floor)
     if place == "unknown":
-        return Finding("not_calibrated", "caution", f"{judge} cannot be held against people: {kappa.reason}.")
+        return Finding(
+            "not_calibrated", "caution", f"{judge} cannot be compared with people: {kappa.reason}."
+        )
     figures = f"kappa {interval(kappa)} on {counted(kappa.n, 'item')}"
     by_gap = estimate is not kappa
     if by_gap:
@@ -159,7 +161,7 @@ def _many_judges(part: CriterionReport, judges: Mapping[str, Calibration], floor
     if not ranked:
         return Finding("not_calibrated", "caution", "No judge has a defined kappa against people.")
     places = [standing(part, judge, floor) for judge in judges]
-    by_gap = any(measure(c, floor)[0] is not c.kappa for c in judges.values())
+    by_gap = any(deciding_figure(c, floor)[0] is not c.kappa for c in judges.values())
     bar = "the human ceiling" if by_gap else f"kappa {floor:g}"
     level, below = places.count("level"), places.count("below")
     (worst, last), best = ranked[0], ranked[-1][1]
@@ -174,8 +176,8 @@ def _many_judges(part: CriterionReport, judges: Mapping[str, Calibration], floor
 
 def _more_labels(more: int | None) -> str:
     if more is None:
-        return "The figure lies so near the bar that more labels are unlikely to settle it."
-    return f"About {more:,} more labelled items would settle it, if the figure holds."
+        return "The figure is so close to the threshold that more labels are unlikely to settle it."
+    return f"About {more:,} more labelled items would settle it, if the figure stays the same."
 
 
 def _leakage(judges: Mapping[str, Calibration]) -> Iterator[Finding]:

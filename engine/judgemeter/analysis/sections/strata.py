@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from judgemeter.analysis.sections.calibration import LABEL_HEADER, label_cells
-from judgemeter.analysis.sections.section import FEW, Inputs, View, featured
-from judgemeter.analysis.sections.standing import below_floor, measure, standing
+from judgemeter.analysis.sections.section import FEW, Inputs, View, detailed_judges
+from judgemeter.analysis.sections.standing import below_floor, deciding_figure, standing
 from judgemeter.blocks.cells import cell, left_out
-from judgemeter.blocks.charts import SERIES, Chart, Intervals, Key, Mark, first_of, rate_intervals
+from judgemeter.blocks.charts import SERIES, Chart, Intervals, LegendKey, Mark, rate_intervals, showing_note
 from judgemeter.blocks.text import Block, Heading, Paragraph, Table, table
 from judgemeter.results.criterion import CriterionReport, Finding
 from judgemeter.results.wording import counted, figure, listed, percent, signed
@@ -15,13 +15,13 @@ MOST_STRATA = 12
 
 
 def short_strata(strata: Mapping[str, CriterionReport], judge: str, floor: float) -> tuple[str, ...]:
-    """Strata are many and small, so one where the judge is a little below people is not named."""
+    """The strata where a judge is clearly below people. Strata are many and small, so noise is common."""
 
     def falls_short(part: CriterionReport) -> bool:
         if standing(part, judge, floor) != "below":
             return False
         calibration = (part.calibration or {})[judge]
-        estimate, bar = measure(calibration, floor)
+        estimate, bar = deciding_figure(calibration, floor)
         return (estimate.high or 0) < bar or (calibration.kappa.value or 0) < floor
 
     return tuple(name for name, part in strata.items() if falls_short(part))
@@ -36,10 +36,10 @@ def findings(part: CriterionReport, inputs: Inputs) -> Iterator[Finding]:
             f"{name} ({counts[name]})" for name in sorted(counts, key=lambda n: -counts[n]) if counts[name]
         ]
         sentence = f"Strata in which judges fall short, with how many do: {listed(worst, 8)}."
-        yield Finding("falls_short", "caution", f"{sentence} People should grade those for such a judge.")
+        yield Finding("falls_short", "caution", f"{sentence} Have people label the items in those strata.")
     else:
         for judge, names in short.items():
-            sentence = f"{judge} falls short in {_some(names, len(strata))}. People should grade those."
+            sentence = f"{judge} falls short in {_some(names, len(strata))}. Have people label those items."
             yield Finding("falls_short", "caution", sentence)
     unsure = [name for name, one in strata.items() if one.ceiling and (one.ceiling.high or floor) < floor]
     if unsure and not below_floor(part, floor):
@@ -64,7 +64,7 @@ def blocks(part: CriterionReport, view: View) -> Iterator[Block]:
     yield Heading(f"By {column}", "the largest strata" if len(names) < len(part.strata) else "")
     judges = [name for name, rater in part.raters.items() if rater.kind != "human"]
     if part.calibration:
-        shown = featured(part, list(part.calibration), view.full)
+        shown = detailed_judges(part, list(part.calibration), view.full)
         yield from _calibration_by_stratum(part, column, names, shown)
         for label in part.labels if view.full else part.flag[:2]:
             yield from _label_by_stratum({name: part.strata[name] for name in names}, column, shown, label)
@@ -101,7 +101,9 @@ def _calibration_by_stratum(
             )
     yield table([column, "judge", "n", "kappa", "gap to ceiling", "ceiling"], rows, names=2)
     if any(row[1].endswith(" !") for row in rows):
-        yield Paragraph("The mark ! is where the judge falls short and people should grade.", "quiet")
+        yield Paragraph(
+            "A ! marks a stratum where the judge falls short, so people should label it.", "quiet"
+        )
 
 
 def _label_by_stratum(
@@ -130,10 +132,10 @@ def _agreement_by_stratum(
 
 
 def plots(part: CriterionReport, view: View) -> Iterator[Chart]:
-    """In each of the largest strata, the judges' kappa beside its ceiling, or else their flag rates."""
+    """Plots each large stratum's kappas and ceiling or, without people's labels, its flag rates."""
     column = view.method.stratum or "stratum"
     candidates = part.calibration or [name for name, rater in part.raters.items() if rater.flag_rate]
-    judges = featured(part, list(candidates), full=False) if part.calibration else list(candidates)
+    judges = detailed_judges(part, list(candidates), full=False) if part.calibration else list(candidates)
     if not part.strata or not 0 < len(judges) <= len(SERIES):
         return
     colours, strata = dict(zip(judges, SERIES, strict=False)), part.strata
@@ -141,8 +143,8 @@ def plots(part: CriterionReport, view: View) -> Iterator[Chart]:
     largest = sorted(filter(marks.get, marks), key=lambda name: -strata[name].items)[:MOST_STRATA]
     if not (rows := [(name, own) for name, own in marks.items() if name in largest]):
         return
-    legend = list(dict.fromkeys(Key(mark.colour, mark.of) for _, own in rows for mark in own))
-    note = first_of(len(rows), len(strata), "strata")
+    legend = list(dict.fromkeys(LegendKey(mark.colour, mark.of) for _, own in rows for mark in own))
+    note = showing_note(len(rows), len(strata), "strata")
     if part.calibration:
         yield Intervals(f"Kappa with people, by {column}", rows, axis="kappa", legend=legend, note=note)
     else:

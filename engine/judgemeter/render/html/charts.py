@@ -144,7 +144,7 @@ def _point(sheet: Canvas, dot: Point, size: float) -> None:
 
 
 def _names(names: Sequence[str]) -> tuple[list[str], float]:
-    """The names as they fit, and the margin that they take."""
+    """The names shortened to fit, and the width of the margin that they need."""
     short = [fitted(name, _WIDEST_NAME) for name in names]
     return short, max(map(text_width, short)) + 14
 

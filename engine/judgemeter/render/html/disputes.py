@@ -1,4 +1,4 @@
-"""The table of disagreements: one row an item, the widest disputes first, within a budget of bytes."""
+"""Builds a page's table of disagreements: a row for each item, largest first, within a limit of bytes."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -48,7 +48,7 @@ class DisputeTable:
 
 
 def dispute_table(kinds: Sequence[ExampleList], budget: int) -> DisputeTable:
-    """The kinds take turns, so that each keeps its widest disputes however small `budget` is."""
+    """Takes from each list in turn, so that each keeps its largest disagreements under a small `budget`."""
     rows: dict[str, DisputedItem] = {}
     listed = [0] * len(kinds)
     for place, example in _in_turns(kinds):
@@ -62,7 +62,7 @@ def dispute_table(kinds: Sequence[ExampleList], budget: int) -> DisputeTable:
         row.rationales |= example.rationales or {}
         listed[place] += 1
     capped = any(count < kind.count for kind, count in zip(kinds, listed, strict=True))
-    note = f"The table is capped: it holds the {counted(len(rows), 'item')} with the widest disputes."
+    note = f"The table is capped: it holds the {counted(len(rows), 'item')} that differ the most."
     return DisputeTable(list(map(_line, kinds, listed)), list(rows.values()), note * (capped and bool(rows)))
 
 

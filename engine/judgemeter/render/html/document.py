@@ -12,7 +12,7 @@ from judgemeter.render.html.layout import Page
 
 
 def document(page: Page) -> str:
-    """Its policy lets its own style and script run, by their hashes, and nothing else."""
+    """A whole page. Its content security policy allows only its own style and script, by their hashes."""
     style, script = _asset("content.css") + _asset("page.css"), _asset("page.js")
     policy = (
         f"default-src 'none'; style-src '{_digest(style)}'; script-src '{_digest(script)}'; "
@@ -22,7 +22,7 @@ def document(page: Page) -> str:
 
 
 def fragment(page: Page) -> str:
-    """It has no script and no ids, and each rule of its style holds only inside it."""
+    """HTML for a notebook. It has no script and no ids, and its styles apply only inside it."""
     return _templates().get_template("fragment.html").render(page=page, style=_asset("content.css"))
 
 

@@ -1,13 +1,13 @@
-"""A matrix of shaded cells."""
+"""Draws a heat map with matplotlib."""
 
 from collections.abc import Sequence
 
-from judgemeter.blocks.charts import MOST_WRITTEN, Cell, HeatMap
+from judgemeter.blocks.charts import MOST_WITH_FIGURES, Cell, HeatMap
 from judgemeter.render.html.svg import COLOURS, FONT_SIZE, Canvas, Plot, canvas, fitted, text_width
 
 _WIDEST_NAME = 170
 _GAP = 0.04
-# The share of its length that a name at 45 degrees takes, across and up.
+# The width and height of a name at 45 degrees, as a share of its length.
 _SLANT = 0.71
 # From this depth on, a cell's text has the colour of the paper.
 _DEEP = 0.7
@@ -21,7 +21,7 @@ def heat_map(chart: HeatMap) -> Plot:
     placed: list[Placed] = [
         (x, y, cell) for y, row in enumerate(chart.cells) for x, cell in enumerate(row) if cell
     ]
-    longest, written = max(map(text_width, short)), size <= MOST_WRITTEN
+    longest, written = max(map(text_width, short)), size <= MOST_WITH_FIGURES
     across, down = _cell_size(size, longest, placed) if written else (20, 20)
     slanted = longest + 4 > across
     left, top = longest + 12, longest * _SLANT + 20 if slanted else FONT_SIZE + 12
@@ -43,7 +43,7 @@ def heat_map(chart: HeatMap) -> Plot:
 
 def _cell_size(size: int, longest_name: float, placed: Sequence[Placed]) -> tuple[float, float]:
     across, down = (72, 52) if size <= 2 else (56, 44) if size == 3 else (44, 40 if size <= 5 else 32)
-    # Where little more room lets the names stand upright, they get it.
+    # Columns are widened if a little more room lets their names be written horizontally.
     upright = longest_name + 4 if (longest_name + 4) * size < 280 else 0
     return max(across, upright, *(text_width(cell.text) + 12 for *_, cell in placed)), down
 
@@ -69,7 +69,7 @@ def _shade(sheet: Canvas, placed: Sequence[Placed], written: bool) -> None:
 
 
 def _opacity(depth: float, written: bool) -> float:
-    """Under figures it skips the middle shades, on which neither dark nor light text reads well."""
+    """Cells with figures skip the middle shades, on which neither dark nor light text reads well."""
     depth = min(max(depth, 0), 1)
     if not written:
         return 0.05 + 0.95 * depth

@@ -15,7 +15,7 @@ from xml.etree.ElementTree import Element
 
 from rich.cells import cell_len
 
-from judgemeter.blocks.charts import SERIES, Key
+from judgemeter.blocks.charts import SERIES, LegendKey
 from judgemeter.render.console import printable
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 FONT_SIZE = 12
 
-# Matplotlib draws in these stand-ins, by which each role is found again in its output.
+# Matplotlib draws in placeholder colours, which are then replaced by a class for each role.
 _ROLES = ("ink", "quiet", "line", "paper", "green", "red", *SERIES)
 COLOURS = {role: f"#0101{place:02x}" for place, role in enumerate(_ROLES)}
 _ROLE_OF = {colour: role for role, colour in COLOURS.items()}
@@ -58,7 +58,7 @@ class Plot:
     title: str
     svg: str
     width: int
-    legend: Sequence[Key] = ()
+    legend: Sequence[LegendKey] = ()
     note: str = ""
 
 
@@ -68,7 +68,7 @@ def text_width(text: str) -> float:
 
 
 def fitted(text: str, width: float) -> str:
-    """`text` on one line. Where too wide it loses its middle, as names tend to differ at their ends."""
+    """`text` on one line. If it is too wide its middle is cut, as names tend to differ at their ends."""
     line = short = " ".join(printable(text).split())
     keep = min(len(line), int(width))
     while text_width(short) > width and keep > 2:
@@ -86,7 +86,7 @@ class Canvas:
         self._tips: list[Sequence[str]] = []
 
     def write(self, x: float, y: float, text: str, colour: str = "ink", **placing: Any) -> None:
-        """Only a stand-in is laid out, so no text is read as mathtext or lacks a glyph."""
+        """Matplotlib lays out only a placeholder, so no text is read as mathtext or lacks a glyph."""
         placing.setdefault("va", "center")
         self.axes.text(x, y, f"text{len(self._texts)}", color=COLOURS[colour], **placing)
         self._texts.append(text)
@@ -96,7 +96,7 @@ class Canvas:
         self._tips.append(texts)
         return f"tips{len(self._tips) - 1}"
 
-    def plot(self, title: str, legend: Sequence[Key] = (), note: str = "") -> Plot:
+    def plot(self, title: str, legend: Sequence[LegendKey] = (), note: str = "") -> Plot:
         from matplotlib.backends.backend_svg import FigureCanvasSVG
         from matplotlib.figure import Figure
 
