@@ -16,17 +16,13 @@ def as_messages(prompt: Prompt, instruction: str | None = None) -> list[Message]
     """
     messages: list[Message] = []
     for role, content in prompt:
-        if instruction and role != "system":
-            _add_text(messages, "system", instruction)
-            instruction = None
-        if isinstance(content, str):
-            _add_text(messages, role, content)
-        else:
+        if not isinstance(content, str):
             messages.append(content)
+        elif messages and messages[-1]["role"] == role:
+            messages[-1] = {"role": role, "content": f"{messages[-1]['content']}\n\n{content}"}
+        else:
+            messages.append({"role": role, "content": content})
+    if instruction:
+        system = f"{messages.pop(0)['content']}\n\n" if messages[0]["role"] == "system" else ""
+        messages.insert(0, {"role": "system", "content": system + instruction})
     return messages
-
-
-def _add_text(messages: list[Message], role: str, text: str) -> None:
-    if messages and messages[-1]["role"] == role:
-        text = f"{messages.pop()['content']}\n\n{text}"
-    messages.append({"role": role, "content": text})

@@ -18,6 +18,9 @@ class Evidence(NamedTuple):
     policy_owner: str | None = None
 
 
+_NO_POLICY = Evidence()
+
+
 def read_register(spec: Spec) -> dict[str, str]:
     """Each policy's current version, from the file that policy.register names."""
     if spec.policy is None:
@@ -34,7 +37,7 @@ def intake(spec: Spec, register: Mapping[str, str], item: Mapping[str, Any]) -> 
     """Checks an item's policy. Its own fields override the spec, and a blank field counts as missing."""
     policy = spec.policy
     if policy is None:
-        return Evidence()
+        return _NO_POLICY
     given = (
         item.get("policy_id", policy.id),
         item.get("policy_version", policy.version),

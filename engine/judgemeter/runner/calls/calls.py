@@ -102,13 +102,16 @@ class Calls:
             self.sizes.append(0)
             self._ends.append(self._ends[-1])
             return
-        prompts = [orjson.dumps(as_messages(prompt)) for prompt, _ in contents]
-        digests = [hashlib.sha256(prompt).digest() for prompt in prompts]
+        digests: list[bytes] = []
+        for prompt, _ in contents:
+            messages = orjson.dumps(as_messages(prompt))
+            if not digests:
+                self.sizes.append(len(messages))
+            digests.append(hashlib.sha256(messages).digest())
         name = item_id.encode()
         for slot, view, is_function in self._slot_facts:
             content = hashlib.sha256(fields).digest() if is_function else digests[view]
             self._keys += hashlib.sha256(slot + content + name).digest()[:16]
-        self.sizes.append(len(prompts[0]))
         self._ends.append(self._ends[-1] + self._spool.write(pickle.dumps(contents)))
 
     def finish(self) -> None:
@@ -143,7 +146,9 @@ class Calls:
                 contents = pickle.loads(self._spool.read(self._ends[item + 1] - self._ends[item]))
                 loaded = item
             key = bytes(self._keys[16 * number : 16 * number + 16])
-            yield Call(key, self.ids[item], *self.slots[place], *contents[self._slot_facts[place][1]])
+            judge, trial, swapped = self.slots[place]
+            prompt, fields = contents[self._slot_facts[place][1]]
+            yield Call(key, self.ids[item], judge, trial, swapped, prompt, fields)
 
 
 def lanes_of(spec: Spec) -> dict[str, list[str]]:

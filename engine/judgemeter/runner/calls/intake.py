@@ -6,9 +6,8 @@ import anyio.lowlevel
 import orjson
 
 from judgemeter.errors import InputError, SpecError, did_you_mean
-from judgemeter.judging.parts import Prompt
 from judgemeter.judging.policy import intake, read_register
-from judgemeter.judging.prompt import Item, Prompter, swap_fields
+from judgemeter.judging.prompt import Prompter, swap_fields
 from judgemeter.judging.schema import extra_fields
 from judgemeter.judging.verdict import as_json
 from judgemeter.results.notice import Notice
@@ -73,19 +72,15 @@ class Intake:
             evidence = intake(self._spec, self._register, item)
             try:
                 fields = as_json(item)
-                calls.add(item_id, [] if evidence.review else await self._contents(item, views), fields)
+                contents = []
+                for view, prompter in [] if evidence.review else views:
+                    shown = swap_fields(item, view.rubric.pair or []) if view.swapped else item
+                    prompt = await prompter.prompt(shown) if prompter else []
+                    contents.append((prompt, shown if self._keeps_item else None))
+                calls.add(item_id, contents, fields)
             except InputError as error:
                 raise InputError(f"{batch.place(place)}: {error}") from None
             except orjson.JSONEncodeError as error:
                 raise InputError(f"{batch.place(place)}: this cannot be sent as JSON ({error}).") from None
             rows.append((item_id, fields, *evidence))
         return rows
-
-    async def _contents(self, item: Item, views: _Views) -> list[tuple[Prompt, Item | None]]:
-        contents = []
-        for (rubric, swapped), prompter in views:
-            shown = swap_fields(item, rubric.pair or []) if swapped else item
-            contents.append(
-                (await prompter.prompt(shown) if prompter else [], shown if self._keeps_item else None)
-            )
-        return contents
