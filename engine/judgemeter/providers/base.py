@@ -19,7 +19,6 @@ Ending = Literal["answered", "refused", "truncated", "retry", "stop"]
 
 SCHEMA_NAME = "verdict"
 _MESSAGE_LIMIT = 600
-_NO_LIMITS = Limits()
 # Fields whose names are everyday words, which an error may use without meaning the field.
 _PLAIN_WORDS = frozenset({"model", "text", "type", "format", "provider", "store", "user"})
 
@@ -96,7 +95,7 @@ class JsonEndpoint(ABC):
     def limits(self, headers: Mapping[str, str]) -> Limits:
         rpm = stated_limit(headers, self.request_limit_headers)
         tpm = stated_limit(headers, self.token_limit_headers)
-        return Limits(rpm, tpm) if rpm or tpm else _NO_LIMITS
+        return Limits(rpm, tpm)
 
     def read(self, status: int, headers: Mapping[str, str], body: bytes) -> Reply | Fault:
         """Never raises, whatever the bytes."""

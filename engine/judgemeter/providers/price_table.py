@@ -13,7 +13,7 @@ import genai_prices
 from genai_prices.data_snapshot import get_snapshot
 from genai_prices.types import ModelPrice, TieredPrices
 
-from judgemeter.providers.rates import BATCH_SHARE, Rates
+from judgemeter.providers.pricing import BATCH_SHARE, Rates
 from judgemeter.providers.wire import Usage
 from judgemeter.spec.judges import Provider
 from judgemeter.spec.presets import PRESETS

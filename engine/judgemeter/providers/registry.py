@@ -1,4 +1,4 @@
-"""From a judge in the spec to its endpoint."""
+"""Finds the endpoint and the Batch API of a judge in the spec."""
 
 from collections.abc import Callable
 from typing import Any
@@ -7,6 +7,9 @@ from judgemeter.errors import SpecError
 from judgemeter.providers.anthropic import AnthropicEndpoint
 from judgemeter.providers.azure import AzureEndpoint
 from judgemeter.providers.base import JsonEndpoint, Target
+from judgemeter.providers.batch.anthropic import AnthropicBatches
+from judgemeter.providers.batch.base import BatchApi
+from judgemeter.providers.batch.openai import OpenAIBatches
 from judgemeter.providers.chat import ChatEndpoint
 from judgemeter.providers.gemini import GeminiEndpoint
 from judgemeter.providers.responses import ResponsesEndpoint
@@ -34,3 +37,18 @@ def endpoint(judge: ResolvedJudge, schema: dict[str, Any]) -> JsonEndpoint:
                 "Put that text in rubric.system."
             )
     return _APIS[judge.provider.api](Target(judge.provider, model, params, judge.response_format, schema))
+
+
+def batch_api(judge: ResolvedJudge, endpoint: JsonEndpoint) -> BatchApi:
+    provider = judge.provider
+    if provider.preset in (None, "openai", "responses", "anthropic"):
+        if provider.api == "anthropic":
+            return AnthropicBatches(endpoint, "/messages")
+        if provider.api in ("openai", "responses"):
+            return OpenAIBatches(
+                endpoint, "/responses" if provider.api == "responses" else "/chat/completions"
+            )
+    raise SpecError(
+        f"{judge.spec.place}: judges.{judge.name} is served by {provider.preset or provider.api}, and "
+        "--batch works only with OpenAI and Anthropic. Run it without --batch."
+    )

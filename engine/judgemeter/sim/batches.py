@@ -43,13 +43,6 @@ class Batch:
         return sum(outcome.fate == fate for outcome in self.outcomes) if self.ended else 0
 
 
-class RouteError(Exception):
-    """Ends a batch route with an error in its API's envelope."""
-
-    def __init__(self, problem: ApiError) -> None:
-        self.problem = problem
-
-
 class BatchRoutes:
     def __init__(self, provider: Provider) -> None:
         self._provider = provider
@@ -90,9 +83,7 @@ class BatchRoutes:
     def _check_size(self, size: int, most: int) -> None:
         most = self._provider.config.batch_max_bytes or most
         if size > most:
-            raise RouteError(
-                ApiError("too_large", f"A batch holds at most {most} bytes, and this one has {size}.")
-            )
+            raise ApiError("too_large", f"A batch holds at most {most} bytes, and this one has {size}.")
 
     def _guarded(self, dialect: Dialect, handler: Handler) -> Handler:
         """`handler` behind the key check, with its errors in the dialect's envelope."""
@@ -102,8 +93,8 @@ class BatchRoutes:
                 return self._provider.error(dialect, BAD_KEY)
             try:
                 return await handler(request)
-            except RouteError as raised:
-                return self._provider.error(dialect, raised.problem)
+            except ApiError as error:
+                return self._provider.error(dialect, error)
             except ConnectionError:
                 return web.Response(status=400)
             except MALFORMED as error:
@@ -114,7 +105,7 @@ class BatchRoutes:
 
 def find(known: Mapping[str, T], identifier: str) -> T:
     if identifier not in known:
-        raise RouteError(ApiError("missing", f"Nothing has the id {identifier}."))
+        raise ApiError("missing", f"Nothing has the id {identifier}.")
     return known[identifier]
 
 

@@ -6,7 +6,7 @@ from functools import partial
 import orjson
 from aiohttp import web
 
-from judgemeter.sim.batches import DAY, Batch, BatchRoutes, Outcome, RouteError, find, json_lines, page
+from judgemeter.sim.batches import DAY, Batch, BatchRoutes, Outcome, find, json_lines, page
 from judgemeter.sim.dialects import ANTHROPIC, Json
 from judgemeter.sim.errors import ApiError
 from judgemeter.sim.provider import Provider, json_response
@@ -36,7 +36,7 @@ class AnthropicBatches(BatchRoutes):
         calls = [(call["custom_id"], call["params"]) for call in orjson.loads(raw)["requests"]]
         ids = [custom_id for custom_id, _ in calls]
         if rejection := self._rejection(ids, _MAX_REQUESTS, "[a-zA-Z0-9_-]{1,64}"):
-            raise RouteError(ApiError("invalid", rejection))
+            raise ApiError("invalid", rejection)
         batch = self._run(f"msgbatch_{len(self._batches) + 1}", ANTHROPIC, calls)
         self._batches[batch.id] = batch
         return json_response(_in_progress(batch))
@@ -50,7 +50,7 @@ class AnthropicBatches(BatchRoutes):
     async def _results(self, request: web.Request) -> web.Response:
         batch = find(self._batches, request.match_info["id"])
         if not batch.ended:
-            raise RouteError(ApiError("invalid", "The batch has not ended yet."))
+            raise ApiError("invalid", "The batch has not ended yet.")
         return web.Response(body=json_lines(map(_result_line, batch.outcomes)))
 
     def _describe(self, request: web.Request, batch_id: str) -> Json:

@@ -6,8 +6,8 @@ from typing import Any, Literal
 Kind = Literal["key", "quota", "rate", "server", "invalid", "missing", "too_large"]
 
 
-@dataclass(frozen=True)
-class ApiError:
+@dataclass
+class ApiError(Exception):
     kind: Kind
     message: str
     wait: float | None = None

@@ -1,18 +1,15 @@
 """The simulated provider as an HTTP server on loopback."""
 
-import asyncio
 import socket
 import ssl
-import sys
-import threading
 from collections.abc import Iterator
-from concurrent.futures import Future
 from contextlib import contextmanager
 from functools import partial
 
 from aiohttp import web
 
 from judgemeter.errors import InputError
+from judgemeter.runner.loop import start_loop
 from judgemeter.sim.batches_anthropic import AnthropicBatches
 from judgemeter.sim.batches_openai import OpenAIBatches
 from judgemeter.sim.config import SimConfig
@@ -64,41 +61,12 @@ def _application(provider: Provider) -> web.Application:
     return app
 
 
-def _new_loop() -> asyncio.AbstractEventLoop:
-    if sys.platform == "win32":
-        return asyncio.new_event_loop()
-    import uvloop
-
-    return uvloop.new_event_loop()
-
-
-async def _serve(
-    app: web.Application,
-    listener: socket.socket,
-    context: ssl.SSLContext | None,
-    started: Future[None],
-    stop: Future[None],
-) -> None:
-    runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.05)
-    try:
-        await runner.setup()
-        await web.SockSite(runner, listener, ssl_context=context, backlog=_BACKLOG).start()
-    except Exception as error:
-        started.set_exception(error)
-        return
-    started.set_result(None)
-    await asyncio.wrap_future(stop)
-    await runner.cleanup()
-
-
 @contextmanager
 def serve(
     config: SimConfig | None = None, *, port: int = 0, ssl_context: ssl.SSLContext | None = None
 ) -> Iterator[Simulator]:
     """Runs the server on a thread of its own until the block ends. Port 0 takes a free one."""
     provider = Provider(config or SimConfig())
-    started: Future[None] = Future()
-    stop: Future[None] = Future()
     try:
         listener = socket.create_server((_HOST, port), backlog=_BACKLOG)
     except OSError as error:
@@ -106,18 +74,11 @@ def serve(
             f"sim: port {port} is taken or not allowed. Choose another, or 0 for any."
         ) from error
     origin = f"{'https' if ssl_context else 'http'}://{_HOST}:{listener.getsockname()[1]}"
-    app = _application(provider)
-
-    def run() -> None:
-        with asyncio.Runner(loop_factory=_new_loop) as runner:
-            runner.run(_serve(app, listener, ssl_context, started, stop))
-
-    thread = threading.Thread(target=run, name="judgemeter-sim", daemon=True)
-    thread.start()
-    try:
-        started.result()
-        yield Simulator(origin, provider)
-    finally:
-        stop.set_result(None)
-        thread.join()
-        listener.close()
+    runner = web.AppRunner(_application(provider), access_log=None, shutdown_timeout=0.05)
+    with listener, start_loop() as portal:
+        portal.call(runner.setup)
+        try:
+            portal.call(web.SockSite(runner, listener, ssl_context=ssl_context, backlog=_BACKLOG).start)
+            yield Simulator(origin, provider)
+        finally:
+            portal.call(runner.cleanup)

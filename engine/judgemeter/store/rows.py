@@ -49,12 +49,11 @@ class ReplyRow:
 
 
 REPLY_SCHEMA = pa.schema([(column.name, get_args(column.type)[1]) for column in fields(ReplyRow)])
-_VALUES = attrgetter(*REPLY_SCHEMA.names)
 
 
 def to_batch(rows: Sequence[ReplyRow]) -> pa.RecordBatch:
-    columns = map(_column, zip(*map(_VALUES, rows), strict=True), REPLY_SCHEMA.types)
-    return pa.RecordBatch.from_arrays(list(columns), schema=REPLY_SCHEMA)
+    columns = [_column(list(map(attrgetter(column.name), rows)), column.type) for column in REPLY_SCHEMA]
+    return pa.RecordBatch.from_arrays(columns, schema=REPLY_SCHEMA)
 
 
 def conform(table: pa.Table, schema: pa.Schema) -> pa.Table:

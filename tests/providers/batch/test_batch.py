@@ -5,8 +5,7 @@ import orjson
 import pytest
 
 from judgemeter.errors import SpecError
-from judgemeter.providers.batch.registry import batch_api
-from judgemeter.providers.registry import endpoint
+from judgemeter.providers.registry import batch_api, endpoint
 from judgemeter.providers.wire import Fault, Reply
 from tests.providers.helpers import KEY, SCHEMA, ask, judge_of
 from tests.sim.helpers import connected
@@ -23,7 +22,7 @@ def wired(provider):
 def submit(sim, client, api, count, token="ours"):
     wire, batches = wired({"api": api, "base_url": sim.base_url})
     bodies = [wire.body(ask(f"{i} 日本\u2028 [truth {('pass', 'fail')[i % 2]}]")) for i in range(count)]
-    lines = [batches.line(f"c{i}", orjson.dumps(body) if i % 3 else body) for i, body in enumerate(bodies)]
+    lines = [batches.line(f"c{i}", orjson.dumps(body)) for i, body in enumerate(bodies)]
     file_id = None
     if upload := batches.upload(KEY, lines):
         file_id = batches.read_upload(client.send(upload))

@@ -7,7 +7,7 @@ from typing import Any
 import httpx
 import orjson
 
-from judgemeter.providers.batch.base import ENVELOPE_BYTES, BatchApi, BatchState, embedded, segment
+from judgemeter.providers.batch.base import ENVELOPE_BYTES, BatchApi, BatchState, segment
 from judgemeter.providers.decode import as_object, as_text, count_in
 from judgemeter.providers.wire import Fault, Reply
 
@@ -19,8 +19,8 @@ class AnthropicBatches(BatchApi):
     _batches_route = "/messages/batches"
     _after_name = "after_id"
 
-    def line(self, custom_id: str, body: dict[str, Any] | bytes) -> bytes:
-        return orjson.dumps({"custom_id": custom_id, "params": embedded(body)}) + b","
+    def line(self, custom_id: str, body: bytes) -> bytes:
+        return orjson.dumps({"custom_id": custom_id, "params": orjson.Fragment(body)}) + b","
 
     def create(
         self, key: str | None, lines: Sequence[bytes], file_id: str | None, token: str

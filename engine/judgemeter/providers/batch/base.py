@@ -11,7 +11,6 @@ from typing import Any, Literal
 from urllib.parse import quote
 
 import httpx
-import orjson
 
 from judgemeter.providers.base import JsonEndpoint
 from judgemeter.providers.decode import as_object, as_objects, as_text, decode
@@ -55,7 +54,7 @@ class BatchApi(ABC):
         self._url = httpx.URL(endpoint.url)
 
     @abstractmethod
-    def line(self, custom_id: str, body: dict[str, Any] | bytes) -> bytes:
+    def line(self, custom_id: str, body: bytes) -> bytes:
         """One call, with its separator. The id is unique, of up to 64 letters, digits, `_` or `-`."""
 
     def upload(self, key: str | None, lines: Sequence[bytes]) -> httpx.Request | None:
@@ -145,10 +144,6 @@ class BatchApi(ABC):
 
 def segment(identifier: str) -> str:
     return quote(identifier, safe="")
-
-
-def embedded(body: dict[str, Any] | bytes) -> dict[str, Any] | orjson.Fragment:
-    return orjson.Fragment(body) if isinstance(body, bytes) else body
 
 
 def _unreadable(what: str) -> Fault:

@@ -7,7 +7,7 @@ from typing import Any
 import httpx
 import orjson
 
-from judgemeter.providers.batch.base import ENVELOPE_BYTES, BatchApi, BatchState, embedded, segment
+from judgemeter.providers.batch.base import ENVELOPE_BYTES, BatchApi, BatchState, segment
 from judgemeter.providers.decode import as_count, as_object, as_objects, as_text, count_in
 from judgemeter.providers.wire import Fault, Reply
 
@@ -21,12 +21,12 @@ class OpenAIBatches(BatchApi):
     _batches_route = "/batches"
     _after_name = "after"
 
-    def line(self, custom_id: str, body: dict[str, Any] | bytes) -> bytes:
+    def line(self, custom_id: str, body: bytes) -> bytes:
         call = {
             "custom_id": custom_id,
             "method": "POST",
             "url": "/v1" + self._call_route,
-            "body": embedded(body),
+            "body": orjson.Fragment(body),
         }
         return orjson.dumps(call, option=orjson.OPT_APPEND_NEWLINE)
 

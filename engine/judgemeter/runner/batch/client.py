@@ -7,7 +7,7 @@ import anyio
 import httpx
 
 from judgemeter.providers.batch.base import BatchState
-from judgemeter.providers.batch.registry import batch_api
+from judgemeter.providers.registry import batch_api
 from judgemeter.providers.wire import Fault, Reply
 from judgemeter.runner.send.api_keys import ApiKey
 from judgemeter.runner.send.model_judge import ModelJudge

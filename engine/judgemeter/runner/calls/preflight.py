@@ -3,8 +3,7 @@
 from judgemeter.judging.schema import reply_schema
 from judgemeter.judging.user_code import UserFunction
 from judgemeter.judging.verdict import Reader
-from judgemeter.providers.batch.registry import batch_api
-from judgemeter.providers.registry import endpoint
+from judgemeter.providers.registry import batch_api, endpoint
 from judgemeter.spec.model import Spec
 from judgemeter.spec.resolved import resolve_judges
 

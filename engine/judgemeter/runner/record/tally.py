@@ -1,7 +1,7 @@
 """Live counts for each judge, and the speed, time and cost projected from them."""
 
 import time
-from collections import deque
+from collections import defaultdict, deque
 from dataclasses import dataclass, field
 
 import pyarrow.compute as pc
@@ -50,7 +50,7 @@ class Count:
 
 class Tally:
     def __init__(self, judges: list[str]) -> None:
-        self.counts = {judge: Count() for judge in judges}
+        self.counts = defaultdict(Count, {judge: Count() for judge in judges})
 
     def begin(self, calls: Calls, wanted: Numbers, stored: StoredCalls) -> None:
         """Starts from what earlier commands have done and spent."""
@@ -80,7 +80,7 @@ class Tally:
             paid = batch.select(["judge", "status", "cost"]).filter(pc.equal(batch["revision"], 0))
             columns = (paid[name].to_pylist() for name in ("judge", "status", "cost"))
             for judge, status, cost in zip(*columns, strict=True):
-                count = self.counts.setdefault(judge, Count())
+                count = self.counts[judge]
                 count.done += 1
                 count.sent += 1
                 if status == "failed":

@@ -57,16 +57,12 @@ class FlagRates:
                     self._flagged[slot.judge, criterion] += sum(label in scale.flag for label in labels)
 
     def _intervals(self) -> dict[tuple[str, str], tuple[float, float]]:
-        intervals = {}
+        intervals = dict.fromkeys(self._scored, (0.0, 1.0))
         for rate, scored in self._scored.items():
             # Items without a verdict are left out of the rate. The largest possible population is safe.
             population = len(self._calls.ids) - (self.judged - scored)
-            found = (
-                confidence_sequence(self._flagged[rate], scored, population=population) if scored else None
-            )
-            intervals[rate] = (
-                (found.low or 0.0, 1.0 if found.high is None else found.high) if found else (0.0, 1.0)
-            )
+            if scored and (found := confidence_sequence(self._flagged[rate], scored, population=population)):
+                intervals[rate] = (found.low or 0.0, 1.0 if found.high is None else found.high)
         return intervals
 
     def _widest(self) -> float:

@@ -25,8 +25,7 @@ class ModelJudge:
         self._own_price = judge.settings.price is not None
         self._instruction = format_instruction(judge)
         self._url = httpx.URL(self.endpoint.url)
-        self._headers = httpx.Headers({"content-type": "application/json"})
-        self._headers.update(self.endpoint.headers(key.secret))
+        self._headers = httpx.Headers(self.endpoint.headers(key.secret))
 
     def messages(self, prompt: Prompt) -> list[Message]:
         """The messages as this judge gets them."""
