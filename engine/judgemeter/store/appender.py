@@ -4,7 +4,7 @@ import os
 import secrets
 import shutil
 import tempfile
-from contextlib import suppress
+from contextlib import closing, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import IO
@@ -96,11 +96,8 @@ class Appender:
         while self._unwritten:
             batch, path = self._unwritten.pop(), self._new_path(folder)
             try:
-                journal = JournalFile(path)
-                try:
+                with closing(JournalFile(path)) as journal:
                     journal.append(frame(batch))
-                finally:
-                    journal.close()
             except OSError:
                 with suppress(OSError):
                     path.unlink()

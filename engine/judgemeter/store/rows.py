@@ -49,11 +49,17 @@ class ReplyRow:
 
 
 REPLY_SCHEMA = pa.schema([(column.name, get_args(column.type)[1]) for column in fields(ReplyRow)])
+_VALUES, _STRUCT = attrgetter(*REPLY_SCHEMA.names), pa.struct(list(REPLY_SCHEMA))
+_UNSTORABLE = (UnicodeError, OverflowError, pa.ArrowException)
 
 
 def to_batch(rows: Sequence[ReplyRow]) -> pa.RecordBatch:
-    columns = [_column(list(map(attrgetter(column.name), rows)), column.type) for column in REPLY_SCHEMA]
-    return pa.RecordBatch.from_arrays(columns, schema=REPLY_SCHEMA)
+    values = list(map(_VALUES, rows))
+    try:
+        return pa.RecordBatch.from_struct_array(pa.array(values, _STRUCT))
+    except _UNSTORABLE:
+        columns = map(_column, zip(*values, strict=True), REPLY_SCHEMA.types)
+        return pa.RecordBatch.from_arrays(list(columns), schema=REPLY_SCHEMA)
 
 
 def conform(table: pa.Table, schema: pa.Schema) -> pa.Table:
@@ -72,7 +78,7 @@ def widened(schema: pa.Schema, other: pa.Schema) -> pa.Schema:
 def _column(values: Sequence[Any], kind: pa.DataType) -> pa.Array:
     try:
         return pa.array(values, kind)
-    except (UnicodeError, OverflowError, pa.ArrowException):
+    except _UNSTORABLE:
         # One odd value from a server must not cost the whole batch.
         return pa.array([_storable(value, kind) for value in values], kind)
 
