@@ -1,7 +1,9 @@
 """The one error family. A message says what was found, where, and what to do."""
 
 import difflib
-from collections.abc import Iterable
+import shlex
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
 
 class JudgemeterError(Exception):
@@ -16,6 +18,25 @@ class SpecError(JudgemeterError):
 
 class InputError(JudgemeterError):
     """A file, a run directory or an argument is wrong."""
+
+
+class Reading(NamedTuple):
+    """One way to read a file, and the command-line words that choose it, such as ("--id", "uid")."""
+
+    meaning: str
+    options: Sequence[str]
+
+
+class SeveralReadings(InputError):
+    """A file cannot be read without a guess. The message gives each reading with the options to paste."""
+
+    def __init__(self, problem: str, readings: Sequence[Reading]) -> None:
+        self.problem, self.readings = problem, tuple(readings)
+        lines = (f"\n  {meaning}:\n    {shlex.join(options)}" for meaning, options in self.readings)
+        super().__init__(f"{problem} Add the options of the reading that you mean.{''.join(lines)}")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.problem, self.readings)
 
 
 class StorageError(JudgemeterError):

@@ -1,9 +1,11 @@
 """Label files as sources: reading one, and naming its criteria."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace
+from typing import Any
 
 from judgemeter.errors import InputError, did_you_mean
+from judgemeter.sources.options import as_list
 from judgemeter.spec.model import Spec
 from judgemeter.tables.cells import find_name, listed
 from judgemeter.tables.formats.records import TableLike
@@ -20,6 +22,28 @@ def spec_context(spec: Spec) -> ReadContext:
     items = spec.items
     named = (items.stratum, items.cluster, items.sample_weight, items.author)
     return ReadContext(scales=spec.scales, id_field=items.id, metadata=tuple(name for name in named if name))
+
+
+def with_described_columns(context: ReadContext, options: Mapping[str, Any]) -> ReadContext:
+    """Add the options that describe a table by hand, which are also keys of [humans]."""
+    stated = options.get("column")
+    entries = [f"{c}={m}" for c, m in stated.items()] if isinstance(stated, Mapping) else as_list(stated)
+    columns: dict[str, tuple[str, str | None]] = {}
+    for entry in entries:
+        column, _, meaning = (part.strip() for part in entry.partition("="))
+        rater, _, criterion = meaning.rpartition(":") if ":" in meaning else (meaning, "", "")
+        if not column or column in columns:
+            raise InputError(f'--column "{entry}": write COL=RATER:CRITERION, once for each column.')
+        columns[column] = (rater.strip() or column, criterion.strip() or None)
+    return replace(
+        context,
+        columns=columns,
+        id_columns=tuple(map(str, as_list(options.get("id")))),
+        rater_column=options.get("rater_column"),
+        label_columns=tuple(map(str, as_list(options.get("label_column")))),
+        criterion_column=options.get("criterion_column"),
+        worksheet=options.get("worksheet"),
+    )
 
 
 def name_criteria(raw: RawLabels, known: Collection[str], *, strict: bool) -> RawLabels:

@@ -7,7 +7,7 @@ from typing import get_args
 import pyarrow.compute as pc
 
 from judgemeter.errors import InputError
-from judgemeter.sources.files import name_criteria, read_label_file, spec_context
+from judgemeter.sources.files import name_criteria, read_label_file, spec_context, with_described_columns
 from judgemeter.sources.joining import checked_weights, join_items, with_column
 from judgemeter.sources.options import ScaleOptions, SourceOptions, as_list
 from judgemeter.sources.people import find_people, read_human_files
@@ -104,22 +104,12 @@ def _only_criterion(files: list[RawLabels]) -> set[str]:
 
 
 def _context(options: SourceOptions, spec: Spec | None) -> ReadContext:
-    context = spec_context(spec) if spec else ReadContext()
-    stated = options.get("column")
-    entries = [f"{c}={m}" for c, m in stated.items()] if isinstance(stated, Mapping) else as_list(stated)
-    columns: dict[str, tuple[str, str | None]] = {}
-    for entry in entries:
-        column, _, meaning = (part.strip() for part in entry.partition("="))
-        rater, _, criterion = meaning.rpartition(":") if ":" in meaning else (meaning, "", "")
-        if not column or column in columns:
-            raise InputError(f'--column "{entry}": write COL=RATER:CRITERION, once for each column.')
-        columns[column] = (rater.strip() or column, criterion.strip() or None)
+    context = with_described_columns(spec_context(spec) if spec else ReadContext(), options)
     named = (options.get("stratum"), options.get("cluster"), options.get("sample_weight"))
     return replace(
         context,
         scale=declared_scale(options.get("labels"), options.get("ordered")),
         people=tuple(map(str, as_list(options.get("human")))),
-        columns=columns,
         metadata=tuple(dict.fromkeys([*context.metadata, *(name for name in named if name)])),
     )
 

@@ -33,6 +33,17 @@ class FileOptions(TypedDict, total=False):
         Sequence[str] | Mapping[str, str] | str | None,
         Option(list[str], "COL=RATER:CRITERION", "A rater's column in a wide file."),
     ]
+    id: Annotated[
+        Sequence[str] | str | None,
+        Option(list[str], "COL", "The column of item ids, or one part of an id in several parts."),
+    ]
+    rater_column: Annotated[str | None, Option(str, "COL", "The column that names each row's rater.")]
+    label_column: Annotated[
+        Sequence[str] | str | None,
+        Option(list[str], "COL", "The column of labels. If there are several, each is a criterion."),
+    ]
+    criterion_column: Annotated[str | None, Option(str, "COL", "The column that names each row's criterion.")]
+    worksheet: Annotated[str | None, Option(str, "NAME", "The sheet of a workbook to read.")]
     items: Annotated[Any, Option(Path, "FILE", "An items file to join, for its metadata and text.")]
 
 

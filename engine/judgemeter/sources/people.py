@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from judgemeter.errors import InputError, did_you_mean
 from judgemeter.results.notice import Notice
-from judgemeter.sources.files import name_criteria, read_label_file, spec_context
+from judgemeter.sources.files import name_criteria, read_label_file, spec_context, with_described_columns
 from judgemeter.sources.scales import infer_scales
 from judgemeter.spec.model import Spec
 from judgemeter.tables.cells import find_name, listed
@@ -50,7 +50,8 @@ def find_people(
 
 def read_human_files(spec: Spec) -> list[RawLabels]:
     """Read the spec's [humans] files, whose raters are people unless a file says otherwise."""
-    context = replace(spec_context(spec), all_people=True)
+    described = spec.humans.model_dump() if spec.humans else {}
+    context = replace(with_described_columns(spec_context(spec), described), all_people=True)
     files = []
     for path in spec.humans.paths if spec.humans else ():
         raw = read_label_file(spec.locate(path), context)

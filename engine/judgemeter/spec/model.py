@@ -36,6 +36,12 @@ class Humans(Section):
     path: Text | list[Text] = option("Label files. Every rater in them is a person.", [])
     sampled: Sampled | None = option("How the labelled items were drawn.")
     floor: float = option("The lowest kappa among people at which a gate can pass.", 0.6, ge=0, le=1)
+    id: Text | list[Text] | None = option("The column of item ids, or the columns of an id in parts.")
+    rater_column: Text | None = option("The column that names each row's rater.")
+    label_column: Text | list[Text] | None = option("The column of labels, or one for each criterion.")
+    criterion_column: Text | None = option("The column that names each row's criterion.")
+    column: Text | list[Text] | None = option("Raters' columns in a wide file, each as COL=RATER:CRITERION.")
+    worksheet: Text | None = option("The sheet of a workbook to read.")
 
     @property
     def paths(self) -> list[str]:

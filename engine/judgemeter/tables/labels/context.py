@@ -20,6 +20,13 @@ class ReadContext:
     all_people: bool = False
     # The rater and, if stated, the criterion of each column that `--column` names.
     columns: Mapping[str, tuple[str, str | None]] = field(default_factory=dict)
+    # What `--id`, `--rater-column`, `--label-column`, `--criterion-column` and `--worksheet` name.
+    id_columns: tuple[str, ...] = ()
+    rater_column: str | None = None
+    label_columns: tuple[str, ...] = ()
+    criterion_column: str | None = None
+    worksheet: str | None = None
+    # The id field of the spec's items.
     id_field: str | None = None
     # Columns that describe items, such as the stratum.
     metadata: tuple[str, ...] = ()
