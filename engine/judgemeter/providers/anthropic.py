@@ -8,6 +8,7 @@ from judgemeter.providers.chat import EPHEMERAL
 from judgemeter.providers.decode import as_count, as_object, as_objects, as_text, count_in
 from judgemeter.providers.headers import stated_limit
 from judgemeter.providers.messages import SYSTEM_ROLES, image_address, inline_data, parts_of, role_and_content
+from judgemeter.providers.output_cap import with_cap_named
 from judgemeter.providers.wire import Fault, Limits, Messages, Reply, Usage
 
 _VERSION = "2026-10-21"
@@ -35,7 +36,7 @@ class AnthropicEndpoint(JsonEndpoint):
         # There is no JSON mode without a schema, so json_object rests on the prompt alone.
         if target.response_format == "json_schema":
             ours["output_config"] = {"format": {"type": "json_schema", "schema": target.schema}}
-        fields = merge(ours, target.params)
+        fields = merge(ours, with_cap_named(target.params, "max_tokens"))
         super().__init__(target.address("/messages"), fields, fields["max_tokens"])
         self._version = target.provider.api_version or _VERSION
         self._mark = {} if "cache_control" in fields else EPHEMERAL
@@ -82,7 +83,10 @@ class AnthropicEndpoint(JsonEndpoint):
             return None
         read, written = count_in(raw, "cache_read_input_tokens"), count_in(raw, "cache_creation_input_tokens")
         thinking = count_in(raw.get("output_tokens_details"), "thinking_tokens")
-        return Usage(uncached + read + written, output, read, written, thinking, None, raw)
+        usage = Usage(uncached + read + written, output, read, written, thinking, None, raw)
+        usage.cache_write_1h_tokens = count_in(raw.get("cache_creation"), "ephemeral_1h_input_tokens")
+        usage.service_tier, usage.speed = as_text(raw.get("service_tier")), as_text(raw.get("speed"))
+        return usage
 
 
 def _block(part: Any) -> Any:

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from urllib.parse import urlencode, urlsplit, urlunsplit
 
 from judgemeter.errors import excerpt
-from judgemeter.providers.decode import as_count, as_object, decode
+from judgemeter.providers.decode import as_count, as_object, count_in, decode
 from judgemeter.providers.faults import choose_action, is_certain, read_problem, visible_text
 from judgemeter.providers.headers import retry_after, stated_limit
 from judgemeter.providers.wire import Fault, Limits, Messages, Reply, Usage
@@ -68,6 +68,10 @@ class JsonEndpoint(ABC):
     def __init__(self, url: str, fields: dict[str, Any], output_cap: Any) -> None:
         self.url = url
         self.output_cap = as_count(output_cap) or None
+        # How many answers one request asks for. The cap applies to each.
+        self.choices = (
+            count_in(fields, "n") or count_in(fields.get("generationConfig"), "candidateCount") or 1
+        )
         self._fields = fields
         nested = [key for value in fields.values() for key in as_object(value)]
         self._field_names = frozenset([*fields, *nested]) - _PLAIN_WORDS

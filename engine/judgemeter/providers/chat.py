@@ -7,6 +7,7 @@ from typing import Any
 from judgemeter.providers.base import SCHEMA_NAME, Ending, JsonEndpoint, Target, merge
 from judgemeter.providers.decode import as_count, as_object, as_objects, as_text, count_in
 from judgemeter.providers.messages import SYSTEM_ROLES
+from judgemeter.providers.output_cap import chat_cap, chat_params
 from judgemeter.providers.wire import Fault, Messages, Reply, Usage
 
 EXPLICIT_CACHE = {"prompt_cache_options": {"mode": "explicit"}}
@@ -55,16 +56,13 @@ def response_format(target: Target) -> dict[str, Any]:
 
 
 def _fields(target: Target) -> dict[str, Any]:
-    params, preset = dict(target.params), target.provider.preset
+    params, preset = chat_params(target), target.provider.preset
     ours: dict[str, Any] = {"model": target.model}
     if target.response_format != "text" and "response_format" not in params:
         ours["response_format"] = response_format(target)
         if preset == "openrouter":
             # Without it the call may go to an upstream that ignores the format.
             ours["provider"] = {"require_parameters": True}
-    if preset == "ollama" and "max_completion_tokens" in params:
-        # Ollama silently ignores the newer name.
-        params.setdefault("max_tokens", params.pop("max_completion_tokens"))
     return merge(ours, params)
 
 
@@ -74,8 +72,7 @@ class ChatEndpoint(JsonEndpoint):
 
     def __init__(self, target: Target, url: str | None = None) -> None:
         fields = _fields(target)
-        cap = fields.get("max_completion_tokens") or fields.get("max_tokens")
-        super().__init__(url or target.address("/chat/completions"), fields, cap)
+        super().__init__(url or target.address("/chat/completions"), fields, chat_cap(fields))
         self._retry_empty = target.provider.preset == "deepseek"
         if target.provider.preset == "groq" or target.host == "api.groq.com":
             # Groq uses OpenAI's header name for its limit per day.
@@ -137,6 +134,8 @@ class ChatEndpoint(JsonEndpoint):
         if prompt is None or output is None:
             return None
         usage = Usage(prompt, output, 0, 0, 0, None, raw)
+        if "service_tier" in document:
+            usage.service_tier = as_text(document["service_tier"])
         if details := raw.get("prompt_tokens_details"):
             usage.cache_read_tokens = count_in(details, "cached_tokens")
             usage.cache_write_tokens = count_in(details, "cache_write_tokens")

@@ -108,7 +108,8 @@ class GeminiEndpoint(JsonEndpoint):
         thoughts = count_in(raw, "thoughtsTokenCount")
         output = count_in(raw, "candidatesTokenCount") + thoughts
         prompt += count_in(raw, "toolUsePromptTokenCount")
-        return Usage(prompt, output, count_in(raw, "cachedContentTokenCount"), 0, thoughts, None, raw)
+        cached, tier = count_in(raw, "cachedContentTokenCount"), as_text(raw.get("serviceTier")).lower()
+        return Usage(prompt, output, cached, 0, thoughts, None, raw, service_tier=tier)
 
 
 def _part(part: Any) -> Any:

@@ -25,38 +25,45 @@ _MAX_MODELS = 64
 
 # The input size above which each tier begins, and the rates of the base price and of each tier.
 Tiers = tuple[list[int], list[Rates]]
+# The model, service tier and speed that a reply names.
+Served = tuple[str | None, str, str]
 
 
 class TablePricer:
-    """Prices a call by the model that served it, or by the one asked for where the table lacks that one."""
+    """Prices a call by the model and service tier that served it, or else by those that were asked for."""
 
     def __init__(self, provider_id: str, model: str, context: dict[str, str]) -> None:
         self._provider_id, self._model, self._context = provider_id, model, context
-        self._tiers: dict[str | None, Tiers] = {}
+        self._tiers: dict[Served, Tiers] = {}
         self._period = -1.0
-        self._asked = self._look_up(model)
+        self._look_up(model, context)
 
     def cost(self, usage: Usage, model_served: str | None = None) -> float:
         if (period := time.time() // _PERIOD) != self._period:
-            self._period = period
-            self._asked = self._look_up(self._model)
-            self._tiers = {None: self._asked}
-        starts, rates = self._tiers.get(model_served) or self._learn(model_served or "")
+            self._period, self._tiers = period, {}
+        served = (model_served, usage.service_tier, usage.speed)
+        starts, rates = self._tiers.get(served) or self._learn(served)
         return rates[bisect_left(starts, usage.input_tokens)].cost(usage)
 
-    def _learn(self, model: str) -> Tiers:
+    def _learn(self, served: Served) -> Tiers:
+        model, tier, speed = served
+        context = self._context
+        if "processing" not in context:
+            context = context | {
+                key: value for key, value in (("service_tier", tier), ("speed", speed)) if value
+            }
         if len(self._tiers) > _MAX_MODELS:
-            return self._asked
+            self._tiers.clear()
         try:
-            self._tiers[model] = self._look_up(model)
+            self._tiers[served] = self._look_up(model or self._model, context)
         except LookupError:
-            self._tiers[model] = self._asked
-        return self._tiers[model]
+            self._tiers[served] = self._look_up(self._model, context)
+        return self._tiers[served]
 
-    def _look_up(self, model: str) -> Tiers:
-        prices, share = self._prices(model, self._context), 1.0
+    def _look_up(self, model: str, context: dict[str, str]) -> Tiers:
+        prices, share = self._prices(model, context), 1.0
         # For a context that it does not know, the table returns the standard price.
-        if self._context.get("processing") == "batch" and prices == self._prices(model, {}):
+        if context.get("processing") == "batch" and prices == self._prices(model, {}):
             share = BATCH_SHARE
         if prices.input_mtok is None and not model.endswith(":free"):
             raise LookupError(model)
@@ -90,6 +97,8 @@ def _probe(prices: ModelPrice, size: int, share: float) -> Rates:
         total(cache_write_tokens=1) - base,
         total(output_reasoning_tokens=1) - base,
         base - size * per_input - per_output,
+        # The table prices a one-hour write like any other where it has no price of its own for that.
+        total(cache_write_tokens=1, cache_write_1h_tokens=1) - base,
     )
     return Rates(*(float(rate) * share for rate in rates))
 

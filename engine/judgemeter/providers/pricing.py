@@ -10,6 +10,8 @@ from judgemeter.spec.resolved import ResolvedJudge
 
 # OpenAI and Anthropic both halve the price of a batched call.
 BATCH_SHARE = 0.5
+# What a long-lived cache write costs, in input prices: one hour at Anthropic, and twelve hours at OpenAI.
+_WRITE_1H, _WRITE_12H = 2.0, 2.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +24,7 @@ class Rates:
     cache_write: float = 0
     reasoning: float = 0
     request: float = 0
+    cache_write_1h: float | None = None
 
     def cost(self, usage: Usage, model_served: str | None = None) -> float:
         total = self.request + usage.input_tokens * self.input + usage.output_tokens * self.output
@@ -30,9 +33,18 @@ class Rates:
             read = min(usage.cache_read_tokens, usage.input_tokens)
             written = min(usage.cache_write_tokens, usage.input_tokens - read)
             total += read * self.cache_read + written * self.cache_write
+            if usage.cache_write_1h_tokens or usage.cache_write_12h_tokens:
+                total += self._long_writes(usage, written)
         if self.reasoning:
             total += min(usage.reasoning_tokens, usage.output_tokens) * self.reasoning
         return total
+
+    def _long_writes(self, usage: Usage, written: int) -> float:
+        """What the long-lived cache writes cost on top of ordinary ones."""
+        hour = min(usage.cache_write_1h_tokens, written)
+        half_day = min(usage.cache_write_12h_tokens, written - hour)
+        rates = (self.cache_write_1h or (_WRITE_1H - 1) * self.input, (_WRITE_12H - 1) * self.input)
+        return hour * max(rates[0] - self.cache_write, 0) + half_day * max(rates[1] - self.cache_write, 0)
 
 
 class Pricer(Protocol):

@@ -12,6 +12,7 @@ from judgemeter.providers.chat import (
 )
 from judgemeter.providers.decode import as_count, as_object, as_objects, as_text, count_in
 from judgemeter.providers.messages import image_address, role_and_content
+from judgemeter.providers.output_cap import with_cap_named
 from judgemeter.providers.wire import Fault, Messages, Reply, Usage
 
 _ENDINGS: dict[str, Ending] = {
@@ -41,7 +42,7 @@ class ResponsesEndpoint(JsonEndpoint):
         if target.provider.preset == "llamacpp" and target.response_format != "text":
             # llama.cpp ignores `text.format`, and reads the Chat Completions field on this route too.
             ours["response_format"] = response_format(target)
-        fields = merge(ours, target.params)
+        fields = merge(ours, with_cap_named(target.params, "max_output_tokens"))
         super().__init__(target.address("/responses"), fields, fields.get("max_output_tokens"))
         self._marks_rubric = takes_breakpoints(target)
 
@@ -84,7 +85,11 @@ class ResponsesEndpoint(JsonEndpoint):
         details = raw.get("input_tokens_details")
         read, written = count_in(details, "cached_tokens"), count_in(details, "cache_write_tokens")
         reasoning = count_in(raw.get("output_tokens_details"), "reasoning_tokens")
-        return Usage(prompt, output, read, written, reasoning, None, raw)
+        usage = Usage(prompt, output, read, written, reasoning, None, raw)
+        lifetimes = as_object(details).get("cache_write_tokens_details")
+        usage.cache_write_12h_tokens = count_in(lifetimes, "ttl_12h_tokens")
+        usage.service_tier = as_text(document.get("service_tier"))
+        return usage
 
 
 def _turn(role: str, content: str | list[Any]) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """The types that the runner and the wire APIs exchange."""
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal
 
 # Chat-style messages: {"role": "system" | "user" | "assistant", "content": text or a list of parts}.
@@ -20,6 +20,13 @@ class Usage:
     reasoning_tokens: int = 0
     cost: float | None = None  # where the provider states it
     raw: Any = None  # the provider's own usage object
+    _: KW_ONLY
+    # The parts of `cache_write_tokens` that are kept for longer, at a higher price.
+    cache_write_1h_tokens: int = 0
+    cache_write_12h_tokens: int = 0
+    # How the call was served, where the reply says. Either may differ from what was asked for.
+    service_tier: str = ""
+    speed: str = ""
 
     @property
     def counted(self) -> bool:

@@ -90,7 +90,7 @@ class BatchLane:
         for call in self._calls.read(self.waiting[: api.max_requests]):
             body = judge.body(call.prompt)
             line = api.line(f"{token}-{len(lines)}", body)
-            likely, most = judge.quote(len(body))
+            likely, most = judge.bound.quote(body)
             self.out_of_money = held + (most if lines or self.open else likely) > self._context.budget_left
             if self.out_of_money or (lines and size + len(line) > api.max_bytes):
                 break

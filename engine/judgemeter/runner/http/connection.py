@@ -1,15 +1,13 @@
 """One HTTP/1.1 connection with one exchange at a time. llhttp, through httptools, does the parsing."""
 
 import asyncio
-import zlib
 from typing import cast
 
 import httptools
 import httpx
 
+from judgemeter.runner.http.encodings import decoded
 from judgemeter.runner.http.network import FRAMING_HEADERS, MAX_REPLY_BYTES, ReplyTooLargeError
-
-_GZIP_OR_ZLIB = zlib.MAX_WBITS | 32
 
 
 class Connection(asyncio.Protocol):
@@ -31,7 +29,7 @@ class Connection(asyncio.Protocol):
         if self.reusable:
             self._socket.write(message)
         else:
-            self._fail(httpx.ReadError("the server closed the connection"))
+            self._fail(httpx.ConnectError("the server closed the connection"))
         return self._reply
 
     def close(self) -> None:
@@ -89,8 +87,8 @@ class Connection(asyncio.Protocol):
             return
         body, self._chunks = b"".join(self._chunks), []
         try:
-            if self._framing.get(b"content-encoding", b"identity").strip().lower() != b"identity":
-                body = _unpacked(body)
+            if encoding := self._framing.get(b"content-encoding"):
+                body = decoded(body, encoding)
         except httpx.TransportError as error:
             self._fail(error)
         else:
@@ -102,16 +100,3 @@ class Connection(asyncio.Protocol):
         self.close()
         if self._reply is not None and not self._reply.done():
             self._reply.set_exception(error)
-
-
-def _unpacked(body: bytes) -> bytes:
-    unpacker = zlib.decompressobj(_GZIP_OR_ZLIB)
-    try:
-        plain = unpacker.decompress(body, MAX_REPLY_BYTES + 1)
-    except zlib.error:
-        plain = b""
-    if len(plain) > MAX_REPLY_BYTES:
-        raise ReplyTooLargeError
-    if body and not unpacker.eof:
-        raise httpx.ReadError("the reply's compression is broken")
-    return plain

@@ -5,6 +5,7 @@ import ssl
 import aiohttp
 import httpx
 
+from judgemeter.runner.http.encodings import decoded
 from judgemeter.runner.http.network import (
     FRAMING_HEADERS,
     MAX_REPLY_BYTES,
@@ -21,6 +22,8 @@ class ProxyTransport(httpx.AsyncBaseTransport):
             cookie_jar=aiohttp.DummyCookieJar(),
             timeout=aiohttp.ClientTimeout(total=None),
             proxy=proxy,
+            auto_decompress=False,
+            headers={"accept-encoding": "gzip"},
         )
 
     async def aclose(self) -> None:
@@ -49,4 +52,5 @@ class ProxyTransport(httpx.AsyncBaseTransport):
         except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError) as error:
             raise httpx.ReadError(f"the connection broke ({type(error).__name__})") from None
         kept = [pair for pair in response.raw_headers if pair[0].lower() not in FRAMING_HEADERS]
-        return httpx.Response(response.status, headers=kept, stream=httpx.ByteStream(bytes(body)))
+        plain = decoded(bytes(body), response.headers.get("content-encoding", "").encode(errors="replace"))
+        return httpx.Response(response.status, headers=kept, stream=httpx.ByteStream(plain))

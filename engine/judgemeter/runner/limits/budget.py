@@ -10,9 +10,13 @@ SPENT = "The rest of --max-cost may not cover another call."
 
 
 class Quote(NamedTuple):
-    """A call's likely cost, going by earlier calls, and its cost if the reply is far longer than any yet."""
+    """The money that a call needs when it is sent alone, and when other calls are in flight.
 
-    likely: float
+    With an output cap, `alone` bounds the cost. `at_worst` also allows for surprises that would hit every
+    call in flight at once: a dearer service tier or, without a cap, replies far longer than any yet.
+    """
+
+    alone: float
     at_worst: float
 
 
@@ -29,11 +33,11 @@ class Budget:
         """Reserves the most that a call may cost. Returns that amount, or None if it cannot be covered.
 
         A judge's first call is sent alone, because its usage is needed to estimate the others. The last calls
-        are also sent alone, so that the limit can be exceeded by one long reply at most.
+        are also sent alone, so that without an output cap one long reply at most can exceed the limit.
         """
         while True:
-            likely, amount = quote()
-            if judge not in self._measuring and self._has_room(lane, likely, amount):
+            alone, amount = quote()
+            if judge not in self._measuring and self._has_room(lane, alone, amount):
                 break
             if not self._in_flight.total():
                 return None
@@ -45,9 +49,9 @@ class Budget:
         self._in_flight[lane] += 1
         return amount
 
-    def _has_room(self, lane: str, likely: float, amount: float) -> bool:
+    def _has_room(self, lane: str, alone: float, amount: float) -> bool:
         if not self._in_flight.total():
-            return likely <= self._left
+            return alone <= self._left
         # Each lane may reserve only its share, or a slow provider would tie up the whole budget.
         fair = not self._in_flight[lane] or self._held[lane] + amount <= self._left / self._lanes
         return fair and sum(self._held.values()) + amount <= self._left

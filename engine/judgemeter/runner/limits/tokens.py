@@ -1,5 +1,7 @@
 """How many tokens a call will take, learned from the usage of a judge's earlier calls."""
 
+import math
+
 from judgemeter.providers.wire import Usage
 from judgemeter.spec.presets import TokenAccounting
 
@@ -55,12 +57,14 @@ class TokenGauge:
             tokens, round(self._output / self._calls), min(tokens, round(self._cached / self._calls))
         )
 
-    def at_most(self, size: int) -> tuple[Usage, Usage]:
-        """A high estimate from earlier calls, and a worst case. Only an output cap gives a true bound.
+    def highest(self, size: int) -> Usage | None:
+        """The densest input and the longest reply so far. None before the first reply."""
+        return Usage(math.ceil(size * self._most_input_a_byte), self._most_output) if self._seen else None
+
+    def long_outputs(self) -> tuple[int, int]:
+        """For a judge without an output cap: the tokens of a long reply, and of one far longer than any yet.
 
         The first replies to come back are the shortest, so the allowance for a long one shrinks only slowly.
         """
-        tokens = round(size * self._most_input_a_byte * 1.1) + 1
         longest = 2 * self._most_output if self._seen else ASSUMED_OUTPUT_TOKENS
-        unseen = _LONG_REPLY * _REPLIES_TO_HALVE // (_REPLIES_TO_HALVE + self._seen)
-        return Usage(tokens, self.cap or longest), Usage(tokens, self.cap or max(longest, unseen))
+        return longest, max(longest, _LONG_REPLY * _REPLIES_TO_HALVE // (_REPLIES_TO_HALVE + self._seen))

@@ -36,7 +36,7 @@ class FunctionLane(Lane):
             self.in_flight -= 1
         bill = Bill(attempts=1, latency=time.monotonic() - started)
         if text is None:
-            self._outbox.failed(call, fault, bill)
+            self.outbox.failed(call, fault, bill)
             return False
         await self.keep(call, Reply("answered", text), bill, self._reader)
         return True

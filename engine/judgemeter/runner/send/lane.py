@@ -21,7 +21,7 @@ class Lane(ABC):
         self.name = name
         self.stopped: Stop | None = None
         self.in_flight = 0
-        self._outbox = outbox
+        self.outbox = outbox
         self._concurrency = concurrency
         self._width = min(first_workers, concurrency)
         self._workers: TaskGroup | None = None
@@ -38,7 +38,7 @@ class Lane(ABC):
         """Parses and records a reply. The call counts as in flight, as the user's parser may be slow."""
         self.in_flight += 1
         try:
-            await self._outbox.answered(call, reply, bill, reader)
+            await self.outbox.answered(call, reply, bill, reader)
         finally:
             self.in_flight -= 1
 

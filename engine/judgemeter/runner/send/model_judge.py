@@ -9,7 +9,7 @@ from judgemeter.judging.verdict import Reader
 from judgemeter.providers.pricing import pricer
 from judgemeter.providers.registry import endpoint
 from judgemeter.providers.wire import Fault, Reply, Usage
-from judgemeter.runner.limits.budget import Quote
+from judgemeter.runner.limits.cost_bound import CostBound
 from judgemeter.runner.limits.tokens import TokenGauge
 from judgemeter.runner.send.api_keys import ApiKey
 from judgemeter.spec.resolved import ResolvedJudge
@@ -22,6 +22,7 @@ class ModelJudge:
         self.reader = Reader(judge)
         self.pricer = pricer(judge, batch=batch)
         self.gauge = TokenGauge(self.endpoint.output_cap)
+        self.bound = CostBound(self.pricer, self.gauge, self.endpoint.choices)
         self._own_price = judge.settings.price is not None
         self._instruction = format_instruction(judge)
         self._url = httpx.URL(self.endpoint.url)
@@ -46,11 +47,6 @@ class ModelJudge:
         if self.pricer is None or (usage.cost is not None and not self._own_price):
             return usage.cost
         return self.pricer.cost(usage, outcome.model_served if isinstance(outcome, Reply) else None)
-
-    def quote(self, size: int) -> Quote:
-        """The likely and the worst cost of a request of `size` bytes."""
-        likely, at_worst = self.gauge.at_most(size)
-        return Quote(self.estimate(likely), self.estimate(at_worst))
 
     def estimate(self, usage: Usage) -> float:
         """What the budget counts for this usage. It is 0 without a price, but then --max-cost is refused."""

@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 from dataclasses import dataclass, field, replace
+from typing import Literal
 
 import orjson
 import pyarrow as pa
@@ -22,6 +23,10 @@ class Bill:
     usage: Usage | None = None
     cost: float | None = None
     charged: float = 0.0
+    # Whether the last attempt may have been billed although its usage never arrived, and why.
+    lost: Literal["cut", "timeout"] | None = None
+    # This call's part of `Outbox.unsettled`.
+    unsettled: float = 0.0
 
     def add(self, usage: Usage | None, cost: float | None, charged: float) -> None:
         earlier = self.usage
@@ -49,6 +54,8 @@ class Delivery:
     skipped: list[bytes] = field(default_factory=list)
     # For each judge, why it last had to retry.
     faults: dict[str, str] = field(default_factory=dict)
+    # `Outbox.unsettled` at the time of collection.
+    unsettled: float = 0.0
 
 
 class Outbox:
@@ -57,9 +64,17 @@ class Outbox:
         # Replies that are waiting for the user's parser and have not been collected.
         self._unread: dict[bytes, ReplyRow] = {}
         self._next = Delivery()
+        # Under a budget: the estimated dollars of the calls that were sent and have no row yet.
+        self.unsettled = 0.0
+
+    def owes(self, bill: Bill, dollars: float) -> None:
+        """Notes what a call will have cost if the process ends before the call has a row."""
+        self.unsettled += dollars - bill.unsettled
+        bill.unsettled = dollars
 
     async def answered(self, call: Call, reply: Reply, bill: Bill, reader: Reader) -> None:
         """If parsing is slow, the reply is stored unparsed first, and its verdict follows as a revision."""
+        self.owes(bill, 0.0)
         row = _row(call, bill, reply.status, reply.detail)
         row.reply, row.model_served = reply.text, reply.model_served
         if reply.status == "answered":
@@ -75,6 +90,7 @@ class Outbox:
         self._next.skipped.append(call.key)
 
     def failed(self, call: Call, message: str, bill: Bill) -> None:
+        self.owes(bill, 0.0)
         self._rows.append(_row(call, bill, "failed", message))
 
     def retrying(self, judge: str, reason: str) -> None:
@@ -89,6 +105,7 @@ class Outbox:
 
     def collect(self) -> Delivery:
         delivery, self._next = self._next, Delivery()
+        delivery.unsettled = self.unsettled
         self._rows += self._unread.values()
         self._unread.clear()
         if self._rows:

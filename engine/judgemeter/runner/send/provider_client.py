@@ -18,6 +18,9 @@ from judgemeter.runner.send.model_judge import ModelJudge
 from judgemeter.runner.send.outbox import Bill
 from judgemeter.spec.judges import Provider
 
+# The model behind the gateway may still finish the call and bill it. 524 is Cloudflare's.
+_GATEWAY_TIMEOUTS = (504, 524)
+
 
 class ProviderClient:
     def __init__(
@@ -41,7 +44,7 @@ class ProviderClient:
         held = (
             0.0
             if budget is None
-            else await budget.hold(lane.name, judge.name, partial(judge.quote, len(body)))
+            else await budget.hold(lane.name, judge.name, partial(judge.bound.quote, body))
         )
         if held is None:
             lane.stop("budget", SPENT)
@@ -53,12 +56,19 @@ class ProviderClient:
                 tokens, again=last is not None, make_room=bool(last and last.action == "slow")
             )
             if not lane.stopped:
+                if budget is not None:
+                    lane.outbox.owes(bill, charged + judge.bound.unreported(body))
                 lane.in_flight += 1
                 try:
                     outcome = await self._send(judge, body, bill, ticket)
                 finally:
                     lane.in_flight -= 1
-                self._account(judge, len(body), bill, ticket, outcome)
+                self._account(judge, body, bill, ticket, outcome)
+                if budget is not None:
+                    lane.outbox.owes(bill, bill.charged)
+                    usage = outcome.usage
+                    if usage and (overrun := judge.bound.observe(body, usage, judge.cost(outcome))):
+                        lane.stop("budget", f"{judge.name}: {overrun}")
             return outcome
         finally:
             if budget is not None:
@@ -66,24 +76,24 @@ class ProviderClient:
                 budget.settle(lane.name, judge.name, held, spent, measured=isinstance(outcome, Reply))
 
     def _account(
-        self, judge: ModelJudge, size: int, bill: Bill, ticket: Ticket, outcome: Reply | Fault
+        self, judge: ModelJudge, body: bytes, bill: Bill, ticket: Ticket, outcome: Reply | Fault
     ) -> None:
         usage = outcome.usage
         if usage is not None and usage.counted:
-            judge.gauge.observe(size, usage)
+            judge.gauge.observe(len(body), usage)
             self.pacer.settle(ticket, counted(self.provider.token_accounting, usage, judge.gauge.cap))
         elif isinstance(outcome, Fault) and outcome.action == "fail":
             self.pacer.settle(ticket, 0)
         if usage is not None or isinstance(outcome, Reply):
             cost = judge.cost(outcome)
-            bill.add(usage, cost, judge.quote(size).likely if cost is None else cost)
-        elif bill.latency is None:
-            # The attempt timed out, but the provider may still have finished and billed it.
-            bill.charged += judge.estimate(judge.gauge.likely(size))
+            bill.add(usage, cost, judge.bound.unreported(body) if cost is None else cost)
+        elif bill.lost:
+            bill.charged += judge.bound.unreported(body, ran_long=bill.lost == "timeout")
 
     async def _send(self, judge: ModelJudge, body: bytes, bill: Bill, ticket: Ticket) -> Reply | Fault:
         """Leaves `bill.latency` None where the deadline passed."""
         bill.attempts += 1
+        bill.lost = None
         started, response, bill.latency = time.monotonic(), None, None
         try:
             # A wall-clock deadline, since each keep-alive byte would restart a read timeout.
@@ -93,8 +103,11 @@ class ProviderClient:
             bill.latency = time.monotonic() - started
             if isinstance(error, PermanentError):
                 return Fault("stop", str(error))
+            if not isinstance(error, httpx.ConnectError | httpx.ProxyError):
+                bill.lost = "cut"
             return Fault("fail" if isinstance(error, ReplyTooLargeError) else "retry", str(error))
         if response is None:
+            bill.lost = "timeout"
             return Fault("retry", f"no answer within the timeout of {self.provider.timeout:g} s")
         now = time.monotonic()
         bill.latency = now - started
@@ -106,6 +119,10 @@ class ProviderClient:
         outcome = judge.endpoint.read(response.status_code, response.headers, content)
         if isinstance(outcome, Reply):
             return outcome
+        if response.status_code in _GATEWAY_TIMEOUTS:
+            bill.lost = "timeout"
+        elif response.is_success and outcome.action == "retry":
+            bill.lost = "cut"
         if outcome.action == "slow":
             self.pacer.throttle.rejected(ticket, now, outcome.retry_after)
         return self._key.hide_in_fault(outcome)

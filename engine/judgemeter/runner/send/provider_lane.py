@@ -62,7 +62,7 @@ class ProviderLane(Lane):
 
     async def ask(self, call: Call) -> bool:
         if call.judge in self._stopped_judges:
-            self._outbox.skipped(call)
+            self.outbox.skipped(call)
             await anyio.lowlevel.checkpoint()
             return False
         judge, health = self._judges[call.judge], self._health[call.judge]
@@ -101,7 +101,7 @@ class ProviderLane(Lane):
             return False
         if used > self.client.provider.retries:
             return False
-        self._outbox.retrying(call.judge, fault.message)
+        self.outbox.retrying(call.judge, fault.message)
         return True
 
     def _give_up_on(self, judge: str, reason: str, *, alone: bool = False) -> None:
@@ -120,7 +120,7 @@ class ProviderLane(Lane):
             or call.key in self._asked_again
             or not self.client.provider.retries
         ):
-            self._outbox.failed(call, fault.message, bill)
+            self.outbox.failed(call, fault.message, bill)
         else:
             self._given_up[call.judge].append((call, fault.message, bill))
 
@@ -135,7 +135,7 @@ class ProviderLane(Lane):
 
     def _record_given_up(self, judge: str) -> None:
         while self._given_up[judge]:
-            self._outbox.failed(*self._given_up[judge].pop())
+            self.outbox.failed(*self._given_up[judge].pop())
 
 
 def backoff(fault: Fault, used: float) -> float:

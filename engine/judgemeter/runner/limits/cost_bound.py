@@ -1,0 +1,78 @@
+"""The most that a call can cost, and what to count for one whose usage never arrived."""
+
+from dataclasses import replace
+
+from judgemeter.providers.pricing import Pricer
+from judgemeter.providers.wire import Usage
+from judgemeter.runner.limits.budget import Quote
+from judgemeter.runner.limits.tokens import TokenGauge
+
+# What a host may add to a prompt, such as its chat template. The JSON around the text leaves further room.
+_ADDED_TOKENS = 128
+# Some servers count the tokens that end a reply on top of the cap.
+_END_TOKENS = 4
+
+
+def input_bound(body: bytes) -> int:
+    """The most input tokens that a request can be billed for. No token of text is shorter than a byte."""
+    return len(body) + _ADDED_TOKENS
+
+
+class CostBound:
+    """Bounds one judge's calls. A reply that costs more than the bound allowed for raises the bound."""
+
+    def __init__(self, pricer: Pricer | None, gauge: TokenGauge, choices: int) -> None:
+        self._pricer, self._gauge = pricer, gauge
+        self._most_output = None if gauge.cap is None else (gauge.cap + _END_TOKENS) * choices
+        self._extra_input = 0
+        self._markup = 1.0
+
+    def quote(self, body: bytes) -> Quote:
+        tokens = input_bound(body) + self._extra_input
+        usual, longest = (self._most_output or output for output in self._gauge.long_outputs())
+        # An account's settings can send a call to the priority tier without the request asking for it.
+        return Quote(
+            self._markup * self._dearest(body, tokens, usual, ("", "default")),
+            self._markup * self._dearest(body, tokens, longest, ("", "default", "priority")),
+        )
+
+    def unreported(self, body: bytes, *, ran_long: bool = False) -> float:
+        """A high estimate: the densest input and the longest reply so far, or the cap after a timeout."""
+        seen = self._gauge.highest(len(body))
+        if seen is None or self._pricer is None:
+            return self.quote(body).alone
+        seen.input_tokens = min(seen.input_tokens, input_bound(body) + self._extra_input)
+        if ran_long:
+            seen.output_tokens = max(seen.output_tokens, self._most_output or 0)
+        return self._markup * self._pricer.cost(seen)
+
+    def observe(self, body: bytes, usage: Usage, cost: float | None) -> str | None:
+        """Learns from a billed call. Returns the reason to stop if the host has ignored the output cap."""
+        if usage.input_tokens > input_bound(body):
+            self._extra_input = max(self._extra_input, usage.input_tokens - len(body))
+        if cost and (
+            allowed := self._dearest(body, usage.input_tokens, usage.output_tokens, ("", "default"))
+        ):
+            self._markup = max(self._markup, cost / allowed)
+        if self._most_output is None or usage.output_tokens <= self._most_output:
+            return None
+        return (
+            f"A reply has {usage.output_tokens:,} output tokens, though the cap is {self._gauge.cap:,}, so "
+            "--max-cost cannot be kept. In the judge's params, give the cap the name that this server reads "
+            "(max_tokens or max_completion_tokens), or run without --max-cost."
+        )
+
+    def _dearest(self, body: bytes, tokens: int, output: int, tiers: tuple[str, ...]) -> float:
+        if self._pricer is None:
+            return 0.0
+        plain = Usage(tokens, output)
+        ways = [plain, Usage(tokens, output, cache_write_tokens=tokens, reasoning_tokens=output)]
+        if b'"ttl":"1h"' in body:
+            ways.append(replace(ways[1], cache_write_1h_tokens=tokens))
+        if b'"12h"' in body:
+            ways.append(replace(ways[1], cache_write_12h_tokens=tokens))
+        dearest = 0.0
+        for usage in ways:
+            for usage.service_tier in tiers:
+                dearest = max(dearest, self._pricer.cost(usage))
+        return dearest
