@@ -1,7 +1,10 @@
 """The manifest of a run, from its spec."""
 
+import os
+
 from judgemeter.judging.schema import extra_fields
 from judgemeter.judging.verdict import reader_fingerprint
+from judgemeter.providers.redaction import without_secrets
 from judgemeter.runner.calls.calls import slots_of
 from judgemeter.spec.calibration import calibration_record
 from judgemeter.spec.fingerprint import digest, fingerprints
@@ -16,6 +19,9 @@ def manifest_of(spec: Spec) -> Manifest:
     resolved = spec.model_dump(mode="json", exclude_none=True)
     if spec.rubric.prompt_file:
         resolved["rubric"]["prompt"] = prompt_template(spec, spec.rubric)
+    keys = [os.environ.get(provider.key_env or "", "").strip() for provider in spec.providers.values()]
+    for judge in resolved["judges"].values():
+        judge["params"] = without_secrets(judge["params"], filter(None, keys))
     return Manifest(
         spec=resolved,
         slots=slots_of(spec),

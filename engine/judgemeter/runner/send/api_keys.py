@@ -3,29 +3,30 @@
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from judgemeter.errors import SpecError
+from judgemeter.providers.redaction import Redactor, secrets_in
 from judgemeter.providers.wire import Fault
 from judgemeter.spec.model import Spec
-
-# A shorter "key" is a placeholder such as EMPTY, which an answer may well contain by chance.
-_SHORTEST_SECRET = 12
 
 
 @dataclass(frozen=True)
 class ApiKey:
     secret: str | None = field(default=None, repr=False)
+    # Every other secret that goes to the same server, which may echo any of them.
+    others: tuple[str, ...] = field(default=(), repr=False)
+
+    @cached_property
+    def _redactor(self) -> Redactor:
+        return Redactor([self.secret or "", *self.others])
 
     def hide_in_fault(self, fault: Fault) -> Fault:
-        if self.secret and len(self.secret) > 3:
-            return replace(fault, message=fault.message.replace(self.secret, "[key]"))
-        return fault
+        return replace(fault, message=self._redactor.in_message(fault.message))
 
     def hide_in_body(self, body: bytes) -> bytes:
-        """Removes a key that the server echoed. Call this before the text is shortened or stored."""
-        if self.secret and len(self.secret) >= _SHORTEST_SECRET:
-            return body.replace(self.secret.encode(), b"[key]")
-        return body
+        """Removes secrets that the server echoed. Call this before the text is shortened or stored."""
+        return self._redactor.in_body(body)
 
 
 def read_api_keys(spec: Spec, lanes: Iterable[str]) -> dict[str, ApiKey]:
@@ -38,5 +39,6 @@ def read_api_keys(spec: Spec, lanes: Iterable[str]) -> dict[str, ApiKey]:
             raise SpecError(f"{place} is not set. Put the key in it: export {variable}=...")
         if secret and not (secret.isascii() and secret.isprintable()):
             raise SpecError(f"{place} holds a line break or a character that no key has. Set it again.")
-        keys[name] = ApiKey(secret)
+        params = [judge.params for judge in spec.judges.values() if judge.provider == name]
+        keys[name] = ApiKey(secret, tuple(secrets_in(params)))
     return keys
