@@ -1,6 +1,7 @@
 """Builds rows of the label table from a run's calls and their current replies."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,9 @@ from judgemeter.tables.schema import POLICY_COLUMNS, UNSENT
 Numbers = NDArray[np.int64]
 
 _CALLS_AT_ONCE = 32_768
+# A reply's text is repeated for each criterion, so the rows that are written are bounded on their own.
+_READ_BYTES, _WRITTEN_BYTES = 24 << 20, 8 << 20
+_ROW_BYTES = 128
 _VERDICT = ("status", "detail", "reader", "labels", "problems", "extras", "quote_found")
 _PER_CALL = ("input_tokens", "output_tokens", "cost", "latency")
 _TEXT = ("rationale", "reply", "model_served")
@@ -41,12 +45,23 @@ class StoredRun:
     def label_tables(self, calls: Numbers, *, whole: bool) -> Iterator[pa.Table]:
         """Yields the label table in parts, in item order. `whole` adds the reply's text and token usage."""
         for start in range(0, max(len(calls), 1), _CALLS_AT_ONCE):
-            yield self._label_table(calls[start : start + _CALLS_AT_ONCE], whole)
+            part = calls[start : start + _CALLS_AT_ONCE]
+            if whole:
+                yield from self._whole_tables(part)
+            else:
+                yield self._label_table(part, self.replies.take(self.positions[part], _VERDICT), whole)
 
-    def _label_table(self, calls: Numbers, whole: bool) -> pa.Table:
+    def _whole_tables(self, calls: Numbers) -> Iterator[pa.Table]:
+        for read in _slices(self.replies.sizes(self.positions[calls]), _READ_BYTES):
+            replies = self.replies.take(self.positions[calls[read]], _VERDICT + _TEXT + _PER_CALL)
+            sizes = sum(pc.binary_length(replies[name]).fill_null(0).to_numpy() for name in _TEXT)
+            rows = (np.asarray(sizes, np.int64) + _ROW_BYTES) * len(self.manifest.scales)
+            for written in _slices(rows, _WRITTEN_BYTES):
+                yield self._label_table(calls[read][written], replies[written], whole=True)
+
+    def _label_table(self, calls: Numbers, replies: pa.Table, whole: bool) -> pa.Table:
         manifest = self.manifest
         items = self.items.take(calls // len(manifest.slots))
-        replies = self.replies.take(self.positions[calls], _VERDICT + (_TEXT + _PER_CALL if whole else ()))
         replies = self._with_outcomes(replies, items)
         count = len(manifest.scales)
         call = np.repeat(np.arange(len(calls)), count)
@@ -96,6 +111,12 @@ class StoredRun:
         for name in ("labels", "problems", "extras", "quote_found"):
             columns[name] = columns[name].take(only_read)
         return pa.table(columns)
+
+
+def _slices(sizes: Numbers, limit: int) -> list[slice]:
+    """Cuts rows into runs of about `limit` bytes. There is always at least one run."""
+    cuts = np.flatnonzero(np.diff(np.cumsum(sizes) // limit)) + 1
+    return [slice(start, end) for start, end in pairwise([0, *cuts.tolist(), len(sizes)])]
 
 
 def _elements(lists: pa.ChunkedArray, rows: Numbers, places: Numbers) -> pa.Array:

@@ -82,13 +82,15 @@ class Replies:
     def __init__(self, run: Path | None) -> None:
         self.files = reply_files(run) if run else []
         self._pieces: list[Piece] = []
-        tables = []
+        tables, row_bytes = [], []
         for file in self.files:
             for piece, table in file.pieces():
                 self._pieces.append(piece)
                 tables.append(_index_of(table))
+                row_bytes.append(table.nbytes // max(len(table), 1))
                 file.charged += pc.sum(pc.coalesce(table["charged"], table["cost"])).as_py() or 0.0
         self._starts = np.cumsum([0, *map(len, tables)])
+        self._row_bytes = np.array([0, *row_bytes], np.int64)
         self.index = pa.concat_tables(tables or [_index_of(REPLY_SCHEMA.empty_table())])
 
     @property
@@ -124,6 +126,10 @@ class Replies:
             rows = wanted[bounds[place] : bounds[place + 1]] - self._starts[place]
             parts.append(conform(self._pieces[place](schema.names), schema).take(rows))
         return pa.concat_tables(parts).take(pa.array(np.searchsorted(wanted, positions), mask=positions < 0))
+
+    def sizes(self, positions: NDArray[np.int64]) -> NDArray[np.int64]:
+        """About how many bytes each row takes in memory: the mean of its piece, or 0 for -1."""
+        return self._row_bytes[np.searchsorted(self._starts, positions, "right")]
 
     def answered(self, positions: NDArray[np.int64]) -> NDArray[np.bool_]:
         """Whether there is a reply that is not `failed`."""
