@@ -1,4 +1,4 @@
-"""The `judgemeter` command: its table of subcommands, and the one place where errors become exit codes."""
+"""The `judgemeter` command and its table of subcommands."""
 
 import io
 import re
@@ -9,8 +9,8 @@ from typing import Annotated
 
 import typer
 
+from judgemeter.cli.failures import exit_on_error
 from judgemeter.cli.process import tuned
-from judgemeter.errors import JudgemeterError
 
 # Each is a module of this package with a function `command`, which imports its heavy parts when called.
 COMMANDS: tuple[str, ...] = (
@@ -57,14 +57,8 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    try:
+    with exit_on_error():
         build_app()(_with_ray_address(sys.argv[1:]), prog_name="judgemeter")
-    except JudgemeterError as error:
-        _fail(str(error), error.exit_code)
-    except OSError as error:
-        _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error), 2)
-    except KeyboardInterrupt:
-        sys.exit(130)
 
 
 def _with_ray_address(args: list[str]) -> list[str]:
@@ -73,10 +67,3 @@ def _with_ray_address(args: list[str]) -> list[str]:
         "--ray=" if arg == "--ray" and not re.fullmatch(r"auto|local|ray://.+|.+:\d+", following) else arg
         for arg, following in pairwise([*args, ""])
     ]
-
-
-def _fail(message: str, exit_code: int) -> None:
-    from judgemeter.render.console import printable
-
-    print(f"error: {printable(message)}", file=sys.stderr)
-    sys.exit(exit_code)

@@ -10,6 +10,8 @@ from functools import wraps
 from importlib import import_module
 from typing import Any
 
+from judgemeter.cli.failures import exit_on_error
+
 
 def tuned(command: Callable[..., None]) -> Callable[..., None]:
     """Wrap a command so that the process is tuned when the command runs, but not for `--help`."""
@@ -21,7 +23,9 @@ def tuned(command: Callable[..., None]) -> Callable[..., None]:
         # Calls in flight are many young objects with few cycles, which the default would scan over and over.
         gc.set_threshold(50_000, 20, 20)
         _keep_pandas_out()
-        command(**arguments)
+        # Typer itself would exit with 1 on a closed pipe or an EOFError.
+        with exit_on_error():
+            command(**arguments)
 
     return run
 

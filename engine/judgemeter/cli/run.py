@@ -1,6 +1,5 @@
 """`judgemeter run`."""
 
-import signal
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
@@ -16,7 +15,9 @@ from judgemeter.cli.common import (
     print_blocks,
     print_json,
 )
+from judgemeter.cli.failures import tell
 from judgemeter.cli.process import release_memory
+from judgemeter.cli.signals import interrupt_on_signals
 from judgemeter.results.run import RunResult
 
 
@@ -53,8 +54,7 @@ def command(
     from judgemeter.api.run import run
     from judgemeter.render.progress import progress_display
 
-    # Treat a scheduler's SIGTERM like Ctrl-C, so that the calls in flight are saved.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    interrupt_on_signals()
     out = out or Path("runs", spec.stem)
     try:
         # What users' functions print must stay out of --json.
@@ -74,7 +74,7 @@ def command(
                 progress=show,
             )
     except KeyboardInterrupt:
-        print("Interrupted. Every reply so far is saved; run the same command to resume.", file=sys.stderr)
+        tell("Interrupted. Every reply so far is saved; run the same command to resume.")
         raise typer.Exit(130) from None
     print_run(result, json=json)
     if not result.complete:

@@ -18,6 +18,9 @@ from judgemeter.runner.workers.worker import Worker, WorkReport, WorkRequest
 
 T = TypeVar("T")
 
+# These often go to the whole process group. The driver acts on them, and first collects the calls in flight.
+_STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+
 
 class LocalHandle:
     def __init__(self) -> None:
@@ -26,7 +29,8 @@ class LocalHandle:
     async def start(self, job: Job) -> bool | None:
         if self._pool is None:
             # Spawned, since forking a process that has threads can deadlock.
-            self._pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _exit_with_driver)
+            with _signals_held():
+                self._pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _exit_with_driver)
         return await self._call(_start, job)
 
     async def exchange(self, request: WorkRequest) -> WorkReport | None:
@@ -40,7 +44,7 @@ class LocalHandle:
     async def _call(self, function: Callable[[Any], T], argument: Any) -> T | None:
         assert self._pool is not None
         try:
-            with _ctrl_c_held():
+            with _signals_held():
                 answer = self._pool.submit(function, argument)
             return await asyncio.wrap_future(answer)
         except BrokenExecutor:
@@ -59,12 +63,12 @@ def local_workers(count: int) -> Iterator[list[WorkerHandle]]:
 
 
 @contextmanager
-def _ctrl_c_held() -> Iterator[None]:
-    """Blocks Ctrl-C while a process starts. The child inherits the mask, which protects its start-up."""
+def _signals_held() -> Iterator[None]:
+    """Blocks signals while a process starts. The child inherits the mask, which protects its start-up."""
     if sys.platform == "win32":
         yield
         return
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, _STOP_SIGNALS)
     try:
         yield
     finally:
@@ -72,8 +76,9 @@ def _ctrl_c_held() -> Iterator[None]:
 
 
 def _exit_with_driver() -> None:
-    """Leaves Ctrl-C to the driver, and exits if the driver dies, since nobody would store the replies."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    """Leaves signals to the driver, and exits if the driver dies, since nobody would store the replies."""
+    for number in _STOP_SIGNALS:
+        signal.signal(number, signal.SIG_IGN)
     # What users' functions print must stay out of --json.
     sys.stdout = sys.stderr
 
