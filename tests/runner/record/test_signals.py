@@ -49,7 +49,8 @@ def test_closing_the_terminal_keeps_the_calls_in_flight(tmp_path):
     login = "import os; os.login_tty(0); from judgemeter.cli.main import main; main()"
     with four_calls_held(tmp_path) as (arguments, act):
         command = [sys.executable, "-c", login, *arguments]
-        run = subprocess.Popen(command, stdin=terminal, env=os.environ | {"TERM": "xterm"})
+        streams = dict.fromkeys(("stdin", "stdout", "stderr"), terminal)
+        run = subprocess.Popen(command, **streams, env=os.environ | {"TERM": "xterm"})
         os.close(terminal)
         act(lambda: os.close(window))
         assert run.wait(60) == 130
