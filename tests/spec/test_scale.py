@@ -39,3 +39,21 @@ def test_a_drawn_vote_is_the_tie_label_or_no_label():
     votes = codes([0, 1], [0, 2], [1, 1])
     assert_array_equal(Scale(("A", "B", "tie")).average(votes), [2, 0, 1])
     assert_array_equal(VERDICT.average(votes), [NO_LABEL, NO_LABEL, 1])
+
+
+def test_not_applicable_has_no_value_and_needs_a_majority_of_the_votes():
+    scale = Scale(("1", "n/a", "2", "5"), ordered=True, not_applicable="n/a")
+    assert_array_equal(scale.values, [1, NAN, 2, 5])
+    assert (scale.ends, scale.step, scale.has_mean) == ((1, 5), 1, True)
+    assert_array_equal(scale.average(codes([3, 1, 3], [1, 1, 0], [1, 2, -1])), [3, 1, 2])
+
+
+def test_a_word_like_none_is_a_tie_only_between_two_responses():
+    drawn = codes([1, 2])
+    for labels in (("none", "minor", "major"), ("same", "better", "worse"), ("none", "A", "B", "C")):
+        assert_array_equal(Scale(labels).average(drawn), [NO_LABEL])
+    assert_array_equal(
+        Scale(("none", "type A", "type B"), flag=("type A", "type B")).average(drawn), [NO_LABEL]
+    )
+    assert_array_equal(Scale(("neither", "A", "B")).average(drawn), [0])
+    assert_array_equal(Scale(("same", "old", "new")).average(drawn, pairwise=True), [0])

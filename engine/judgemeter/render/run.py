@@ -27,7 +27,8 @@ def run_blocks(result: RunResult) -> Iterator[Block]:
     yield table(["judge", "calls", *OUTCOMES, "retries", "tokens in", "tokens out", "cost"], rows)
     for name, judge in result.judges.items():
         if judge.fallback_for and (taken := judge.calls - judge.outcomes.get("failed", 0)):
-            message = f"{name}, the fallback of {judge.fallback_for}, took {counted(taken, 'call')}."
+            message = f"{name}, the fallback of {judge.fallback_for}, took {counted(taken, 'call')}"
+            message += ", counting every trial and any overlap."
             yield Paragraph(f"{message} Its verdicts are stored under its own name.", "caution")
         for reason, count in judge.reasons.items():
             yield Paragraph(f"{name}, {counted(count, 'call')}: {reason}", "note")

@@ -38,6 +38,9 @@ class Pair:
     kappa: Estimate
     unweighted_kappa: Estimate
     within: Estimate | None = section()
+    # On an ordered scale with "not applicable": agreement on whether the question applies. `kappa` and
+    # `within` then use only the items on which both say that it does.
+    applicability: Estimate | None = section()
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,8 @@ class Calibration:
     # Given only if `kappa` leaves out the items that a single person labelled.
     kappa_all_labelled: Estimate | None = section()
     kappa_missing_as_wrong: Estimate | None = section()
+    # On an ordered scale with "not applicable": agreement with the people on whether the question applies.
+    applicability: Estimate | None = section()
 
 
 @dataclass(frozen=True)

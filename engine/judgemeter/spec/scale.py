@@ -21,7 +21,10 @@ NO_LABEL = -1
 
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200c\u200d\u2060\ufeff"))
-_TIES = {"tie", "tied", "draw", "equal", "same", "both", "neither", "none", "similar"}
+_TIES = {"tie", "tied", "draw"}
+# These mean a tie only in a choice between two responses. In none, minor, major, "none" is a grade.
+_TIES_IN_A_PAIR = {"equal", "same", "both", "neither", "none", "similar"}
+_SLOT_WORDS = (("1", "2"), ("a", "b"), ("first", "second"), ("left", "right"))
 _HEDGES = {"ambiguous", "unsure", "unclear", "uncertain", "unknown", "borderline", "maybe", "applicable"}
 
 
@@ -48,6 +51,12 @@ def label_key(text: str) -> str | float:
 def label_words(label: str) -> list[str]:
     """The words and numbers in a label, in lower case: `modelA` gives `model` and `a`."""
     return re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", label).casefold())
+
+
+def names_first_slot(label: str, other: str) -> bool:
+    """Whether the first word in which the two differ names the first slot and the second."""
+    differing = [(a, b) for a, b in zip(label_words(label), label_words(other), strict=False) if a != b]
+    return bool(differing) and differing[0] in _SLOT_WORDS
 
 
 @dataclass(frozen=True)
@@ -79,8 +88,28 @@ class Scale:
         return replace(self, ordered=ordered, weights="quadratic" if ordered else "none", tolerance=None)
 
     @cached_property
+    def unranked(self) -> int | None:
+        """The code of "not applicable" on an ordered scale, where it has no place in the order."""
+        return self.labels.index(self.not_applicable) if self.ordered and self.not_applicable else None
+
+    @cached_property
+    def ranked(self) -> Self:
+        """The scale without its unranked label. Every figure that uses order is measured on this one."""
+        if self.unranked is None:
+            return self
+        labels = tuple(label for label in self.labels if label != self.not_applicable)
+        flag = tuple(label for label in self.flag if label in labels)
+        return replace(self, labels=labels, flag=flag, not_applicable=None)
+
+    def ranks(self, codes: LabelCodes) -> LabelCodes:
+        """`codes` as codes of `ranked`, with NO_LABEL for the unranked label."""
+        if self.unranked is None:
+            return codes
+        return np.where(codes == self.unranked, NO_LABEL, codes - (codes > self.unranked)).astype(np.int16)
+
+    @cached_property
     def numeric(self) -> bool:
-        return bool(self.labels) and all(label_number(label) is not None for label in self.labels)
+        return bool(self.labels) and all(label_number(label) is not None for label in self.ranked.labels)
 
     @property
     def has_mean(self) -> bool:
@@ -98,21 +127,26 @@ class Scale:
 
     @cached_property
     def values(self) -> tuple[float, ...]:
-        """Each label as a float: its number, or for words its position in the declared order."""
+        """Each label as a float: its number, or for words its position in the declared order.
+
+        The unranked label is NaN.
+        """
+        if self.unranked is not None:
+            return (*self.ranked.values[: self.unranked], math.nan, *self.ranked.values[self.unranked :])
         return tuple(map(float, self.labels if self.numeric else range(len(self.labels))))
 
     @property
     def ends(self) -> tuple[float, float]:
-        return min(self.values), max(self.values)
+        return min(self.ranked.values), max(self.ranked.values)
 
     @property
     def span(self) -> float:
-        return max(self.values) - min(self.values)
+        return self.ends[1] - self.ends[0]
 
     @cached_property
     def step(self) -> float:
         """The smallest gap between two labels' values."""
-        return float(np.diff(np.sort(self.values)).min(initial=self.span or 1))
+        return float(np.diff(np.sort(self.ranked.values)).min(initial=self.span or 1))
 
     @cached_property
     def flagged(self) -> Mask:
@@ -122,10 +156,17 @@ class Scale:
     @cached_property
     def ties(self) -> tuple[str, ...]:
         """The labels that are named as a tie, or written like `A=B`."""
+        possible = self._named_as(_TIES | _TIES_IN_A_PAIR)
+        rest = [label for label in self.labels if label not in (*possible, self.not_applicable)]
+        paired = [any(names_first_slot(a, b) or names_first_slot(b, a) for b in rest) for a in rest]
+        # Where both sides are defects, as in "type A" and "type B", "none" says that there is no defect.
+        return possible if all(paired) and not {*rest} <= {*self.flag} else self._named_as(_TIES)
+
+    def _named_as(self, words: set[str]) -> tuple[str, ...]:
         return tuple(
             label
             for label in self.labels
-            if not _TIES.isdisjoint(label_words(label)) or re.fullmatch(r"\w+ ?= ?\w+", label)
+            if not words.isdisjoint(label_words(label)) or re.fullmatch(r"\w+ ?= ?\w+", label)
         )
 
     def is_hedge(self, label: str) -> bool:
@@ -133,7 +174,7 @@ class Scale:
         return label in self.ties or not _HEDGES.isdisjoint(label_words(label))
 
     def scores(self, codes: LabelCodes) -> Numbers:
-        """The value of each code, with NaN where there is no label."""
+        """The value of each code, with NaN for the unranked label and where there is no label."""
         return np.where(codes >= 0, np.take(self.values, np.maximum(codes, 0)), np.nan)
 
     def flags(self, codes: LabelCodes) -> Mask:
@@ -151,13 +192,17 @@ class Scale:
         It is NaN where there is no label, and for "not applicable" on an ordered scale.
         """
         if self.ordered:
-            return np.where(self.applicable(codes), self.scores(codes), np.nan)
+            return self.scores(codes)
         return np.where(codes >= 0, self.flags(codes), np.nan)
 
     @cached_property
     def distances(self) -> Numbers:
-        """Labels x labels: the gap between their values if ordered, else 1 for any two different labels."""
-        gaps = np.abs(np.subtract.outer(self.values, self.values))
+        """Labels x labels: the gap between their values if ordered, else 1 for any two different labels.
+
+        The unranked label is as far from every other label as the two ends are from each other.
+        """
+        gaps = np.nan_to_num(np.abs(np.subtract.outer(self.values, self.values)), nan=self.span or 1)
+        np.fill_diagonal(gaps, 0)
         return np.asarray(gaps if self.ordered else gaps > 0, float)
 
     @cached_property
@@ -171,7 +216,7 @@ class Scale:
         return gaps <= (self.tolerance or 0) + 1e-9
 
     def spread(self, votes: LabelCodes) -> Numbers:
-        """Each item's highest value minus its lowest, or NaN if it has no label."""
+        """Each item's highest value minus its lowest, or NaN if it has no ranked label."""
         scores = self.scores(votes)
         return np.asarray(np.fmax.reduce(scores, axis=1) - np.fmin.reduce(scores, axis=1))
 
@@ -186,16 +231,24 @@ class Scale:
             most = np.maximum(most, count)
         return winner
 
-    def average(self, votes: LabelCodes) -> LabelCodes:
+    def average(self, votes: LabelCodes, *, pairwise: bool = False) -> LabelCodes:
         """One label for each item: the nearest to the mean if ordered, else the most voted.
 
         Every item needs a vote. A drawn vote gives the scale's label for a tie, or NO_LABEL if it has none.
+        The unranked label needs more than half of the votes. `pairwise` says that two responses are compared.
         """
+        if self.unranked is not None:
+            applies = 2 * (votes == self.unranked).sum(axis=1) <= (votes >= 0).sum(axis=1)
+            winner = np.full(len(votes), self.unranked, np.int16)
+            ranks = self.ranked.average(self.ranks(votes[applies]))
+            winner[applies] = ranks + (ranks >= self.unranked)
+            return winner
         if self.ordered:
             return self._nearest_to_mean(votes)
         winner = self.plurality(votes)
-        if len(self.ties) == 1:
-            tie, drawn = self.labels.index(self.ties[0]), winner == NO_LABEL
+        ties = self._named_as(_TIES | _TIES_IN_A_PAIR) if pairwise else self.ties
+        if len(ties) == 1:
+            tie, drawn = self.labels.index(ties[0]), winner == NO_LABEL
             # One vote for a tie and one for a win make a win.
             winner[drawn] = self.plurality(np.where(votes == tie, NO_LABEL, votes)[drawn])
             winner[winner == NO_LABEL] = tie

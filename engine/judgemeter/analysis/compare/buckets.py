@@ -42,7 +42,8 @@ def buckets_of(panel: Panel, old: str, new: str, by: str | None, cuts: Sequence[
     if own_label:
         if not panel.scale.numeric:
             return Buckets(None, {}, first)
-        members = {label: np.flatnonzero(first == code) for code, label in enumerate(panel.scale.labels)}
+        ranks, labels = panel.scale.ranks(first), panel.scale.ranked.labels
+        members = {label: np.flatnonzero(ranks == code) for code, label in enumerate(labels)}
     else:
         members = panel.sampling.members()
     members = {name: items[both[items]] for name, items in members.items() if both[items].any()}

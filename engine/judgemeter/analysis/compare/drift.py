@@ -112,7 +112,7 @@ def _figures(panel: Panel, a: LabelCodes, b: LabelCodes, flips: int) -> dict[str
     return {
         "n": int(both.sum()),
         "changed": int((both & (a != b)).sum()),
-        "kappa": panel.table(a, b).kappa(panel.scale.weights),
+        "kappa": panel.ranked_table(a, b).kappa(panel.scale.weights),
         "within": within(panel, a, b),
         "shift": shift(panel, a, b),
         "p_value": shift_p_value(panel, a, b, flips),
@@ -122,6 +122,7 @@ def _figures(panel: Panel, a: LabelCodes, b: LabelCodes, flips: int) -> dict[str
 
 
 def _against_people(panel: Panel, old: str, new: str) -> AgainstPeople | None:
+    panel = panel.ranked
     shared = panel.take(panel.scored_by_all((old, new)) & (panel.human_count > 0))
     if not shared.size:
         return None

@@ -1,7 +1,7 @@
 """The table of metrics that a gate can set a bound on."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -43,6 +43,7 @@ def undefined(reason: str) -> Estimate:
 
 def _people_within(data: MetricInput) -> Estimate:
     """The share of people's labels within tolerance of the judge's. Each item weighs 1 in all."""
+    data = replace(data, panel=data.panel.ranked)
     panel, scale, people = data.panel, data.panel.scale, data.panel.human_codes
     if people.shape[1] == 1:
         return within(panel, people[:, 0], data.codes)
@@ -57,6 +58,7 @@ def _whole_trials(data: MetricInput) -> LabelCodes:
 
 
 def _trials_within(data: MetricInput) -> Estimate:
+    data = replace(data, panel=data.panel.ranked)
     scale, trials = data.panel.scale, _whole_trials(data)
     if trials.shape[1] < 2:
         return undefined("the judge has one trial")
@@ -89,7 +91,7 @@ METRICS = (
     Metric("kappa", _of_judge(calibration.kappa), impute.by_people, ("people",), "people", unit=_LABELLED),
     Metric(
         "kappa",
-        lambda d: d.panel.table(d.old, d.codes).kappa(d.panel.scale.weights),
+        lambda d: d.panel.ranked_table(d.old, d.codes).kappa(d.panel.scale.weights),
         impute.by_baseline,
         ("baseline",),
         against="baseline",

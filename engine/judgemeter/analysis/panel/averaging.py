@@ -17,7 +17,7 @@ def averaged(panel: Panel, over: Average) -> Panel:
     for judge in panel.judges:
         votes = panel.calls[judge][:trials, :orders].reshape(-1, panel.size).T
         scored = (votes >= 0).any(axis=1)
-        labels = panel.scale.average(votes[scored])
+        labels = panel.scale.average(votes[scored], pairwise=bool(panel.swaps))
         # An item without any verdict keeps the code that says why.
         codes[judge] = votes.min(axis=1)
         codes[judge][scored] = np.where(labels >= 0, labels, NO_VERDICT["split"])

@@ -57,11 +57,11 @@ def _build_panel(dataset: Dataset, criterion: str, rows: pa.Table, resampling: R
     orders = np.asarray(pc.equal(rows["order"], "swapped")).astype(np.int8)
     human = np.asarray(pc.equal(rows["rater_kind"], "human"))
 
-    kinds, calls = {}, {}
+    kinds, calls, numbers = {}, {}, {}
     by_rater = np.split(np.argsort(raters, kind="stable"), np.cumsum(np.bincount(raters))[:-1])
     for name, own in zip(names.to_pylist(), by_rater, strict=True):
         kinds[name] = "human" if human[own[0]] else "llm"
-        calls[name] = _lay_out(codes[own], trials[own], orders[own], items[own], len(item_ids))
+        numbers[name], calls[name] = _lay_out(codes[own], trials[own], orders[own], items[own], len(item_ids))
 
     # People come first, so that they are the rows of a confusion matrix; then the spec's order.
     declared = {name: place for place, name in enumerate(dataset.judges)}
@@ -75,6 +75,7 @@ def _build_panel(dataset: Dataset, criterion: str, rows: pa.Table, resampling: R
         kinds={name: kinds[name] for name in ordered},
         codes={name: calls[name][0, ORIGINAL] for name in ordered},
         calls={name: calls[name] for name in ordered},
+        trial_numbers=numbers,
         info=dataset.judges,
         swaps=dataset.design.swaps.get(criterion, {}),
         sampling=read_sampling(dataset, item_rows),
@@ -93,9 +94,11 @@ def _code_labels(rows: pa.Table, scale: Scale) -> LabelCodes:
     return codes
 
 
-def _lay_out(codes: LabelCodes, trials: Index, orders: NDArray[Any], items: Index, size: int) -> LabelCodes:
-    """Arrange one rater's codes as trials x orders x items. Trial 1 comes first even if it has no rows."""
+def _lay_out(
+    codes: LabelCodes, trials: Index, orders: NDArray[Any], items: Index, size: int
+) -> tuple[tuple[int, ...], LabelCodes]:
+    """One rater's trial numbers, always starting with 1, and its codes as trials x orders x items."""
     numbers = np.union1d([1], trials[trials > 1])
     calls = np.full((len(numbers), orders.max() + 1, size), ABSENT, np.int16)
     calls[np.searchsorted(numbers, trials), orders, items] = codes
-    return calls
+    return tuple(numbers.tolist()), calls

@@ -25,11 +25,25 @@ def with_dropped_rows(panel: Panel, judges: Collection[str]) -> Panel:
     return panel
 
 
+def dodges_as_missing(scale: Scale, codes: LabelCodes, others: LabelCodes) -> LabelCodes:
+    """Count "not applicable" as a missing verdict where one of `others` (items x raters) gave a real label.
+
+    Figures that use order leave those items out, so a judge could otherwise dodge the hard ones.
+    """
+    if scale.unranked is None:
+        return codes
+    dodged = (codes == scale.unranked) & scale.applicable(others).any(axis=1)
+    return np.where(dodged, NO_VERDICT["refused"], codes).astype(np.int16)
+
+
 def imputed(scale: Scale, codes: LabelCodes, others: LabelCodes, *, agree: bool = False) -> LabelCodes:
     """Replace each missing verdict with the label that disagrees most with `others` (items x raters).
 
     With `agree`, take the label that disagrees least.
     """
+    if scale.unranked is not None:
+        ranks = imputed(scale.ranked, scale.ranks(codes), scale.ranks(others), agree=agree)
+        return np.where(codes < ABSENT, ranks + (ranks >= scale.unranked), codes).astype(np.int16)
     penalties = scale.penalties
     if scale.ordered and scale.weights == "none":
         # Of the labels that are equally wrong for kappa, the furthest is also the worst for `within`.

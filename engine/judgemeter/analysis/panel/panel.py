@@ -38,6 +38,8 @@ class Panel:
     codes: Mapping[str, LabelCodes]
     # All of each rater's calls, as trials x orders x items. Without a swapped order there is one order.
     calls: Mapping[str, LabelCodes]
+    # The number of each trial in `calls`. A trial that has no rows is skipped there, unless it is the first.
+    trial_numbers: Mapping[str, tuple[int, ...]]
     info: Mapping[str, JudgeInfo]
     # What each label turns into when the two responses are swapped, where a spec says.
     swaps: Mapping[str, str]
@@ -85,10 +87,25 @@ class Panel:
         """The label that most people gave each item; ABSENT where they tied or gave none."""
         return self.scale.plurality(self.human_codes)
 
+    @property
+    def ranked(self) -> "Panel":
+        """The panel for figures that use order: "not applicable" on an ordered scale counts as no label."""
+        return self if self.scale.unranked is None else self._ranked
+
+    @cached_property
+    def _ranked(self) -> "Panel":
+        return replace(
+            self,
+            scale=self.scale.ranked,
+            codes={rater: self.scale.ranks(codes) for rater, codes in self.codes.items()},
+            calls={rater: self.scale.ranks(calls) for rater, calls in self.calls.items()},
+        )
+
     @cached_property
     def stats_labels(self) -> stats.Codes:
-        """The scale in the form that the stats core takes as `labels`."""
-        return stats.Codes(len(self.scale.labels), np.array(self.scale.values))
+        """The scale in the form that the stats core takes as `labels`. Only `ranked` has distances."""
+        scale = self.scale
+        return stats.Codes(len(scale.labels), np.array(scale.values) if scale.unranked is None else None)
 
     def about(self, rater: str) -> JudgeInfo:
         return self.info.get(rater) or JudgeInfo()
@@ -111,6 +128,16 @@ class Panel:
         """The confusion table of two raters' codes, on the items where both gave a label."""
         both = (a >= 0) & (b >= 0)
         return PairTable(a[both], b[both], **self.options(both))
+
+    def ranked_table(self, a: LabelCodes, b: LabelCodes) -> PairTable:
+        """The table for kappa and tolerance, on the items where both say that the question applies."""
+        return self.ranked.table(self.scale.ranks(a), self.scale.ranks(b))
+
+    def applicability(self, a: LabelCodes, b: LabelCodes) -> Estimate | None:
+        """How often two raters agree on whether the question applies, if `ranked_table` leaves that out."""
+        if self.scale.unranked is None:
+            return None
+        return self.rate(self.scale.applicable(a) == self.scale.applicable(b), (a >= 0) & (b >= 0))
 
     def rate(self, hits: Mask, among: Mask) -> Estimate:
         """The share of `hits` in the items `among`, under the design. Both have one entry per item."""

@@ -23,6 +23,7 @@ class Resampling:
     resamples: int = 10_000
     seed: int = 0
     interval: str = "dirichlet"
+    confidence: float = 0.95
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,11 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from judgemeter.analysis.panel.panel import Panel
-from judgemeter.spec.scale import label_words
+from judgemeter.spec.scale import names_first_slot
 
 FIRST, NEITHER, SECOND = 1, 0, -1
-
-_SLOT_WORDS = (("1", "2"), ("a", "b"), ("first", "second"), ("left", "right"))
 
 
 def sides(panel: Panel) -> NDArray[np.int8] | None:
@@ -31,9 +29,3 @@ def sides(panel: Panel) -> NDArray[np.int8] | None:
             side[code] = SECOND if names_first_slot(other, label) else FIRST
             side[labels.index(other)] = -side[code]
     return side
-
-
-def names_first_slot(label: str, other: str) -> bool:
-    """Whether the first word in which the two differ names the first slot and the second."""
-    differing = [(a, b) for a, b in zip(label_words(label), label_words(other), strict=False) if a != b]
-    return bool(differing) and differing[0] in _SLOT_WORDS

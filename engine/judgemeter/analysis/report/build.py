@@ -89,8 +89,9 @@ def _criterion(dataset: Dataset, panel: Panel, settings: Settings) -> CriterionR
             name: _figures(Inputs(dataset, one, settings, panel), core_only=True)
             for name, one in panels.items()
         }
-        short = {judge: short_strata(strata, judge, settings.floor) for judge in part.calibration or ()}
-        part = replace(part, strata=strata or None, falls_short=short if strata and short else None)
+        if strata:
+            part = replace(part, strata=strata)
+            part = replace(part, falls_short=short_strata(part, inputs) or None)
     ranked = sorted(SECTIONS.values(), key=lambda section: section.rank)
     findings = tuple(one for section in ranked if section.findings for one in section.findings(part, inputs))
     cards = {judge: make_card(dataset, panel, part, judge, settings.floor) for judge in panel.primaries}

@@ -20,6 +20,7 @@ def chosen_items(panels: Sequence[Panel], at_least: int | None, disputed: bool) 
     """The ids that meet both conditions on some criterion, with the largest disagreements first."""
     if at_least is not None:
         panels = [_flag_panel(panels, at_least)]
+    panels = [panel for panel in panels if panel.judges] or panels
     widths: dict[str, float] = {}
     for panel in panels:
         width = _dispute(panel) if disputed else np.ones(panel.size)
@@ -56,4 +57,8 @@ def _flag_panel(panels: Sequence[Panel], at_least: int) -> Panel:
 
 def _dispute(panel: Panel) -> NDArray[np.float64]:
     """How far the judges disagree on each item. With fewer than two judges, all raters count."""
-    return dispute_width(panel, panel.matrix(panel.primaries if len(panel.primaries) > 1 else panel.kinds))
+    if len(panel.primaries) > 1:
+        return dispute_width(panel, panel.matrix(panel.primaries))
+    width = dispute_width(panel, panel.matrix(panel.kinds))
+    # People can differ on an item that was never judged, and that is no dispute about a verdict.
+    return width * (panel.matrix(panel.judges) >= 0).any(axis=1) if panel.judges else width

@@ -16,7 +16,7 @@ _TIES_WIN = (
 
 
 def compute(inputs: Inputs) -> dict[str, AltTest] | None:
-    panel, epsilon = inputs.panel, inputs.settings.alt_test
+    panel, epsilon = inputs.panel.ranked, inputs.settings.alt_test
     if epsilon is None or not panel.primaries:
         return None
     panel = panel.take(panel.human_count > 1)

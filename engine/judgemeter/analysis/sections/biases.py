@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 
 from judgemeter.analysis.panel.panel import Panel
 from judgemeter.analysis.panel.sampling import item_field
-from judgemeter.analysis.panel.slots import FIRST, names_first_slot, sides
+from judgemeter.analysis.panel.slots import FIRST, sides
 from judgemeter.analysis.sections.section import Inputs, View, detailed_judges, is_notable, worst_of
 from judgemeter.blocks.cells import cell, plain
 from judgemeter.blocks.text import Block, Heading, Paragraph, table
 from judgemeter.results.criterion import Biases, CriterionReport, Finding, Lean
 from judgemeter.results.wording import interval, listed, percent, signed
-from judgemeter.spec.scale import Numbers
+from judgemeter.spec.scale import Numbers, names_first_slot
 from judgemeter.tables.dataset import Dataset
 from judgemeter.tables.items.metadata import length_name
 from judgemeter_stats import mcnemar, slope_within
@@ -102,7 +102,9 @@ def _lean(panel: Panel, judge: str, cause: Numbers, per: str) -> Lean | None:
     outcome = scale.grades(codes)
     if scale.ordered:
         what = "score"
-        levels = np.asarray(np.nanmean(scale.scores(panel.human_codes), axis=1).round(6), float)
+        people = panel.ranked.human_count
+        totals = np.nansum(scale.scores(panel.human_codes), axis=1)
+        levels = (totals / np.where(people, people, np.nan)).round(6)
     elif scale.flag:
         what = f"share of {listed(scale.flag, 6, 'or')}"
     elif len(scale.labels) == 2:

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from judgemeter.analysis.panel.missing import imputed
+from judgemeter.analysis.panel.missing import dodges_as_missing, imputed
 from judgemeter.analysis.panel.panel import ABSENT, NOT_ASKED, Panel
+from judgemeter.analysis.sections.pairs import applicability_blocks
 from judgemeter.analysis.sections.section import Inputs, View, best_first, detailed_judges
 from judgemeter.blocks.cells import MOST_ROWS, cell, left_out, plain, undefined_note
 from judgemeter.blocks.charts import Chart, Guide, Intervals, LegendKey, Mark, showing_note
@@ -36,6 +37,7 @@ def has_ceiling(panel: Panel) -> bool:
 
 def ceiling(panel: Panel) -> Estimate:
     """Kappa of one person against another, on the items that two or more labelled."""
+    panel = panel.ranked
     items = panel.human_count > 1
     return human_ceiling(_people(panel, items), weights=panel.scale.weights, **panel.options(items))
 
@@ -49,13 +51,14 @@ def human_agreement(panel: Panel) -> float | None:
 
 def kappa(panel: Panel, judge: str) -> Estimate:
     """Kappa of the judge against one person, on the same items as the ceiling if there are enough."""
+    panel = panel.ranked
     verdicts = panel.codes[judge]
     return _kappa(panel, verdicts, _kappa_items(panel, verdicts))
 
 
 def ceiling_gap(panel: Panel, judge: str) -> Estimate:
     """The judge's kappa minus the ceiling, on the items with its verdict and two people's labels."""
-    return _against_ceiling(panel, panel.codes[judge]).gap
+    return _against_ceiling(panel.ranked, panel.ranked.codes[judge]).gap
 
 
 def recall(panel: Panel, judge: str, label: str) -> Estimate:
@@ -72,29 +75,32 @@ def precision(panel: Panel, judge: str, label: str) -> Estimate:
 
 def calibrate(panel: Panel, judge: str) -> Calibration:
     """Every figure of one judge against the people."""
-    verdicts = panel.codes[judge]
-    labelled = (verdicts >= 0) & (panel.human_count > 0)
-    items = _kappa_items(panel, verdicts)
-    table = panel.table(panel.majority, verdicts)
-    unanswered = (verdicts < ABSENT) & (verdicts != NOT_ASKED) & (panel.human_count > 0)
-    wrong = np.where(unanswered, imputed(panel.scale, verdicts, panel.human_codes), verdicts)
+    given, ranked = panel.codes[judge], panel.ranked
+    verdicts = ranked.codes[judge]
+    labelled = (verdicts >= 0) & (ranked.human_count > 0)
+    items = _kappa_items(ranked, verdicts)
+    table = panel.table(panel.majority, given)
+    gaps = panel.scale.ranks(dodges_as_missing(panel.scale, given, panel.human_codes))
+    unanswered = (gaps < ABSENT) & (gaps != NOT_ASKED) & (panel.human_count > 0)
+    wrong = np.where(unanswered, imputed(ranked.scale, gaps, ranked.human_codes), verdicts)
     missing = int(unanswered.sum())
     codes = {label: code for code, label in enumerate(panel.scale.labels)}
-    versus = _against_ceiling(panel, verdicts) if has_ceiling(panel) else None
+    versus = _against_ceiling(ranked, verdicts) if has_ceiling(panel) else None
     return Calibration(
         # If the items are the same, computing the gap has already produced the kappa.
         kappa=versus.kappa
         if versus and versus.kappa.n == items.sum() > 0
-        else _kappa(panel, verdicts, items),
+        else _kappa(ranked, verdicts, items),
         recall={label: table.recall(code) for label, code in codes.items()},
         precision={label: table.precision(code) for label, code in codes.items()},
         agreement=table.agreement().value,
         confusion=tuple(map(tuple, table.counts)),
-        ties=int((labelled & (panel.majority < 0)).sum()),
+        ties=int(((given >= 0) & (panel.human_count > 0) & (panel.majority < 0)).sum()),
         missing=missing,
         ceiling_gap=versus.gap if versus else None,
-        kappa_all_labelled=None if (items == labelled).all() else _kappa(panel, verdicts, labelled),
-        kappa_missing_as_wrong=_kappa(panel, wrong, _kappa_items(panel, wrong)) if missing else None,
+        kappa_all_labelled=None if (items == labelled).all() else _kappa(ranked, verdicts, labelled),
+        kappa_missing_as_wrong=_kappa(ranked, wrong, _kappa_items(ranked, wrong)) if missing else None,
+        applicability=panel.applicability(panel.majority, given),
     )
 
 
@@ -159,6 +165,9 @@ def blocks(part: CriterionReport, view: View) -> Iterator[Block]:
     yield table(["judge", "n", "agree", "kappa", "gap to ceiling"], rows)
     yield from left_out(len(ranked) - len(shown), "judges")
     yield from undefined_note(c.kappa for c in shown.values())
+    yield from applicability_blocks(
+        [(judge, "people", c.applicability, c.kappa) for judge, c in shown.items()]
+    )
     detailed = {judge: calibration[judge] for judge in detailed_judges(part, ranked, view.full)}
     for judge, c in detailed.items():
         if c.kappa_missing_as_wrong is not None:

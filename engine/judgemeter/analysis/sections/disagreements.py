@@ -66,7 +66,9 @@ def dispute_width(panel: Panel, votes: LabelCodes) -> NDArray[np.float64]:
     """The mean distance in each row of items x raters, or 0 if its scores are within the tolerance."""
     width = mean_distance(panel, votes)
     if panel.scale.tolerance is not None:
-        width *= ~panel.scale.within_tolerance(panel.scale.spread(votes))
+        # No tolerance covers a dispute about whether the question applies.
+        unranked = (votes >= 0) & (panel.scale.ranks(votes) < 0)
+        width *= ~panel.scale.within_tolerance(panel.scale.spread(votes)) | unranked.any(axis=1)
     return width
 
 

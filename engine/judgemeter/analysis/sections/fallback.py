@@ -11,6 +11,8 @@ from judgemeter.blocks.cells import cell, plain
 from judgemeter.blocks.text import Block, Heading, table
 from judgemeter.results.criterion import CriterionReport, Fallback, Finding
 from judgemeter.results.wording import interval, percent, points, signed
+from judgemeter.spec.scale import Scale
+from judgemeter_stats import Estimate
 
 
 def compute(inputs: Inputs) -> dict[str, Fallback] | None:
@@ -24,13 +26,10 @@ def compute(inputs: Inputs) -> dict[str, Fallback] | None:
 
 
 def _fallback(panel: Panel, judge: str, primary: str) -> Fallback:
-    own, first = panel.calls[judge], panel.calls[primary]
-    trials, orders = min(len(own), len(first)), min(own.shape[1], first.shape[1])
-    # The fallback took an item if it answered any call for it that the primary did not.
-    stood_in = (own[:trials, :orders] >= 0) & (first[:trials, :orders] < 0)
+    """Counts the verdicts that the other sections use, so `took` and `overlap` add up to what it scored."""
+    own, first = panel.codes[judge], panel.codes[primary]
     overlap = int(panel.scored_by_all((primary, judge)).sum())
-    total = int((first != ABSENT).any(axis=(0, 1)).sum())
-    found = Fallback(primary, int(stood_in.any(axis=(0, 1)).sum()), total, overlap)
+    found = Fallback(primary, int(((own >= 0) & (first < 0)).sum()), int((first != ABSENT).sum()), overlap)
     if not overlap:
         return found
     pair = compare_pair(panel, primary, judge)
@@ -40,19 +39,28 @@ def _fallback(panel: Panel, judge: str, primary: str) -> Fallback:
 
 def findings(part: CriterionReport, inputs: Inputs) -> Iterator[Finding]:
     for judge, fallback in (part.fallback or {}).items():
-        if fallback.took:
-            alike = "No item has both verdicts: set `overlap` to learn whether they grade alike."
-            if fallback.kappa is not None:
-                alike = f"On the {fallback.overlap:,} items both scored, kappa is {interval(fallback.kappa)}"
-                shift = fallback.shift
-                if shift is not None and excludes_zero(shift):
-                    size = interval(shift, signed) if part.ordered else f"{interval(shift, points)} points"
-                    alike += f" and the fallback's {'scores' if part.ordered else 'flags'} differ by {size}"
-                alike += "."
-            took = (
-                f"{judge} stood in for {fallback.primary} on {fallback.took:,} of {fallback.total:,} items."
-            )
-            yield Finding("fallback_used", "caution", f"{took} {alike}")
+        moved = fallback.shift if fallback.shift and excludes_zero(fallback.shift) else None
+        if not (fallback.took or moved):
+            continue
+        took = f"{judge} stood in for {fallback.primary} on {fallback.took:,} of {fallback.total:,} items."
+        alike = "No item has both verdicts: set `overlap` to learn whether they grade alike."
+        if fallback.kappa is not None:
+            alike = f"On the {fallback.overlap:,} items both scored, kappa is {interval(fallback.kappa)}."
+        lean = f" {_lean(inputs.panel.scale.ranked, moved)}" if moved else ""
+        yield Finding(
+            "fallback_used" if fallback.took else "fallback_differs", "caution", f"{took} {alike}{lean}"
+        )
+
+
+def _lean(scale: Scale, moved: Estimate) -> str:
+    up = (moved.value or 0) > 0
+    if not scale.ordered:
+        how = "stricter" if up else "more lenient"
+        return f"The fallback is {how}: its flags differ by {interval(moved, points)} points."
+    # High scores are taken to be the kind end, unless the top label is flagged.
+    top = scale.labels[scale.values.index(scale.ends[1])]
+    how = "more lenient" if up != (top in scale.flag) else "stricter"
+    return f"The fallback is {how}: its scores differ by {interval(moved, signed)}."
 
 
 def blocks(part: CriterionReport, view: View) -> Iterator[Block]:

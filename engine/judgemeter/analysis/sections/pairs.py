@@ -1,6 +1,6 @@
 """Cohen's kappa for each pair of raters, and Krippendorff's alpha among people and among judges."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations, product
 from math import comb
 from statistics import fmean, median
@@ -62,6 +62,7 @@ def _few_pairs(panel: Panel) -> list[tuple[str, str]]:
 def compare_pair(panel: Panel, a: str, b: str) -> Pair:
     scale = panel.scale
     table = panel.table(panel.codes[a], panel.codes[b])
+    ranked = table if scale.unranked is None else panel.ranked_table(panel.codes[a], panel.codes[b])
     unweighted = table.kappa()
     return Pair(
         a=a,
@@ -69,9 +70,10 @@ def compare_pair(panel: Panel, a: str, b: str) -> Pair:
         n=table.n,
         agreement=table.agreement().value,
         confusion=tuple(map(tuple, table.counts)),
-        kappa=unweighted if scale.weights == "none" else table.kappa(scale.weights),
+        kappa=unweighted if scale.weights == "none" and ranked is table else ranked.kappa(scale.weights),
         unweighted_kappa=unweighted,
-        within=None if scale.tolerance is None else table.within(scale.tolerance),
+        within=None if scale.tolerance is None else ranked.within(scale.tolerance),
+        applicability=panel.applicability(panel.codes[a], panel.codes[b]),
     )
 
 
@@ -88,6 +90,7 @@ def compute_alpha(inputs: Inputs) -> dict[str, Estimate] | None:
 
 def alpha(panel: Panel, ratings: LabelCodes) -> Estimate:
     """Krippendorff's alpha of items x raters: ordinal on an ordered scale, and otherwise nominal."""
+    panel, ratings = panel.ranked, panel.scale.ranks(ratings)
     items = (ratings >= 0).sum(axis=1) > 1
     return krippendorff_alpha(ratings[items].clip(min=-1), level=panel.scale.level, **panel.options(items))
 
@@ -164,6 +167,14 @@ def blocks(part: CriterionReport, view: View) -> Iterator[Block]:
         header = ["rater", "with", "n", "agree", "kappa", "unweighted", f"within {part.tolerance or 0:g}"]
         yield table(header, [_pair_row(pair, part.weights != "none") for pair in shown], names=2)
         yield from undefined_note(pair.kappa for pair in shown)
+        yield from applicability_blocks([(pair.a, pair.b, pair.applicability, pair.kappa) for pair in shown])
+
+
+def applicability_blocks(pairs: Sequence[tuple[str, str, Estimate | None, Estimate]]) -> Iterator[Block]:
+    """Each of `pairs` is two raters, their agreement on whether the question applies, and their kappa."""
+    if rows := [[a, b, cell(same, percent), f"{kappa.n:,}"] for a, b, same, kappa in pairs if same]:
+        yield Paragraph("Kappa uses only the items on which both say that the question applies.", "quiet")
+        yield table(["rater", "with", "agree on whether it applies", "items in kappa"], rows, names=2)
 
 
 def _pair_row(pair: Pair, weighted: bool) -> list[str]:

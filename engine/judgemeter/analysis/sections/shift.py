@@ -44,7 +44,7 @@ def _grades(panel: Panel, old: LabelCodes, new: LabelCodes) -> tuple[Numbers, Nu
 
 def default_margin(panel: Panel) -> float:
     """Half a step of the scale, held between a fortieth and a twentieth of its range."""
-    if not panel.scale.ordered or len(panel.scale.labels) < 2:
+    if not panel.scale.ordered or len(panel.scale.ranked.labels) < 2:
         return _FLAG_MARGIN
     step, span = panel.scale.step, panel.scale.span
     return float(f"{np.clip(step / 2, span / 40, span / 20):.6g}")
@@ -52,12 +52,13 @@ def default_margin(panel: Panel) -> float:
 
 def within(panel: Panel, old: LabelCodes, new: LabelCodes) -> Estimate:
     """The share of items whose two labels are within the tolerance, or equal if there is none."""
-    table, tolerance = panel.table(old, new), panel.scale.tolerance
+    table, tolerance = panel.ranked_table(old, new), panel.scale.tolerance
     return table.within(tolerance) if tolerance else table.agreement()
 
 
 def kappa_change(panel: Panel, old: LabelCodes, new: LabelCodes) -> Estimate:
     """The new rater's kappa against one person minus the old one's, with a paired interval."""
+    panel, old, new = panel.ranked, panel.scale.ranks(old), panel.scale.ranks(new)
     items = (old >= 0) & (new >= 0) & (panel.human_count > 0)
     people, options = panel.human_codes[items], panel.options(items)
     return kappa_difference(people, old[items], new[items], weights=panel.scale.weights, **options)

@@ -29,21 +29,22 @@ def compute(inputs: Inputs) -> dict[str, Stability] | None:
 def _stability(panel: Panel, judge: str, reliability: float, examples: int) -> Stability:
     """Spread grows with the number of trials, so all figures but alpha use items scored in every trial."""
     scale = panel.scale
-    trials = {
-        t: codes for t, codes in enumerate(panel.calls[judge][:, ORIGINAL], 1) if (codes != ABSENT).any()
-    }
+    numbered = zip(panel.trial_numbers[judge], panel.calls[judge][:, ORIGINAL], strict=True)
+    trials = {trial: codes for trial, codes in numbered if (codes != ABSENT).any()}
     votes = np.stack(list(trials.values()), axis=1)
     items = np.asarray((votes >= 0).all(axis=1))
+    ranks = scale.ranks(votes)
+    graded = np.asarray((ranks >= 0).all(axis=1))
     spread = retest(
-        panel.scale.scores(votes[items]), tolerance=scale.tolerance or 0, **panel.sampling.keywords(items)
+        scale.scores(votes[graded]), tolerance=scale.tolerance or 0, **panel.sampling.keywords(graded)
     )
     agreement = alpha(panel, votes)
-    correlation = icc(votes[items], form="icc1", **panel.options(items)) if scale.ordered else None
+    correlation = icc(ranks[graded], form="icc1", **panel.ranked.options(graded)) if scale.ordered else None
     said = {trial_name(judge, trial): codes for trial, codes in trials.items()}
     return Stability(
         trials=len(trials),
         n=int(items.sum()),
-        identical=spread.identical.value,
+        identical=panel.rate((votes == votes[:, :1]).all(axis=1), items).value,
         mean_spread=spread.mean_spread.value if scale.ordered else None,
         max_spread=spread.max_spread if scale.ordered else None,
         alpha=agreement,

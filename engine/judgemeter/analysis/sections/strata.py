@@ -1,10 +1,13 @@
 """The figures of each stratum, and the strata in which a judge falls short of people."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 
-from judgemeter.analysis.sections.calibration import LABEL_HEADER, label_cells
+from judgemeter.analysis.panel.panel import Panel
+from judgemeter.analysis.sections.calibration import LABEL_HEADER, calibrate, ceiling, label_cells
 from judgemeter.analysis.sections.section import FEW, Inputs, View, detailed_judges
 from judgemeter.analysis.sections.standing import below_floor, deciding_figure, standing
+from judgemeter.analysis.settings import MOST_RESAMPLES
 from judgemeter.blocks.cells import cell, left_out
 from judgemeter.blocks.charts import SERIES, Chart, Intervals, LegendKey, Mark, rate_intervals, showing_note
 from judgemeter.blocks.text import Block, Heading, Paragraph, Table, table
@@ -12,19 +15,74 @@ from judgemeter.results.criterion import CriterionReport, Finding
 from judgemeter.results.wording import counted, figure, listed, percent, signed
 
 MOST_STRATA = 12
+# A stratum that is only as good as the bar is named, in any of a family of tests, with at most this chance.
+_FALSE_ALARM = 0.025
+# Enough draws are made for this many to fall beyond the end of a corrected interval.
+_TAIL_DRAWS = 10
 
 
-def short_strata(strata: Mapping[str, CriterionReport], judge: str, floor: float) -> tuple[str, ...]:
-    """The strata where a judge is clearly below people. Strata are many and small, so noise is common."""
+def short_strata(part: CriterionReport, inputs: Inputs) -> dict[str, tuple[str, ...]]:
+    """For each judge, the strata where it is clearly below people, after Holm's correction over them all."""
+    strata, floor = part.strata or {}, inputs.settings.floor
+    tests = [
+        (name, judge)
+        for name, stratum in strata.items()
+        for judge in part.calibration or ()
+        if standing(stratum, judge, floor) != "unknown"
+    ]
 
-    def falls_short(part: CriterionReport) -> bool:
-        if standing(part, judge, floor) != "below":
-            return False
-        calibration = (part.calibration or {})[judge]
-        estimate, bar = deciding_figure(calibration, floor)
-        return (estimate.high or 0) < bar or (calibration.kappa.value or 0) < floor
+    def holds(panel: Panel, name: str, judge: str) -> bool:
+        calibration = {judge: calibrate(panel.take(panel.human_count > 0), judge)}
+        return _falls_short(replace(strata[name], calibration=calibration), judge, floor)
 
-    return tuple(name for name, part in strata.items() if falls_short(part))
+    suspects = [(name, judge) for name, judge in tests if _falls_short(strata[name], judge, floor)]
+    found = _holm(inputs, suspects, len(tests), holds)
+    return {judge: tuple(name for name, own in found if own == judge) for judge in part.calibration or ()}
+
+
+def _falls_short(part: CriterionReport, judge: str, floor: float) -> bool:
+    if standing(part, judge, floor) != "below":
+        return False
+    calibration = (part.calibration or {})[judge]
+    estimate, bar = deciding_figure(calibration, floor)
+    return (estimate.high or 0) < bar or (calibration.kappa.value or 0) < floor
+
+
+def _unclear_strata(strata: Mapping[str, CriterionReport], inputs: Inputs) -> list[str]:
+    """The strata where people clearly agree below the floor, after Holm's correction."""
+    floor = inputs.settings.floor
+    highs = {name: s.ceiling.high for name, s in strata.items() if s.ceiling and s.ceiling.high is not None}
+
+    def holds(panel: Panel, name: str, _: str) -> bool:
+        high = ceiling(panel).high
+        return high is not None and high < floor
+
+    suspects = [(name, "people") for name, high in highs.items() if high < floor]
+    return [name for name, _ in _holm(inputs, suspects, len(highs), holds)]
+
+
+def _holm(
+    inputs: Inputs, suspects: Sequence[tuple[str, str]], tests: int, holds: Callable[[Panel, str, str], bool]
+) -> list[tuple[str, str]]:
+    """The `suspects`, each a stratum and a rater, that still hold with intervals widened for `tests` tests.
+
+    Each one that holds leaves a test fewer to correct for, so the rest are tried again (Holm 1979).
+    """
+    members = inputs.panel.sampling.members() if suspects else {}
+    left = list(suspects)
+    while left:
+        tail, draws = _FALSE_ALARM / tests, inputs.settings.resampling
+        resamples = min(max(draws.resamples, round(_TAIL_DRAWS / tail)), MOST_RESAMPLES)
+        draws = replace(draws, confidence=1 - 2 * tail, resamples=resamples)
+        cleared = []
+        for name, rater in left:
+            panel = replace(inputs.panel.take(members[name]).seen(), resampling=draws)
+            if not holds(replace(inputs, panel=panel).agreement_panel, name, rater):
+                cleared.append((name, rater))
+        if len(cleared) == len(left):
+            break
+        tests, left = tests - len(left) + len(cleared), cleared
+    return [suspect for suspect in suspects if suspect not in left]
 
 
 def findings(part: CriterionReport, inputs: Inputs) -> Iterator[Finding]:
@@ -41,8 +99,7 @@ def findings(part: CriterionReport, inputs: Inputs) -> Iterator[Finding]:
         for judge, names in short.items():
             sentence = f"{judge} falls short in {_some(names, len(strata))}. Have people label those items."
             yield Finding("falls_short", "caution", sentence)
-    unsure = [name for name, one in strata.items() if one.ceiling and (one.ceiling.high or floor) < floor]
-    if unsure and not below_floor(part, floor):
+    if not below_floor(part, floor) and (unsure := _unclear_strata(strata, inputs)):
         sentence = f"People themselves agree below {floor:g} in {_some(unsure, len(strata))}."
         yield Finding("people_disagree_in_strata", "caution", f"{sentence} The rubric is unclear there.")
 
@@ -88,7 +145,7 @@ def _calibration_by_stratum(
         for judge in present:
             c, first = calibration[judge], judge == present[0]
             short = " !" * (name in (part.falls_short or {}).get(judge, ()))
-            ceiling = figure(stratum.ceiling.value) if first and stratum.ceiling else ""
+            among_people = figure(stratum.ceiling.value) if first and stratum.ceiling else ""
             rows.append(
                 [
                     name * first,
@@ -96,7 +153,7 @@ def _calibration_by_stratum(
                     f"{c.kappa.n:,}",
                     cell(c.kappa),
                     cell(c.ceiling_gap, signed),
-                    ceiling,
+                    among_people,
                 ]
             )
     yield table([column, "judge", "n", "kappa", "gap to ceiling", "ceiling"], rows, names=2)
