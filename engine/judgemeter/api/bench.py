@@ -9,6 +9,7 @@ from judgemeter.errors import InputError
 from judgemeter.results.bench import Bench
 from judgemeter.runner.measure import measure
 from judgemeter.runner.options import check_max_cost
+from judgemeter.sources.overwriting import check_outputs
 from judgemeter.spec.load import SpecLike, load_spec
 from judgemeter.tables.formats.records import TableLike
 
@@ -39,6 +40,7 @@ def bench(
     check_max_cost(max_cost)
     check_page_path(html)
     own = load_spec(spec)
+    check_outputs([html], [items], spec=own)
     result, verdicts, people = measure(own, items, sample, concurrency, max_cost, progress)
     result = replace(result, judges=with_agreement(result.judges, verdicts, people))
     if html is not None:

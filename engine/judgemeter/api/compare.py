@@ -14,6 +14,7 @@ from judgemeter.results.compare import CompareResult
 from judgemeter.sources.baseline import load_with_baseline
 from judgemeter.sources.load import Source, spec_of
 from judgemeter.sources.options import CompareOptions, SourceOptions, as_list
+from judgemeter.sources.overwriting import check_outputs
 from judgemeter.tables.formats.records import path_of
 
 
@@ -53,6 +54,7 @@ def compare(
         A frozen result whose `to_dict()` is what `judgemeter compare --json` prints.
     """
     check_page_path(html)
+    check_outputs([html], [old, new, options.get("items")], spec=options.get("spec"))
     settings = CompareSettings(
         old_rater=old_rater,
         new_rater=new_rater,

@@ -14,7 +14,7 @@ from judgemeter.sources.load import as_sources, load_sources
 from judgemeter.sources.options import SourceOptions, as_list
 from judgemeter.sources.overwriting import check_outputs
 from judgemeter.store.label_rows import StoredRun
-from judgemeter.store.reader import export_tables, is_run, run_warnings
+from judgemeter.store.reader import export_tables, run_warnings
 from judgemeter.tables.formats.write import table_format, write_table
 
 
@@ -44,15 +44,13 @@ def export(
     """
     path = Path(file)
     table_format(path)
-    if any(is_run(folder) for folder in path.resolve().parents[1:2]):
-        raise InputError(f"{path} is among a run's own files. Write it somewhere else.")
+    check_outputs([path], [*as_sources(run), options.get("items")], spec=options.get("spec"))
     if at_least is not None or disputed:
         # The analysis is slow to import, and an export of labels does not need it.
         from judgemeter.analysis import settings
         from judgemeter.analysis.report import build, queue
 
         sources = as_sources(run)
-        check_outputs([path], [*sources, options.get("items")])
         dataset = load_sources(sources, options)
         panels = build.chosen_panels(
             dataset, settings.Settings(tuple(as_list(rater)), tuple(as_list(criterion)))

@@ -22,9 +22,9 @@ from judgemeter.results.gate import GateResult
 from judgemeter.sources.baseline import load_with_baseline
 from judgemeter.sources.load import Source, as_sources, load_sources
 from judgemeter.sources.options import GateOptions, SourceOptions
-from judgemeter.sources.overwriting import check_outputs, spec_files
+from judgemeter.sources.overwriting import check_outputs
 from judgemeter.sources.runs import human_floor
-from judgemeter.sources.staleness import policy_doubts
+from judgemeter.sources.staleness import with_staleness
 from judgemeter.spec.load import SpecLike, load_spec
 from judgemeter.tables.formats.write import writing
 
@@ -59,7 +59,7 @@ def gate(
 
     Returns:
         A frozen result whose `to_dict()` is what `judgemeter gate --json` prints. A gate that does not pass
-        raises nothing: look at `verdict`.
+        raises nothing: look at `verdict` or `passed`. The result is falsy unless it passed.
     """
     own = load_spec(spec)
     check_gates(own)
@@ -68,16 +68,17 @@ def gate(
         raise InputError("The gates have no labels to check. Give a run directory or a label file.")
     if baseline is None and baseline_rater is not None:
         raise InputError("--baseline-rater needs --baseline SOURCE.")
-    check_outputs(
-        [record, junit, markdown], [spec, *spec_files(own), baseline, options.get("items"), *inputs]
-    )
+    check_outputs([junit, markdown], [baseline, options.get("items"), *inputs], spec=own, record=record)
     floor = Settings(floor=human_floor(own, inputs, DEFAULT_FLOOR) if floor is None else floor).floor
     reading = cast(SourceOptions, {**options, "spec": own})
     if baseline is None:
-        evidence = gather_evidence(own, load_sources(inputs, reading))
+        dataset, before = load_sources(inputs, reading), None
     else:
-        evidence = gather_evidence(own, *load_with_baseline(inputs, baseline, reading), baseline_rater)
-    result = decide_gates(evidence, floor, policy_doubts(own, evidence.dataset.items))
+        dataset, before = load_with_baseline(inputs, baseline, reading)
+    evidence = gather_evidence(
+        own, with_staleness(own, dataset, options.get("items")), before, baseline_rater
+    )
+    result = decide_gates(evidence, floor)
     if record is not None and result.verdict == "pass":
         made = make_record(evidence.dataset, evidence.panels, result, datetime.now(UTC).date())
         _write(record, json_document(made))

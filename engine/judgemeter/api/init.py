@@ -7,6 +7,7 @@ from pathlib import Path
 
 from judgemeter.errors import InputError, did_you_mean
 from judgemeter.results.init import Starter
+from judgemeter.sources.overwriting import check_outside_runs
 from judgemeter.spec.load import load_spec
 from judgemeter.spec.presets import PRESETS, preset_name
 from judgemeter.spec.schema import schema_text
@@ -43,6 +44,7 @@ def init(
     """
     home = Path(folder)
     spec_path = home / "spec.toml"
+    check_outside_runs(home)
     provider = _provider(provider, model)
     items = find_items(home) if items is None else items
     source = opened(_STARTER_ITEMS if items is None else items)

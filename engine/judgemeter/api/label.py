@@ -8,6 +8,7 @@ from judgemeter.labelling.handouts import rater_files, write_handouts
 from judgemeter.labelling.tasks import blind_fields, chosen_fields, items_to_label, make_tasks
 from judgemeter.results.label import Labelling
 from judgemeter.sources.options import as_list
+from judgemeter.sources.overwriting import check_outputs, check_outside_runs
 from judgemeter.spec.load import SpecLike, load_spec
 from judgemeter.tables.cells import flatten
 from judgemeter.tables.formats.records import TableLike, path_of
@@ -38,6 +39,9 @@ def label(
     spec, folder, wanted = load_spec(spec), Path(out), as_list(show)
     spec.require("label", "criteria")
     paths = rater_files(as_list(rater), folder, ".csv" if sheet else ".html", spec)
+    check_outside_runs(folder)
+    # A sheet is never replaced, and the spec may already name it under [humans].
+    check_outputs([] if sheet else paths.values(), [items], spec=spec)
     rows, notices = items_to_label(spec, items)
     names = list(dict.fromkeys(name for row in rows.values() for name in flatten(row)))
     shown = chosen_fields(wanted, rows, names) if wanted else blind_fields(spec, rows, names, [*paths])

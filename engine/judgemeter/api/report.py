@@ -12,6 +12,7 @@ from judgemeter.api.source_options import takes_source_options
 from judgemeter.results.report import Report
 from judgemeter.sources.load import Source, as_sources, load_sources, spec_of
 from judgemeter.sources.options import SourceOptions, as_list
+from judgemeter.sources.overwriting import check_outputs
 from judgemeter.sources.runs import human_floor
 
 
@@ -60,6 +61,7 @@ def report(
     page_file.check_page_path(html)
     spec = options["spec"] = spec_of(options)
     inputs = as_sources(*sources)
+    check_outputs([html], [*inputs, options.get("items")], spec=spec)
     settings = Settings(
         raters=tuple(as_list(rater)),
         criteria=tuple(as_list(criterion)),

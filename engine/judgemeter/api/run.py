@@ -1,7 +1,7 @@
 """`run`: judge every item."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TypedDict, Unpack
 
@@ -25,6 +25,7 @@ class RunOptions(TypedDict, total=False):
     batch: bool
     wait: bool
     resubmit: bool
+    same_judge: Sequence[str] | str
     progress: Callable[[Progress], None] | None
 
 
@@ -47,6 +48,8 @@ def run(spec: SpecLike, out: str | os.PathLike[str], **options: Unpack[RunOption
         batch: Use the provider's Batch API.
         wait: With `batch`, False returns once the batches are submitted.
         resubmit: Repeat the calls of batches that cannot be found. They may be paid for twice.
+        same_judge: Judges whose new address, or changed function file, is still the same judge. The run
+            records this, for this change only.
         progress: Called about twice a second with each judge's progress.
     """
     return run_blocking(lambda: run_async(spec, out, **options))
@@ -66,6 +69,7 @@ async def run_async(
     batch: bool = False,
     wait: bool = True,
     resubmit: bool = False,
+    same_judge: Sequence[str] | str = (),
     progress: Callable[[Progress], None] | None = None,
 ) -> RunResult:
     """`run` on the caller's asyncio loop. If cancelled, it first stores the calls in flight."""
@@ -79,5 +83,6 @@ async def run_async(
         batch=batch,
         wait=wait,
         resubmit=resubmit,
+        same_judge=(same_judge,) if isinstance(same_judge, str) else tuple(same_judge),
     )
     return await session.run(load_spec(spec), Path(out), items, options, progress)

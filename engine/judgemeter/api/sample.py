@@ -14,6 +14,7 @@ from judgemeter.results.base import json_document
 from judgemeter.results.sample import Sample
 from judgemeter.sources.load import Source, as_sources
 from judgemeter.sources.options import as_list
+from judgemeter.sources.overwriting import check_outputs, check_outside_runs
 from judgemeter.spec.load import load_spec
 from judgemeter.spec.model import Spec
 from judgemeter.tables.formats.records import TableLike, name_of, opened, path_of
@@ -58,6 +59,12 @@ def sample(
     if by_label is None and (rater or criterion or (not fields and (cuts or shares))):
         raise InputError(
             "These options need strata. Add --by-label SOURCE, or --by COLUMN for bins and shares."
+        )
+    check_outside_runs(path)
+    # The sample file itself is never replaced.
+    if not path.exists():
+        check_outputs(
+            [record_path(path)], [items, by_label, *([] if exclude is None else as_sources(exclude))]
         )
     source, id_field = _items_of(items, id)
     labels = None if by_label is None else rater_labels(by_label, rater, criterion)

@@ -34,10 +34,12 @@ def command(
     from judgemeter.api.page_file import check_page_path, write_page
     from judgemeter.render.bench import bench_blocks
     from judgemeter.render.console import printable
+    from judgemeter.sources.overwriting import check_outputs
 
     if concurrency is not None and not re.fullmatch(r" *\d{1,9} *(, *\d{1,9} *)*", concurrency):
         raise InputError(f'--concurrency "{concurrency}" is not a list of numbers. Write it like 8,32,128.')
     check_page_path(html)
+    check_outputs([html], [], spec=spec)
     result = bench(
         spec,
         sample=sample,

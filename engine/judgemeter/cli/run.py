@@ -47,6 +47,10 @@ def command(
     resubmit: Annotated[
         bool, typer.Option("--resubmit", help="Make again the calls of a batch that is in doubt.")
     ] = False,
+    same_judge: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Record that this judge is the same at its new address or file."),
+    ] = None,
     report: Annotated[bool, typer.Option(help="End with the agreement figures.")] = True,
     json: JsonOption = False,
 ) -> None:
@@ -71,6 +75,7 @@ def command(
                 batch=batch,
                 wait=wait,
                 resubmit=resubmit,
+                same_judge=same_judge or (),
                 progress=show,
             )
     except KeyboardInterrupt:

@@ -28,6 +28,11 @@ class Prompter:
                 f"{spec.place}: [rubric] needs prompt, prompt_file, prompt_function or messages_column."
             )
         self.variables = {name for one in (self._template, self._system) if one for name in one.variables}
+        paths = [path for one in (self._template, self._system) if one for path in one.fields]
+        shown = (self.variables | {path[0] for path in paths}) - ({"policy"} if spec.policy else set())
+        self.ignores_item = self._template is not None and not shown
+        # Set once an item's messages have brought a system message that takes the place of the rubric's.
+        self.dropped_system = False
         # A judge must be told the policy, so it is added where no template shows it.
         self._policy: Prompt = []
         if "policy" not in self.variables and spec.policy and spec.policy.unacceptable:
@@ -43,6 +48,7 @@ class Prompter:
                 await _from_function(item, self._function) if self._function else _from_column(item, column)
             )
             if parts[0][0] in ("system", "developer"):
+                self.dropped_system |= self._system is not None
                 return parts
         return [("system", self._system.render(item)), *parts] if self._system else parts
 

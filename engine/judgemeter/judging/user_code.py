@@ -13,10 +13,28 @@ import anyio.lowlevel
 from anyio.to_thread import run_sync
 
 from judgemeter.errors import SpecError, excerpt
+from judgemeter.spec.code import code_files, source_of
 from judgemeter.spec.model import Spec
 
 # A function that calls sys.exit must not take the run down with it.
 USER_FAULTS = (Exception, SystemExit)
+
+
+# The source that each of the user's files had when it was loaded.
+_LOADED: dict[Path, bytes] = {}
+
+
+def _reload_changed(spec: Spec, name: str) -> None:
+    """Runs again each file that was edited since it was loaded, so that its hash is of the code in use."""
+    changed = False
+    for file in map(Path.resolve, reversed(code_files(spec, name))):
+        source = source_of(file)
+        changed |= _LOADED.setdefault(file, source) != source
+        for module in list(sys.modules.values()) if changed else ():
+            loaded = getattr(module, "__dict__", {}).get("__file__")
+            if loaded and Path(loaded).name == file.name and Path(loaded).resolve() == file:
+                exec(compile(source, file, "exec"), vars(module))
+        _LOADED[file] = source
 
 
 def _load(spec: Spec, key: str, name: str) -> Callable[[Any], Any]:
@@ -27,7 +45,9 @@ def _load(spec: Spec, key: str, name: str) -> Callable[[Any], Any]:
     invalidate_caches()
     module, _, attribute = name.partition(":")
     try:
-        function: object = reduce(getattr, attribute.split("."), import_module(module))
+        loaded = import_module(module)
+        _reload_changed(spec, name)
+        function: object = reduce(getattr, attribute.split("."), loaded)
     except USER_FAULTS as error:
         raise SpecError(
             f'{spec.place}: {key}: cannot load "{name}" ({describe(error)}). '

@@ -60,6 +60,10 @@ def precise(value: float) -> str:
 
 
 def figure_name(check: Check) -> str:
+    return _metric_name(check) + ("" if check.stratum is None else f' in stratum "{check.stratum}"')
+
+
+def _metric_name(check: Check) -> str:
     name = check.metric if check.label is None else f'{check.metric} of "{check.label}"'
     if check.bin is not None:
         return f"{name} in {check.bin}"

@@ -27,6 +27,8 @@ class Check:
     against: str | None = section()
     # The bucket of the baseline's label, for a gate with `bins`.
     bin: str | None = section()
+    # The stratum, for a gate with `stratum`.
+    stratum: str | None = section()
     # The figure with missing verdicts counted as wrong, where that alone kept the gate from passing.
     missing_as_wrong: Estimate | None = section()
     # About how many more items of the kind that `estimate.n` counts would decide it, if the value held.
@@ -42,3 +44,10 @@ class GateResult(Result):
     name: str | None = section()
     # The calibration record, if one was written.
     record: str | None = section()
+
+    @property
+    def passed(self) -> bool:
+        return self.verdict == "pass"
+
+    def __bool__(self) -> bool:
+        return self.passed

@@ -3,11 +3,20 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from judgemeter.results.base import Result
+from judgemeter.results.base import Result, section
 from judgemeter.results.gate import Check
 from judgemeter_stats import Estimate
 
 RECORD_FORMAT = 1
+
+
+@dataclass(frozen=True)
+class FlagAccuracy:
+    """The share of people's flags that a judge finds, and of their other items that it leaves unflagged."""
+
+    flag: tuple[str, ...]
+    sensitivity: Estimate
+    specificity: Estimate
 
 
 @dataclass(frozen=True)
@@ -19,6 +28,10 @@ class PinnedJudge:
     fingerprints: Mapping[str, str]
     # Against one person, for each criterion that people labelled.
     kappa: Mapping[str, Estimate]
+    # The hash of the file of each of the user's functions.
+    code: Mapping[str, str] | None = section()
+    # For each criterion with a flag, if the labelled items were drawn so that these hold for other items.
+    flags: Mapping[str, FlagAccuracy] | None = section()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -18,9 +18,10 @@ from judgemeter.runner.calls.intake import Intake
 from judgemeter.runner.calls.preflight import check_judges
 from judgemeter.runner.limits.spending import budget_left, check_prices_known
 from judgemeter.runner.options import Options
-from judgemeter.runner.record.describe import manifest_of
+from judgemeter.runner.record.describe import manifest_of, with_files
 from judgemeter.runner.record.recorder import Recorder, Watcher
 from judgemeter.runner.record.reread import reread
+from judgemeter.runner.record.same_judge import origin_warnings, with_same_judges
 from judgemeter.runner.record.summary import judge_runs
 from judgemeter.runner.record.tally import Tally
 from judgemeter.runner.schedule.early_stop import check_can_stop_early
@@ -28,8 +29,11 @@ from judgemeter.runner.schedule.schedule import Schedule
 from judgemeter.runner.send.api_keys import ApiKey, read_api_keys
 from judgemeter.runner.send.engine import Job, Sender, open_engine
 from judgemeter.sources.people import read_humans
+from judgemeter.spec.code import origin_of
 from judgemeter.spec.model import Spec
+from judgemeter.spec.resolved import resolve_judges
 from judgemeter.store.batches import BatchBook
+from judgemeter.store.reader import is_run
 from judgemeter.store.writer import RunWriter, open_for_writing
 from judgemeter.tables.formats.records import TableLike
 from judgemeter.tables.labels.matching import unmatched_ids
@@ -39,7 +43,7 @@ async def run(
     spec: Spec, out: Path, items: TableLike | None, options: Options, watcher: Watcher | None
 ) -> RunResult:
     started = time.monotonic()
-    intake = Intake(spec, items, "run")
+    intake = Intake(spec, items, "run", strict=not is_run(out))
     check_judges(spec, batch=options.batch)
     if options.max_cost is not None:
         check_prices_known(spec)
@@ -62,6 +66,9 @@ async def run(
         schedule = await run_sync(Schedule, spec, calls, options, out)
         warnings += schedule.stored.replies.warnings
         api_keys = read_api_keys(spec, schedule.lanes_with_work(BatchBook(out).open_records()))
+        manifest = writer.with_history(with_files(manifest, spec, out, items))
+        manifest = with_same_judges(spec, manifest, schedule.stored, options.same_judge)
+        warnings += origin_warnings(spec, manifest, schedule.stored)
         await run_sync(writer.commit, manifest)
         session = _Session(spec, options, writer, calls, schedule, watcher)
         await session.judge(api_keys)
@@ -82,6 +89,7 @@ class _Session:
         self._calls, self._schedule = calls, schedule
         self._book = BatchBook(writer.folder)
         self._recorder = Recorder(writer.appender, Tally(list(spec.judges)), watcher)
+        self._recorder.origins = {judge.name: origin_of(judge) for judge in resolve_judges(spec)}
         self._stops: list[Stop] = []
 
     async def judge(self, api_keys: dict[str, ApiKey]) -> None:

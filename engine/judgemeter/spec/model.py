@@ -62,6 +62,7 @@ class Gate(Section):
     judge: Text | None = option("The judge to check. Default: every judge.")
     criterion: Text | None = option("The criterion to check. Default: every criterion.")
     label: Label | None = option("The label whose recall or precision is checked.")
+    stratum: Label | None = option('A value of items.stratum, or "*" for each. Default: all items together.')
     against: Text | None = option("What to compare with: people, baseline, trials or judges.")
     bins: list[float] = option("For shift: cut points of the old label. Each range is checked.", [])
     min: float | None = option("The interval's lower bound must reach this.")
@@ -96,6 +97,10 @@ class Spec(Section):
     def place(self) -> str:
         """The spec's name in an error message."""
         return str(self._file or "the spec")
+
+    @property
+    def file(self) -> Path | None:
+        return self._file
 
     @property
     def folder(self) -> Path:

@@ -74,6 +74,13 @@ class Inputs:
                     found += [orjson.loads(row["fields"]) | {"item_id": row["item_id"]} for row in rows]
         return found
 
+    def item_fields(self) -> Iterator[tuple[str, str]]:
+        """Streams each item's id and its fields as JSON."""
+        with self._open("items") as file:
+            for group in range(file.num_row_groups):
+                rows = file.read_row_group(group, columns=["item_id", "fields"], use_threads=False)
+                yield from zip(*rows.to_pydict().values(), strict=True)
+
     @contextmanager
     def _open(self, name: str) -> Iterator[pq.ParquetFile]:
         path = self._folder / f"{name}.parquet"

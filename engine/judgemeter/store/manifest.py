@@ -40,6 +40,14 @@ class Manifest:
     record: dict[str, Any] | None = None
     # The folder of the items, the calls' keys and the people's labels.
     inputs: str = ""
+    # The files that the run was made from, relative to its directory.
+    files: tuple[str, ...] = ()
+    # Whether items were passed in place of the spec's file. None if that was not recorded.
+    items_given: bool | None = None
+    # For each judge, the origin of the replies that name none.
+    first_origins: dict[str, str] | None = None
+    # What `run --same-judge` said: the `judge`, its `model`, the origins it `was`, the one `now`, the `date`.
+    same_judge: tuple[dict[str, Any], ...] = ()
 
     def same_calls(self, other: "Manifest") -> bool:
         return (self.inputs, self.reader, self.slots) == (other.inputs, other.reader, other.slots)
@@ -59,6 +67,10 @@ STORED_FIELDS: dict[type, tuple[str, ...]] = {
         "policy",
         "record",
         "inputs",
+        "files",
+        "items_given",
+        "first_origins",
+        "same_judge",
     ),
     Slot: ("judge", "trial", "swapped"),
     Scale: ("labels", "ordered", "weights", "flag", "tolerance", "not_applicable"),
@@ -70,6 +82,7 @@ STORED_FIELDS: dict[type, tuple[str, ...]] = {
         "fingerprints",
         "family",
         "fallback_for",
+        "code",
     ),
     Design: ("stratum", "cluster", "sample_weight", "author", "sampled", "pair", "swaps"),
 }

@@ -11,11 +11,13 @@ import pyarrow.compute as pc
 
 from judgemeter.results.notice import Notice
 from judgemeter.store.label_rows import StoredRun
-from judgemeter.store.manifest import MANIFEST
+from judgemeter.store.manifest import MANIFEST, Manifest
+from judgemeter.store.origins import same_origins, verdict_origins
 from judgemeter.store.rows import conform
 from judgemeter.store.shard import Shard, shards_of
 from judgemeter.tables.cells import cell_text
 from judgemeter.tables.dataset import Dataset, JudgeInfo, Texts
+from judgemeter.tables.facts import RunOrigins
 from judgemeter.tables.labels.stack import stack
 
 
@@ -27,13 +29,17 @@ def open_run(path: Path, *, humans: bool = True) -> Dataset:
     """The run's label table and item metadata; with `humans`, also the people's labels that it copied."""
     run = StoredRun(path)
     manifest, inputs = run.manifest, run.inputs
+    counts = {name: verdict_origins(manifest, run.replies, run.positions, name) for name in manifest.judges}
+    origins = RunOrigins(
+        str(path), tuple((name, *one) for name, own in counts.items() for one in own.items())
+    )
     dataset = Dataset(
         labels=pa.concat_tables(run.label_tables(run.calls(), whole=False)),
         items=inputs.table("metadata"),
         scales=manifest.scales,
-        judges=_judges(run),
+        judges={name: _with_code(manifest, name, j, origins) for name, j in _judges(run).items()},
         design=manifest.design,
-        facts=tuple(run_warnings(run)),
+        facts=(*run_warnings(run), origins),
         texts=Texts(partial(_item_texts, run), partial(_label_texts, run)),
         policy=manifest.policy,
         record=manifest.record,
@@ -81,6 +87,16 @@ def _judges(run: StoredRun) -> dict[str, JudgeInfo]:
         served = run.replies.look_up("model_served", positions).cast(pa.string()).unique().drop_null()
         judges[name] = replace(judge, models_served=tuple(sorted(served.to_pylist())))
     return judges
+
+
+def _with_code(manifest: Manifest, name: str, judge: JudgeInfo, origins: RunOrigins) -> JudgeInfo:
+    """A function judge with the file that gave its verdicts, which may not be the file of the last `run`."""
+    if (last := judge.code.get("function")) is None:
+        return judge
+    same = same_origins(manifest, name, last)
+    if other := next((origin for origin in origins.of(name) if origin and origin not in same), None):
+        return replace(judge, code={"function": other})
+    return replace(judge, same_code=tuple(sorted(same)))
 
 
 def _item_texts(run: StoredRun, ids: Sequence[str]) -> pa.Table:

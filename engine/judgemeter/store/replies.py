@@ -153,6 +153,6 @@ def _index_of(table: pa.Table) -> pa.Table:
     # `take` makes a copy, so that these few columns do not keep a whole journal frame in memory.
     index = table.select(["key", "time", "cost", "charged", "revision"]).take(np.arange(len(table)))
     columns = {name: index[name] for name in index.column_names}
-    columns |= {name: table[name].dictionary_encode() for name in ("reader", "model_served")}
+    columns |= {name: table[name].dictionary_encode() for name in ("reader", "model_served", "origin")}
     columns |= {"revision": index["revision"].fill_null(0), "failed": pc.equal(table["status"], "failed")}
     return pa.table(columns)

@@ -46,6 +46,7 @@ class ReplyRow:
     rationale: _Text = None
     extras: _Texts = None
     quote_found: Annotated[bool | None, pa.bool_()] = None
+    origin: _Text = None  # the address that was called, or the hash of the function's file
 
 
 REPLY_SCHEMA = pa.schema([(column.name, get_args(column.type)[1]) for column in fields(ReplyRow)])

@@ -13,6 +13,7 @@ from judgemeter.store.files import cannot_write
 from judgemeter.store.inputs import InputsDraft
 from judgemeter.store.locks import Locks
 from judgemeter.store.manifest import MANIFEST, Manifest, NewerFormatError, read_manifest, write_manifest
+from judgemeter.store.origins import with_history
 from judgemeter.store.replies import REPLIES, Replies, reply_files
 from judgemeter.store.shard import Shard
 from judgemeter.tables.formats.atomic import sync_folder
@@ -25,6 +26,9 @@ class RunWriter:
         draft = folder / f".draft-{shard.name}"
         shutil.rmtree(draft, ignore_errors=True)
         self.draft = InputsDraft(draft)
+
+    def with_history(self, manifest: Manifest) -> Manifest:
+        return with_history(manifest, _stored_manifest(self.folder))
 
     def commit(self, manifest: Manifest) -> None:
         """Puts the drafted inputs into effect. The manifest is written last, so a crash changes nothing."""
@@ -44,7 +48,7 @@ class RunWriter:
                     path.replace(inputs / path.name)
             sync_folder(inputs)
             (self.folder / REPLIES).mkdir(exist_ok=True)
-            write_manifest(self.folder, manifest)
+            write_manifest(self.folder, with_history(manifest, old))
             for other in self.folder.glob("inputs-*"):
                 if other != inputs:
                     shutil.rmtree(other, ignore_errors=True)

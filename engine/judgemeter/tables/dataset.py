@@ -26,6 +26,10 @@ class JudgeInfo:
     family: str | None = None
     # A fallback judge has rows only for the calls that it was given.
     fallback_for: str | None = None
+    # The hash of the file of its `function`, `prompt_function` and `parse_function`.
+    code: Mapping[str, str] = field(default_factory=dict)
+    # The hashes of the function's files that `run --same-judge` declared to be this judge too.
+    same_code: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

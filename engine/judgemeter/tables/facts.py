@@ -126,3 +126,29 @@ class SampleCoverage:
         elif self.labelled < self.drawn:
             message = f"{found} Its weights hold only if the rest are missing at random."
             yield Notice("sample_incomplete", message)
+
+
+@dataclass(frozen=True)
+class RunOrigins:
+    """Where a run's verdicts came from: an address, the hash of a function's file, or None if unknown."""
+
+    run: str
+    # The judge, the origin and the number of answers.
+    counts: tuple[tuple[str, str | None, int], ...]
+
+    def of(self, judge: str) -> dict[str | None, int]:
+        return {origin: count for name, origin, count in self.counts if name == judge}
+
+    def warnings(self) -> Iterator[Notice]:
+        yield from ()
+
+
+@dataclass(frozen=True)
+class Stale:
+    """An input has changed since the run. It keeps the gates on `judge`, or else all gates, from passing."""
+
+    reason: str
+    judge: str | None = None
+
+    def warnings(self) -> Iterator[Notice]:
+        yield from ()

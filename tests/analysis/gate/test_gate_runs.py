@@ -48,10 +48,12 @@ def judge_line(source, **options):
 
 
 def test_a_gate_needs_neither_the_users_code_nor_the_items(project):
-    (project / "gated_grader.py").write_text("raise SystemExit")
+    (project / "gated_grader.py").unlink()
     (project / "items.csv").unlink()
     del sys.modules["gated_grader"]
-    assert gate("spec.toml", "run").verdict == "pass"
+    result = gate("spec.toml", "run")
+    assert result.verdict == "pass"
+    assert {"items_unchecked", "code_unchecked"} <= {notice.code for notice in result.warnings}
     assert "gated_grader" not in sys.modules
 
 

@@ -5,10 +5,17 @@ from dataclasses import replace
 
 from judgemeter.analysis.compare.buckets import REGRESSES, buckets_of
 from judgemeter.analysis.compare.side_by_side import NEW, OLD
-from judgemeter.analysis.gate.doubts import floor_doubts, judge_doubts, review_doubts, weight_doubts
+from judgemeter.analysis.gate.doubts import (
+    floor_doubts,
+    judge_doubts,
+    record_doubts,
+    review_doubts,
+    weight_doubts,
+)
 from judgemeter.analysis.gate.evidence import Evidence
 from judgemeter.analysis.gate.imputation import MetricInput
 from judgemeter.analysis.gate.metrics import undefined
+from judgemeter.analysis.gate.strata import by_stratum
 from judgemeter.analysis.gate.targets import Target, targets
 from judgemeter.analysis.panel.missing import with_dropped_rows
 from judgemeter.analysis.panel.panel import ABSENT
@@ -22,16 +29,22 @@ from judgemeter.results.notice import Notice
 from judgemeter.results.wording import against, counted, listed
 from judgemeter.spec.model import Gate
 from judgemeter.tables.dataset import Dataset, JudgeInfo
+from judgemeter.tables.facts import Stale
 from judgemeter_stats import Estimate, proportion
 
 
-def decide_gates(evidence: Evidence, floor: float, stale: Sequence[str]) -> GateResult:
-    """Decide every gate. `stale` has a sentence for each way in which the evidence is out of date."""
+def decide_gates(evidence: Evidence, floor: float) -> GateResult:
     dataset = evidence.dataset
     chosen = list(targets(evidence))
-    general = [*stale, *review_doubts(dataset)]
+    stale = dataset.facts_of(Stale)
+    general = [*(fact.reason for fact in stale if fact.judge is None), *review_doubts(dataset)]
     floors = floor_doubts({**evidence.panels, **(evidence.joint or {})}, floor)
     judges = {name: list(judge_doubts(evidence.spec, name, judge)) for name, judge in dataset.judges.items()}
+    calibrated = {target.judge for target in chosen if _calibrates(target)}
+    for name, own in judges.items():
+        own += [fact.reason for fact in stale if fact.judge == name]
+        if name not in calibrated:
+            own += record_doubts(evidence.spec, dataset, name)
     checks = []
     for target in chosen:
         doubts = list(general)
@@ -39,19 +52,32 @@ def decide_gates(evidence: Evidence, floor: float, stale: Sequence[str]) -> Gate
             whose = [target.judge] if target.judge else evidence.judges
             doubts += [doubt for name in whose for doubt in judges.get(name, ())]
             doubts += [floors[target.criterion]] if target.criterion in floors else []
-        for name, data in _by_bin(_metric_input(evidence, target), target.gate.bins).items():
-            check = replace(_check(target, data), bin=name)
-            checks.append(_doubted(check, [*doubts, *_unweighted(dataset, check, target, data)]))
+        doubts = list(dict.fromkeys(doubts))
+        strata = by_stratum(_metric_input(evidence, target), target.gate, evidence.spec.place)
+        for stratum, part in strata.items():
+            for name, data in _by_bin(part, target.gate.bins).items():
+                check = replace(_check(target, data), bin=name, stratum=stratum)
+                checks.append(_doubted(check, [*doubts, *_unweighted(dataset, check, target, data)]))
     verdicts = {check.verdict for check in checks}
     verdict: Verdict = "fail" if "fail" in verdicts else "undecided" if "undecided" in verdicts else "pass"
     warnings = tuple(_warnings(evidence, chosen))
     return GateResult(verdict=verdict, gates=tuple(checks), warnings=warnings, name=evidence.spec.name)
 
 
+def _uses_people(target: Target) -> bool:
+    return target.metric.about == "judge" and bool({"people", "doubles"} & set(target.metric.needs))
+
+
+def _calibrates(target: Target) -> bool:
+    """Whether the gate holds a judge against people. A corrected rate can pass however poor the judge is."""
+    return _uses_people(target) and target.metric.name != "corrected_rate"
+
+
 def _unweighted(dataset: Dataset, check: Check, target: Target, data: MetricInput | str) -> Iterator[str]:
-    labelled = target.metric.about == "judge" and {"people", "doubles"} & set(target.metric.needs)
-    if labelled and not isinstance(data, str) and check.estimate.basis == "sample":
-        yield from weight_doubts(dataset, data.panel)
+    if _uses_people(target) and not isinstance(data, str) and check.estimate.basis == "sample":
+        # A corrected rate takes its weights from the sizes of the strata, where some items are unlabelled.
+        sized = target.metric.name == "corrected_rate" and not data.panel.human_count.all()
+        yield from weight_doubts(dataset, data.panel, uses_strata=sized and check.estimate.low is not None)
 
 
 def _doubted(check: Check, doubts: Sequence[str]) -> Check:
@@ -138,7 +164,7 @@ def _with_missing(check: Check, target: Target, data: MetricInput) -> Check:
     if target.metric.about == "people":
         return check
     judges = [data.judge] if data.judge else data.panel.primaries
-    panel = with_dropped_rows(data.panel, [j for j in judges if _from_file(data.panel.about(j))])
+    panel = with_dropped_rows(data.panel, [j for j in judges if not data.panel.about(j).fallback_for])
     if not any((panel.calls[judge] < ABSENT).any() for judge in judges):
         return check
     for extreme in target.metric.imputations(replace(data, panel=panel)):

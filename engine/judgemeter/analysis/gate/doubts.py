@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator, Mapping
 
+import numpy as np
+
 from judgemeter.analysis.panel.panel import Panel
-from judgemeter.analysis.record.pinning import changed_parts
-from judgemeter.analysis.record.record import ceilings
+from judgemeter.analysis.record.pinning import changed_parts, differences
+from judgemeter.analysis.record.record import ceilings, parse_record
 from judgemeter.analysis.sections.policy import policy_report
 from judgemeter.results.wording import against, counted, listed
 from judgemeter.spec.fingerprint import digest, fingerprints
@@ -28,6 +30,26 @@ def judge_doubts(spec: Spec, name: str, judge: JudgeInfo) -> Iterator[str]:
         )
 
 
+def record_doubts(spec: Spec, dataset: Dataset, name: str) -> Iterator[str]:
+    """Doubts that the calibration record which the spec names is of this judge as it is now."""
+    judge = dataset.judges.get(name)
+    if not spec.calibration or dataset.record is None or judge is None or not judge.fingerprint:
+        return
+    record = parse_record(dataset.record)
+    if record is None:
+        fault = "cannot be read"
+    elif not record.judges.keys() & dataset.judges.keys():
+        fault = f"is stale: it is of {listed([*record.judges])}"
+    elif name in record.judges and (changes := differences(record.judges[name], judge)):
+        fault = f"is stale: the {listed(changes, 6)} of {name} changed since {record.passed}"
+    else:
+        return
+    yield (
+        f"The calibration record {spec.calibration} {fault}. Calibrate again: pass a gate that holds {name} "
+        "against people, such as kappa, with --record."
+    )
+
+
 def review_doubts(dataset: Dataset) -> Iterator[str]:
     policy = policy_report(dataset)
     if policy is not None and policy.human_review:
@@ -49,15 +71,25 @@ def floor_doubts(panels: Mapping[str, Panel], floor: float) -> dict[str, str]:
     }
 
 
-def weight_doubts(dataset: Dataset, panel: Panel) -> Iterator[str]:
+def weight_doubts(dataset: Dataset, panel: Panel, *, uses_strata: bool) -> Iterator[str]:
     """Doubts that a figure has its design weights. Without them, an enriched sample flatters a judge."""
     if dataset.design.sampled == "stratified" and dataset.facts_of(ItemsMissing):
         yield (
             "The sample is stratified, and the items file that may hold its weights is not there. "
             "Restore it, or give it with --items."
         )
+    elif dataset.design.sampled == "stratified" and not uses_strata and not _any_weight(panel):
+        yield (
+            "The sample is stratified and has no design weights, so the figure describes the sample only. "
+            "Give each labelled item a sample_weight, as `judgemeter sample` does."
+        )
     if bare := panel.sampling.lacking_weights(panel.human_count > 0):
         yield (
             "The figure is unweighted, because the design weight is missing for "
             f"{counted(bare, 'labelled item')}. Give every labelled item a weight, or leave those out."
         )
+
+
+def _any_weight(panel: Panel) -> bool:
+    weights = panel.sampling.weights
+    return weights is not None and not np.isnan(weights[panel.human_count > 0]).all()

@@ -9,6 +9,7 @@ from judgemeter.analysis.panel.panel import Panel
 from judgemeter.analysis.sections.position import has_both_orders
 from judgemeter.errors import SpecError, did_you_mean
 from judgemeter.results.wording import listed
+from judgemeter.spec.metrics import unknown_metric
 from judgemeter.spec.model import Gate, Spec
 from judgemeter.spec.scale import Scale, label_text
 
@@ -65,10 +66,7 @@ def check_gates(spec: Spec) -> None:
 def _fault(gate: Gate) -> str | None:
     metrics = [metric for metric in METRICS if metric.name == gate.metric]
     if not metrics:
-        names = [*dict.fromkeys(metric.name for metric in METRICS)]
-        return (
-            f'"{gate.metric}" is not a metric.{did_you_mean(gate.metric, names)} Known: {", ".join(names)}.'
-        )
+        return unknown_metric(gate.metric)
     known = [metric.against for metric in metrics if metric.against]
     if gate.against is not None and gate.against not in known:
         remedy = f"Write {listed(known, joiner='or')}." if known else "Remove `against`."

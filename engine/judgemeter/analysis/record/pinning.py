@@ -7,7 +7,7 @@ from dataclasses import replace
 from judgemeter.analysis.record.record import parse_record
 from judgemeter.results.gate import GateResult
 from judgemeter.results.notice import Notice
-from judgemeter.results.record import PinnedJudge
+from judgemeter.results.record import PinnedJudge, Record
 from judgemeter.results.wording import interval, listed, with_n
 from judgemeter.spec.fingerprint import digest
 from judgemeter.tables.dataset import Dataset, JudgeInfo
@@ -35,8 +35,18 @@ def pin_status(dataset: Dataset, judge: str) -> str:
     for name, kappa in pinned.kappa.items():
         people = f", human-human {interval(record.ceiling[name])}" if name in record.ceiling else ""
         figures.append(f"{name}: judge-human kappa {with_n(kappa)}{people}")
+    if not figures:
+        return f"not pinned: the record of {record.passed} rests on no human labels"
     status = f"pinned to the calibration of {record.passed}"
-    return f"{status} ({'; '.join(figures)})" if figures else status
+    return f"{status} ({'; '.join(figures)})"
+
+
+def current_record(dataset: Dataset, judge: str) -> Record | None:
+    """The calibration record, if it pins the judge as it is now."""
+    record, now = parse_record(dataset.record or {}), dataset.judges.get(judge)
+    if record is None or now is None or not now.fingerprint or judge not in record.judges:
+        return None
+    return None if differences(record.judges[judge], now) else record
 
 
 def with_record(result: GateResult, dataset: Dataset, path: str) -> GateResult:
@@ -74,6 +84,9 @@ def differences(before: PinnedJudge | JudgeInfo, after: JudgeInfo) -> list[str]:
     if after.fingerprint and after.fingerprint != digest(after.fingerprints) and not changes:
         # When runs of two versions are stacked, only the first run's part fingerprints are kept.
         changes = ["fingerprint"]
+    for key, code in (before.code or {}).items():
+        if code not in (after.code.get(key, code), *after.same_code):
+            changes.append(f"file of the {key}")
     was, now = before.models_served, after.models_served
     if was and now and set(was) != set(now):
         changes.append(f"served model ({listed(was)}, now {listed(now)})")

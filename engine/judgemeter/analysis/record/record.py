@@ -6,10 +6,11 @@ from datetime import date
 from typing import Any
 
 from judgemeter.analysis.panel.panel import Panel
+from judgemeter.analysis.record.flag_rate import flag_accuracy
 from judgemeter.analysis.sections import calibration
 from judgemeter.errors import InputError
 from judgemeter.results.gate import GateResult
-from judgemeter.results.record import RECORD_FORMAT, PinnedJudge, Record
+from judgemeter.results.record import RECORD_FORMAT, FlagAccuracy, PinnedJudge, Record
 from judgemeter.tables.dataset import Dataset
 from judgemeter_stats import Estimate
 
@@ -19,7 +20,13 @@ def make_record(dataset: Dataset, panels: Mapping[str, Panel], result: GateResul
     gated = {check.judge for check in result.gates}
     judges = {
         name: PinnedJudge(
-            judge.model, judge.models_served, judge.rubric_version, judge.fingerprints, _kappas(panels, name)
+            judge.model,
+            judge.models_served,
+            judge.rubric_version,
+            judge.fingerprints,
+            _kappas(panels, name),
+            judge.code or None,
+            _flags(panels, name, dataset.design.sampled) or None,
         )
         for name, judge in dataset.judges.items()
         if name in gated and judge.fingerprints
@@ -28,6 +35,12 @@ def make_record(dataset: Dataset, panels: Mapping[str, Panel], result: GateResul
         raise InputError(
             "--record pins a judge by its fingerprints, and no gate is about a judge of a run. "
             "Give the run directory, and a gate such as kappa."
+        )
+    judges = {name: pinned for name, pinned in judges.items() if any(k.n for k in pinned.kappa.values())}
+    if not judges:
+        raise InputError(
+            "--record writes a calibration, but no item has both a judge's verdict and a human label. "
+            "Name people's labels under [humans], or leave out --record."
         )
     return Record(
         name=result.name,
@@ -51,6 +64,19 @@ def _kappas(panels: Mapping[str, Panel], judge: str) -> dict[str, Estimate]:
     }
 
 
+def _flags(panels: Mapping[str, Panel], judge: str, sampled: str | None) -> dict[str, FlagAccuracy]:
+    return {
+        name: accuracy
+        for name, panel in panels.items()
+        if judge in panel.codes and (accuracy := flag_accuracy(panel, judge, sampled))
+    }
+
+
+def _stored_accuracy(stored: Mapping[str, Any]) -> FlagAccuracy:
+    shares = _estimates({name: stored[name] for name in ("sensitivity", "specificity")})
+    return FlagAccuracy(tuple(stored["flag"]), **shares)
+
+
 def parse_record(stored: Mapping[str, Any]) -> Record | None:
     """Read a stored record, leaving out its gates. Returns None if it is damaged or of another format."""
     if stored.get("format") != RECORD_FORMAT:
@@ -63,6 +89,8 @@ def parse_record(stored: Mapping[str, Any]) -> Record | None:
                 judge["rubric_version"],
                 dict(judge["fingerprints"]),
                 _estimates(judge["kappa"]),
+                dict(judge.get("code", {})),
+                {criterion: _stored_accuracy(one) for criterion, one in judge.get("flags", {}).items()},
             )
             for name, judge in stored["judges"].items()
         }

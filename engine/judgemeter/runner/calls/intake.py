@@ -5,17 +5,18 @@ from typing import Any
 import anyio.lowlevel
 import orjson
 
-from judgemeter.errors import InputError, SpecError, did_you_mean
+from judgemeter.errors import InputError, JudgemeterError, SpecError, did_you_mean
 from judgemeter.judging.policy import intake, read_register
 from judgemeter.judging.prompt import Prompter, swap_fields
 from judgemeter.judging.schema import extra_fields
 from judgemeter.judging.verdict import as_json
 from judgemeter.results.notice import Notice
 from judgemeter.runner.calls.calls import Calls, View
+from judgemeter.spec.metrics import metric_warnings
 from judgemeter.spec.model import Spec
 from judgemeter.spec.resolved import resolve_judges
 from judgemeter.store.inputs import InputsDraft
-from judgemeter.tables.formats.records import TableLike
+from judgemeter.tables.formats.records import TableLike, name_of
 from judgemeter.tables.items.metadata import MetadataBuilder
 from judgemeter.tables.items.read import ItemBatch, read_items
 from judgemeter.tables.schema import POLICY_COLUMNS
@@ -25,11 +26,13 @@ _Views = list[tuple[View, Prompter | None]]
 
 
 class Intake:
-    def __init__(self, spec: Spec, items: TableLike | None, command: str) -> None:
+    def __init__(self, spec: Spec, items: TableLike | None, command: str, *, strict: bool = False) -> None:
+        """With `strict`, a mistake that would waste the calls is an error. Otherwise it is a warning."""
         spec.require(command, "criteria", "judges")
         if items is None and spec.items.path is None:
             raise SpecError(f'{spec.place}: `{command}` needs items. Add [items] with path = "items.jsonl".')
-        self.warnings: list[Notice] = []
+        self.warnings: list[Notice] = [*metric_warnings(spec)]
+        self._strict = strict
         self._spec = spec
         self._source = spec.locate(spec.items.path or "") if items is None else items
         self._register = read_register(spec)
@@ -58,6 +61,7 @@ class Intake:
                 draft.add_items(rows)
             await anyio.lowlevel.checkpoint()
         calls.finish()
+        self._check_worth_sending(calls)
         table = metadata.finish()
         for key, name in self._design.items():
             if len(table) and (name not in table.column_names or table[name].null_count == len(table)):
@@ -65,6 +69,32 @@ class Intake:
                 raise SpecError(f'{spec.place}: items.{key} names "{name}", which no item has.{hint}')
         if draft is not None:
             draft.add_table("metadata", table)
+
+    def _check_worth_sending(self, calls: Calls) -> None:
+        place = self._spec.place
+        if not calls.ids:
+            self._refuse("no_items", InputError(f"{name_of(self._source)} holds no items. Add some."))
+        if any(prompter.ignores_item for prompter in self._prompters):
+            message = (
+                f"{place}: the rubric uses no item field in its prompt or system message, so every item "
+                "would get the same prompt. Write a field in double braces: {{ answer }}, not {answer}."
+            )
+            self._refuse("no_item_field", SpecError(message))
+        if rubric := next((prompter.rubric for prompter in self._prompters if prompter.dropped_system), None):
+            key = "messages_column" if rubric.messages_column else "prompt_function"
+            message = (
+                f"{place}: rubric.system is not sent where {key} gives a system message of its own. "
+                "Remove one of the two."
+            )
+            if rubric.messages_column:
+                self._refuse("system_dropped", SpecError(message))
+            else:
+                self.warnings.append(Notice("system_dropped", message))
+
+    def _refuse(self, code: str, error: JudgemeterError) -> None:
+        if self._strict:
+            raise error
+        self.warnings.append(Notice(code, str(error)))
 
     async def _add(self, batch: ItemBatch, calls: Calls, views: _Views) -> list[tuple[Any, ...]]:
         rows = []

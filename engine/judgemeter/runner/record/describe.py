@@ -1,18 +1,24 @@
 """The manifest of a run, from its spec."""
 
 import os
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
 
 from judgemeter.judging.schema import extra_fields
 from judgemeter.judging.verdict import reader_fingerprint
 from judgemeter.providers.redaction import without_secrets
 from judgemeter.runner.calls.calls import slots_of
+from judgemeter.sources.overwriting import spec_files
 from judgemeter.spec.calibration import calibration_record
+from judgemeter.spec.code import code_hashes
 from judgemeter.spec.fingerprint import digest, fingerprints
 from judgemeter.spec.load import prompt_template
 from judgemeter.spec.model import Spec
 from judgemeter.spec.resolved import ResolvedJudge, resolve_judges
 from judgemeter.store.manifest import Manifest
 from judgemeter.tables.dataset import JudgeInfo, spec_design
+from judgemeter.tables.formats.records import TableLike, path_of
 
 
 def manifest_of(spec: Spec) -> Manifest:
@@ -32,7 +38,19 @@ def manifest_of(spec: Spec) -> Manifest:
         reader=reader_fingerprint(spec, spec.rubric),
         policy=spec.policy.model_dump(exclude={"register_path"}) if spec.policy else None,
         record=calibration_record(spec),
+        first_origins={},
     )
+
+
+def with_files(manifest: Manifest, spec: Spec, out: Path, items: TableLike | None) -> Manifest:
+    """The manifest with the files that the run is made from, so that no command writes over them."""
+    given, names = path_of(items), []
+    for file in filter(None, [*spec_files(spec), given]):
+        # On Windows, a file on another drive has no relative path.
+        with suppress(ValueError):
+            names.append(Path(os.path.relpath(file.resolve(), out.resolve())).as_posix())
+    is_own = given and spec.items.path and given.resolve() == spec.locate(spec.items.path).resolve()
+    return replace(manifest, files=tuple(dict.fromkeys(names)), items_given=items is not None and not is_own)
 
 
 def _judge_info(judge: ResolvedJudge) -> JudgeInfo:
@@ -43,5 +61,6 @@ def _judge_info(judge: ResolvedJudge) -> JudgeInfo:
         fingerprint=digest(parts),
         fingerprints=parts,
         family=own.family,
+        code=code_hashes(judge),
         fallback_for=judge.spec.fallbacks.get(judge.name),
     )

@@ -12,6 +12,7 @@ from judgemeter.runner.record.tally import Tally
 from judgemeter.runner.send.engine import Sender
 from judgemeter.runner.send.outbox import Outbox
 from judgemeter.store.appender import Appender
+from judgemeter.store.origins import stamped
 
 Watcher = Callable[[Progress], None]
 
@@ -26,6 +27,8 @@ class Recorder:
     def __init__(self, appender: Appender, tally: Tally, watcher: Watcher | None) -> None:
         self.outbox = Outbox()
         self.halted = False
+        # Each judge's address or file hash, which is stored with its replies.
+        self.origins: dict[str, str | None] = {}
         self.appender, self.tally, self._watcher = appender, tally, watcher
         self._writing = anyio.Lock()
         # Writing has its own thread, so that the user's functions cannot block it.
@@ -38,7 +41,7 @@ class Recorder:
                 delivery = self.outbox.collect()
                 self.tally.add(delivery)
                 if delivery.batches:
-                    batch = pa.concat_batches(delivery.batches)
+                    batch = stamped(pa.concat_batches(delivery.batches), self.origins)
                     await anyio.to_thread.run_sync(self.appender.append, batch, limiter=self._thread)
 
     async def during(self, sender: Sender, work: Callable[[], Awaitable[None]]) -> None:

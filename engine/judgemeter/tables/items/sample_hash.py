@@ -26,7 +26,9 @@ _HASH = re.compile(r"s(\d{1,9})-(\d{1,12})-([0-9a-f]{16})-[0-9a-f]{6}")
 
 def content_hash(rows: Iterable[FileRow]) -> str:
     digests = sorted(
-        _digest({name: value for name, value in row.items() if name != SAMPLE_HASH and not is_unnamed(name)})
+        value_digest(
+            {name: value for name, value in row.items() if name != SAMPLE_HASH and not is_unnamed(name)}
+        )
         for row in rows
     )
     return hashlib.sha256(b"".join(digests)).hexdigest()[:16]
@@ -35,7 +37,7 @@ def content_hash(rows: Iterable[FileRow]) -> str:
 def sample_hash(size: int, content: str, weight: str, stratum: str) -> str:
     # A spreadsheet keeps only the digits that it shows.
     rounded = f"{label_number(weight) or 0:.5g}"
-    return f"s{FORMAT}-{size}-{content}-{_digest([content, rounded, stratum.strip()]).hex()[:6]}"
+    return f"s{FORMAT}-{size}-{content}-{value_digest([content, rounded, stratum.strip()]).hex()[:6]}"
 
 
 def parse_sample_hash(row_hash: str) -> tuple[int, str] | None:
@@ -64,7 +66,7 @@ def check_sample(rows: Iterable[FileRow], place: str) -> None:
         )
 
 
-def _digest(value: Any) -> bytes:
+def value_digest(value: Any) -> bytes:
     return hashlib.sha256(orjson.dumps(_canonical(value), option=orjson.OPT_SORT_KEYS)).digest()
 
 
@@ -84,7 +86,7 @@ def pack_design(item: str, design: list[str], width: int) -> str:
     It only keeps them from being read at a glance; it is not encryption.
     """
     plain = orjson.dumps(design).ljust(width)
-    salt = _digest(item)[:3]
+    salt = value_digest(item)[:3]
     head = salt + hashlib.sha256(salt + plain).digest()[:3]
     return f"k{FORMAT}{base64.urlsafe_b64encode(head + _masked(head, plain)).decode()}"
 

@@ -1,0 +1,41 @@
+"""Splits the input of a gate with `stratum` into its strata."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from judgemeter.analysis.gate.imputation import MetricInput
+from judgemeter.analysis.panel.panel import ABSENT
+from judgemeter.analysis.panel.sampling import NO_STRATUM
+from judgemeter.errors import SpecError, did_you_mean
+from judgemeter.results.wording import listed
+from judgemeter.spec.model import Gate
+from judgemeter.spec.scale import label_text
+
+EACH = ("*", "each")
+
+
+def by_stratum(data: MetricInput | str, gate: Gate, place: str) -> dict[str | None, MetricInput | str]:
+    if gate.stratum is None or isinstance(data, str):
+        return {None: data}
+    panel, wanted = data.panel, label_text(gate.stratum)
+    members, names = panel.sampling.members(), panel.sampling.stratum_names
+    if not members:
+        raise SpecError(
+            f"{place}: a gate has `stratum`, but no field is named. Set items.stratum or --stratum."
+        )
+    if wanted not in names and wanted not in EACH:
+        hint = did_you_mean(wanted, names) or f' There are: {listed(names, 10)}. Write "*" for each.'
+        raise SpecError(f'{place}: a gate matches nothing: there is no stratum "{wanted}".{hint}')
+    # A labelled item that no judge was given has no known stratum, so it is a missing verdict in each.
+    unjudged = np.logical_and.reduce([panel.codes[judge] == ABSENT for judge in panel.judges])
+    unknown = members.get(NO_STRATUM, np.empty(0, np.intp))
+    strays = unknown[unjudged[unknown]] if data.judge and len(members) > 1 else unknown[:0]
+    if len(strays) == len(unknown):
+        members.pop(NO_STRATUM, None)
+    return {
+        name: replace(data, panel=panel.take(np.union1d(members[name], strays)))
+        if name in members
+        else "the stratum has no items"
+        for name in ([wanted] if wanted in names else members)
+    }
