@@ -83,6 +83,7 @@ STORED_FIELDS: dict[type, tuple[str, ...]] = {
         "family",
         "fallback_for",
         "code",
+        "same_code",
     ),
     Design: ("stratum", "cluster", "sample_weight", "author", "sampled", "pair", "swaps"),
 }

@@ -55,8 +55,8 @@ def decide_gates(evidence: Evidence, floor: float) -> GateResult:
         doubts = list(dict.fromkeys(doubts))
         strata = by_stratum(_metric_input(evidence, target), target.gate, evidence.spec.place)
         for stratum, part in strata.items():
-            for name, data in _by_bin(part, target.gate.bins).items():
-                check = replace(_check(target, data), bin=name, stratum=stratum)
+            for bucket, data in _by_bin(part, target.gate.bins).items():
+                check = replace(_check(target, data), bin=bucket, stratum=stratum)
                 checks.append(_doubted(check, [*doubts, *_unweighted(dataset, check, target, data)]))
     verdicts = {check.verdict for check in checks}
     verdict: Verdict = "fail" if "fail" in verdicts else "undecided" if "undecided" in verdicts else "pass"
