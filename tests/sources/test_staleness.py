@@ -191,7 +191,9 @@ def test_same_judge_excuses_one_change_and_no_later_one(judge, first, later):
     run("spec.toml", "run", shard="1/2")
     result = gate("spec.toml", "run")
     assert result and "same_judge" in codes(result)
-    assert [said["judge"] for said in json.loads(Path("run/manifest.json").read_text())["same_judge"]] == [judge]
+    assert [said["judge"] for said in json.loads(Path("run/manifest.json").read_text())["same_judge"]] == [
+        judge
+    ]
     edit(*later)
     run("spec.toml", "run")
     assert f"--same-judge {judge}" in reasons()
