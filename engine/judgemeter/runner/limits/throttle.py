@@ -8,6 +8,9 @@ import math
 from collections import deque
 from dataclasses import dataclass
 
+from judgemeter.runner.limits.slow_limit import SlowLimit
+from judgemeter.runner.limits.ticket import Ticket
+
 # The share of a limit to aim for. The rest absorbs jitter between sending and arriving.
 HEADROOM = 0.97
 
@@ -22,14 +25,6 @@ _REJECTION_STREAK = 8
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 8.0
 # The largest share of the time for which isolated 429s may pause all workers.
 _LONE_PAUSE_SHARE = 0.1
-
-
-@dataclass(slots=True)
-class Ticket:
-    number: int
-    time: float
-    tokens: float
-    rejected: bool = False
 
 
 @dataclass(slots=True)
@@ -61,6 +56,7 @@ class Throttle:
     def __init__(self) -> None:
         self.requests, self.tokens = Meter(), Meter()
         self.paused_until = 0.0
+        self.slow = SlowLimit()
         self._log: deque[Ticket] = deque()
         self._last_rejected: deque[int] = deque(maxlen=_REJECTION_STREAK)
         self._count = 0
@@ -85,6 +81,8 @@ class Throttle:
         log.append(ticket)
         while len(log) > _FEWEST_TO_MEASURE and log[0].time < now - 1:
             log.popleft()
+        if gap := self.slow.sent(ticket):
+            self.paused_until = max(self.paused_until, now + gap)
         return ticket
 
     def sent_since(self, moment: float) -> tuple[float, float]:
@@ -94,6 +92,8 @@ class Throttle:
 
     def rejected(self, ticket: Ticket, now: float, retry_after: float | None) -> None:
         ticket.rejected = True
+        if pause := self.slow.rejected(ticket, now, retry_after):
+            self.paused_until = max(self.paused_until, now + pause)
         if ticket.time < self._cut_at:
             return
         self._rejected += 1
