@@ -24,7 +24,7 @@ def command(
         list[str] | None,
         _option(
             "A model's habits, such as small:accuracy=0.8,leniency=0.1. Also latency, position_bias, "
-            "trial_noise and served_as. Repeatable. Other models are always right.",
+            "trial_noise, served_as, rpm and daily_quota. Repeatable. Other models are always right.",
             metavar="MODEL:KEY=VALUE,...",
         ),
     ] = None,
@@ -33,6 +33,10 @@ def command(
     rpm: Annotated[float | None, _option("Requests a minute, enforced second by second.")] = None,
     tpm: Annotated[float | None, _option("Tokens a minute, enforced second by second.")] = None,
     concurrency: Annotated[int | None, _option("Open requests beyond this get 429.")] = None,
+    window: Annotated[float, _option("Count --rpm and --tpm over this many seconds.")] = 1,
+    per_model: Annotated[bool, _option("Give each model its own --rpm and --tpm.")] = False,
+    slots: Annotated[int | None, _option("Calls that are worked on at once.")] = None,
+    queue: Annotated[bool, _option("Queue the calls beyond --slots, or answer 503.")] = True,
     limit_headers: Annotated[bool, _option("State the limits in response headers.")] = True,
     retry_after: Annotated[bool, _option("Say in a 429 how long to wait.")] = True,
     key_env: Annotated[
@@ -67,6 +71,10 @@ def command(
         rpm=rpm,
         tpm=tpm,
         concurrency=concurrency,
+        window=window,
+        per_model=per_model,
+        slots=slots,
+        queue=queue,
         limit_headers=limit_headers,
         retry_after=retry_after,
         key=os.environ[key_env] if key_env else None,

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from judgemeter.providers.decode import as_object, as_objects, as_text
 from judgemeter.providers.headers import duration, retry_after
@@ -66,6 +66,7 @@ _IMPLIED_STATUS = {
 
 _MONEY_WORDS = re.compile(r"api usage limits|credit balance|insufficient (?:balance|credits|funds)", re.I)
 _DAILY_WORDS = re.compile(r"per[ -]day|\((?:RPD|TPD)\)", re.I)
+_OPEN_CALLS_WORDS = re.compile(r"concurren|at once|simultaneous|parallel request", re.I)
 _PROMPT_WORDS = re.compile(
     r"context[ _](?:length|size|window|limit)|(?:prompt|input|request|payload)(?: is)? too (?:long|large)"
     r"|input token count|maximum (?:model|prompt) length|`inputs` tokens|too large for model"
@@ -163,15 +164,25 @@ def is_certain(problem: Problem) -> bool:
     return bool(problem.param or problem.codes & _SETUP_CODES)
 
 
-def _is_out_of_money(problem: Problem) -> bool:
-    if problem.status == 402 or problem.codes & _MONEY_CODES:
-        return True
+def load_shown(problem: Problem) -> Literal["busy", "timeout", "daily_quota"] | None:
+    if _is_daily_quota(problem):
+        return "daily_quota"
+    if problem.status in (503, 529) or (problem.status == 429 and _OPEN_CALLS_WORDS.search(problem.message)):
+        return "busy"
+    return "timeout" if problem.status in (504, 524) else None
+
+
+def _is_daily_quota(problem: Problem) -> bool:
     if problem.quotas:
-        # Gemini words its per-minute limit like a billing error, so only the id counts.
         return any("PerDay" in quota for quota in problem.quotas)
-    if problem.status == 429 and _DAILY_WORDS.search(problem.message):
+    return problem.status == 429 and bool(_DAILY_WORDS.search(problem.message))
+
+
+def _is_out_of_money(problem: Problem) -> bool:
+    if problem.status == 402 or problem.codes & _MONEY_CODES or _is_daily_quota(problem):
         return True
-    return problem.status < 500 and bool(_MONEY_WORDS.search(problem.message))
+    # Gemini words its per-minute limit like a billing error, so only the quota's id counts.
+    return not problem.quotas and problem.status < 500 and bool(_MONEY_WORDS.search(problem.message))
 
 
 def _is_about_the_prompt(problem: Problem) -> bool:

@@ -53,10 +53,13 @@ def _http_date(text: str) -> float | None:
 
 
 def stated_limit(headers: Mapping[str, str], names: tuple[str, ...]) -> float | None:
-    """The tightest of the named limits. Azure sends -1 and 0, which mean nothing."""
+    """The tightest of the named limits, for a minute. Azure sends -1 and 0, which mean nothing."""
     tightest = None
     for name in names:
-        text = headers.get(name)
-        if text and (value := number(text)) and (tightest is None or value < tightest):
-            tightest = value
+        if not (value := number(headers.get(name))):
+            continue
+        # Azure states the limit's window. An hour's or a day's allowance is a quota, and sets no pace.
+        seconds = number(headers.get(name.replace("-limit-", "-renewalperiod-"))) if "-limit-" in name else 60
+        if (seconds := seconds or 60) < 3600:
+            tightest = min(value * 60 / seconds, tightest or math.inf)
     return tightest

@@ -30,6 +30,8 @@ class SimJudge:
         trial_noise: The chance that a call gets a new random verdict, so that trials differ.
         latency: Seconds, in place of the server's.
         served_as: The model name given in replies, in place of the one asked for.
+        rpm: A limit of this model's own, in place of the server's.
+        daily_quota: The calls that this model answers before its quota for the day is spent.
     """
 
     accuracy: float = 1.0
@@ -38,11 +40,14 @@ class SimJudge:
     position_bias: float = 0.0
     trial_noise: float = 0.0
     served_as: str | None = None
+    rpm: float | None = None
+    daily_quota: float | None = None
 
     def __post_init__(self) -> None:
         _check(self, "accuracy position_bias trial_noise", 0, 1)
         _check(self, "leniency", -1, 1)
-        _check(self, "latency", 0)
+        _check(self, "latency daily_quota", 0)
+        _check(self, "rpm", 1)
 
 
 @dataclass(frozen=True)
@@ -54,6 +59,9 @@ class SimConfig:
         jitter: Latency varies evenly by this share of itself, either way.
         rpm: Requests a minute, enforced as a sixtieth of it in any one second. So is `tpm`, on input plus
             output tokens.
+        window: The seconds over which `rpm` and `tpm` are counted, in place of one.
+        per_model: Each model has its own `rpm` and `tpm`.
+        slots: The calls that are worked on at once. Others wait their turn, or get 503 without `queue`.
         quota: The calls that are answered before the account runs out.
         fault_share: Drawn anew for each attempt, from `fault_kinds`.
         refused_share: Fixed for each model and prompt, as are the truncated and unparseable shares.
@@ -80,10 +88,14 @@ class SimConfig:
     batch_errored_share: float = 0.0
     batch_max_requests: int | None = None
     batch_max_bytes: int | None = None
+    slots: int | None = None
+    queue: bool = True
+    window: float = 1.0
+    per_model: bool = False
 
     def __post_init__(self) -> None:
         _check(self, "latency quota batch_delay", 0)
-        _check(self, "rpm tpm concurrency batch_max_requests batch_max_bytes", 1)
+        _check(self, "rpm tpm concurrency slots window batch_max_requests batch_max_bytes", 1)
         _check(self, "jitter fault_share refused_share truncated_share unparseable_share", 0, 1)
         _check(self, "batch_expired_share batch_errored_share", 0, 1)
         if self.refused_share + self.truncated_share + self.unparseable_share > 1 + 1e-9:

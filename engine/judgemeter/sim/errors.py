@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-Kind = Literal["key", "quota", "rate", "server", "invalid", "missing", "too_large"]
+Kind = Literal["key", "quota", "rate", "server", "invalid", "missing", "too_large", "busy", "daily"]
 
 
 @dataclass
@@ -15,6 +15,8 @@ class ApiError(Exception):
 
 BAD_KEY = ApiError("key", "The simulated provider does not accept this API key.")
 NO_QUOTA = ApiError("quota", "The simulated account has used up its quota.")
+BUSY = ApiError("busy", "Every slot of the simulated server is taken.")
+DAILY_QUOTA = ApiError("daily", "This model has reached its limit of requests per day.")
 SERVER_ERROR = ApiError("server", "The simulated provider had an error.")
 
 # For each kind: the status, OpenAI's type and code, Anthropic's type, and Gemini's status name.
@@ -22,6 +24,8 @@ _ERRORS: dict[Kind, tuple[int, str, str | None, str, str]] = {
     "key": (401, "invalid_request_error", "invalid_api_key", "authentication_error", "INVALID_ARGUMENT"),
     "quota": (429, "insufficient_quota", "insufficient_quota", "rate_limit_error", "RESOURCE_EXHAUSTED"),
     "rate": (429, "requests", "rate_limit_exceeded", "rate_limit_error", "RESOURCE_EXHAUSTED"),
+    "daily": (429, "requests", "rate_limit_exceeded", "rate_limit_error", "RESOURCE_EXHAUSTED"),
+    "busy": (503, "unavailable_error", None, "overloaded_error", "UNAVAILABLE"),
     "server": (500, "server_error", None, "api_error", "INTERNAL"),
     "invalid": (400, "invalid_request_error", None, "invalid_request_error", "INVALID_ARGUMENT"),
     "missing": (404, "invalid_request_error", None, "not_found_error", "NOT_FOUND"),
@@ -49,8 +53,8 @@ def gemini_error(problem: ApiError) -> tuple[int, dict[str, Any]]:
     if problem.kind == "key":
         status = 400
         details.append({"@type": _RPC + "ErrorInfo", "reason": "API_KEY_INVALID"})
-    if problem.kind in ("quota", "rate"):
-        quota = f"GenerateRequestsPer{'Day' if problem.kind == 'quota' else 'Minute'}PerProjectPerModel"
+    if problem.kind in ("quota", "daily", "rate"):
+        quota = f"GenerateRequestsPer{'Minute' if problem.kind == 'rate' else 'Day'}PerProjectPerModel"
         details.append({"@type": _RPC + "QuotaFailure", "violations": [{"quotaId": quota}]})
     if problem.wait is not None:
         details.append({"@type": _RPC + "RetryInfo", "retryDelay": f"{problem.wait:.3f}s"})

@@ -15,6 +15,8 @@ class Ledger:
     requests: int = 0  # all calls except batched ones
     answered: int = 0  # batched ones included
     rate_limited: int = 0  # 429s from a limit; those drawn as faults are under `faults`
+    busy: int = 0  # 503s because every slot was taken
+    work_seconds: float = 0.0  # the time that calls have spent in slots
     rejected: int = 0  # bad key, spent quota or malformed request
     faults: Counter[str] = field(default_factory=Counter)
     input_tokens: int = 0

@@ -4,6 +4,7 @@ import asyncio
 import math
 import random
 import time
+from collections import Counter
 from typing import Any
 
 import orjson
@@ -11,7 +12,7 @@ from aiohttp import web
 
 from judgemeter.sim.config import SimConfig
 from judgemeter.sim.dialects import Dialect
-from judgemeter.sim.errors import BAD_KEY, NO_QUOTA, SERVER_ERROR, ApiError
+from judgemeter.sim.errors import BAD_KEY, BUSY, DAILY_QUOTA, NO_QUOTA, SERVER_ERROR, ApiError
 from judgemeter.sim.faults import JSON, send_fault
 from judgemeter.sim.judge import Answer, Model
 from judgemeter.sim.ledger import Ledger
@@ -35,14 +36,27 @@ class Provider:
     def __init__(self, config: SimConfig) -> None:
         self.ledger = Ledger()
         self._quota_used = 0
+        self._taken_today: Counter[str] = Counter()
         self.configure(config)
 
     def configure(self, config: SimConfig) -> None:
         self.config = config
         self.model = Model(config)
         self.chance = random.Random(config.seed)
-        limits = {"requests": config.rpm, "tokens": config.tpm}
-        self._windows = {kind: Window(limit) for kind, limit in limits.items() if limit}
+        self._windows: dict[str | None, dict[str, Window]] = {}
+        self._slots = asyncio.Semaphore(config.slots) if config.slots else None
+
+    def _windows_of(self, model: str | None) -> dict[str, Window]:
+        config = self.config
+        judge = config.judges.get(model or "")
+        own_rpm = judge.rpm if judge else None
+        scope = model if own_rpm or config.per_model else None
+        if scope not in self._windows:
+            limits = {"requests": own_rpm or config.rpm, "tokens": config.tpm}
+            self._windows[scope] = {
+                kind: Window(most, config.window) for kind, most in limits.items() if most
+            }
+        return self._windows[scope]
 
     def admits_key(self, request: web.Request) -> bool:
         key, headers = self.config.key, request.headers
@@ -59,8 +73,8 @@ class Provider:
         self._quota_used += 1
         return True
 
-    def error(self, dialect: Dialect, problem: ApiError) -> web.Response:
-        headers = self._limit_headers(dialect)
+    def error(self, dialect: Dialect, problem: ApiError, model: str | None = None) -> web.Response:
+        headers = self._limit_headers(dialect, model)
         if not self.config.retry_after:
             problem = ApiError(problem.kind, problem.message)
         if problem.wait is not None and dialect.limit_header:
@@ -87,27 +101,36 @@ class Provider:
             return self._reject(dialect, malformed(error))
         if self._quota_spent():
             return self._reject(dialect, NO_QUOTA)
-        if problem := self._over_limit(answer.input_tokens + answer.output_tokens):
+        model, config = question.model, self.config
+        judge = config.judges.get(model)
+        if judge and judge.daily_quota is not None and self._taken_today[model] >= judge.daily_quota:
+            return self._reject(dialect, DAILY_QUOTA)
+        if config.slots and not config.queue and self.ledger.in_flight >= config.slots:
+            self.ledger.busy += 1
+            return self.error(dialect, BUSY, model)
+        if problem := self._over_limit(model, answer.input_tokens + answer.output_tokens):
             self.ledger.rate_limited += 1
-            return self.error(dialect, problem)
+            return self.error(dialect, problem, model)
+        self._taken_today[model] += 1
         self.ledger.accept()
         try:
-            return await self._respond(dialect, request, answer, self._latency(question.model))
+            return await self._respond(dialect, request, answer, model)
         finally:
             self.ledger.in_flight -= 1
 
     async def _respond(
-        self, dialect: Dialect, request: web.Request, answer: Answer, latency: float
+        self, dialect: Dialect, request: web.Request, answer: Answer, model: str
     ) -> web.StreamResponse:
+        latency = self._latency(model)
         faulty = self.config.fault_share and self.chance.random() < self.config.fault_share
         kind = self.chance.choice(self.config.fault_kinds) if faulty else None
         if kind is None:
             self.take_quota()
         if latency and kind != "429":
-            await asyncio.sleep(latency)
+            await self._work(latency)
         if kind is None:
             self.ledger.bill(answer)
-            return json_response(dialect.reply(answer), 200, self._limit_headers(dialect))
+            return json_response(dialect.reply(answer), 200, self._limit_headers(dialect, model))
         self.ledger.faults[kind] += 1
         if kind == "500":
             return self.error(dialect, SERVER_ERROR)
@@ -118,6 +141,16 @@ class Provider:
         body = orjson.dumps(dialect.reply(answer))
         return await send_fault(request, kind, body, honest_length=self.ledger.faults[kind] % 2 == 0)
 
+    async def _work(self, seconds: float) -> None:
+        """A call keeps its place in the queue, and then its slot, even if the client has left."""
+        if self._slots is None:
+            await asyncio.sleep(seconds)
+            return
+        async with self._slots:
+            started = time.monotonic()
+            await asyncio.sleep(seconds)
+            self.ledger.work_seconds += time.monotonic() - started
+
     def _reject(self, dialect: Dialect, problem: ApiError) -> web.Response:
         self.ledger.rejected += 1
         return self.error(dialect, problem)
@@ -127,26 +160,26 @@ class Provider:
         latency = self.config.latency if judge is None or judge.latency is None else judge.latency
         return latency * self.chance.uniform(1 - jitter, 1 + jitter) if jitter else latency
 
-    def _over_limit(self, tokens: int) -> ApiError | None:
+    def _over_limit(self, model: str, tokens: int) -> ApiError | None:
         """Counts the call against the limits, unless one of them turns it away."""
         if self.config.concurrency is not None and self.ledger.in_flight >= self.config.concurrency:
             return ApiError("rate", "Too many requests are open at once.", _SHORT_WAIT)
-        if not self._windows:
+        if not (windows := self._windows_of(model)):
             return None
         if self.config.tpm is not None and tokens > self.config.tpm:
             return ApiError("rate", f"Request too large: {tokens} tokens are more than a minute's limit.")
         now, amounts = time.monotonic(), {"requests": 1, "tokens": tokens}
-        for kind, window in self._windows.items():
+        for kind, window in windows.items():
             if wait := window.wait(now, amounts[kind]):
                 return ApiError("rate", f"Rate limit reached for {kind}.", wait)
-        for kind, window in self._windows.items():
+        for kind, window in windows.items():
             window.add(now, amounts[kind])
         return None
 
-    def _limit_headers(self, dialect: Dialect) -> dict[str, str]:
+    def _limit_headers(self, dialect: Dialect, model: str | None) -> dict[str, str]:
         headers = {}
         if self.config.limit_headers and (name := dialect.limit_header):
-            for kind, window in self._windows.items():
+            for kind, window in self._windows_of(model).items():
                 headers[name.format(kind=kind, figure="limit")] = str(int(window.per_minute))
                 headers[name.format(kind=kind, figure="remaining")] = str(window.remaining)
         return headers

@@ -4,11 +4,11 @@ from collections import deque
 
 
 class Window:
-    """Admits a sixtieth of a minute's limit in any second. A larger request passes only an empty window."""
+    """Admits a minute's limit in proportion over any `seconds`. A larger request needs an empty window."""
 
-    def __init__(self, per_minute: float) -> None:
+    def __init__(self, per_minute: float, seconds: float = 1.0) -> None:
         self.per_minute = per_minute
-        self._capacity = per_minute / 60
+        self._seconds, self._capacity = seconds, per_minute * seconds / 60
         self._entries: deque[tuple[float, int]] = deque()  # when each leaves, and its amount
         self._used = 0
 
@@ -28,5 +28,5 @@ class Window:
         return until - now
 
     def add(self, now: float, amount: int) -> None:
-        self._entries.append((now + max(1, amount / self._capacity), amount))
+        self._entries.append((now + self._seconds * max(1, amount / self._capacity), amount))
         self._used += amount

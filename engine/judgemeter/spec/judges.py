@@ -27,9 +27,11 @@ class Provider(Section):
     api_version: Text | None = option("Azure's api-version, or Anthropic's version header.")
     rpm: Positive | None = option("The limit on requests per minute.")
     tpm: Positive | None = option("The limit on tokens per minute.")
-    concurrency: Annotated[int, Field(ge=1, le=16384)] | None = option("The most calls at once.")
+    concurrency: Annotated[int, Field(ge=1, le=16384)] | None = option(
+        "The most calls at once. Default: it follows the server's latency and refusals."
+    )
     token_accounting: TokenAccounting = option("Which tokens count against tpm.", "usage")
-    timeout: Positive = option("Seconds allowed for one attempt.", 120)
+    timeout: Positive = option("Seconds allowed for one attempt. The default grows if replies are slow.", 600)
     retries: Annotated[int, Field(ge=0, le=100)] = option("How often a failed call is retried.", 8)
     patience: Positive = option("Give up on the provider after this many seconds with no answer.", 90)
 
@@ -54,7 +56,7 @@ class Provider(Section):
             "api": preset.api,
             "base_url": preset.base_url,
             "token_accounting": preset.token_accounting,
-            "concurrency": preset.concurrency,
+            "concurrency": preset.first_concurrency,
         }
         # A preset's key goes only to the preset's own address, unless the spec names the variable.
         if _is_own_address(name, data.get("base_url")):

@@ -22,22 +22,39 @@ class Preset:
     key_env: str | None
     token_accounting: TokenAccounting = "usage"
     response_format: ResponseFormat = "json_schema"
-    concurrency: int | None = None
     prices: str | None = None  # the provider's id in genai-prices
+    first_concurrency: int | None = None
+    limits_per_model: bool = False
 
 
 _OPENAI = "https://api.openai.com/v1"
 
-# Local servers queue what they cannot start, and time in their queue counts against the deadline.
+# llama.cpp and Ollama have few slots and queue the rest, so they start with few calls.
 PRESETS: dict[str, Preset] = {
-    "openai": Preset("openai", _OPENAI, "OPENAI_API_KEY", "larger_of_cap", prices="openai"),
-    "responses": Preset("responses", _OPENAI, "OPENAI_API_KEY", "larger_of_cap", prices="openai"),
-    "azure": Preset("azure", None, "AZURE_OPENAI_API_KEY", "input_plus_cap", prices="azure"),
+    "openai": Preset(
+        "openai", _OPENAI, "OPENAI_API_KEY", "larger_of_cap", prices="openai", limits_per_model=True
+    ),
+    "responses": Preset(
+        "responses", _OPENAI, "OPENAI_API_KEY", "larger_of_cap", prices="openai", limits_per_model=True
+    ),
+    "azure": Preset(
+        "azure", None, "AZURE_OPENAI_API_KEY", "input_plus_cap", prices="azure", limits_per_model=True
+    ),
     "anthropic": Preset(
-        "anthropic", "https://api.anthropic.com/v1", "ANTHROPIC_API_KEY", "uncached_input", prices="anthropic"
+        "anthropic",
+        "https://api.anthropic.com/v1",
+        "ANTHROPIC_API_KEY",
+        "uncached_input",
+        prices="anthropic",
+        limits_per_model=True,
     ),
     "gemini": Preset(
-        "gemini", "https://generativelanguage.googleapis.com/v1", "GEMINI_API_KEY", "input", prices="google"
+        "gemini",
+        "https://generativelanguage.googleapis.com/v1",
+        "GEMINI_API_KEY",
+        "input",
+        prices="google",
+        limits_per_model=True,
     ),
     "openrouter": Preset("openai", "https://openrouter.ai/api/v1", "OPENROUTER_API_KEY", prices="openrouter"),
     "deepseek": Preset(
@@ -52,10 +69,12 @@ PRESETS: dict[str, Preset] = {
         "openai", "https://api.z.ai/api/paas/v4", "ZAI_API_KEY", response_format="json_object", prices="zai"
     ),
     "groq": Preset("openai", "https://api.groq.com/openai/v1", "GROQ_API_KEY", prices="groq"),
-    "together": Preset("openai", "https://api.together.ai/v1", "TOGETHER_API_KEY", prices="together"),
+    "together": Preset(
+        "openai", "https://api.together.ai/v1", "TOGETHER_API_KEY", prices="together", limits_per_model=True
+    ),
     "vllm": Preset("openai", "http://127.0.0.1:8000/v1", None),
-    "llamacpp": Preset("openai", "http://127.0.0.1:8080/v1", None, concurrency=4),
-    "ollama": Preset("openai", "http://127.0.0.1:11434/v1", None, concurrency=4),
+    "llamacpp": Preset("openai", "http://127.0.0.1:8080/v1", None, first_concurrency=4),
+    "ollama": Preset("openai", "http://127.0.0.1:11434/v1", None, first_concurrency=4),
 }
 
 

@@ -113,5 +113,7 @@ def test_a_cut_that_does_not_shorten_latency_is_taken_back():
 @pytest.mark.parametrize("outcome", ["refused", "timed_out"])
 def test_faults_at_any_load_leave_the_limit_high(outcome, share):
     chance, latency = random.Random(0), varying(0.5, 0.5)
-    *_, limits = drive(lambda now: (outcome if chance.random() < share else "answered", now + latency(0)), 5000)
+    *_, limits = drive(
+        lambda now: (outcome if chance.random() < share else "answered", now + latency(0)), 5000
+    )
     assert sum(limits) / len(limits) >= 55

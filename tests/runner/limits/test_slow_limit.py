@@ -48,7 +48,11 @@ def drive(server, seconds, says_when):
         if wait := server(now):
             on_the_way.append((ticket, wait))
         (rejected if wait else accepted).append(now)
-        now += 0.0001 if ticket.number < 64 else max(0.1 * (ticket.number == 64), 0.02, 1 / throttle.requests.rate)
+        now += (
+            0.0001
+            if ticket.number < 64
+            else max(0.1 * (ticket.number == 64), 0.02, 1 / throttle.requests.rate)
+        )
     return accepted, rejected
 
 
@@ -57,7 +61,6 @@ def drive(server, seconds, says_when):
 @pytest.mark.parametrize("server", [lambda n: sliding(1, 60 / n), lambda n: sliding(n, 60), fixed])
 def test_a_low_hidden_limit_is_used_with_few_rejections(server, rpm, says_when):
     accepted, rejected = drive(server(rpm), 900, says_when)
-    print(len(accepted) / 15 / rpm, len(rejected), sum(time > 180 for time in rejected))
     assert len(accepted) >= 0.85 * 15 * rpm
     assert len(rejected) <= 64 + 0.25 * len(accepted)
     assert sum(time > 180 for time in rejected) <= 0.15 * sum(time > 180 for time in accepted)

@@ -47,8 +47,8 @@ class SlowLimit:
             self._first_rejection = now
         self._last_rejection = now
         streak = list(takewhile(lambda one: one.rejected, reversed(self._log)))
-        self._measure(now, first_of_streak=len(streak) <= 1, long_wait=(retry_after or 0) > 2)
         blocked = len(streak) >= _FEWEST_REJECTED and now - streak[-1].time > 1.5
+        self._measure(now, first_of_streak=len(streak) <= 1, long_wait=blocked or (retry_after or 0) > 2)
         if self.rate == math.inf and not blocked:
             self._pause = _FIRST_PAUSE
             return 0.0
