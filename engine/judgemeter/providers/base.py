@@ -8,7 +8,7 @@ from urllib.parse import urlencode, urlsplit, urlunsplit
 
 from judgemeter.errors import excerpt
 from judgemeter.providers.decode import as_count, as_object, count_in, decode
-from judgemeter.providers.faults import choose_action, is_certain, read_problem, visible_text
+from judgemeter.providers.faults import choose_action, is_certain, load_shown, read_problem, visible_text
 from judgemeter.providers.headers import retry_after, stated_limit
 from judgemeter.providers.wire import Fault, Limits, Messages, Reply, Usage
 from judgemeter.spec.judges import Provider
@@ -146,6 +146,7 @@ class JsonEndpoint(ABC):
             problem.wait,
             self._usage(as_object(document)),
             is_certain(problem),
+            load_shown(problem),
         )
 
     def quote(self, text: str, limit: int = _MESSAGE_LIMIT) -> str:

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 from judgemeter.providers.decode import as_object, as_objects, as_text
 from judgemeter.providers.headers import duration, retry_after
-from judgemeter.providers.wire import Action
+from judgemeter.providers.wire import Action, Load
 
 # The four-digit codes are Z.ai's.
 _MONEY_CODES = {
@@ -164,11 +164,12 @@ def is_certain(problem: Problem) -> bool:
     return bool(problem.param or problem.codes & _SETUP_CODES)
 
 
-def load_shown(problem: Problem) -> Literal["busy", "timeout", "daily_quota"] | None:
+def load_shown(problem: Problem) -> Load | None:
     if _is_daily_quota(problem):
         return "daily_quota"
     if problem.status in (503, 529) or (problem.status == 429 and _OPEN_CALLS_WORDS.search(problem.message)):
         return "busy"
+    # 524 is Cloudflare's gateway timeout.
     return "timeout" if problem.status in (504, 524) else None
 
 

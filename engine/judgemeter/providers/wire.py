@@ -6,6 +6,8 @@ from typing import Any, Literal
 # Chat-style messages: {"role": "system" | "user" | "assistant", "content": text or a list of parts}.
 Messages = list[dict[str, Any]]
 Action = Literal["retry", "slow", "fail", "stop"]
+# What a fault shows of the server: it has no free slot, it took too long, or the model's day is used up.
+Load = Literal["busy", "timeout", "daily_quota"]
 
 
 # Usage and Reply are built once a call, and a frozen dataclass is several times slower to build.
@@ -55,6 +57,7 @@ class Fault:
     usage: Usage | None = None  # where the failed attempt was billed
     # False where it is a guess whether the call or the setup is at fault.
     certain: bool = True
+    load: Load | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,13 +14,13 @@ from judgemeter.results.plan import JudgePlan, KappaBudget, LabelBudget, Plan, P
 from judgemeter.runner.calls.calls import Calls, Numbers, lanes_of
 from judgemeter.runner.calls.intake import Intake
 from judgemeter.runner.calls.preflight import check_judges
+from judgemeter.runner.limits.scopes import concurrency_of, streams_of
 from judgemeter.runner.limits.throttle import HEADROOM
 from judgemeter.runner.limits.tokens import BYTES_A_TOKEN, counted
 from judgemeter.runner.loop import run_blocking
 from judgemeter.runner.options import Options
 from judgemeter.runner.schedule.schedule import Schedule
 from judgemeter.runner.send.api_keys import ApiKey, read_api_keys
-from judgemeter.runner.send.engine import concurrency_of
 from judgemeter.runner.send.model_judge import ModelJudge
 from judgemeter.spec.model import Spec
 from judgemeter.spec.resolved import resolve_judges
@@ -126,7 +126,9 @@ class _Estimator:
         provider = self._spec.providers.get(lane)
         if provider is None:
             return {"concurrency": count * latency / self._spec.judges[judges[0]].concurrency}
-        seconds = {"concurrency": count * latency / concurrency_of(provider)}
+        streams = [judges] if provider.concurrency else streams_of(self._spec, {lane: judges}).values()
+        longest = max(sum(self.judges[judge].calls for judge in stream) for stream in streams)
+        seconds = {"concurrency": longest * latency / concurrency_of(provider)}
         if provider.rpm:
             seconds["rpm"] = 60 * count / (provider.rpm * HEADROOM)
         if provider.tpm:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import asdict, dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -17,10 +18,11 @@ from judgemeter.results.run import Stop
 from judgemeter.runner.calls.calls import Calls, Numbers, lanes_of
 from judgemeter.runner.calls.intake import Intake
 from judgemeter.runner.calls.preflight import check_judges
+from judgemeter.runner.limits.scopes import concurrency_of
 from judgemeter.runner.limits.spending import check_prices_known
 from judgemeter.runner.loop import run_blocking
 from judgemeter.runner.send.api_keys import ApiKey, read_api_keys
-from judgemeter.runner.send.engine import Job, concurrency_of, open_engine
+from judgemeter.runner.send.engine import Job, open_engine
 from judgemeter.runner.send.outbox import Outbox
 from judgemeter.runner.send.provider_lane import ProviderLane
 from judgemeter.sources.people import read_humans
@@ -165,9 +167,19 @@ def _with_concurrency(spec: Spec, judge: str, concurrency: int | None) -> tuple[
         changed = {"judges": spec.judges | {judge: own.model_copy(update={"concurrency": width})}}
         return spec.model_copy(update=changed), width
     provider = spec.providers[own.provider]
-    width = concurrency or concurrency_of(provider)
-    providers = spec.providers | {own.provider: provider.model_copy(update={"concurrency": width})}
-    return spec.model_copy(update={"providers": providers}), width
+    if concurrency is None:
+        return spec, concurrency_of(provider)
+    providers = spec.providers | {own.provider: provider.model_copy(update={"concurrency": concurrency})}
+    return spec.model_copy(update={"providers": providers}), concurrency
+
+
+def _queued(rows: list[dict[str, Any]]) -> bool:
+    """Whether each call waited for those sent before it. The server then ran at its full rate throughout."""
+    in_order = sorted(rows, key=lambda row: row["time"] - row["latency"])
+    first = np.array([row["latency"] for row in in_order[:32]])
+    if len(first) < 8 or first.max() < max(3 * first.min(), 0.5):
+        return False
+    return bool(np.corrcoef(first, np.arange(len(first)))[0, 1] > 0.8)
 
 
 async def _time_pass(
@@ -179,16 +191,18 @@ async def _time_pass(
     budget: float | None,
 ) -> TimedPass:
     """`numbers` are calls of one judge."""
-    spec, width = _with_concurrency(spec, calls.slots[numbers[0] % len(calls.slots)].judge, concurrency)
+    judge = calls.slots[numbers[0] % len(calls.slots)].judge
+    spec, first_width = _with_concurrency(spec, judge, concurrency)
     (name,) = calls.by_lane(numbers)
     outbox = Outbox()
     async with open_engine(Job(spec, {name: api_keys[name]}, budget=budget), outbox, ramp=False) as engine:
         started = time.monotonic()
         await engine.send(calls, numbers)
         seconds = time.monotonic() - started
+    width = engine.gates[judge].concurrency.limit if judge in engine.gates else first_width
     replies = pa.Table.from_batches(outbox.collect().batches, REPLY_SCHEMA)
     rows = replies.select(
-        ["status", "latency", "attempts", "labels", "input_tokens", "output_tokens"]
+        ["status", "time", "latency", "attempts", "labels", "input_tokens", "output_tokens"]
     ).to_pylist()
     answered = [row for row in rows if row["status"] != "failed"]
     latencies = [row["latency"] for row in answered]
@@ -212,10 +226,13 @@ async def _time_pass(
     # Little's law, using the concurrency that the sample reached and counting each retry as a call.
     attempts = sum(row["attempts"] for row in rows) / len(rows)
     rates = [min(width, len(rows)) / max(float(np.mean(latencies)) * attempts, 1e-6)]
+    if width < first_width / 2 or _queued(answered):
+        rates.append(throughput.calls_per_second)
     if isinstance(lane := engine.lanes[name], ProviderLane):
-        throttle = lane.client.pacer.throttle
+        throttle = lane.client.pacers[judge].throttle
         rates += [
             throttle.requests.rate,
+            throttle.slow.rate,
             throttle.tokens.rate / max((tokens or 0) / len(answered), 1),
         ]
     return TimedPass(throughput, max(min(rates), throughput.calls_per_second), replies, engine.stops)

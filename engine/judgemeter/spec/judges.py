@@ -56,7 +56,6 @@ class Provider(Section):
             "api": preset.api,
             "base_url": preset.base_url,
             "token_accounting": preset.token_accounting,
-            "concurrency": preset.first_concurrency,
         }
         # A preset's key goes only to the preset's own address, unless the spec names the variable.
         if _is_own_address(name, data.get("base_url")):

@@ -152,7 +152,7 @@ class Calls:
 
 
 def lanes_of(spec: Spec) -> dict[str, list[str]]:
-    """The judges that share each stream of calls: those of one provider, or one function alone."""
+    """The judges of each lane: those of one provider, or one function alone."""
     lanes: dict[str, list[str]] = {}
     for name, judge in spec.judges.items():
         lanes.setdefault(judge.provider or f"function {name}", []).append(name)

@@ -14,9 +14,15 @@ _MOST_BY_LATENCY, _MOST_BY_RPM = 256, 1024
 Stream = tuple[str, str | None]
 
 
-def stream_of(spec: Spec, lane: str, judge: str) -> Stream:
-    provider = spec.providers.get(lane)
-    return lane, spec.judges[judge].model if provider and _limits_each_model(provider) else None
+def streams_of(spec: Spec, lanes: dict[str, list[str]]) -> dict[Stream, list[str]]:
+    """The judges of each stream, given those of each lane."""
+    streams: dict[Stream, list[str]] = {}
+    for lane, judges in lanes.items():
+        provider = spec.providers.get(lane)
+        apart = provider is not None and _limits_each_model(provider)
+        for judge in judges:
+            streams.setdefault((lane, spec.judges[judge].model if apart else None), []).append(judge)
+    return streams
 
 
 def _limits_each_model(provider: Provider) -> bool:

@@ -13,6 +13,8 @@ from judgemeter.runner.limits.ticket import Ticket
 
 # The share of a limit to aim for. The rest absorbs jitter between sending and arriving.
 HEADROOM = 0.97
+# A provider that asks for a longer wait has a spent hourly or daily quota.
+LONGEST_RETRY_AFTER = 300
 
 _FIRST_STEP, _STEP_GROWTH, _LARGEST_STEP = 0.01, 1.5, 0.6
 # Large steps are taken this often; small ones once a second, which is how long a limit takes to show.
@@ -91,6 +93,8 @@ class Throttle:
         return len(tokens), sum(tokens)
 
     def rejected(self, ticket: Ticket, now: float, retry_after: float | None) -> None:
+        if (retry_after or 0) > LONGEST_RETRY_AFTER:
+            return
         ticket.rejected = True
         if pause := self.slow.rejected(ticket, now, retry_after):
             self.paused_until = max(self.paused_until, now + pause)

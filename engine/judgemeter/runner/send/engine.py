@@ -1,6 +1,5 @@
 """Sends calls from this process: a lane for each provider, and one budget for all."""
 
-import math
 from collections.abc import AsyncIterator, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
@@ -13,7 +12,16 @@ from judgemeter.results.run import Stop
 from judgemeter.runner.calls.calls import Call, Calls, Numbers, lanes_of
 from judgemeter.runner.http.transport import transport_to
 from judgemeter.runner.limits.budget import Budget
+from judgemeter.runner.limits.gate import Gate
 from judgemeter.runner.limits.pacer import Pacer
+from judgemeter.runner.limits.scopes import (
+    FIRST_CONCURRENCY,
+    Stream,
+    concurrency_of,
+    most_concurrency,
+    part_of,
+    streams_of,
+)
 from judgemeter.runner.send.api_keys import ApiKey
 from judgemeter.runner.send.function_lane import FunctionLane
 from judgemeter.runner.send.lane import Feed, Lane
@@ -24,9 +32,6 @@ from judgemeter.runner.send.provider_lane import ProviderLane
 from judgemeter.spec.judges import Provider
 from judgemeter.spec.model import Spec
 from judgemeter.spec.resolved import ResolvedJudge
-
-DEFAULT_CONCURRENCY = 64
-_MOST_BY_DEFAULT = 1024
 
 
 @dataclass(frozen=True)
@@ -53,8 +58,8 @@ class Sender(Protocol):
 
 
 class Engine:
-    def __init__(self, lanes: dict[str, Lane]) -> None:
-        self.lanes = lanes
+    def __init__(self, spec: Spec, lanes: dict[str, Lane]) -> None:
+        self._spec, self.lanes = spec, lanes
 
     @property
     def stops(self) -> list[Stop]:
@@ -65,12 +70,19 @@ class Engine:
             lane.stop(reason, message)
 
     async def send(self, calls: Calls, numbers: Numbers) -> None:
-        await self.run({lane: _feed(calls.read(own)) for lane, own in calls.by_lane(numbers).items()})
+        streams = by_stream(self._spec, calls, numbers)
+        await self.run({stream: _feed(calls.read(own)) for stream, own in streams.items()})
 
-    async def run(self, feeds: dict[str, Feed]) -> None:
+    async def run(self, feeds: dict[Stream, Feed]) -> None:
         async with anyio.create_task_group() as lanes:
-            for name, feed in feeds.items():
-                lanes.start_soon(self.lanes[name].run, feed)
+            for name in dict.fromkeys(lane for lane, _ in feeds):
+                lanes.start_soon(self.lanes[name].run, [feeds[key] for key in feeds if key[0] == name])
+
+    @property
+    def gates(self) -> dict[str, Gate]:
+        """By judge."""
+        clients = [lane.client for lane in self.lanes.values() if isinstance(lane, ProviderLane)]
+        return {judge: gate for client in clients for judge, gate in client.gates.items()}
 
 
 def _feed(calls: Iterator[Call]) -> Feed:
@@ -80,15 +92,11 @@ def _feed(calls: Iterator[Call]) -> Feed:
     return next_call
 
 
-def concurrency_of(provider: Provider, share: float = 1.0) -> int:
-    """The stated concurrency, or else enough to reach the stated `rpm` if calls take ten seconds."""
-    if provider.concurrency is not None:
-        return _part(provider.concurrency, share)
-    return min(max(DEFAULT_CONCURRENCY, math.ceil((provider.rpm or 0) * share / 6)), _MOST_BY_DEFAULT)
-
-
-def _part(concurrency: int, share: float) -> int:
-    return max(1, math.floor(concurrency * share + 1e-9))
+def by_stream(spec: Spec, calls: Calls, numbers: Numbers) -> dict[Stream, Numbers]:
+    """Every stream of the lanes that have calls among `numbers`, even one that has none itself."""
+    split = {key: calls.by_judges(numbers, own) for key, own in streams_of(spec, lanes_of(spec)).items()}
+    busy = {lane for (lane, _), own in split.items() if len(own)}
+    return {stream: own for stream, own in split.items() if stream[0] in busy}
 
 
 @asynccontextmanager
@@ -101,22 +109,36 @@ async def open_engine(job: Job, outbox: Outbox, *, ramp: bool = True) -> AsyncIt
         for name, key in job.api_keys.items():
             judges = [ResolvedJudge(spec, judge) for judge in lanes_of(spec)[name]]
             if name not in spec.providers:
-                workers = _part(judges[0].settings.concurrency, job.share)
+                workers = part_of(judges[0].settings.concurrency, job.share)
                 lanes[name] = FunctionLane(name, judges[0], workers, outbox)
                 continue
             provider = spec.providers[name]
             transport = transport_to(provider.base_url)
             stack.push_async_callback(_close, transport)
             workers = concurrency_of(provider, job.share)
+            pacers, gates = _limits(provider, job.share, streams_of(spec, {name: lanes_of(spec)[name]}))
             lanes[name] = ProviderLane(
                 name,
-                ProviderClient(provider, key, transport, Pacer(provider, job.share), budget),
+                ProviderClient(provider, key, transport, pacers, gates, budget),
                 {judge.name: ModelJudge(judge, key) for judge in judges},
                 with_fallback=spec.fallbacks.values(),
-                workers=(workers, DEFAULT_CONCURRENCY if ramp and not provider.rpm else workers),
+                workers=(workers, FIRST_CONCURRENCY if ramp and not provider.rpm else workers),
                 outbox=outbox,
             )
-        yield Engine(lanes)
+        yield Engine(spec, lanes)
+
+
+def _limits(
+    provider: Provider, share: float, streams: dict[Stream, list[str]]
+) -> tuple[dict[str, Pacer], dict[str, Gate]]:
+    """Each judge's pacer and gate. A stream has its own, but a stated concurrency is the whole provider's."""
+    pacers, gates, gate = dict[str, Pacer](), dict[str, Gate](), None
+    for judges in streams.values():
+        if gate is None or not gate.fixed:
+            gate = Gate(provider, concurrency_of(provider, share), most_concurrency(provider, share))
+        pacers |= dict.fromkeys(judges, Pacer(provider, share))
+        gates |= dict.fromkeys(judges, gate)
+    return pacers, gates
 
 
 async def _close(transport: httpx.AsyncBaseTransport) -> None:

@@ -23,7 +23,8 @@ class Lane(ABC):
         self.in_flight = 0
         self.outbox = outbox
         self._concurrency = concurrency
-        self._width = min(first_workers, concurrency)
+        self._first_workers = min(first_workers, concurrency)
+        self._widths: dict[Feed, int] = {}
         self._workers: TaskGroup | None = None
 
     @property
@@ -42,10 +43,16 @@ class Lane(ABC):
         finally:
             self.in_flight -= 1
 
-    async def run(self, feed: Feed) -> None:
+    async def run(self, feeds: list[Feed]) -> None:
+        """Each feed has workers of its own."""
         async with anyio.create_task_group() as self._workers:
-            for _ in range(self._width):
+            self._widths = dict.fromkeys(feeds, self._first_workers)
+            for feed in feeds * self._first_workers:
                 self._workers.start_soon(self._work, feed, self._workers)
+
+    def most_workers(self, call: Call) -> int:
+        """How many workers the feed of this call may have now."""
+        return self._concurrency
 
     def stop(self, reason: str, message: str) -> None:
         """No further call starts. Those in flight are paid for, so they are waited for."""
@@ -59,7 +66,7 @@ class Lane(ABC):
     async def _work(self, feed: Feed, workers: TaskGroup) -> None:
         while not self.stopped and (call := await feed()) is not None:
             # Add one worker per answer, so that an unknown limit rejects a few calls and not hundreds.
-            if await self.ask(call) and self._width < self._concurrency:
-                self._width += 1
+            if await self.ask(call) and self._widths[feed] < self.most_workers(call):
+                self._widths[feed] += 1
                 workers.start_soon(self._work, feed, workers)
         self._end_if_idle()

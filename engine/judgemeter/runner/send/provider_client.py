@@ -1,25 +1,23 @@
 """Makes one attempt at a call: reserves its cost, waits for the rate limit and enforces the deadline."""
 
+import math
 import time
 from functools import partial
 
-import anyio
 import httpx
 
 from judgemeter.providers.wire import Fault, Limits, Reply
 from judgemeter.runner.http.network import PermanentError, ReplyTooLargeError
 from judgemeter.runner.limits.budget import SPENT, Budget
+from judgemeter.runner.limits.gate import Gate
 from judgemeter.runner.limits.pacer import Pacer
-from judgemeter.runner.limits.throttle import Ticket
+from judgemeter.runner.limits.ticket import Ticket
 from judgemeter.runner.limits.tokens import counted
 from judgemeter.runner.send.api_keys import ApiKey
 from judgemeter.runner.send.lane import Lane
 from judgemeter.runner.send.model_judge import ModelJudge
 from judgemeter.runner.send.outbox import Bill
 from judgemeter.spec.judges import Provider
-
-# The model behind the gateway may still finish the call and bill it. 524 is Cloudflare's.
-_GATEWAY_TIMEOUTS = (504, 524)
 
 
 class ProviderClient:
@@ -28,10 +26,12 @@ class ProviderClient:
         provider: Provider,
         key: ApiKey,
         transport: httpx.AsyncBaseTransport,
-        pacer: Pacer,
+        pacers: dict[str, Pacer],
+        gates: dict[str, Gate],
         budget: Budget | None,
     ) -> None:
-        self.provider, self.pacer = provider, pacer
+        """Each judge has a pacer and a gate, which it shares with the judges that share its limits."""
+        self.provider, self.pacers, self.gates = provider, pacers, gates
         self._key, self._transport, self._budget = key, transport, budget
         self._limits: dict[str, Limits] = {}
         self._next_look: dict[str, float] = {}
@@ -40,6 +40,19 @@ class ProviderClient:
         self, lane: Lane, judge: ModelJudge, body: bytes, bill: Bill, last: Fault | None
     ) -> Reply | Fault | None:
         """Returns None if the lane stopped before sending. `last` is the call's previous fault."""
+        gate = self.gates[judge.name]
+        if gate.fixed:
+            return await self._attempt(lane, judge, body, bill, last)
+        await gate.enter()
+        try:
+            return None if lane.stopped else await self._attempt(lane, judge, body, bill, last)
+        finally:
+            gate.leave()
+
+    async def _attempt(
+        self, lane: Lane, judge: ModelJudge, body: bytes, bill: Bill, last: Fault | None
+    ) -> Reply | Fault | None:
+        gate, entered = self.gates[judge.name], False
         budget, charged = self._budget, bill.charged
         held = (
             0.0
@@ -52,9 +65,13 @@ class ProviderClient:
         outcome = None
         try:
             tokens = counted(self.provider.token_accounting, judge.gauge.likely(len(body)), judge.gauge.cap)
-            ticket = await self.pacer.admit(
+            ticket = await self.pacers[judge.name].admit(
                 tokens, again=last is not None, make_room=bool(last and last.action == "slow")
             )
+            if gate.fixed:
+                # Models share a stated concurrency, so a call takes no place while it waits for its rate.
+                await gate.enter()
+                entered = True
             if not lane.stopped:
                 if budget is not None:
                     lane.outbox.owes(bill, charged + judge.bound.unreported(body))
@@ -71,6 +88,8 @@ class ProviderClient:
                         lane.stop("budget", f"{judge.name}: {overrun}")
             return outcome
         finally:
+            if entered:
+                gate.leave()
             if budget is not None:
                 spent = bill.charged - charged
                 budget.settle(lane.name, judge.name, held, spent, measured=isinstance(outcome, Reply))
@@ -81,9 +100,11 @@ class ProviderClient:
         usage = outcome.usage
         if usage is not None and usage.counted:
             judge.gauge.observe(len(body), usage)
-            self.pacer.settle(ticket, counted(self.provider.token_accounting, usage, judge.gauge.cap))
+            self.pacers[judge.name].settle(
+                ticket, counted(self.provider.token_accounting, usage, judge.gauge.cap)
+            )
         elif isinstance(outcome, Fault) and outcome.action == "fail":
-            self.pacer.settle(ticket, 0)
+            self.pacers[judge.name].settle(ticket, 0)
         if usage is not None or isinstance(outcome, Reply):
             cost = judge.cost(outcome)
             bill.add(usage, cost, judge.bound.unreported(body) if cost is None else cost)
@@ -93,11 +114,11 @@ class ProviderClient:
     async def _send(self, judge: ModelJudge, body: bytes, bill: Bill, ticket: Ticket) -> Reply | Fault:
         """Leaves `bill.latency` None where the deadline passed."""
         bill.attempts += 1
-        bill.lost = None
-        started, response, bill.latency = time.monotonic(), None, None
+        started, response, gate = time.monotonic(), None, self.gates[judge.name]
+        flight, deadline = gate.begin(started, after_timeout=bill.lost == "timeout" and bill.latency is None)
+        bill.lost = bill.latency = None
         try:
-            # A wall-clock deadline, since each keep-alive byte would restart a read timeout.
-            with anyio.move_on_after(self.provider.timeout):
+            with deadline:
                 response = await self._transport.handle_async_request(judge.request(body))
         except httpx.TransportError as error:
             bill.latency = time.monotonic() - started
@@ -106,10 +127,15 @@ class ProviderClient:
             if not isinstance(error, httpx.ConnectError | httpx.ProxyError):
                 bill.lost = "cut"
             return Fault("fail" if isinstance(error, ReplyTooLargeError) else "retry", str(error))
+        finally:
+            gate.end(flight)
+        now = time.monotonic()
         if response is None:
             bill.lost = "timeout"
-            return Fault("retry", f"no answer within the timeout of {self.provider.timeout:g} s")
-        now = time.monotonic()
+            allowed = max(self.provider.timeout, math.floor(now - started))
+            late = Fault("retry", f"no answer within the timeout of {allowed:g} s", load="timeout")
+            gate.faulted(flight, now, late)
+            return late
         bill.latency = now - started
         if now >= self._next_look.get(judge.name, 0):
             self._next_look[judge.name] = now + 1 if response.status_code == 200 else now
@@ -118,19 +144,24 @@ class ProviderClient:
         content = self._key.hide_in_body(b"".join(response.stream))
         outcome = judge.endpoint.read(response.status_code, response.headers, content)
         if isinstance(outcome, Reply):
+            gate.answered(flight, now)
             return outcome
-        if response.status_code in _GATEWAY_TIMEOUTS:
+        gate.faulted(flight, now, outcome)
+        if outcome.load == "timeout":
+            # The model behind the gateway may still finish the call and bill it.
             bill.lost = "timeout"
         elif response.is_success and outcome.action == "retry":
             bill.lost = "cut"
-        if outcome.action == "slow":
-            self.pacer.throttle.rejected(ticket, now, outcome.retry_after)
+        if outcome.action == "slow" and (gate.fixed or outcome.load != "busy"):
+            self.pacers[judge.name].throttle.rejected(ticket, now, outcome.retry_after)
         return self._key.hide_in_fault(outcome)
 
     def _learn(self, judge: str, limits: Limits) -> None:
-        """Each model's headers may state other limits. The judges share one pacer, so the lowest applies."""
+        """Each model's headers may state other limits. Where judges share a pacer, the lowest applies."""
         if limits.rpm or limits.tpm:
             self._limits[judge] = limits
-            rpm = min((known.rpm for known in self._limits.values() if known.rpm), default=None)
-            tpm = min((known.tpm for known in self._limits.values() if known.tpm), default=None)
-            self.pacer.learn(Limits(rpm, tpm))
+            pacer = self.pacers[judge]
+            shared = [known for name, known in self._limits.items() if self.pacers[name] is pacer]
+            rpm = min((known.rpm for known in shared if known.rpm), default=None)
+            tpm = min((known.tpm for known in shared if known.tpm), default=None)
+            pacer.learn(Limits(rpm, tpm))

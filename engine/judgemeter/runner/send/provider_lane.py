@@ -3,6 +3,7 @@
 import random
 from collections import deque
 from collections.abc import Collection
+from functools import partial
 
 import anyio
 import anyio.lowlevel
@@ -11,16 +12,17 @@ from judgemeter.providers.wire import Fault, Reply
 from judgemeter.results.run import Stop
 from judgemeter.runner.calls.calls import Call
 from judgemeter.runner.limits.health import Health
+from judgemeter.runner.limits.throttle import LONGEST_RETRY_AFTER
 from judgemeter.runner.send.lane import Feed, Lane
 from judgemeter.runner.send.model_judge import ModelJudge
 from judgemeter.runner.send.outbox import Bill, Outbox
 from judgemeter.runner.send.provider_client import ProviderClient
 
 _FIRST_WAIT, _LONGEST_WAIT = 0.1, 8.0
-# A provider that asks for a longer wait has a spent hourly or daily quota.
-_LONGEST_RETRY_AFTER = 300
 # How much of `retries` a fault uses up. A 429 is free of charge; an attempt that timed out may be billed.
 _RATE_LIMITED, _TIMED_OUT = 0.5, 2.0
+# A refusal uses up little if the run's own calls fill the server, in this process or in another.
+_CROWDED_OUT = {"here": 0.125, "elsewhere": 0.001}
 # Time for other calls in flight to be rejected too, which shows that this item is not at fault.
 _OTHER_REJECTIONS_SECONDS = 0.25
 
@@ -50,15 +52,18 @@ class ProviderLane(Lane):
     def stops(self) -> list[Stop]:
         return [*self._stopped_judges.values(), *super().stops]
 
-    async def run(self, feed: Feed) -> None:
-        async def next_call() -> Call | None:
+    async def run(self, feeds: list[Feed]) -> None:
+        async def next_call(feed: Feed) -> Call | None:
             return self._again.popleft() if self._again else await feed()
 
         try:
-            await super().run(next_call)
+            await super().run([partial(next_call, feed) for feed in feeds])
         finally:
             for judge in self._judges:
                 self._record_given_up(judge)
+
+    def most_workers(self, call: Call) -> int:
+        return self.client.gates[call.judge].concurrency.limit
 
     async def ask(self, call: Call) -> bool:
         if call.judge in self._stopped_judges:
@@ -79,8 +84,9 @@ class ProviderLane(Lane):
                     await self.keep(call, outcome, bill, judge.reader)
                     return True
                 fault = outcome
-                used += _RATE_LIMITED if fault.action == "slow" else _TIMED_OUT if bill.latency is None else 1
-                if not self._retries(call, fault, used):
+                crowd = self.client.gates[call.judge].fills_server() if fault.load == "busy" else None
+                used += _CROWDED_OUT[crowd] if crowd else _weight(fault, bill)
+                if not self._retries(call, fault, used, crowded_out=crowd is not None):
                     break
                 await anyio.sleep(backoff(fault, used))
         finally:
@@ -91,12 +97,13 @@ class ProviderLane(Lane):
             await anyio.sleep(_OTHER_REJECTIONS_SECONDS)
         return False
 
-    def _retries(self, call: Call, fault: Fault, used: float) -> bool:
+    def _retries(self, call: Call, fault: Fault, used: float, *, crowded_out: bool) -> bool:
         """Whether to try again. Also stops the judge or the lane if the fault would affect every call."""
-        if (fault.retry_after or 0) > _LONGEST_RETRY_AFTER and fault.action in ("retry", "slow"):
-            self._give_up_on(call.judge, f"{fault.message} (it asks for a wait of {fault.retry_after:.0f} s)")
-        elif reason := self._health[call.judge].fault(call.key, fault):
-            self._give_up_on(call.judge, reason, alone=fault.action != "stop")
+        if (fault.retry_after or 0) > LONGEST_RETRY_AFTER and fault.action in ("retry", "slow"):
+            asked = f"{fault.message} (it asks for a wait of {fault.retry_after:.0f} s)"
+            self._give_up_on(call.judge, asked, alone=True)
+        elif not crowded_out and (reason := self._health[call.judge].fault(call.key, fault)):
+            self._give_up_on(call.judge, reason, alone=fault.action != "stop" or fault.load == "daily_quota")
         if self.stopped or call.judge in self._stopped_judges or fault.action in ("fail", "stop"):
             return False
         if used > self.client.provider.retries:
@@ -138,7 +145,11 @@ class ProviderLane(Lane):
             self.outbox.failed(*self._given_up[judge].pop())
 
 
+def _weight(fault: Fault, bill: Bill) -> float:
+    return _RATE_LIMITED if fault.action == "slow" else _TIMED_OUT if bill.latency is None else 1
+
+
 def backoff(fault: Fault, used: float) -> float:
     """What the provider asked for, plus a wait that doubles and has jitter."""
     wait = min(_FIRST_WAIT * 2.0 ** min(used - 1, 10), _LONGEST_WAIT)
-    return float(min(fault.retry_after or 0, _LONGEST_RETRY_AFTER) + wait * random.uniform(0.5, 1))
+    return float(min(fault.retry_after or 0, LONGEST_RETRY_AFTER) + wait * random.uniform(0.5, 1))

@@ -11,7 +11,8 @@ import pyarrow.compute as pc
 
 from judgemeter.results.run import Stop
 from judgemeter.runner.calls.calls import Call, Calls, Numbers
-from judgemeter.runner.send.engine import Job, concurrency_of
+from judgemeter.runner.limits.scopes import Stream, most_concurrency
+from judgemeter.runner.send.engine import Job, by_stream
 from judgemeter.runner.send.outbox import Outbox
 from judgemeter.runner.workers.worker import WorkReport, WorkRequest
 
@@ -30,7 +31,7 @@ class WorkerHandle(Protocol):
 
 
 class _Assignment:
-    """The calls of one lane that are assigned to one worker."""
+    """The calls of one stream that are assigned to one worker."""
 
     def __init__(self, calls: Iterator[Call], depth: int) -> None:
         self.held: dict[bytes, Call] = {}
@@ -58,6 +59,8 @@ class WorkerPool:
         self._budgets = [None if job.budget is None else job.budget / len(handles) for _ in handles]
         self._stops: dict[Stop, None] = {}
         self._halted = False
+        # What each worker has yet to hear of the others' answers.
+        self._news: list[dict[str, float]] = [{} for _ in handles]
 
     @property
     def stops(self) -> list[Stop]:
@@ -69,23 +72,27 @@ class WorkerPool:
     async def send(self, calls: Calls, numbers: Numbers) -> None:
         count = len(self._handles)
         stopped = {stop.provider for stop in self._stops if stop.judge is None}
-        lanes = {lane: own for lane, own in calls.by_lane(numbers).items() if lane not in stopped}
+        streams = by_stream(self._job.spec, calls, numbers)
         async with anyio.create_task_group() as tasks:
             for place in range(count):
-                split = {lane: own[place::count] for lane, own in lanes.items() if len(own) > place}
-                parts = {lane: _Assignment(calls.read(own), self._depth(lane)) for lane, own in split.items()}
+                lanes = {lane for (lane, _), own in streams.items() if len(own) > place} - stopped
+                parts = {
+                    stream: _Assignment(calls.read(own[place::count]), self._depth(stream[0]))
+                    for stream, own in streams.items()
+                    if stream[0] in lanes
+                }
                 if parts:
                     tasks.start_soon(self._keep_busy, place, parts)
 
     def _depth(self, lane: str) -> int:
         """How many calls a worker may hold, counting failed ones that it keeps in case of an outage."""
         provider = self._job.spec.providers.get(lane)
-        return _AHEAD + (2 * concurrency_of(provider) if provider else 0)
+        return _AHEAD + (2 * most_concurrency(provider) if provider else 0)
 
-    async def _keep_busy(self, place: int, parts: dict[str, _Assignment]) -> None:
+    async def _keep_busy(self, place: int, parts: dict[Stream, _Assignment]) -> None:
         handle, job, deaths = self._handles[place], self._job, 0
         while not self._halted:
-            keys = {lane: job.api_keys[lane] for lane in parts}
+            keys = {lane: job.api_keys[lane] for lane, _ in parts}
             own = replace(
                 job, api_keys=keys, share=job.share / len(self._handles), budget=self._budgets[place]
             )
@@ -98,18 +105,21 @@ class WorkerPool:
             deaths += 1
             if deaths > _MOST_DEATHS_IN_A_ROW:
                 message = f"A worker process died {deaths} times in a row. Run with one process to see why."
-                self._stops |= {Stop(lane, "worker", message): None for lane in parts}
+                self._stops |= {Stop(lane, "worker", message): None for lane, _ in parts}
                 return
             for part in parts.values():
                 part.take_back()
 
-    async def _exchange(self, place: int, parts: dict[str, _Assignment]) -> WorkReport | None:
+    async def _exchange(self, place: int, parts: dict[Stream, _Assignment]) -> WorkReport | None:
         started = time.monotonic()
-        calls = {lane: part.more() for lane, part in parts.items()}
-        closed = [lane for lane, part in parts.items() if part.closed]
-        report = await self._handles[place].exchange(WorkRequest(calls, closed, self._halted))
+        calls = {stream: part.more() for stream, part in parts.items()}
+        closed = [stream for stream, part in parts.items() if part.closed]
+        news, self._news[place] = self._news[place], {}
+        report = await self._handles[place].exchange(WorkRequest(calls, closed, self._halted, news))
         if report is None:
             return None
+        for other in (*self._news[:place], *self._news[place + 1 :]):
+            other.update(report.news)
         self._outbox.forward(report.delivery)
         self._stops |= dict.fromkeys(report.stops)
         ended = report.delivery.skipped

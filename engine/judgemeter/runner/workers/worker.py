@@ -9,7 +9,8 @@ import anyio
 
 from judgemeter.errors import JudgemeterError
 from judgemeter.results.run import Stop
-from judgemeter.runner.calls.calls import Call
+from judgemeter.runner.calls.calls import Call, lanes_of
+from judgemeter.runner.limits.scopes import Stream, streams_of
 from judgemeter.runner.loop import start_loop
 from judgemeter.runner.send.engine import Engine, Job, open_engine
 from judgemeter.runner.send.outbox import Delivery, Outbox
@@ -17,11 +18,13 @@ from judgemeter.runner.send.outbox import Delivery, Outbox
 
 @dataclass(frozen=True)
 class WorkRequest:
-    """More calls for each lane, the lanes that will get no more, and whether to stop."""
+    """More calls for each stream, the streams that will get no more, and whether to stop."""
 
-    calls: dict[str, list[Call]]
-    closed: list[str]
+    calls: dict[Stream, list[Call]]
+    closed: list[Stream]
     halt: bool
+    # By judge, the latency of an answer that another worker has just got.
+    news: dict[str, float]
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,7 @@ class WorkReport:
     delivery: Delivery
     stops: list[Stop]
     finished: bool
+    news: dict[str, float]
 
 
 class _Queue:
@@ -55,27 +59,34 @@ class _RunningJob:
     def __init__(self, job: Job) -> None:
         self._job = job
         self._outbox = Outbox()
-        self._queues = {lane: _Queue() for lane in job.api_keys}
-        self._engine = Engine({})
+        streams = streams_of(job.spec, lanes_of(job.spec))
+        self._queues = {stream: _Queue() for stream in streams if stream[0] in job.api_keys}
+        self._engine = Engine(job.spec, {})
         self._faults: list[Stop] = []
         self._finished = False
 
     async def work(self) -> None:
         try:
             async with open_engine(self._job, self._outbox) as self._engine:
-                await self._engine.run({lane: queue.next_call for lane, queue in self._queues.items()})
+                await self._engine.run({key: queue.next_call for key, queue in self._queues.items()})
         except Exception as error:
             said = str(error) if isinstance(error, JudgemeterError) else f"A worker failed: {error!r}"
-            self._faults = [Stop(lane, "worker", said) for lane in self._queues]
+            self._faults = [Stop(lane, "worker", said) for lane in self._job.api_keys]
         finally:
             self._finished = True
 
     def exchange(self, request: WorkRequest) -> WorkReport:
-        for lane, queue in self._queues.items():
-            queue.extend(request.calls.get(lane, []), lane in request.closed)
+        for stream, queue in self._queues.items():
+            queue.extend(request.calls.get(stream, []), stream in request.closed)
+        news = {}
+        for judge, gate in self._engine.gates.items():
+            if judge in request.news:
+                gate.hear(request.news[judge])
+            if latency := gate.take_news():
+                news[judge] = latency
         if request.halt:
             self._engine.halt("interrupted", "The run was interrupted.")
-        return WorkReport(self._outbox.collect(), [*self._engine.stops, *self._faults], self._finished)
+        return WorkReport(self._outbox.collect(), [*self._engine.stops, *self._faults], self._finished, news)
 
 
 class Worker:
