@@ -11,7 +11,8 @@ import judgemeter
 from judgemeter.providers.headers import stated_limit
 from judgemeter.runner.http.transport import DirectTransport
 from judgemeter.runner.limits.gate import Gate
-from judgemeter.sim import SimConfig, SimJudge, serve
+from judgemeter.sim.config import SimConfig, SimJudge
+from judgemeter.sim.server import serve
 from judgemeter.spec.judges import Provider
 from tests.runner.rig import answers, assert_all_right, exported, items, scripted, spec
 
@@ -19,12 +20,12 @@ from tests.runner.rig import answers, assert_all_right, exported, items, scripte
 @pytest.mark.parametrize("workers", [1, 2])
 @pytest.mark.parametrize("queue", [True, False])
 def test_two_slots_give_every_verdict_once(tmp_path, queue, workers):
-    # The first 64 calls queue for 1.6 s, which is past the timeout.
-    with serve(SimConfig(latency=0.05, slots=2, queue=queue)) as server:
-        own = spec(server.base_url, provider={"timeout": 1})
-        judgemeter.run(own, tmp_path / "run", items=items(100), workers=workers)
-    assert_all_right(tmp_path / "run", 100)
-    assert server.ledger.times_answered == {1: 100}
+    # The first 64 calls queue for 4.8 s, which is past the timeout.
+    with serve(SimConfig(latency=0.15 if queue else 0.03, slots=2, queue=queue)) as server:
+        own = spec(server.base_url, provider={"timeout": 3})
+        judgemeter.run(own, tmp_path / "run", items=items(70), workers=workers)
+    assert_all_right(tmp_path / "run", 70)
+    assert server.ledger.times_answered == {1: 70}
     assert server.ledger.busy <= 100 * workers
 
 

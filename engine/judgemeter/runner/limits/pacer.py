@@ -12,7 +12,8 @@ import anyio
 from aiolimiter import AsyncLimiter
 
 from judgemeter.providers.wire import Limits
-from judgemeter.runner.limits.throttle import Meter, Throttle, Ticket
+from judgemeter.runner.limits.throttle import Meter, Throttle
+from judgemeter.runner.limits.ticket import Ticket
 from judgemeter.spec.judges import Provider
 
 _BUCKET_SECONDS = 0.012
