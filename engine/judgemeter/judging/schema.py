@@ -5,6 +5,7 @@ from typing import Any
 from judgemeter.spec.model import Spec
 from judgemeter.spec.resolved import ResolvedJudge
 from judgemeter.spec.rubric import Criterion, Rubric
+from judgemeter.spec.wording import needs_format_in_words
 
 # Some providers refuse a request for the model's inner reasoning, so this asks for a justification.
 _RATIONALE = "A short justification."
@@ -12,8 +13,6 @@ _EXTRAS = {
     "quote": "The passage of the item that decides the verdict, copied exactly; empty if there is none.",
     "confidence": "How sure you are of the verdict.",
 }
-# These servers hold the model to the schema without showing it to the model.
-_HIDE_SCHEMA = ("vllm", "llamacpp", "ollama")
 
 
 def extra_fields(spec: Spec, rubric: Rubric) -> list[str]:
@@ -38,10 +37,8 @@ def reply_schema(judge: ResolvedJudge) -> dict[str, Any]:
 
 
 def format_instruction(judge: ResolvedJudge) -> str | None:
-    """How to answer, for a judge that sees no schema. Nothing is added to prompts that users build."""
-    users_own = judge.rubric.prompt_function or judge.rubric.messages_column
-    sees_schema = judge.response_format == "json_schema" and judge.provider.preset not in _HIDE_SCHEMA
-    if users_own or judge.free_text or sees_schema:
+    """How to answer, for a judge that may see no schema. Nothing is added to prompts that users build."""
+    if not needs_format_in_words(judge):
         return None
     properties = reply_schema(judge)["properties"]
     keys = ", ".join(f'"{name}"' for name in properties)

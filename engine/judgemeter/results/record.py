@@ -32,6 +32,8 @@ class PinnedJudge:
     code: Mapping[str, str] | None = section()
     # For each criterion with a flag, if the labelled items were drawn so that these hold for other items.
     flags: Mapping[str, FlagAccuracy] | None = section()
+    # The version of the words added to its prompts; None where all versions are the same for this judge.
+    wording: int | None = 1
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -14,6 +14,7 @@ from judgemeter.results.plan import JudgePlan, KappaBudget, LabelBudget, Plan, P
 from judgemeter.runner.calls.calls import Calls, Numbers, lanes_of
 from judgemeter.runner.calls.intake import Intake
 from judgemeter.runner.calls.preflight import check_judges
+from judgemeter.runner.calls.wording import settle_wording
 from judgemeter.runner.limits.scopes import concurrency_of, streams_of
 from judgemeter.runner.limits.throttle import HEADROOM
 from judgemeter.runner.limits.tokens import BYTES_A_TOKEN, counted
@@ -41,6 +42,7 @@ def forecast(
     label_budgets: list[LabelBudget],
     kappa_budget: KappaBudget,
 ) -> Plan:
+    spec, wording_notices = settle_wording(spec, out)
     intake = Intake(spec, items, "plan")
     check_judges(spec, batch=options.batch)
     with closing(Calls(spec, None)) as calls:
@@ -51,6 +53,7 @@ def forecast(
         first_prompt = estimator.first_prompt()
     judges, providers = estimator.judges.values(), estimator.providers(latency)
     warnings = [*intake.warnings, *estimator.warnings(), *(rule.plan_warning for rule in schedule.rules)]
+    warnings += wording_notices
     for lane in providers:
         try:
             read_api_keys(spec, [lane])

@@ -16,6 +16,7 @@ from judgemeter.runner.batch.sender import open_batches
 from judgemeter.runner.calls.calls import Calls, Numbers
 from judgemeter.runner.calls.intake import Intake
 from judgemeter.runner.calls.preflight import check_judges
+from judgemeter.runner.calls.wording import mark_wording, settle_wording
 from judgemeter.runner.limits.spending import budget_left, check_prices_known
 from judgemeter.runner.options import Options
 from judgemeter.runner.record.describe import manifest_of, with_files
@@ -43,6 +44,7 @@ async def run(
     spec: Spec, out: Path, items: TableLike | None, options: Options, watcher: Watcher | None
 ) -> RunResult:
     started = time.monotonic()
+    spec, wording_notices = settle_wording(spec, out)
     intake = Intake(spec, items, "run", strict=not is_run(out))
     check_judges(spec, batch=options.batch)
     if options.max_cost is not None:
@@ -54,7 +56,7 @@ async def run(
     with open_for_writing(out, options.shard) as writer, closing(Calls(spec, out)) as calls:
         await intake.read(calls, writer.draft)
         writer.draft.add_table("calls", pa.table({"key": calls.keys}))
-        warnings = intake.warnings
+        warnings = intake.warnings + wording_notices
         if people is not None:
             writer.draft.add_table("humans", people.labels)
             writer.draft.add_table("human_items", people.items)
@@ -70,6 +72,7 @@ async def run(
         manifest = with_same_judges(spec, manifest, schedule.stored, options.same_judge)
         warnings += origin_warnings(spec, manifest, schedule.stored)
         await run_sync(writer.commit, manifest)
+        mark_wording(spec, out)
         session = _Session(spec, options, writer, calls, schedule, watcher)
         await session.judge(api_keys)
         return await run_sync(session.finish, warnings, started)

@@ -29,6 +29,9 @@ class Rubric(Section):
         "Two item fields; each item is also judged with them swapped."
     )
     trials: Trials = option("How many times each call is made.", 1)
+    wording: Literal[1, 2] | None = option(
+        "The version of the words added to prompts. Default: that of the run or its record, else 2."
+    )
 
     def free_text(self, criteria: dict[str, "Criterion"]) -> bool:
         """Whether replies are read by patterns or by the user's parser, and not as JSON."""

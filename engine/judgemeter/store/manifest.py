@@ -82,6 +82,7 @@ STORED_FIELDS: dict[type, tuple[str, ...]] = {
         "fingerprints",
         "family",
         "fallback_for",
+        "wording",
         "code",
         "same_code",
     ),

@@ -30,6 +30,8 @@ class JudgeInfo:
     code: Mapping[str, str] = field(default_factory=dict)
     # The hashes of the function's files that `run --same-judge` declared to be this judge too.
     same_code: tuple[str, ...] = ()
+    # The version of the words added to its prompts; None where all versions are the same for this judge.
+    wording: int | None = 1
 
 
 @dataclass(frozen=True)

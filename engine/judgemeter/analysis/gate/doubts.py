@@ -11,6 +11,8 @@ from judgemeter.analysis.sections.policy import policy_report
 from judgemeter.results.wording import against, counted, listed
 from judgemeter.spec.fingerprint import digest, fingerprints
 from judgemeter.spec.model import Spec
+from judgemeter.spec.resolved import ResolvedJudge
+from judgemeter.spec.wording import wording_of
 from judgemeter.tables.dataset import Dataset, JudgeInfo
 from judgemeter.tables.facts import ItemsMissing
 
@@ -23,6 +25,12 @@ def judge_doubts(spec: Spec, name: str, judge: JudgeInfo) -> Iterator[str]:
         elif judge.fingerprint != digest(parts := fingerprints(spec, name)):
             changed = listed(changed_parts(judge.fingerprints, parts)) or "fingerprint"
             yield f"The run is stale: the {changed} of {name} changed since. Run the spec again."
+        elif (
+            spec.rubric.wording
+            and judge.wording
+            and wording_of(ResolvedJudge(spec, name)) not in (None, judge.wording)
+        ):
+            yield f"The run is stale: {name} was asked with wording {judge.wording}. Run the spec again."
     if len(judge.models_served) > 1:
         yield (
             f"{name} was served by several models ({listed(judge.models_served)}). "

@@ -87,6 +87,8 @@ def differences(before: PinnedJudge | JudgeInfo, after: JudgeInfo) -> list[str]:
     for key, code in (before.code or {}).items():
         if code not in (after.code.get(key, code), *after.same_code):
             changes.append(f"file of the {key}")
+    if before.wording and after.wording and before.wording != after.wording:
+        changes.append(f"wording (version {before.wording}, now {after.wording})")
     was, now = before.models_served, after.models_served
     if was and now and set(was) != set(now):
         changes.append(f"served model ({listed(was)}, now {listed(now)})")

@@ -27,6 +27,7 @@ def make_record(dataset: Dataset, panels: Mapping[str, Panel], result: GateResul
             _kappas(panels, name),
             judge.code or None,
             _flags(panels, name, dataset.design.sampled) or None,
+            wording=judge.wording,
         )
         for name, judge in dataset.judges.items()
         if name in gated and judge.fingerprints
@@ -91,6 +92,7 @@ def parse_record(stored: Mapping[str, Any]) -> Record | None:
                 _estimates(judge["kappa"]),
                 dict(judge.get("code", {})),
                 {criterion: _stored_accuracy(one) for criterion, one in judge.get("flags", {}).items()},
+                wording=judge.get("wording", 1),
             )
             for name, judge in stored["judges"].items()
         }

@@ -16,6 +16,7 @@ from judgemeter.spec.fingerprint import digest, fingerprints
 from judgemeter.spec.load import prompt_template
 from judgemeter.spec.model import Spec
 from judgemeter.spec.resolved import ResolvedJudge, resolve_judges
+from judgemeter.spec.wording import wording_of
 from judgemeter.store.manifest import Manifest
 from judgemeter.tables.dataset import JudgeInfo, spec_design
 from judgemeter.tables.formats.records import TableLike, path_of
@@ -61,6 +62,7 @@ def _judge_info(judge: ResolvedJudge) -> JudgeInfo:
         fingerprint=digest(parts),
         fingerprints=parts,
         family=own.family,
+        wording=wording_of(judge),
         code=code_hashes(judge),
         fallback_for=judge.spec.fallbacks.get(judge.name),
     )
