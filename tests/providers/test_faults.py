@@ -34,6 +34,7 @@ CASES = {
         ("anthropic", 429, claude("rate_limit_error")),
         ("gemini", 429, gemini_quota("GenerateRequestsPerMinutePerProjectPerModel")),
         ("groq", 498, error()),
+        ("openrouter", 402, error(code=402, metadata={"reason": "in_flight_budget_exhausted"})),
         ("openrouter", 200, error(code=429)),
         ("responses", 200, response("", "failed") | error(code="rate_limit_exceeded")),
         *[("zai", 429, error(code=code)) for code in ("1302", "1303", 1305)],
@@ -62,6 +63,17 @@ CASES = {
         ("anthropic", 400, claude(BAD, "Your credit balance is too low to access the API.")),
         *[(name, 402, error()) for name in ("anthropic", "openrouter", "deepseek", "together", "gemini")],
         ("openrouter", 200, error(code=402)),
+        ("openrouter", 402, error(code=402, metadata={"reason": "weight_exceeds_budget"})),
+        (
+            "anthropic",
+            429,
+            claude("rate_limit_error", details={"error_code": "contract_spend_limit_reached"}),
+        ),
+        (
+            "anthropic",
+            400,
+            claude(BAD, "Cannot fetch a URL.", details={"error_code": "organization_url_fetch_disabled"}),
+        ),
         ("gemini", 429, gemini_quota("RequestsPerMinute", "GenerateRequestsPerDayPerProjectPerModel")),
         ("openai", 429, [gemini_quota("GenerateRequestsPerDayPerProjectPerModel")]),
         ("groq", 429, error("Rate limit reached on tokens per day (TPD).", code="rate_limit_exceeded")),
@@ -88,11 +100,12 @@ CASES = {
         ("gemini", 400, error("The input token count (2000000) exceeds the maximum number of tokens.")),
         ("together", 403, error("Input token count + max_tokens must be less than the context length.")),
         ("openai", 429, error("Request too large for m on tokens per min.", code="rate_limit_exceeded")),
-        ("azure", 400, error(code="content_filter", param="prompt")),
-        ("openrouter", 403, error(code=403, metadata={"reasons": ["violence"], "flagged_input": "x"})),
-        ("openrouter", 403, error("Request blocked by a guardrail.", code=403)),
-        ("openrouter", 400, error(code=400, metadata={"error_type": "refusal"})),
-        ("zai", 400, error(code="1301")),
+        ("openai", 400, error(code="invalid_image_url")),
+        ("responses", 400, error(code="invalid_value", param="url")),
+        ("responses", 200, response("", "failed") | error(code="failed_to_download_image")),
+        ("anthropic", 400, claude(BAD, "Unable to download the file. Please verify the URL and try again.")),
+        ("gemini", 400, error("Cannot fetch content from the provided URL.", status="INVALID_ARGUMENT")),
+        ("openrouter", 404, error(code=404, metadata={"error_type": "image_not_found"})),
         ("responses", 200, response("", "failed") | error(code="invalid_prompt")),
         ("openai", 400, error("Invalid value for parameter.", param="messages[1].content")),
         ("anthropic", 400, claude(BAD, "messages: text content blocks must be non-empty")),
@@ -110,6 +123,22 @@ def test_an_error_is_judged_by_its_body_and_its_status(action, provider, status,
     assert f"HTTP {status}" in fault.message
     if isinstance(body, dict) and isinstance(body.get("error"), dict):
         assert body["error"]["message"] in fault.message
+
+
+@pytest.mark.parametrize(
+    ("provider", "status", "body"),
+    [
+        ("azure", 400, error(code="content_filter", param="prompt")),
+        ("openrouter", 403, error(code=403, metadata={"reasons": ["violence"], "flagged_input": "x"})),
+        ("openrouter", 403, error("Request blocked by a guardrail.", code=403)),
+        ("openrouter", 400, error(code=400, metadata={"error_type": "refusal"})),
+        ("zai", 400, error(code="1301")),
+    ],
+)
+def test_a_content_filters_error_is_a_refusal(provider, status, body):
+    reply = read(provider, body, status)
+    assert reply.status == "refused"
+    assert body["error"]["message"] in reply.detail
 
 
 def test_a_complaint_that_names_one_of_the_judges_params_stops_it():

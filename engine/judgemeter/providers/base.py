@@ -3,14 +3,23 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, Literal
 from urllib.parse import urlencode, urlsplit, urlunsplit
 
 from judgemeter.errors import excerpt
 from judgemeter.providers.decode import as_count, as_object, count_in, decode
-from judgemeter.providers.faults import choose_action, is_certain, load_shown, read_problem, visible_text
+from judgemeter.providers.faults import (
+    choose_action,
+    is_certain,
+    is_filtered,
+    load_shown,
+    read_problem,
+    visible_text,
+)
 from judgemeter.providers.headers import retry_after, stated_limit
-from judgemeter.providers.wire import Fault, Limits, Messages, Reply, Usage
+from judgemeter.providers.redaction import Redactor
+from judgemeter.providers.wire import UNBILLED, Fault, Limits, Messages, Reply, Usage
 from judgemeter.spec.judges import Provider
 from judgemeter.spec.presets import ResponseFormat
 
@@ -116,7 +125,10 @@ class JsonEndpoint(ABC):
     def _no_answer(
         self, status: int, headers: Mapping[str, str], document: Any, body: bytes
     ) -> Reply | Fault:
-        return self.fault(status, headers, document, body)
+        fault = self.fault(status, headers, document, body)
+        if fault.action == "fail" and is_filtered(read_problem(status, headers, document, body)):
+            return Reply("refused", "", fault.message, usage=fault.usage or UNBILLED)
+        return fault
 
     def _unexpected_shape(
         self, status: int, headers: Mapping[str, str], document: dict[str, Any], body: bytes
@@ -153,7 +165,7 @@ class JsonEndpoint(ABC):
         """The provider's text, shortened to one line and without the API key."""
         # Local servers take placeholder keys such as "x", which are no secret and occur in any text.
         if self._key and len(self._key) > 5:
-            text = text.replace(self._key, "[key]")
+            text = _redactor(self._key).in_message(text)
         return excerpt(text, limit)
 
     def _finish(
@@ -168,6 +180,11 @@ class JsonEndpoint(ABC):
         if ending == "refused" or ending == "truncated":
             return Reply(ending, text, detail, served, usage)
         return Fault(ending, f"the model gave no answer; {detail}", usage=usage)
+
+
+@lru_cache(maxsize=16)
+def _redactor(key: str) -> Redactor:
+    return Redactor([key])
 
 
 def _unknown_ending(reason: str, text: str) -> Ending:

@@ -96,7 +96,7 @@ class ChatEndpoint(JsonEndpoint):
         if type(choices) is not list or not choices or type(choice := choices[0]) is not dict:
             return None
         if choice.get("error"):
-            return self.fault(200, {}, {"error": choice["error"], "usage": document.get("usage")})
+            return self._no_answer(200, {}, {"error": choice["error"], "usage": document.get("usage")}, b"")
         message, reason = as_object(choice.get("message")), as_text(choice.get("finish_reason"))
         if not message and _ENDINGS.get(reason) == "answered":
             return None
@@ -119,7 +119,7 @@ class ChatEndpoint(JsonEndpoint):
     ) -> Reply | Fault:
         error = as_object(as_object(document).get("error"))
         if error.get("code") != "json_validate_failed":
-            return self.fault(status, headers, document, body)
+            return super()._no_answer(status, headers, document, body)
         # Groq reports a reply that violates the schema as a 400. It is still read as a reply.
         text = as_text(error.get("failed_generation"))
         if text.startswith("max completion tokens reached"):

@@ -17,6 +17,10 @@ _MONEY_CODES = {
     "project_spend_limit_exceeded",
     "organization_usage_limit_exceeded",
     "enforced_spend_limit_reached",
+    "contract_spend_limit_reached",
+    "linked_organization_spend_limit_reached",
+    "linked_organization_billing_unavailable",
+    "organization_on_hold",
     "billing_hard_limit_reached",
     "billing_not_active",
     "billing_error",
@@ -26,20 +30,38 @@ _MONEY_CODES = {
     "1308",
     "1310",
 }
-_SLOW_CODES = {"slow_down", "1302", "1303", "1305"}
-_PROMPT_CODES = {
-    "context_length_exceeded",
-    "exceed_context_size_error",
-    "request_too_large",
-    "string_above_max_length",
+# OpenRouter's 402 while other calls hold the credit. It passes once they end.
+_CREDIT_IN_USE = {"in_flight_budget_exhausted"}
+_SLOW_CODES = {*_CREDIT_IN_USE, "slow_down", "1302", "1303", "1305"}
+_FILTER_CODES = {
     "content_filter",
     "content_policy_violation",
     "bio_policy",
     "misalignment_policy_violation",
-    "invalid_prompt",
     "refusal",
     "1301",
 }
+_IMAGE_CODES = {
+    "invalid_image",
+    "invalid_image_url",
+    "invalid_image_format",
+    "image_parse_error",
+    "failed_to_download_image",
+    "image_download_failed",
+    "image_not_found",
+    "image_too_large",
+    "unsupported_image_format",
+}
+_PROMPT_CODES = {
+    *_FILTER_CODES,
+    *_IMAGE_CODES,
+    "context_length_exceeded",
+    "exceed_context_size_error",
+    "request_too_large",
+    "string_above_max_length",
+    "invalid_prompt",
+}
+_NO_URL_CODES = {"organization_media_urls_disabled", "organization_url_fetch_disabled"}
 _SETUP_CODES = {
     "api_key_invalid",
     "invalid_api_key",
@@ -52,6 +74,7 @@ _SETUP_CODES = {
     "invalid_json_schema",
     "failed_precondition",
     "data_residency_mismatch",
+    *_NO_URL_CODES,
 }
 # An error inside a 200 or a batch result has no status of its own.
 _IMPLIED_STATUS = {
@@ -70,8 +93,12 @@ _OPEN_CALLS_WORDS = re.compile(r"concurren|at once|simultaneous|parallel request
 _PROMPT_WORDS = re.compile(
     r"context[ _](?:length|size|window|limit)|(?:prompt|input|request|payload)(?: is)? too (?:long|large)"
     r"|input token count|maximum (?:model|prompt) length|`inputs` tokens|too large for model"
-    r"|requires moderation|was flagged|guardrail|content (?:management|filter|exists risk)",
+    r"|(?:unable to|cannot|could not|failed to|while) (?:download|fetch|load|retrieve)\w*.{0,40}"
+    r"\b(?:file|image|url|https?)\b",
     re.I,
+)
+_FILTER_WORDS = re.compile(
+    r"requires moderation|was flagged|guardrail|content (?:management|filter|exists risk)", re.I
 )
 _SETUP_WORDS = re.compile(
     r"api[ _-]?key|api[ -]version|anthropic-version|parameter|\bschema|json_schema|response_format"
@@ -104,6 +131,7 @@ def read_problem(status: int, headers: Mapping[str, str], document: Any, body: b
     error = as_object(outer.get("error")) or outer
     details, metadata = as_objects(error.get("details")), as_object(error.get("metadata"))
     found = [error.get("code"), error.get("type"), error.get("status"), metadata.get("error_type")]
+    found += [metadata.get("reason")]
     found += [as_object(error.get("details")).get("error_code"), *(part.get("reason") for part in details)]
     # OpenRouter's moderation error has no code of its own.
     found += ["content_filter"] if "flagged_input" in metadata else []
@@ -167,6 +195,8 @@ def is_certain(problem: Problem) -> bool:
 def load_shown(problem: Problem) -> Load | None:
     if _is_daily_quota(problem):
         return "daily_quota"
+    if problem.codes & _CREDIT_IN_USE:
+        return "busy"
     if problem.status in (503, 529) or (problem.status == 429 and _OPEN_CALLS_WORDS.search(problem.message)):
         return "busy"
     # 524 is Cloudflare's gateway timeout.
@@ -180,16 +210,32 @@ def _is_daily_quota(problem: Problem) -> bool:
 
 
 def _is_out_of_money(problem: Problem) -> bool:
+    if problem.codes & _CREDIT_IN_USE:
+        return False
     if problem.status == 402 or problem.codes & _MONEY_CODES or _is_daily_quota(problem):
         return True
     # Gemini words its per-minute limit like a billing error, so only the quota's id counts.
     return not problem.quotas and problem.status < 500 and bool(_MONEY_WORDS.search(problem.message))
 
 
-def _is_about_the_prompt(problem: Problem) -> bool:
-    if problem.status == 413 or problem.codes & _PROMPT_CODES:
+def is_filtered(problem: Problem) -> bool:
+    """Whether a content filter turned the prompt away, as it would again."""
+    if problem.status >= 500 or problem.codes & _SETUP_CODES:
+        return False
+    if problem.codes & _FILTER_CODES:
         return True
-    return problem.status in (400, 403, 422) and bool(_PROMPT_WORDS.search(problem.message))
+    return problem.status in (400, 403, 422) and bool(_FILTER_WORDS.search(problem.message))
+
+
+def _is_about_the_prompt(problem: Problem) -> bool:
+    if problem.codes & _NO_URL_CODES:
+        return False
+    if problem.status == 413 or problem.codes & _PROMPT_CODES or is_filtered(problem):
+        return True
+    if problem.status not in (400, 403, 422):
+        return False
+    # The Responses API blames a dead image on the parameter "url".
+    return problem.param in ("url", "image_url") or bool(_PROMPT_WORDS.search(problem.message))
 
 
 def _is_about_the_setup(problem: Problem, sent: Collection[str]) -> bool:

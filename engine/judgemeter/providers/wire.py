@@ -36,6 +36,10 @@ class Usage:
         return bool(self.input_tokens or self.output_tokens)
 
 
+# The usage of a request that a content filter turned away before the model saw it.
+UNBILLED = Usage(0, 0, cost=0.0)
+
+
 @dataclass(slots=True)
 class Reply:
     """A final answer from the model. It is paid for, so the call is not repeated."""

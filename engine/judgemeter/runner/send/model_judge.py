@@ -8,7 +8,7 @@ from judgemeter.judging.schema import format_instruction, reply_schema
 from judgemeter.judging.verdict import Reader
 from judgemeter.providers.pricing import pricer
 from judgemeter.providers.registry import endpoint
-from judgemeter.providers.wire import Fault, Reply, Usage
+from judgemeter.providers.wire import UNBILLED, Fault, Reply, Usage
 from judgemeter.runner.limits.cost_bound import CostBound
 from judgemeter.runner.limits.tokens import TokenGauge
 from judgemeter.runner.send.api_keys import ApiKey
@@ -43,7 +43,7 @@ class ModelJudge:
         """The spec's price, else what the provider states, else the price table. None where it is unknown."""
         usage = outcome.usage
         if usage is None or not usage.counted:
-            return None
+            return 0.0 if usage is UNBILLED else None
         if self.pricer is None or (usage.cost is not None and not self._own_price):
             return usage.cost
         return self.pricer.cost(usage, outcome.model_served if isinstance(outcome, Reply) else None)

@@ -6,7 +6,8 @@ from functools import partial
 
 import httpx
 
-from judgemeter.providers.wire import Fault, Limits, Reply
+from judgemeter.providers.ollama import unless_cut
+from judgemeter.providers.wire import UNBILLED, Fault, Limits, Reply
 from judgemeter.runner.http.network import PermanentError, ReplyTooLargeError
 from judgemeter.runner.limits.budget import SPENT, Budget
 from judgemeter.runner.limits.gate import Gate
@@ -144,8 +145,10 @@ class ProviderClient:
         content = self._key.hide_in_body(b"".join(response.stream))
         outcome = judge.endpoint.read(response.status_code, response.headers, content)
         if isinstance(outcome, Reply):
-            gate.answered(flight, now)
-            return outcome
+            # A filter answers at once, which says nothing about the model's speed.
+            if outcome.usage is not UNBILLED:
+                gate.answered(flight, now)
+            return unless_cut(body, outcome) if self.provider.preset == "ollama" else outcome
         gate.faulted(flight, now, outcome)
         if outcome.load == "timeout":
             # The model behind the gateway may still finish the call and bill it.

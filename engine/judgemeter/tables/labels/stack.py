@@ -149,7 +149,8 @@ def _judges(datasets: Sequence[Dataset]) -> tuple[dict[str, JudgeInfo], list[Not
     for name, info in (entry for dataset in datasets for entry in dataset.judges.items()):
         known = judges.get(name, info)
         served = tuple(sorted({*known.models_served, *info.models_served}))
-        if known.fingerprint and info.fingerprint and known.fingerprint != info.fingerprint:
+        reworded = known.wording and info.wording and known.wording != info.wording
+        if known.fingerprint and info.fingerprint and (known.fingerprint != info.fingerprint or reworded):
             # No spec has this fingerprint, so no gate can pass on the mixture.
             known = replace(known, fingerprint=f"{known.fingerprint}+{info.fingerprint}")
             message = f"{name} has a different prompt, model or parameters in two runs; its figures mix them."
