@@ -4,9 +4,13 @@ import json
 import shutil
 import sys
 
+import numpy as np
 import pytest
 
 from judgemeter import JudgemeterError, compare, gate, report, run
+from judgemeter.analysis.record.flag_rate import corrected_by_record
+from judgemeter.results.record import FlagAccuracy
+from judgemeter_stats import proportion
 from tests.conftest import ROOT
 
 SPEC = """
@@ -136,3 +140,42 @@ def test_calls_not_asked_yet_are_no_fault_of_the_judge(project):
     assert (calibration.missing, calibration.kappa_missing_as_wrong) == (0, None)
     assert "missing_verdicts" not in {notice.code for notice in result.warnings}
     assert part.cards["primary"].lines["Score"].endswith("10 of 80 scored, 70 not asked yet")
+
+
+@pytest.mark.parametrize(("sampled", "corrects"), [("random", True), ("by_hand", False)])
+def test_a_pinned_card_takes_its_figures_from_the_record(project, sampled, corrects):
+    # The judge finds every failure and flags a quarter of the passes, so 40% flagged means 20% failing.
+    people = [f"{i},{'fail' if i % 4 == 0 else 'pass'},first" for i in range(160)]
+    said = [f"{i},{'fail' if i % 4 == 0 or i < 40 else 'pass'}" for i in range(160)]
+    (project / "people.csv").write_text("\n".join(["item_id,label,rater", *people]))
+    (project / "items.csv").write_text("\n".join(["item_id,truth", *said]))
+    edit(project / "spec.toml", '"people.csv"', f'"people.csv", sampled = "{sampled}"')
+    run("spec.toml", "run")
+    assert gate("spec.toml", "run", record="record.json")
+    edit(project / "spec.toml", "humans =", "# ")
+    run("spec.toml", "later", items=[{"truth": "fail" if i < 200 else "pass"} for i in range(500)])
+    card = report("later", resamples=100).criteria["verdict"].cards["primary"]
+    assert "in the calibration of" in card.lines["Judge-human kappa"]
+    assert "passed its calibration" in card.reading
+    assert card.lines.get("Corrected", "").startswith("20.0%") == corrects
+
+
+def test_a_changed_function_unpins_the_judge_unless_it_is_the_same(project):
+    gate("spec.toml", "run", record="record.json")
+    edit(project / "gated_grader.py", "def", "# A note.\ndef")
+    run("spec.toml", "later")
+    assert "stale: the file of the function changed" in judge_line("later")
+    run("spec.toml", "later", same_judge="primary")
+    assert "pinned to" in judge_line("later")
+
+
+def test_the_rate_that_a_record_corrects_covers_the_truth():
+    random, covered = np.random.default_rng(0), 0
+    for _ in range(400):
+        found, spared, flagged = (
+            proportion(int(random.binomial(n, share)), n)
+            for n, share in ((60, 0.9), (200, 0.95), (1000, 0.1 * 0.9 + 0.9 * 0.05))
+        )
+        rate = corrected_by_record(flagged, FlagAccuracy(("fail",), found, spared))
+        covered += rate.low <= 0.1 <= rate.high
+    assert covered / 400 >= 0.93

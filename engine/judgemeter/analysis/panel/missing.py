@@ -14,7 +14,7 @@ _TIE_BREAK = 1e-6
 def with_dropped_rows(panel: Panel, judges: Collection[str]) -> Panel:
     """Count a labelled item that has no row from one of `judges` as a missing verdict of that judge.
 
-    A run knows which items it was asked about. A file may simply have left out the calls that failed.
+    A file may have left out the calls that failed, and a run's items may leave out the hard ones.
     """
     labelled = panel.human_count > 0
     for judge in judges:
