@@ -65,7 +65,7 @@ COMMANDS = {
     "sample among replies": lambda: sample(SPEC_FILE, out="run/replies/a.parquet", size=4),
     "page": lambda: label(SPEC_FILE, rater="prompt", out="home"),
     "sheet": lambda: label(SPEC_FILE, rater="people", out="home", sheet=True, show="truth"),
-    "init": lambda: init("link"),
+    "init": lambda: init("link", items=[{"answer": "Twelve times twelve is 144, as the table shows."}]),
 }
 
 
