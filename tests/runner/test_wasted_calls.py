@@ -50,7 +50,11 @@ def test_a_mistake_is_refused_before_any_call(server, tmp_path, rubric, items, c
 
 @pytest.mark.parametrize(
     "rubric",
-    [{"system": "{{ answer }}", "prompt": "Grade it."}, {"prompt": "{{ item }}"}, {"messages_column": "chat"}],
+    [
+        {"system": "{{ answer }}", "prompt": "Grade it."},
+        {"prompt": "{{ item }}"},
+        {"messages_column": "chat"},
+    ],
 )
 def test_a_field_in_either_message_is_enough(server, rubric):
     assert plan(spec_of(server, rubric), items=ITEMS).calls == 1

@@ -25,6 +25,7 @@ from judgemeter.runner.send.api_keys import ApiKey, read_api_keys
 from judgemeter.runner.send.model_judge import ModelJudge
 from judgemeter.spec.model import Spec
 from judgemeter.spec.resolved import resolve_judges
+from judgemeter.store.reader import is_run
 from judgemeter.tables.formats.records import TableLike
 
 BATCH_SECONDS = 24 * 3600.0
@@ -43,7 +44,7 @@ def forecast(
     kappa_budget: KappaBudget,
 ) -> Plan:
     spec, wording_notices = settle_wording(spec, out)
-    intake = Intake(spec, items, "plan")
+    intake = Intake(spec, items, "plan", strict=out is None or not is_run(out))
     check_judges(spec, batch=options.batch)
     with closing(Calls(spec, None)) as calls:
         run_blocking(partial(intake.read, calls))

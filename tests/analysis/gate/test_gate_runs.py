@@ -154,8 +154,10 @@ def test_a_pinned_card_takes_its_figures_from_the_record(project, sampled, corre
     assert gate("spec.toml", "run", record="record.json")
     edit(project / "spec.toml", "humans =", "# ")
     run("spec.toml", "later", items=[{"truth": "fail" if i < 200 else "pass"} for i in range(500)])
-    card = report("later", resamples=100).criteria["verdict"].cards["primary"]
-    assert "in the calibration of" in card.lines["Judge-human kappa"]
+    part = report("later", resamples=100).criteria["verdict"]
+    card = part.cards["primary"]
+    assert "agreement_not_accuracy" not in {finding.code for finding in part.findings}
+    assert "from the calibration of" in card.lines["Judge-human kappa"]
     assert "passed its calibration" in card.reading
     assert card.lines.get("Corrected", "").startswith("20.0%") == corrects
 

@@ -11,6 +11,7 @@ from judgemeter.analysis.panel.panel import Panel
 from judgemeter.analysis.record.pinning import model_warnings
 from judgemeter.analysis.report.card import make_card
 from judgemeter.analysis.report.cautions import panel_warnings, policy_warnings
+from judgemeter.analysis.report.pinned import pinned_finding, standing_records, with_record_rates
 from judgemeter.analysis.report.table import SECTIONS
 from judgemeter.analysis.sections.examples import change_examples, with_texts
 from judgemeter.analysis.sections.pairs import all_pairs_fit
@@ -92,9 +93,15 @@ def _criterion(dataset: Dataset, panel: Panel, settings: Settings) -> CriterionR
         if strata:
             part = replace(part, strata=strata)
             part = replace(part, falls_short=short_strata(part, inputs) or None)
+    records = standing_records(dataset, panel.criterion, part)
+    part = with_record_rates(part, panel.criterion, records)
     ranked = sorted(SECTIONS.values(), key=lambda section: section.rank)
     findings = tuple(one for section in ranked if section.findings for one in section.findings(part, inputs))
-    cards = {judge: make_card(dataset, panel, part, judge, settings.floor) for judge in panel.primaries}
+    findings = tuple(pinned_finding(finding, panel.primaries, records) for finding in findings)
+    cards = {
+        judge: make_card(dataset, panel, part, judge, settings.floor, records.get(judge))
+        for judge in panel.primaries
+    }
     return replace(part, findings=findings, cards=cards or None)
 
 

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from judgemeter.analysis.panel.panel import Panel
-from judgemeter.analysis.record.flag_rate import corrected_by_record
-from judgemeter.analysis.record.pinning import current_record, pin_status
+from judgemeter.analysis.record.pinning import pin_status
 from judgemeter.analysis.sections.section import FEW, View, detailed_judges
 from judgemeter.analysis.sections.standing import below_floor, standing
 from judgemeter.blocks.text import Block, Fields, Heading
@@ -42,7 +41,9 @@ _PINNED = "The judge passed its calibration of {day}, which holds as far as thes
 _PEOPLE_DISAGREE = "People do not agree on this rubric, so no score under it should be relied on yet."
 
 
-def make_card(dataset: Dataset, panel: Panel, part: CriterionReport, judge: str, floor: float) -> Card:
+def make_card(
+    dataset: Dataset, panel: Panel, part: CriterionReport, judge: str, floor: float, record: Record | None
+) -> Card:
     rater, calibration = part.raters[judge], (part.calibration or {}).get(judge)
     lines = {"Score": _score(part, rater)}
     if corrected := (part.corrected or {}).get(judge):
@@ -60,8 +61,7 @@ def make_card(dataset: Dataset, panel: Panel, part: CriterionReport, judge: str,
     lines["Judge"] = _identity(dataset, judge, rater)
     lines["Position bias"] = _position(part, judge)
     lines["Sample"] = _sample(dataset, panel)
-    record = current_record(dataset, judge)
-    if record and panel.criterion in record.judges[judge].kappa and not (calibration and calibration.kappa.n):
+    if record:
         return _pinned_card(lines, record, panel, part, judge)
     return Card(
         lines, _PEOPLE_DISAGREE if below_floor(part, floor) else _READINGS[standing(part, judge, floor)]
@@ -73,18 +73,9 @@ def _pinned_card(
 ) -> Card:
     """Where people labelled none of these items, the figures against people come from the record."""
     pinned, name, source = record.judges[judge], panel.criterion, f"the calibration of {record.passed}"
-    first = {"Score": lines["Score"]}
-    accuracy, flagged = (pinned.flags or {}).get(name), part.raters[judge].flag_rate
-    if flagged and accuracy and set(accuracy.flag) == set(part.flag):
-        rate = corrected_by_record(flagged, accuracy)
-        first["Corrected"] = (
-            f"{interval(rate, percent)} by the error rates in {source} (rogan gladen)"
-            if rate
-            else f"not possible: the error rates in {source} are too uncertain, or do not fit this flag rate"
-        )
-    lines = first | lines | {"Judge-human kappa": f"{with_n(pinned.kappa[name])} in {source}"}
+    lines["Judge-human kappa"] = f"{with_n(pinned.kappa[name])}; from {source}"
     if name in record.ceiling and not part.ceiling:
-        lines["Human-human kappa"] = f"{with_n(record.ceiling[name])} in {source}"
+        lines["Human-human kappa"] = f"{with_n(record.ceiling[name])}; from {source}"
     if not panel.human_count.any():
         lines["Sample"] = f"{counted(panel.size, 'item')}; people's labels are those of {source}"
     return Card(lines, _PINNED.format(day=record.passed))
