@@ -64,3 +64,30 @@ def test_a_label_studio_prediction_is_a_judge_and_a_lone_control_takes_the_specs
 def test_a_log_without_scores_is_refused(tmp_path):
     with pytest.raises(InputError, match="from Inspect AI but holds no scores"):
         load(save(tmp_path, "a.json", '{"version": 2, "status": "error", "eval": {}}'))
+
+
+def annotation(time, **fields):
+    result = [
+        {"from_name": name, "type": "choices", "value": {"choices": [label] if label else []}}
+        for name, label in fields.pop("answers", {}).items()
+    ]
+    return {"completed_by": 1, "updated_at": f"2026-01-0{time}", "result": result} | fields
+
+
+def test_an_empty_or_cancelled_label_studio_annotation_erases_nothing():
+    later = [
+        annotation(3),
+        annotation(4, answers={"tone": "fail"}, was_cancelled=True),
+        annotation(5, answers={"tone": None}),
+        annotation(2, answers={"tone": "pass"}),
+    ]
+    tasks = [{"id": 1, "data": {}, "annotations": [*later, annotation(1, answers={"tone": "fail"})]}]
+    assert cells(load(tasks)) == [("1", "annotator1", "pass")]
+
+
+def test_a_label_studio_export_without_results_holds_no_labels(tmp_path):
+    tasks = [{"id": n, "data": {"kind": "ab"[n % 2]}, "annotations": [annotation(1)]} for n in range(4)]
+    flat = "id,annotator,annotation_id,kind\n1,,,a\n2,1,7,b\n3,1,8,a\n"
+    for path in (save(tmp_path, "a.json", json.dumps(tasks)), save(tmp_path, "a.csv", flat)):
+        with pytest.raises(InputError, match="holds no labels"):
+            load(path)

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
+import orjson
 import pyarrow as pa
 
 from judgemeter.errors import InputError
@@ -10,7 +11,7 @@ from judgemeter.tables.cells import cell_text, name_key
 from judgemeter.tables.formats.files import File, damaged
 from judgemeter.tables.formats.header import column_names
 from judgemeter.tables.formats.limits import MAX_ITEM_BYTES, MB, check_unpacked, too_large
-from judgemeter.tables.formats.rows import BATCH_BYTES, BATCH_ROWS, RowBatch
+from judgemeter.tables.formats.rows import BATCH_BYTES, BATCH_ROWS, FileRow, RowBatch
 
 _LABEL_BATCH_ROWS = 1 << 18
 
@@ -49,6 +50,23 @@ def parquet_batches(file: File, *, coded: bool = False, skip: Collection[str] = 
                 yield pa.Table.from_batches([batch])
     except (pa.ArrowException, OSError, ValueError, KeyError) as error:
         raise damaged(file, error) from None
+
+
+def with_class_names(rows: list[FileRow], source: Any) -> list[FileRow]:
+    """Hugging Face saves a class as its number, and lists the names in the Parquet file's metadata."""
+    if not isinstance(source, File) or source.kind != "parquet":
+        return rows
+    import pyarrow.parquet as pq
+
+    schema = pq.read_schema(pa.BufferReader(source.whole()) if source.gzipped else source.path)
+    about = orjson.loads((schema.metadata or {}).get(b"huggingface", b"{}"))
+    for name, feature in about.get("info", {}).get("features", {}).items():
+        if isinstance(feature, dict) and feature.get("_type") == "ClassLabel":
+            # Argilla gives a missing suggestion a class of its own, which is saved under the name None.
+            names = {at: text for at, text in enumerate(feature["names"]) if text != "None"}
+            for row in rows:
+                row[name] = names.get(row[name])
+    return rows
 
 
 def parquet_rows(file: File) -> Iterator[RowBatch]:

@@ -37,6 +37,10 @@ class Grid:
     notices: tuple[Notice, ...] = ()
     # The other tool whose log this was converted from.
     tool: str | None = None
+    # How a file that is not one plain table was made into one, such as "each sheet is a rater".
+    layout: str | None = None
+    # Whether the file has no ids, so that the column `item_id` holds the items' numbers from 1.
+    numbered: bool = False
 
     @property
     def size(self) -> int:

@@ -4,6 +4,7 @@ import io
 import re
 import zipfile
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 from judgemeter.errors import InputError
@@ -17,28 +18,45 @@ from judgemeter.tables.formats.rows import RowBatch, in_batches
 _CELL = re.compile(rb'<(?:\w+:)?c [^<>]*?\br="([A-Z]{1,7})(\d{1,10})"[^<>]*(?<!/)>')
 
 
+@dataclass(frozen=True)
+class Sheet:
+    """A sheet that holds a table. Cells are text, as in a CSV file saved from it."""
+
+    cells: list[list[str]]
+    header: int
+
+    def rows(self, place: str) -> Iterator[RowBatch]:
+        counted_in, at = f"{place}, row", self.header
+        names = column_names(self.cells[at], f"{counted_in} {at + 1}")
+        return in_batches(name_rows(names, enumerate(self.cells[at + 1 :], at + 2), counted_in), counted_in)
+
+
 def workbook_rows(file: File) -> Iterator[RowBatch]:
-    """The rows of the one sheet that holds a table. Cells are text, as in a CSV file saved from it."""
-    tables = {}
-    for title, cells in _sheets(file).items():
-        at = find_header(cells[:HEAD_ROWS])
-        if at is not None:
-            tables[title] = (cells, at)
-    chosen = (
-        [title for title, (cells, at) in tables.items() if known_names(cells[at])]
-        or [title for title, (cells, at) in tables.items() if len(cells) > at + 1 and len(cells[at]) > 1]
-        or list(tables)[:1]
-    )
+    """The rows of the one sheet that holds a table."""
+    sheets = read_sheets(file)
+    chosen = main_sheets(sheets)
     if len(chosen) > 1:
         raise InputError(
             f"{file} has several sheets with a table ({listed(chosen)}). "
             "Hide the others, or save each as a file of its own."
         )
     for title in chosen:
-        cells, at = tables[title]
-        counted_in = f"{file}, row"
-        names = column_names(cells[at], f"{counted_in} {at + 1}")
-        yield from in_batches(name_rows(names, enumerate(cells[at + 1 :], at + 2), counted_in), counted_in)
+        yield from sheets[title].rows(str(file))
+
+
+def read_sheets(file: File) -> dict[str, Sheet]:
+    """The visible sheets that are not empty, by title."""
+    found = ((title, cells, find_header(cells[:HEAD_ROWS])) for title, cells in _sheets(file).items())
+    return {title: Sheet(cells, at) for title, cells, at in found if at is not None}
+
+
+def main_sheets(sheets: dict[str, Sheet]) -> list[str]:
+    """The titles of the sheets that hold data, as opposed to instructions."""
+    return (
+        [title for title, sheet in sheets.items() if known_names(sheet.cells[sheet.header])]
+        or [t for t, s in sheets.items() if len(s.cells) > s.header + 1 and len(s.cells[s.header]) > 1]
+        or list(sheets)[:1]
+    )
 
 
 def _sheets(file: File) -> dict[str, list[list[str]]]:

@@ -12,6 +12,7 @@ from judgemeter.tables.formats.header import is_unnamed
 from judgemeter.tables.formats.records import TableLike, opened, read_rows
 from judgemeter.tables.formats.rows import FileRow, RowBatch
 from judgemeter.tables.items.sample_hash import check_sample
+from judgemeter.tables.items.totals import without_totals
 from judgemeter.tables.schema import SAMPLE_HASH
 
 _EXACT_INTEGERS = 2**53
@@ -23,7 +24,7 @@ class ItemBatch:
     rows: list[FileRow]
     # Says where the row at an index of this batch came from, such as "items.jsonl, line 41".
     place: Callable[[int], str]
-    # Warnings about the file. Only the first batch has them.
+    # Warnings about the file. Each is given once.
     notices: tuple[Notice, ...] = ()
 
 
@@ -54,9 +55,9 @@ def read_items(
         InputError: The file cannot be read, an id is blank or occurs twice, or a frozen sample was edited.
     """
     source = opened(source)
-    notices = source.notices if isinstance(source, File) else ()
+    notices = list(source.notices) if isinstance(source, File) else []
     seen: set[str] = set()
-    for batch, ids in _with_ids(source, id_field):
+    for batch, ids in _with_ids(source, id_field, notices):
         if not seen and SAMPLE_HASH in batch.rows[0]:
             check_sample((row for rows in read_rows(source) for row in rows.rows), batch.place(0))
         count = len(seen)
@@ -64,13 +65,15 @@ def read_items(
         if len(seen) != count + len(ids):
             raise _duplicate(source, id_field)
         _respell(batch.rows, fields)
-        yield ItemBatch(ids, batch.rows, batch.place, notices)
-        notices = ()
+        yield ItemBatch(ids, batch.rows, batch.place, tuple(notices))
+        notices.clear()
 
 
-def _with_ids(source: Any, id_field: str | None) -> Iterator[tuple[RowBatch, list[str]]]:
+def _with_ids(
+    source: Any, id_field: str | None, notices: list[Notice]
+) -> Iterator[tuple[RowBatch, list[str]]]:
     done = 0
-    for batch in read_rows(source):
+    for batch in without_totals(source, id_field, notices):
         if not done:
             id_field = _id_field(batch, id_field)
         if id_field is None:
@@ -109,7 +112,7 @@ def _id_of(batch: RowBatch, index: int, id_field: str) -> str:
 def _duplicate(source: Any, id_field: str | None) -> InputError:
     """Read the source again to find both rows with the id, since places are not kept in memory."""
     first: dict[str, int] = {}
-    for batch, ids in _with_ids(source, id_field):
+    for batch, ids in _with_ids(source, id_field, []):
         for i, item in enumerate(ids):
             if item in first:
                 return InputError(

@@ -24,10 +24,10 @@ _LOCAL_HEADER = struct.Struct("<26xHH")
 
 
 def recognises(first: FileRow) -> bool:
-    return {"eval", "status", "version"} <= first.keys()
+    return {"status", "version"} <= first.keys() and isinstance(first.get("eval"), dict)
 
 
-def json_labels(logs: list[Any], context: ReadContext) -> Iterator[FileRow]:
+def labels(logs: list[Any], context: ReadContext) -> Iterator[FileRow]:
     yield from _sample_labels(logs[0].get("samples") or [])
 
 

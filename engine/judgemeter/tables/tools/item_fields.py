@@ -11,6 +11,10 @@ from judgemeter.tables.schema import LABEL_SCHEMA, PER_CALL
 _TAKEN = {*LABEL_SCHEMA.names, *PER_CALL}
 
 
+class Position(int):
+    """An item's number from 1, which stands in for an id where the tool keeps none."""
+
+
 def item_fields(fields: Mapping[str, Any]) -> FileRow:
     """A field named like a column of the label table becomes `item.NAME`. Private ones are left out."""
     return {

@@ -32,7 +32,7 @@ def _is_result(row: FileRow) -> bool:
     return {"testIdx", "promptIdx"} <= row.keys()
 
 
-def json_labels(objects: list[Any], context: ReadContext) -> Iterator[FileRow]:
+def labels(objects: list[Any], context: ReadContext) -> Iterator[FileRow]:
     results = objects if _is_result(objects[0]) else objects[0]["results"]["results"]
     several = len({result["promptIdx"] for result in results}) > 1
     tests: dict[Any, int] = {}

@@ -1,0 +1,74 @@
+"""Phoenix's annotations, and the frames of its evaluators. An annotation's name is a criterion."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from judgemeter.tables.cells import cell_text
+from judgemeter.tables.formats.header import is_unnamed
+from judgemeter.tables.formats.rows import FileRow
+from judgemeter.tables.labels.context import ReadContext
+from judgemeter.tables.tools.entries import as_object, entry, failure, fields_under, latest
+from judgemeter.tables.tools.item_fields import Position, item_fields, own_id
+
+NAME = "Phoenix"
+
+_TARGETS = ("span_id", "context.span_id", "trace_id", "session_id")
+_DETAILS = "_execution_details"
+# What Phoenix's classifiers give, often with a score of 0, when a reply holds none of the labels.
+_FALLBACK = "NOT_PARSABLE"
+
+
+def recognises(first: FileRow) -> bool:
+    named = not {"name", "annotation_name"}.isdisjoint(first) and not first.keys().isdisjoint(_TARGETS)
+    return (named and "annotator_kind" in first) or any(name.endswith(_DETAILS) for name in first)
+
+
+def labels(rows: list[Any], context: ReadContext) -> Iterator[FileRow]:
+    if "annotator_kind" not in rows[0]:
+        return _evaluated(rows, context)
+    named = ((row.get("annotation_name") or row["name"], row) for row in rows)
+    return latest((row.get("updated_at"), _annotation(name, row)) for name, row in named if name != "note")
+
+
+def _annotation(name: str, row: FileRow) -> FileRow:
+    item = _span(row)
+    if position := cell_text(row.get("document_position")):
+        item = f"{item}/{position}"
+    source = row["annotator_kind"].lower()
+    identifier = cell_text(row.get("identifier"))
+    # The page makes up an identifier for each annotation, so there only the user's id names the rater.
+    own = "" if row.get("source") == "APP" or identifier.startswith("px-") else identifier
+    user = cell_text(row.get("user_id")) if source == "human" else ""
+    rater = own or user or cell_text(fields_under(row, "metadata").get("model")) or source
+    result = fields_under(row, "result") or row
+    return {"item_id": item} | _result(rater, "human" if source == "human" else "llm", name, result)
+
+
+def _result(rater: str, kind: str, name: str, result: FileRow) -> FileRow:
+    label = cell_text(result.get("label"))
+    if label == _FALLBACK:
+        return failure(rater, kind, name, _FALLBACK, "unparseable")
+    return entry(rater, kind, name, label, score=result.get("score"), why=result.get("explanation"))
+
+
+def _span(row: FileRow) -> str:
+    return next((cell_text(row[name]) for name in _TARGETS if row.get(name)), "")
+
+
+def _evaluated(rows: list[Any], context: ReadContext) -> Iterator[FileRow]:
+    """The result of `evaluate_dataframe`: the input's columns, then NAME_score for each score."""
+    scores = dict.fromkeys(
+        name for row in rows for name in row if name.endswith("_score") and "name" in as_object(row[name])
+    )
+    for at, row in enumerate(rows, 1):
+        fields = {k: v for k, v in row.items() if not (k in scores or k.endswith(_DETAILS) or is_unnamed(k))}
+        item = item_fields(fields) | {"item_id": own_id(row, context) or _span(row) or Position(at)}
+        for column in scores:
+            name, result = column.removesuffix("_score"), as_object(row.get(column))
+            if not result:
+                errors = as_object(row.get(name + _DETAILS)).get("exceptions") or [""]
+                yield item | failure("phoenix", "llm", name, errors[-1])
+            elif result.get("kind") == "human":
+                yield item | _result("human", "human", name, result)
+            else:
+                yield item | _result("phoenix", "llm", name, result)
