@@ -12,8 +12,9 @@ import anyio
 from aiolimiter import AsyncLimiter
 
 from judgemeter.providers.wire import Limits
-from judgemeter.runner.limits.throttle import Meter, Throttle
+from judgemeter.runner.limits.throttle import HEADROOM, Meter, Throttle
 from judgemeter.runner.limits.ticket import Ticket
+from judgemeter.runner.limits.token_window import TokenWindow
 from judgemeter.spec.judges import Provider
 
 _BUCKET_SECONDS = 0.012
@@ -21,6 +22,8 @@ _BUCKET_SECONDS = 0.012
 _WARM_UP_SECONDS = 0.04
 # Tokens that were reserved and not used are a credit, up to this much of a second's worth.
 _MOST_CREDIT_SECONDS = 0.25
+# The share of one second's tokens that may be sent within it. The rest allows for wrong estimates.
+_WINDOW_FILL = 0.995
 
 
 class _Debt:
@@ -64,6 +67,7 @@ class Pacer:
         self._turn, self._newcomers = anyio.Lock(fast_acquire=True), anyio.Lock(fast_acquire=True)
         self._requests, self._tokens = _Debt(self.throttle.requests), _Debt(self.throttle.tokens)
         self._started = False
+        self._window = TokenWindow()
         self.learn(Limits())
 
     def learn(self, limits: Limits) -> None:
@@ -106,6 +110,8 @@ class Pacer:
             while True:
                 await self._tokens.pay()
                 await self._requests.pay()
+                if throttle.ever_rejected:
+                    await self._fit(tokens)
                 now = time.monotonic()
                 if now >= throttle.paused_until:
                     break
@@ -114,7 +120,18 @@ class Pacer:
             self._tokens.charge(0 if make_room else tokens)
             self._requests.charge(1 if self._started else 1 + _WARM_UP_SECONDS * throttle.requests.rate)
             self._started = True
-            return throttle.sent(now, tokens)
+            ticket = throttle.sent(now, tokens)
+            self._window.add(ticket)
+            return ticket
+
+    async def _fit(self, tokens: float) -> None:
+        """At an even pace, a long prompt can overfill one second. It waits, and later calls catch up."""
+        meter, now = self.throttle.tokens, time.monotonic()
+        capacity = meter.ceiling / HEADROOM * _WINDOW_FILL
+        # Tiny calls fit within the headroom, and to fit huge ones would leave much of each second empty.
+        if capacity / 2000 < tokens < capacity / 4 and (wait := self._window.wait(now, tokens, capacity)):
+            await anyio.sleep(wait)
+            self._tokens.charge(-(time.monotonic() - now) * meter.rate)
 
     def settle(self, ticket: Ticket, tokens: float) -> None:
         """Corrects a call's estimate by the tokens that the provider counted."""

@@ -59,6 +59,7 @@ class Throttle:
         self.requests, self.tokens = Meter(), Meter()
         self.paused_until = 0.0
         self.slow = SlowLimit()
+        self.ever_rejected = False
         self._log: deque[Ticket] = deque()
         self._last_rejected: deque[int] = deque(maxlen=_REJECTION_STREAK)
         self._count = 0
@@ -95,7 +96,7 @@ class Throttle:
     def rejected(self, ticket: Ticket, now: float, retry_after: float | None) -> None:
         if (retry_after or 0) > LONGEST_RETRY_AFTER:
             return
-        ticket.rejected = True
+        ticket.rejected = self.ever_rejected = True
         if pause := self.slow.rejected(ticket, now, retry_after):
             self.paused_until = max(self.paused_until, now + pause)
         if ticket.time < self._cut_at:
