@@ -54,6 +54,20 @@ def command(
     batch_max_requests: Annotated[int | None, _option("Calls in a batch. Default: the API's own.")] = None,
     batch_max_bytes: Annotated[int | None, _option("Bytes in a batch. Default: the API's own.")] = None,
     seed: Annotated[int, _option("Fixes the verdicts and the faults.")] = 0,
+    batch_create_delay: Annotated[float, _option("Seconds that creating a batch takes.")] = 0,
+    batch_token_limit: Annotated[int | None, _option("Input tokens that OpenAI's batch queue holds.")] = None,
+    dense_data: Annotated[
+        bool, _option("Count a token for each character of encoded data.", "--dense-data")
+    ] = False,
+    reasoning_tokens: Annotated[int, _option("Hidden output tokens before each answer.")] = 0,
+    ignore_max_completion_tokens: Annotated[
+        bool, _option("Honour only max_tokens, as DeepSeek does.", "--ignore-max-completion-tokens")
+    ] = False,
+    bill_lost_replies: Annotated[
+        bool, _option("Bill the faults cut, reset, blank, hang and 504.", "--bill-lost-replies")
+    ] = False,
+    service_tier: Annotated[str | None, _option("The tier that OpenAI's replies name.")] = None,
+    encoding: Annotated[str | None, _option("Compress replies: gzip, deflate, br or zstd.")] = None,
 ) -> None:
     """Serve a simulated provider, to try a spec without a key or a bill.
 
@@ -89,6 +103,14 @@ def command(
         batch_errored_share=batch_errored_share,
         batch_max_requests=batch_max_requests,
         batch_max_bytes=batch_max_bytes,
+        batch_create_delay=batch_create_delay,
+        batch_token_limit=batch_token_limit,
+        dense_data=dense_data,
+        reasoning_tokens=reasoning_tokens,
+        ignore_max_completion_tokens=ignore_max_completion_tokens,
+        bill_lost_replies=bill_lost_replies,
+        service_tier=service_tier,
+        encoding=encoding,
     )
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with serve(config, port=port) as sim, contextlib.suppress(KeyboardInterrupt):

@@ -25,6 +25,13 @@ def run_blocks(result: RunResult) -> Iterator[Block]:
         for name, judge in result.judges.items()
     ]
     yield table(["judge", "calls", *OUTCOMES, "retries", "tokens in", "tokens out", "cost"], rows)
+    if (former := (result.cost or 0) - sum(judge.cost or 0 for judge in result.judges.values())) > 1e-9:
+        yield Paragraph(
+            f"The total includes {dollars(former)} for judges that are no longer in the spec.", "note"
+        )
+    if result.estimated_cost:
+        lost = "Replies that were cut off, timed out or interrupted may have been billed"
+        yield Paragraph(f"{lost}: about {dollars(result.estimated_cost)} on top of the total.", "note")
     for name, judge in result.judges.items():
         if judge.fallback_for and (taken := judge.calls - judge.outcomes.get("failed", 0)):
             message = f"{name}, the fallback of {judge.fallback_for}, took {counted(taken, 'call')}"

@@ -36,7 +36,10 @@ Progress = dict[str, JudgeProgress]
 
 @dataclass(frozen=True)
 class JudgeRun:
-    """`calls` and `outcomes` cover the items asked for; `sent` and `retries`, this command alone."""
+    """`calls` and `outcomes` cover the items asked for; `sent` and `retries`, this command alone.
+
+    The tokens and `cost` cover every call of this judge in the run directory, superseded and failed ones too.
+    """
 
     calls: int
     sent: int
@@ -74,6 +77,8 @@ class RunResult(Result):
     seconds: float
     # All that the run directory has cost, superseded replies too; None where a part is unknown.
     cost: float | None
+    # What lost replies may have cost on top of that. It counts against --max-cost.
+    estimated_cost: float | None = section()
     judges: dict[str, JudgeRun]
     stops: list[Stop]
     warnings: list[Notice]

@@ -12,6 +12,7 @@ from anyio.to_thread import run_sync
 
 from judgemeter.results.notice import Notice
 from judgemeter.results.run import RunResult, Stop
+from judgemeter.runner.batch.renamed import follow_renames
 from judgemeter.runner.batch.sender import open_batches
 from judgemeter.runner.calls.calls import Calls, Numbers
 from judgemeter.runner.calls.intake import Intake
@@ -35,6 +36,7 @@ from judgemeter.spec.model import Spec
 from judgemeter.spec.resolved import resolve_judges
 from judgemeter.store.batches import BatchBook
 from judgemeter.store.reader import is_run
+from judgemeter.store.unsettled import Unsettled, read_unsettled
 from judgemeter.store.writer import RunWriter, open_for_writing
 from judgemeter.tables.formats.records import TableLike
 from judgemeter.tables.labels.matching import unmatched_ids
@@ -65,9 +67,10 @@ async def run(
                 *people.warnings,
                 *unmatched_ids(people.items["item_id"], "[humans]", ids, "the items"),
             ]
+        await run_sync(follow_renames, spec, calls, writer)
         schedule = await run_sync(Schedule, spec, calls, options, out)
         warnings += schedule.stored.replies.warnings
-        api_keys = read_api_keys(spec, schedule.lanes_with_work(BatchBook(out).open_records()))
+        api_keys = read_api_keys(spec, schedule.lanes_with_work())
         manifest = writer.with_history(with_files(manifest, spec, out, items))
         manifest = with_same_judges(spec, manifest, schedule.stored, options.same_judge)
         warnings += origin_warnings(spec, manifest, schedule.stored)
@@ -91,7 +94,8 @@ class _Session:
         self._spec, self._options, self._writer = spec, options, writer
         self._calls, self._schedule = calls, schedule
         self._book = BatchBook(writer.folder)
-        self._recorder = Recorder(writer.appender, Tally(list(spec.judges)), watcher)
+        unsettled = Unsettled(writer.folder, options.shard)
+        self._recorder = Recorder(writer.appender, unsettled, Tally(list(spec.judges)), watcher)
         self._recorder.origins = {judge.name: origin_of(judge) for judge in resolve_judges(spec)}
         self._stops: list[Stop] = []
 
@@ -103,7 +107,7 @@ class _Session:
             await self._refresh()
         if not api_keys and options.until_width is None:
             return
-        if not options.batch and self._book.open_records():
+        if not options.batch and schedule.batches:
             async with self._sender(api_keys, batch=True) as collector:
                 await recorder.during(collector, partial(collector.send, calls, own[:0]))
             self._stops += collector.stops
@@ -123,7 +127,9 @@ class _Session:
         options, outbox, replies = self._options, self._recorder.outbox, self._schedule.stored.replies
         budget = None
         if options.max_cost is not None:
-            budget = budget_left(options.max_cost, options.shard, replies, self._book.open_records())
+            budget = budget_left(
+                options.max_cost, options.shard, self._writer.folder, replies, self._schedule.batches
+            )
         job = Job(self._spec, api_keys, 1 / options.shard.count, budget)
         if batch or (options.ray is None and (options.workers or 1) == 1):
             async with (
@@ -160,7 +166,7 @@ class _Session:
     async def _send(self, sender: Sender, numbers: Numbers) -> None:
         if self._recorder.halted or not (len(numbers) or self._options.batch):
             return
-        await sender.send(self._calls, self._schedule.outside_batches(numbers, self._book.open_records()))
+        await sender.send(self._calls, self._schedule.outside_batches(numbers))
         if not self._recorder.halted:
             await self._refresh()
 
@@ -181,6 +187,7 @@ class _Session:
             warnings.append(
                 Notice("over_budget", f"The run has cost ${cost:g}, more than --max-cost. {remedy}")
             )
+        unsettled = sum(dollars for _, dollars in read_unsettled(self._writer.folder))
         result = RunResult(
             out=str(self._writer.folder),
             complete=not remaining,
@@ -189,6 +196,7 @@ class _Session:
             remaining=remaining,
             seconds=time.monotonic() - started,
             cost=cost,
+            estimated_cost=round(stored.replies.estimated_cost() + unsettled, 10) or None,
             judges=judges,
             stops=self._stops,
             warnings=warnings,

@@ -12,6 +12,7 @@ from aiohttp.typedefs import Handler
 
 from judgemeter.sim.dialects import Dialect, Json
 from judgemeter.sim.errors import BAD_KEY, NO_QUOTA, SERVER_ERROR, ApiError
+from judgemeter.sim.judge import Answer
 from judgemeter.sim.provider import MALFORMED, Provider, json_response, malformed
 
 T = TypeVar("T")
@@ -23,9 +24,10 @@ _DEFAULT_PAGE = 20
 @dataclass(frozen=True)
 class Outcome:
     custom_id: str
-    fate: Literal["succeeded", "errored", "expired"]
+    fate: Literal["succeeded", "errored", "expired", "canceled"]
     status: int = 0
     body: Json | None = None
+    answer: Answer | None = None
 
 
 @dataclass
@@ -34,6 +36,7 @@ class Batch:
     created_at: float
     ends_at: float
     outcomes: list[Outcome] = field(default_factory=list)
+    cancelled_at: float | None = None
 
     @property
     def ended(self) -> bool:
@@ -54,6 +57,17 @@ class BatchRoutes:
         self._provider.chance.shuffle(outcomes)
         return Batch(batch_id, time.time(), time.time() + self._provider.config.batch_delay, outcomes)
 
+    def _cancel(self, batch: Batch) -> None:
+        """Ends the batch now. Half of its calls had been made, and the others are not billed."""
+        if batch.ended:
+            raise ApiError("invalid", "The batch has ended already.")
+        batch.ends_at = batch.cancelled_at = time.time()
+        for place in range(len(batch.outcomes) // 2, len(batch.outcomes)):
+            outcome = batch.outcomes[place]
+            if outcome.answer is not None:
+                self._provider.ledger.refund(outcome.answer)
+            batch.outcomes[place] = Outcome(outcome.custom_id, "canceled")
+
     def _outcome(self, dialect: Dialect, custom_id: str, body: Json) -> Outcome:
         draw = self._provider.chance.random() - self._provider.config.batch_expired_share
         if draw < 0:
@@ -67,7 +81,7 @@ class BatchRoutes:
         if not self._provider.take_quota():
             return Outcome(custom_id, "errored", *dialect.error(NO_QUOTA))
         self._provider.ledger.bill(answer)
-        return Outcome(custom_id, "succeeded", 200, dialect.reply(answer))
+        return Outcome(custom_id, "succeeded", 200, dialect.reply(answer), answer)
 
     def _rejection(self, ids: list[str], most: int, id_pattern: str) -> str | None:
         """What is wrong with a batch of these ids, if anything."""

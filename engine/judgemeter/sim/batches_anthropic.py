@@ -1,5 +1,6 @@
 """Anthropic's message batches."""
 
+import asyncio
 from datetime import UTC, datetime
 from functools import partial
 
@@ -28,6 +29,7 @@ class AnthropicBatches(BatchRoutes):
             web.get(_ROOT, guard(self._list)),
             web.get(_ROOT + "/{id}", guard(self._retrieve)),
             web.get(_ROOT + "/{id}/results", guard(self._results)),
+            web.post(_ROOT + "/{id}/cancel", guard(self._cancel_route)),
         ]
 
     async def _create(self, request: web.Request) -> web.Response:
@@ -37,9 +39,14 @@ class AnthropicBatches(BatchRoutes):
         ids = [custom_id for custom_id, _ in calls]
         if rejection := self._rejection(ids, _MAX_REQUESTS, "[a-zA-Z0-9_-]{1,64}"):
             raise ApiError("invalid", rejection)
+        await asyncio.sleep(self._provider.config.batch_create_delay)
         batch = self._run(f"msgbatch_{len(self._batches) + 1}", ANTHROPIC, calls)
         self._batches[batch.id] = batch
         return json_response(_in_progress(batch))
+
+    async def _cancel_route(self, request: web.Request) -> web.Response:
+        self._cancel(find(self._batches, request.match_info["id"]))
+        return await self._retrieve(request)
 
     async def _list(self, request: web.Request) -> web.Response:
         return page(request, "after_id", list(self._batches), partial(self._describe, request))
@@ -57,10 +64,11 @@ class AnthropicBatches(BatchRoutes):
         batch = find(self._batches, batch_id)
         if not batch.ended:
             return _in_progress(batch)
-        counts = {fate: batch.count(fate) for fate in ("succeeded", "errored", "expired")}
+        counts = {fate: batch.count(fate) for fate in ("succeeded", "errored", "expired", "canceled")}
         return _in_progress(batch) | {
             "processing_status": "ended",
-            "request_counts": counts | {"processing": 0, "canceled": 0},
+            "request_counts": counts | {"processing": 0},
+            "cancel_initiated_at": batch.cancelled_at and _timestamp(batch.cancelled_at),
             "ended_at": _timestamp(batch.ends_at),
             "results_url": f"{request.url.origin()}{_ROOT}/{batch_id}/results",
         }

@@ -1,5 +1,6 @@
 """OpenAI's files and batches."""
 
+import asyncio
 import time
 from dataclasses import dataclass
 
@@ -20,6 +21,9 @@ class _Order:
     batch: Batch
     request: Json
     rejection: str | None
+    code: str
+    # The input tokens that it takes up in its model's queue until it ends.
+    queued: dict[str, int]
 
 
 class OpenAIBatches(BatchRoutes):
@@ -35,6 +39,7 @@ class OpenAIBatches(BatchRoutes):
             ("POST", "/v1/batches", self._create),
             ("GET", "/v1/batches", self._list),
             ("GET", "/v1/batches/{id}", self._retrieve),
+            ("POST", "/v1/batches/{id}/cancel", self._cancel_route),
         ]
         return [web.route(verb, path, self._guarded(CHAT, handler)) for verb, path, handler in table]
 
@@ -69,6 +74,7 @@ class OpenAIBatches(BatchRoutes):
         order = {name: given[name] for name in ("input_file_id", "endpoint", "completion_window")}
         order["metadata"] = given.get("metadata")
         lines = [orjson.loads(line) for line in find(self._files, order["input_file_id"]).splitlines()]
+        await asyncio.sleep(self._provider.config.batch_create_delay)
         batch_id = f"batch_{len(self._orders) + 1}"
         # The real API accepts a bad file at first, and fails the batch after validating it.
         rejection = self._rejection([line["custom_id"] for line in lines], _MAX_REQUESTS, ".+")
@@ -76,17 +82,37 @@ class OpenAIBatches(BatchRoutes):
             rejection = "Each line must be a POST to the batch's endpoint."
         if len({line["body"].get("model") for line in lines}) > 1:
             rejection = "A batch holds requests for one model only."
+        code, queued = "invalid_request", {}
+        if not rejection and (limit := self._provider.config.batch_token_limit) is not None:
+            model, question = lines[0]["body"]["model"], _DIALECTS[order["endpoint"]].question
+            queued = {
+                model: sum(self._provider.model.answer(question(x["body"])).input_tokens for x in lines)
+            }
+            ahead = sum(
+                other.queued.get(model, 0) for other in self._orders.values() if not other.batch.ended
+            )
+            if ahead + queued[model] > limit:
+                code = "token_limit_exceeded"
+                rejection = f"Enqueued token limit reached for {model}. Limit: {limit:,} enqueued tokens."
         if rejection:
             batch = Batch(batch_id, time.time(), time.time())
         else:
             calls = [(line["custom_id"], line["body"]) for line in lines]
             batch = self._run(batch_id, _DIALECTS[order["endpoint"]], calls)
-        for name, succeeded in (("output", True), ("errors", False)):
-            outcomes = [outcome for outcome in batch.outcomes if (outcome.fate == "succeeded") == succeeded]
-            if outcomes:
-                self._files[f"file-{batch_id}-{name}"] = json_lines(map(_result_line, outcomes))
-        self._orders[batch_id] = _Order(batch, order, rejection)
+        self._write_results(batch)
+        self._orders[batch_id] = _Order(batch, order, rejection, code, queued)
         return json_response(self._validating(batch_id))
+
+    def _write_results(self, batch: Batch) -> None:
+        for name, fates in (("output", ("succeeded",)), ("errors", ("errored", "expired"))):
+            if outcomes := [outcome for outcome in batch.outcomes if outcome.fate in fates]:
+                self._files[f"file-{batch.id}-{name}"] = json_lines(map(_result_line, outcomes))
+
+    async def _cancel_route(self, request: web.Request) -> web.Response:
+        batch = find(self._orders, request.match_info["id"]).batch
+        self._cancel(batch)
+        self._write_results(batch)
+        return await self._retrieve(request)
 
     async def _list(self, request: web.Request) -> web.Response:
         return page(request, "after", list(self._orders), self._describe)
@@ -111,7 +137,7 @@ class OpenAIBatches(BatchRoutes):
     def _describe(self, batch_id: str) -> Json:
         record, order = self._validating(batch_id), self._orders[batch_id]
         if order.rejection:
-            error = {"code": "invalid_request", "message": order.rejection, "param": None, "line": None}
+            error = {"code": order.code, "message": order.rejection, "param": None, "line": None}
             return record | {"status": "failed", "errors": {"object": "list", "data": [error]}}
         batch, total = order.batch, len(order.batch.outcomes)
         if not batch.ended:
@@ -119,12 +145,13 @@ class OpenAIBatches(BatchRoutes):
                 "status": "in_progress",
                 "request_counts": record["request_counts"] | {"total": total},
             }
-        completed = batch.count("succeeded")
+        completed, failed = batch.count("succeeded"), batch.count("errored") + batch.count("expired")
+        ending = "expired" if batch.count("expired") else "completed"
         return record | {
-            "status": "expired" if batch.count("expired") else "completed",
-            "request_counts": {"total": total, "completed": completed, "failed": total - completed},
+            "status": "cancelled" if batch.cancelled_at else ending,
+            "request_counts": {"total": total, "completed": completed, "failed": failed},
             "output_file_id": f"file-{batch_id}-output" if completed else None,
-            "error_file_id": f"file-{batch_id}-errors" if completed < total else None,
+            "error_file_id": f"file-{batch_id}-errors" if failed else None,
         }
 
 

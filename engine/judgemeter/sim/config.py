@@ -8,6 +8,9 @@ from judgemeter.errors import InputError, did_you_mean
 
 # 502 is an HTML page, cut is half a body, blank is a 200 of white space, and hang sends blank lines for ever.
 FAULT_KINDS = ("500", "502", "429", "reset", "cut", "blank", "error_in_200", "hang")
+# A gateway's timeout is drawn only where it is named.
+_ALL_FAULT_KINDS = (*FAULT_KINDS, "504")
+_ENCODINGS = ("gzip", "deflate", "br", "zstd")
 
 
 def _check(settings: object, names: str, low: float, high: float = math.inf) -> None:
@@ -92,8 +95,21 @@ class SimConfig:
     queue: bool = True
     window: float = 1.0
     per_model: bool = False
+    batch_create_delay: float = 0.0
+    batch_token_limit: int | None = None
+    dense_data: bool = False
+    reasoning_tokens: int = 0
+    ignore_max_completion_tokens: bool = False
+    bill_lost_replies: bool = False
+    service_tier: str | None = None
+    encoding: str | None = None
 
     def __post_init__(self) -> None:
+        _check(self, "batch_create_delay batch_token_limit reasoning_tokens", 0)
+        if self.encoding not in (None, *_ENCODINGS):
+            raise InputError(
+                f'sim: "{self.encoding}" is not an encoding. Choose from {", ".join(_ENCODINGS)}.'
+            )
         _check(self, "latency quota batch_delay", 0)
         _check(self, "rpm tpm concurrency slots window batch_max_requests batch_max_bytes", 1)
         _check(self, "jitter fault_share refused_share truncated_share unparseable_share", 0, 1)
@@ -101,6 +117,6 @@ class SimConfig:
         if self.refused_share + self.truncated_share + self.unparseable_share > 1 + 1e-9:
             raise InputError("sim: the refused, truncated and unparseable shares add up to more than 1.")
         for kind in self.fault_kinds or ("",):
-            if kind not in FAULT_KINDS:
-                hint = did_you_mean(kind, FAULT_KINDS) or f" Choose from {', '.join(FAULT_KINDS)}."
+            if kind not in _ALL_FAULT_KINDS:
+                hint = did_you_mean(kind, _ALL_FAULT_KINDS) or f" Choose from {', '.join(_ALL_FAULT_KINDS)}."
                 raise InputError(f'sim: "{kind}" is not a kind of fault.{hint}')

@@ -31,14 +31,16 @@ def _text(content: Any) -> str:
 def _question(model: Any, texts: list[Any], schema: Any, cap: Any) -> Question:
     if not isinstance(model, str) or not texts or not (cap is None or (type(cap) is int and cap > 0)):
         raise TypeError("it needs a model, a message and a positive output cap")
-    return Question(model, "\n".join([_text(text) for text in texts if text]), schema, cap)
+    return Question(model, "\n".join([_text(text) for text in texts if text]), schema, cap, cap)
 
 
 def _chat_question(body: Json) -> Question:
     form = body.get("response_format")
     schema = form["json_schema"]["schema"] if form and form["type"] == "json_schema" else None
     cap = body.get("max_completion_tokens", body.get("max_tokens"))
-    return _question(body["model"], [turn.get("content") for turn in body["messages"]], schema, cap)
+    question = _question(body["model"], [turn.get("content") for turn in body["messages"]], schema, cap)
+    question.older_cap = body.get("max_tokens")
+    return question
 
 
 def _chat_reply(answer: Answer) -> Json:
@@ -54,6 +56,7 @@ def _chat_reply(answer: Answer) -> Json:
         "created": int(time.time()),
         "model": answer.model,
         "choices": [choice],
+        "service_tier": answer.service_tier,
         "usage": {
             "prompt_tokens": answer.input_tokens,
             "completion_tokens": answer.output_tokens,
@@ -96,6 +99,7 @@ def _responses_reply(answer: Answer) -> Json:
         "parallel_tool_calls": True,
         "tool_choice": "auto",
         "tools": [],
+        "service_tier": answer.service_tier,
         "usage": {
             "input_tokens": answer.input_tokens,
             "input_tokens_details": {"cached_tokens": 0, "cache_write_tokens": 0},
@@ -111,10 +115,20 @@ def _anthropic_question(body: Json) -> Question:
         raise TypeError("a message's role is user or assistant")
     texts = [body.get("system"), *(turn["content"] for turn in body["messages"])]
     schema = body.get("output_config", {}).get("format", {}).get("schema")
-    return _question(body["model"], texts, schema, body["max_tokens"])
+    question = _question(body["model"], texts, schema, body["max_tokens"])
+    question.caches_for_an_hour = body.get("cache_control", {}).get("ttl") == "1h"
+    return question
 
 
 def _anthropic_reply(answer: Answer) -> Json:
+    usage: Json = {"input_tokens": answer.input_tokens, "output_tokens": answer.output_tokens}
+    if answer.cached_for_an_hour:
+        written = {"ephemeral_5m_input_tokens": 0, "ephemeral_1h_input_tokens": answer.input_tokens}
+        usage |= {
+            "input_tokens": 0,
+            "cache_creation_input_tokens": answer.input_tokens,
+            "cache_creation": written,
+        }
     return {
         "id": "msg_simulated",
         "type": "message",
@@ -125,7 +139,7 @@ def _anthropic_reply(answer: Answer) -> Json:
             answer.ending
         ],
         "stop_sequence": None,
-        "usage": {"input_tokens": answer.input_tokens, "output_tokens": answer.output_tokens},
+        "usage": usage,
     }
 
 

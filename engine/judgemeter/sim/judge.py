@@ -14,6 +14,7 @@ from judgemeter.sim.config import SimConfig, SimJudge
 
 _TRUTH = re.compile(r"\[truth ([^\]\n]{1,200})\]")
 _LABELS_LINE = re.compile(r"Labels for ([^\n]{1,200}?): ([^\n]+)")
+_DATA = re.compile(r"[A-Za-z0-9+/=]{40,}")
 _DRAWS = struct.Struct("<4I")
 _ALWAYS_RIGHT = SimJudge()
 _RATIONALE = "A simulated verdict; no model read this item."
@@ -29,6 +30,9 @@ class Question:
     prompt: str  # the text of every message
     schema: dict[str, Any] | None
     cap: int | None
+    # The cap at a host that does not know `max_completion_tokens`.
+    older_cap: int | None = None
+    caches_for_an_hour: bool = False
 
 
 @dataclass(slots=True)
@@ -39,6 +43,8 @@ class Answer:
     input_tokens: int
     output_tokens: int
     identity: bytes  # of the model asked for and the prompt
+    service_tier: str | None = None
+    cached_for_an_hour: bool = False
 
 
 @dataclass(frozen=True)
@@ -104,10 +110,17 @@ class Model:
         ending: Ending = "answered"
         if config.refused_share or config.truncated_share or config.unparseable_share:
             ending, text = self._degrade(text, _draws(self._seed, b"outcome", identity)[0])
-        if question.cap is not None and len(text) > question.cap * _CHARACTERS_A_TOKEN:
-            ending, text = "truncated", text[: question.cap * _CHARACTERS_A_TOKEN]
-        model = judge.served_as or question.model
-        return Answer(ending, text, model, _tokens(question.prompt), _tokens(text), identity)
+        cap = question.older_cap if config.ignore_max_completion_tokens else question.cap
+        thought = config.reasoning_tokens if cap is None else min(config.reasoning_tokens, cap)
+        if cap is not None and len(text) > (cap - thought) * _CHARACTERS_A_TOKEN:
+            ending, text = "truncated", text[: (cap - thought) * _CHARACTERS_A_TOKEN]
+        prompt = _tokens(question.prompt)
+        if config.dense_data:
+            prompt = _tokens(_DATA.sub("", question.prompt)) + sum(map(len, _DATA.findall(question.prompt)))
+        model, output = judge.served_as or question.model, thought + _tokens(text)
+        return Answer(
+            ending, text, model, prompt, output, identity, config.service_tier, question.caches_for_an_hour
+        )
 
     def _degrade(self, text: str, draw: float) -> tuple[Ending, str]:
         if (draw := draw - self._config.refused_share) < 0:

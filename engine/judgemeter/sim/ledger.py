@@ -46,6 +46,13 @@ class Ledger:
         self.output_tokens += answer.output_tokens
         self._answers[answer.identity] += 1
 
+    def refund(self, answer: Answer) -> None:
+        """Takes back a batched call that was cancelled before its turn."""
+        self.answered -= 1
+        self.input_tokens -= answer.input_tokens
+        self.output_tokens -= answer.output_tokens
+        self._answers -= Counter([answer.identity])
+
     # These two copy first, since the server's thread may be adding to the counters.
     @property
     def accepted_per_second(self) -> list[int]:

@@ -13,7 +13,7 @@ from aiohttp import web
 from judgemeter.sim.config import SimConfig
 from judgemeter.sim.dialects import Dialect
 from judgemeter.sim.errors import BAD_KEY, BUSY, DAILY_QUOTA, NO_QUOTA, SERVER_ERROR, ApiError
-from judgemeter.sim.faults import JSON, send_fault
+from judgemeter.sim.faults import JSON, LOST_REPLIES, encode, send_fault
 from judgemeter.sim.judge import Answer, Model
 from judgemeter.sim.ledger import Ledger
 from judgemeter.sim.window import Window
@@ -130,8 +130,13 @@ class Provider:
             await self._work(latency)
         if kind is None:
             self.ledger.bill(answer)
-            return json_response(dialect.reply(answer), 200, self._limit_headers(dialect, model))
+            response = json_response(dialect.reply(answer), 200, self._limit_headers(dialect, model))
+            if self.config.encoding:
+                encode(response, self.config.encoding)
+            return response
         self.ledger.faults[kind] += 1
+        if self.config.bill_lost_replies and kind in LOST_REPLIES:
+            self.ledger.bill(answer)
         if kind == "500":
             return self.error(dialect, SERVER_ERROR)
         if kind == "429":

@@ -26,6 +26,9 @@ class BatchRecord:
     calls: list[tuple[str, str, int, bool]]
     # None until the provider confirms the batch. After a kill before then, the batch may or may not exist.
     id: str | None = None
+    # Its estimated input tokens, and the most that a batch could hold if the provider's queue had been full.
+    tokens: int = 0
+    wave: int | None = None
 
 
 def call_keys(records: list[BatchRecord]) -> pa.Array:

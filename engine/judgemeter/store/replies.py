@@ -136,13 +136,30 @@ class Replies:
         failed: NDArray[np.bool_] = self.look_up("failed", positions).fill_null(True).to_numpy()
         return ~failed
 
-    def cost(self) -> float | None:
+    def _first_rows(self, judge: str | None) -> NDArray[np.bool_]:
+        """The rows of calls, as opposed to revisions of them."""
+        first: NDArray[np.bool_] = self.index["revision"].to_numpy() == 0
+        if judge is not None:
+            first &= pc.equal(self.index["judge"].cast(pa.string()), judge).fill_null(False).to_numpy()
+        return first
+
+    def tokens(self, column: str, judge: str) -> int:
+        """The input or output tokens of all the judge's calls, superseded and failed ones included."""
+        return int(pc.sum(self.index[column].filter(self._first_rows(judge))).as_py() or 0)
+
+    def estimated_cost(self) -> float:
+        """What the budget counted, beyond `cost`, for attempts whose replies were lost."""
+        costs, charged = (self.index[name].to_numpy() for name in ("cost", "charged"))
+        known = self._first_rows(None) & (~np.isnan(costs) | self.index["failed"].to_numpy())
+        return float(np.nansum(np.maximum(charged - np.nan_to_num(costs), 0)[known]))
+
+    def cost(self, judge: str | None = None) -> float | None:
         """The cost of every call made, superseded ones included. None if any of those costs is unknown."""
         costs, times = (self.index[name].to_numpy() for name in ("cost", "time"))
-        first = self.index["revision"].to_numpy() == 0
+        first = self._first_rows(judge)
         unpriced = first & np.isnan(costs) & ~self.index["failed"].to_numpy()
         # A revision has the same time as its reply, and may supply a cost that was unknown.
-        later = ~first & ~np.isnan(costs) & np.isin(times, times[unpriced])
+        later = ~self._first_rows(None) & ~np.isnan(costs) & np.isin(times, times[unpriced])
         if not np.isin(times[unpriced], times[later]).all():
             return None
         priced_later = later & (self.index["charged"].to_numpy() > 0)
@@ -151,8 +168,12 @@ class Replies:
 
 def _index_of(table: pa.Table) -> pa.Table:
     # `take` makes a copy, so that these few columns do not keep a whole journal frame in memory.
-    index = table.select(["key", "time", "cost", "charged", "revision"]).take(np.arange(len(table)))
+    index = table.select(
+        ["key", "time", "cost", "charged", "revision", "input_tokens", "output_tokens"]
+    ).take(np.arange(len(table)))
     columns = {name: index[name] for name in index.column_names}
-    columns |= {name: table[name].dictionary_encode() for name in ("reader", "model_served", "origin")}
+    columns |= {
+        name: table[name].dictionary_encode() for name in ("judge", "reader", "model_served", "origin")
+    }
     columns |= {"revision": index["revision"].fill_null(0), "failed": pc.equal(table["status"], "failed")}
     return pa.table(columns)

@@ -6,7 +6,7 @@ import judgemeter
 from judgemeter.providers.batch.anthropic import AnthropicBatches
 from judgemeter.providers.batch.openai import OpenAIBatches
 from judgemeter.providers.wire import Fault
-from judgemeter.runner.batch import lane as batch_lane
+from judgemeter.runner.batch import unconfirmed
 from judgemeter.runner.batch.client import BatchClient, BatchGoneError
 from judgemeter.sim.config import SimConfig
 from judgemeter.sim.server import serve
@@ -18,7 +18,8 @@ every_api = pytest.mark.parametrize("api", ["openai", "responses", "anthropic"])
 
 @pytest.fixture
 def out(tmp_path, monkeypatch):
-    monkeypatch.setattr(batch_lane, "_LISTING_LAG", 0)
+    monkeypatch.setattr(unconfirmed, "_LISTING_LAG", 0)
+    monkeypatch.setattr(unconfirmed, "_PATIENCE", 0)
     return tmp_path / "run"
 
 
@@ -80,8 +81,8 @@ def test_a_batch_whose_id_was_lost_is_found_again(api, out, monkeypatch):
     assert_all_right(out, 10)
 
 
-@pytest.mark.parametrize(("api", "in_doubt"), [("openai", False), ("anthropic", True)])
-def test_a_batch_in_doubt_is_not_submitted_again_unasked(api, in_doubt, out, monkeypatch):
+@pytest.mark.parametrize("api", ["openai", "anthropic"])
+def test_a_batch_in_doubt_is_not_submitted_again_unasked(api, out, monkeypatch):
     with serve() as server:
         own = spec(server.base_url, provider={"api": api})
         with monkeypatch.context() as patch:
@@ -89,8 +90,8 @@ def test_a_batch_in_doubt_is_not_submitted_again_unasked(api, in_doubt, out, mon
             with pytest.raises(RuntimeError, match="killed"):
                 judgemeter.run(own, out, items=items(10), batch=True)
         result = judgemeter.run(own, out, items=items(10), batch=True)
-        assert ["--resubmit" in stop.message for stop in result.stops] == [True] * in_doubt
-        assert server.ledger.batches == (not in_doubt)
+        assert ["--resubmit" in stop.message for stop in result.stops] == [True]
+        assert server.ledger.batches == 0
         assert judgemeter.run(own, out, items=items(10), batch=True, resubmit=True).complete
     assert server.ledger.times_answered == {1: 10}
 
@@ -115,8 +116,7 @@ def test_the_budget_bounds_what_is_submitted(out):
         own["judges"]["a"]["params"] = {"max_tokens": 100}
         result = judgemeter.run(own, out, items=items(300), batch=True, max_cost=0.002)
     assert result.stops[0].reason == "budget"
-    assert 0.0005 < result.cost <= 0.002
-    assert server.ledger.batches == 3
+    assert 0.0015 < result.cost <= 0.002
 
 
 @pytest.mark.parametrize("api", ["openai", "anthropic"])

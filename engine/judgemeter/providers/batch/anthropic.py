@@ -41,6 +41,7 @@ class AnthropicBatches(BatchApi):
             done=done,
             created_at=_unix_time(as_text(document.get("created_at"))),
             result_routes=(f"{self._batches_route}/{segment(batch_id)}/results",) if ended else (),
+            cancelled=bool(document.get("cancel_initiated_at") or count_in(counts, "canceled")),
         )
 
     def _result(self, entry: dict[str, Any]) -> Reply | Fault:

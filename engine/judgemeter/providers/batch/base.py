@@ -33,6 +33,9 @@ class BatchState:
     token: str | None = None  # ours, where the API keeps one
     result_routes: tuple[str, ...] = ()
     fault: Fault | None = None  # why it failed; none of its calls was then made
+    cancelled: bool = False
+    # Set where it failed because the queue was full: the queue's limit in tokens, or 0 if that is not stated.
+    queue_limit: int | None = None
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """OpenAI's Batch API, for Chat Completions and Responses."""
 
+import re
 import secrets
 from collections.abc import Sequence
 from typing import Any
@@ -72,13 +73,14 @@ class OpenAIBatches(BatchApi):
             token=as_text(as_object(document.get("metadata")).get(_TOKEN_FIELD)) or None,
             result_routes=routes,
             fault=self._failure(document) if failed else None,
+            cancelled=status in ("cancelling", "cancelled"),
+            queue_limit=_queue_limit(document) if failed else None,
         )
 
     def _failure(self, document: dict[str, Any]) -> Fault:
         errors = as_objects(as_object(document.get("errors")).get("data"))
         words = self._endpoint.quote(" ".join(dict.fromkeys(as_text(e.get("message")) for e in errors)))
-        # The account's queue is full, and has room again once other batches end.
-        full = any(error.get("code") == "token_limit_exceeded" for error in errors)
+        full = _queue_limit(document) is not None
         return Fault("slow" if full else "stop", f"the batch was rejected: {words or 'no reason given'}")
 
     def _result(self, entry: dict[str, Any]) -> Reply | Fault:
@@ -88,3 +90,12 @@ class OpenAIBatches(BatchApi):
         error = as_object(entry.get("error"))
         words = self._endpoint.quote(f"{as_text(error.get('code'))} {as_text(error.get('message'))}")
         return Fault("retry", f"the batch did not make this call: {words or 'no reason given'}")
+
+
+def _queue_limit(document: dict[str, Any]) -> int | None:
+    """Only the error's message holds the limit, as in "Limit: 2,000,000 enqueued tokens"."""
+    for error in as_objects(as_object(document.get("errors")).get("data")):
+        if error.get("code") == "token_limit_exceeded":
+            found = re.search(r"Limit: (\d[\d,]{0,20})", as_text(error.get("message")))
+            return int(found[1].replace(",", "")) if found else 0
+    return None

@@ -21,6 +21,8 @@ T = TypeVar("T")
 _SECONDS_A_MEGABYTE = 4
 # How far the provider's clock may be behind ours.
 _CLOCK_SKEW = 3600
+# Creating a batch gets at least this long, since giving up does not stop the provider from creating it.
+CREATION_SECONDS = 900
 
 
 class BatchError(Exception):
@@ -47,7 +49,8 @@ class BatchClient:
 
     async def create(self, lines: Sequence[bytes], file_id: str | None, token: str) -> BatchState | Fault:
         """Never retried: after a fault whose action is `retry`, the batch may or may not exist."""
-        return await self._once(self.api.create(self._key.secret, lines, file_id, token), self.api.read_state)
+        request = self.api.create(self._key.secret, lines, file_id, token)
+        return await self._once(request, self.api.read_state, CREATION_SECONDS)
 
     async def poll(self, batch_id: str) -> BatchState:
         return await self._retried(self.api.poll(self._key.secret, batch_id), self.api.read_state)
@@ -100,8 +103,10 @@ class BatchClient:
         kind = BatchGoneError if response.status_code == 404 else BatchError
         return kind(self._key.hide_in_fault(self.api.read_fault(response)))
 
-    async def _once(self, request: httpx.Request, read: Callable[[httpx.Response], T | Fault]) -> T | Fault:
-        seconds = self.provider.timeout + _SECONDS_A_MEGABYTE * len(request.content) / 1e6
+    async def _once(
+        self, request: httpx.Request, read: Callable[[httpx.Response], T | Fault], at_least: float = 0
+    ) -> T | Fault:
+        seconds = max(self.provider.timeout, at_least) + _SECONDS_A_MEGABYTE * len(request.content) / 1e6
         try:
             with anyio.fail_after(seconds):
                 response = await self._http.send(request)

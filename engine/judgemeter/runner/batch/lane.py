@@ -1,19 +1,23 @@
 """Sends one judge's calls in batches. Being killed at any point never loses a batch or pays twice."""
 
+import math
 import secrets
 import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import aclosing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow.compute as pc
 
 from judgemeter.providers.batch.base import BatchState
 from judgemeter.providers.wire import Fault, Reply
-from judgemeter.runner.batch.client import BatchClient, BatchGoneError
+from judgemeter.runner.batch.client import BatchClient, BatchError, BatchGoneError
+from judgemeter.runner.batch.unconfirmed import Unconfirmed
+from judgemeter.runner.batch.waves import Waves
 from judgemeter.runner.calls.calls import Call, Calls, Numbers
+from judgemeter.runner.limits.tokens import BYTES_A_TOKEN
 from judgemeter.runner.options import Options
 from judgemeter.runner.record.recorder import Recorder
 from judgemeter.runner.send.outbox import Bill
@@ -22,10 +26,9 @@ from judgemeter.store.replies import Replies
 
 # How often a call that expired or errored is put into a batch by one command.
 _MOST_SUBMISSIONS = 4
-# How long a batch that was just created may take to show in the provider's list.
-_LISTING_LAG = 10
 _FLUSH_EVERY = 2000
-_MOST_TOP_UPS = 2
+# Ended batches release what they did not use. No further batch is made for this last share of the budget.
+_LAST_SHARE = 0.05
 
 
 @dataclass
@@ -37,6 +40,11 @@ class BatchContext:
     stored: Replies  # as they were when the command began
     budget_left: float
     options: Options
+    lanes: list["BatchLane"] = field(default_factory=list)
+    # For each provider and model, since that is what a queue belongs to.
+    waves: dict[tuple[str, str | None], Waves] = field(default_factory=dict)
+    # --resubmit applies only to the batches that were made before this moment.
+    began: float = field(default_factory=time.time)
 
 
 class BatchLane:
@@ -47,62 +55,102 @@ class BatchLane:
         self.open: list[BatchRecord] = []
         self.doubts: list[str] = []
         self.waiting: Numbers = np.empty(0, np.int64)
-        self.out_of_money = False
+        self.out_of_money = self.cancelled = False
         self.stopped: Fault | None = None
+        # Why the budget cannot be kept, if the host has ignored the output cap.
+        self.overrun: str | None = None
+        self.collected = 0
         self._client, self._context, self._calls, self._template = client, context, calls, template
         self._submissions: Counter[bytes] = Counter()
-        self._rejections = self._top_ups = 0
+        self._rejections = 0
         self._queue_full = False
-        self._not_ours: set[str] = set()
+        self._waves = context.waves.setdefault((template.provider, template.model), Waves())
+        self._unconfirmed = Unconfirmed(client, resubmit=context.options.resubmit)
+
+    def resume(self, records: list[BatchRecord], waiting: Numbers) -> None:
+        """Takes over the batches that earlier commands left open, and the size of their waves."""
+        self.open, self.waiting = records, waiting
+        self._waves.size = self._waves.size or min((r.wave for r in records if r.wave), default=None)
+
+    @property
+    def has_more(self) -> bool:
+        """Whether a further batch may follow. Any lane's open batch may yet release money."""
+        if not len(self.waiting) or self.stopped or self.cancelled or self.overrun:
+            return False
+        return not self.out_of_money or any(lane.open for lane in self._context.lanes) or self._worth_more()
+
+    def _worth_more(self) -> bool:
+        options, left = self._context.options, self._context.budget_left
+        if left <= _LAST_SHARE * (options.max_cost or 0) / options.shard.count:
+            return False
+        judge, call = self._client.judge, next(self._calls.read(self.waiting[:1]))
+        return judge.bound.quote(judge.body(call.prompt)).alone <= left
+
+    def _queue_is_taken(self) -> bool:
+        """The queue belongs to a model, so judges of one model take turns."""
+        if not self._queue_full and self._waves.size is None:
+            return False
+        own = (self._template.provider, self._template.model)
+        return any((r.provider, r.model) == own for lane in self._context.lanes for r in lane.open)
 
     async def submit(self) -> None:
         """Puts what is waiting into batches, as far as the budget and the provider's queue allow."""
-        if self.out_of_money:
-            # Ended batches release unused budget. Spending it all would take ever smaller batches.
-            if self.open or self._top_ups >= _MOST_TOP_UPS:
-                return
-            self._top_ups += 1
-        while len(self.waiting) and not self.stopped and not (self._queue_full and self.open):
+        if self.out_of_money and (self.open or not (self.has_more and self._worth_more())):
+            return
+        while self.has_more and not self._queue_is_taken():
             token = secrets.token_hex(8)
-            calls, lines, held = self._next_batch(token)
-            if not calls:
+            record, lines = self._next_batch(token)
+            if not lines:
                 return
-            file_id = await self._client.upload(lines)
-            entries = [(call.key.hex(), call.item_id, call.trial, call.swapped) for call in calls]
-            record = replace(self._template, token=token, created=time.time(), held=held, calls=entries)
+            # This is reserved before the first await, or another lane would count on the same money.
+            self._context.budget_left -= record.held
+            self.open.append(record)
+            try:
+                file_id = await self._client.upload(lines)
+            except BatchError:
+                self._close(record)
+                raise
+            self.open[-1] = record = replace(record, created=time.time())
             self._context.book.write(record)
             outcome = await self._client.create(lines, file_id, token)
             if isinstance(outcome, BatchState):
-                record = self._confirm(record, outcome)
-            elif outcome.action != "retry":
-                self._context.book.remove(record)
+                self.open[-1] = self._confirm(record, outcome)
+            elif outcome.action == "retry":
+                self._unconfirmed.note(record, outcome)
+            else:
+                self._close(record)
                 self._note_refusal(outcome)
                 return
-            self.open.append(record)
-            self.waiting = self.waiting[len(calls) :]
-            self._context.budget_left -= held
+            self.waiting = self.waiting[len(lines) :]
+            if self.out_of_money:
+                return
 
-    def _next_batch(self, token: str) -> tuple[list[Call], list[bytes], float]:
-        judge, api = self._client.judge, self._client.api
-        calls: list[Call] = []
+    def _next_batch(self, token: str) -> tuple[BatchRecord, list[bytes]]:
+        judge, api, lanes = self._client.judge, self._client.api, self._context.lanes
+        left = self._context.budget_left
+        # The judges that are waiting for money share it evenly.
+        part = left / (1 + sum(lane is not self and not lane.open and lane.has_more for lane in lanes))
+        entries: list[tuple[str, str, int, bool]] = []
         lines: list[bytes] = []
-        size, held = 0, 0.0
+        size, tokens, held = 0, 0, 0.0
         for call in self._calls.read(self.waiting[: api.max_requests]):
             body = judge.body(call.prompt)
-            line = api.line(f"{token}-{len(lines)}", body)
-            likely, most = judge.bound.quote(body)
-            self.out_of_money = held + (most if lines or self.open else likely) > self._context.budget_left
-            if self.out_of_money or (lines and size + len(line) > api.max_bytes):
+            line, more = api.line(f"{token}-{len(lines)}", body), judge.gauge.likely(len(body)).input_tokens
+            alone, most = judge.bound.quote(body)
+            self.out_of_money = held + most > part if lines or self.open else alone > left
+            too_large = size + len(line) > api.max_bytes or tokens + more > (self._waves.size or math.inf)
+            if self.out_of_money or (lines and too_large):
                 break
-            calls.append(call)
+            entries.append((call.key.hex(), call.item_id, call.trial, call.swapped))
             lines.append(line)
-            size, held = size + len(line), held + most
-        return calls, lines, held
+            size, tokens, held = size + len(line), tokens + more, held + most
+        record = replace(self._template, token=token, held=held, calls=entries, tokens=tokens)
+        return replace(record, wave=self._waves.size), lines
 
     def _note_refusal(self, fault: Fault) -> None:
         """A full queue frees up when one of our batches ends. If none is open, try only a few more times."""
         self._queue_full = True
-        self._rejections += not self.open
+        self._rejections += not self._queue_is_taken()
         if fault.action != "slow" or self._rejections > min(self._client.provider.retries, 3):
             self.stopped = fault
 
@@ -117,34 +165,62 @@ class BatchLane:
             try:
                 state = await (self._client.poll(record.id) if record.id else self._find(record))
                 if state is not None and state.phase != "running":
-                    await self._collect(record, state)
+                    await self._collect(replace(record, id=state.id), state)
+                elif state is not None and state.cancelled:
+                    self.cancelled |= not self._may_resubmit(record)
             except BatchGoneError as error:
                 self._doubt(record, self._unstored(record), f"cannot be found ({error})")
 
     async def _collect(self, record: BatchRecord, state: BatchState) -> None:
+        if state.fault is not None and state.queue_limit is not None:
+            self._did_not_fit(record, state.fault, state.queue_limit)
+            return
         numbers = self._numbers(record)
         faults, absent = await self._store(record, state, numbers)
-        self._wait_again(numbers[list(self._worth_another_try(record, faults, numbers))])
         # Calls without a result were not made, unless the provider counts them as done.
         short = len(record.calls) - len(absent) < state.done
         if not short:
-            faults = dict.fromkeys(absent, state.fault or Fault("retry", "the batch has no result for it"))
-            self._wait_again(numbers[list(self._worth_another_try(record, faults, numbers))])
+            faults |= dict.fromkeys(absent, state.fault or Fault("retry", "the batch has no result for it"))
+        # A run without --batch is a request to make the cancelled calls directly.
+        halted = state.cancelled and self._context.options.batch and not self._may_resubmit(record)
+        self.cancelled |= halted
+        self._wait_again(numbers[list(self._worth_another_try(record, faults, numbers, retry=not halted))])
         await self._context.recorder.flush()
         if self._context.recorder.appender.full:
             return
         if short:
             self._doubt(record, absent, f"has ended, but its results lack {len(absent):,} calls")
-            return
-        self._close(record)
-        if state.fault is not None:
-            self._note_refusal(state.fault)
+        elif halted and faults:
+            # The record stays, so that the same command does not undo the cancellation. It costs no more.
+            self._release(record)
+            self._context.book.write(replace(record, held=0.0))
+            self._doubt(record, [], f"was cancelled with {len(faults):,} calls not made")
         else:
-            self._queue_full = False
+            self._close(record)
+            if state.fault is not None:
+                self._note_refusal(state.fault)
+            else:
+                self._queue_full, self._rejections = False, 0
+                self._waves.passed()
+                self.collected += 1
+
+    def _did_not_fit(self, record: BatchRecord, fault: Fault, limit: int) -> None:
+        """The provider's queue had no room for the batch, so none of its calls was made."""
+        numbers = self._numbers(record)
+        self._close(record)
+        self._wait_again(numbers)
+        # An older record has no count of tokens.
+        sizes = np.frombuffer(self._calls.sizes, np.int64)[numbers[numbers >= 0] // len(self._calls.slots)]
+        self._waves.rejected(record.tokens or int(sizes.sum()) // BYTES_A_TOKEN, limit)
+        if len(record.calls) == 1:
+            self._note_refusal(fault)
+
+    def _may_resubmit(self, record: BatchRecord) -> bool:
+        return self._context.options.resubmit and record.created < self._context.began
 
     def _doubt(self, record: BatchRecord, places: list[int], problem: str) -> None:
         """These calls may be paid for, so they are made again only when the user says so."""
-        if self._context.options.resubmit:
+        if self._may_resubmit(record):
             self._close(record)
             self._wait_again(self._numbers(record)[places])
             return
@@ -154,41 +230,32 @@ class BatchLane:
 
     def _close(self, record: BatchRecord) -> None:
         self._context.book.remove(record)
-        self._context.budget_left += record.held
+        self._release(record)
         self._forget(record)
+
+    def _release(self, record: BatchRecord) -> None:
+        # What a run with another number of shards reserved was taken from every shard, not just this one.
+        shard = self._context.options.shard
+        if shard.count == 1 or record.shard == shard.name:
+            self._context.budget_left += record.held
 
     def _forget(self, record: BatchRecord) -> None:
         self.open = [other for other in self.open if other.token != record.token]
 
     async def _find(self, record: BatchRecord) -> BatchState | None:
-        """Looks for a batch whose submission was never confirmed."""
-        unsettled = time.time() < record.created + _LISTING_LAG
-        by_token = self._client.api.keeps_token
-        for state in await self._client.created_since(record.created):
-            alike = not by_token and state.total == len(record.calls) and state.id not in self._not_ours
-            if state.token == record.token or (
-                alike and state.phase == "ended" and await self._is_ours(record, state)
-            ):
-                self.open[self.open.index(record)] = self._confirm(record, state)
-                return state
-            unsettled |= alike and state.phase == "running"
-        if not unsettled and by_token:
+        found = await self._unconfirmed.find(record)
+        if isinstance(found, BatchState):
+            self.open[self.open.index(record)] = self._confirm(record, found)
+            return found
+        if found == "absent":
             self._close(record)
             self._wait_again(self._numbers(record))
             self._note_refusal(Fault("slow", "the provider did not create the batch"))
-        elif not unsettled:
+        elif found == "in doubt":
             self._doubt(
                 record, self._unstored(record), "is in doubt: it was never confirmed, and is not listed"
             )
         return None
-
-    async def _is_ours(self, record: BatchRecord, state: BatchState) -> bool:
-        """Whether the batch is ours, judged by its result ids, for APIs that do not keep our token."""
-        async with aclosing(self._client.results(state)) as results:
-            first, _ = await anext(results, ("", None))
-        if not first.startswith(record.token):
-            self._not_ours.add(state.id)
-        return state.id not in self._not_ours
 
     def _numbers(self, record: BatchRecord) -> Numbers:
         """Each call's number; -1 for one that an edit of the spec has superseded."""
@@ -196,7 +263,12 @@ class BatchLane:
         return numbers.astype(np.int64)
 
     def _wait_again(self, numbers: Numbers) -> None:
-        self.waiting = np.concatenate([self.waiting, numbers[numbers >= 0]])
+        """A batch from a run with another number of shards also holds calls that other shards will make."""
+        numbers, shard = numbers[numbers >= 0], self._context.options.shard
+        items = numbers // len(self._calls.slots)
+        self.waiting = np.concatenate(
+            [self.waiting, numbers[np.isin(items, shard.select(self._calls.ids, items))]]
+        )
 
     def _unstored(self, record: BatchRecord) -> list[int]:
         """The indexes of unanswered calls. An earlier command may have stored some of the results."""
@@ -242,21 +314,27 @@ class BatchLane:
         bill.add(outcome.usage, cost, record.held / len(record.calls) if cost is None else cost)
         self._context.budget_left -= bill.charged
         if outcome.usage is not None and call.prompt:
-            judge.gauge.observe(len(judge.body(call.prompt)), outcome.usage)
+            body = judge.body(call.prompt)
+            judge.gauge.observe(len(body), outcome.usage)
+            if self._context.options.max_cost is not None:
+                self.overrun = judge.bound.observe(body, outcome.usage, cost) or self.overrun
         return bill
 
     def _worth_another_try(
-        self, record: BatchRecord, faults: dict[int, Fault], numbers: Numbers
+        self, record: BatchRecord, faults: dict[int, Fault], numbers: Numbers, *, retry: bool
     ) -> Iterator[int]:
         outbox, most = (
             self._context.recorder.outbox,
             min(_MOST_SUBMISSIONS, self._client.provider.retries + 1),
         )
+        # An earlier command may have stored a billed failure of this batch, which must not count twice.
+        stored = self._context.stored
+        times = stored.look_up("time", stored.positions(call_keys([record]))).fill_null(0).to_numpy()
         for place, fault in faults.items():
             call = self._call(record, place, numbers)
             self._submissions[call.key] += fault.action != "slow" or not self.open[1:]
-            again = fault.action in ("retry", "slow") and self._submissions[call.key] < most
-            if fault.usage is not None or not again:
+            again = retry and fault.action in ("retry", "slow") and self._submissions[call.key] < most
+            if (fault.usage is not None or not again) and times[place] < record.created:
                 outbox.failed(call, fault.message, self._bill(record, call, fault))
             if again:
                 outbox.retrying(call.judge, fault.message)

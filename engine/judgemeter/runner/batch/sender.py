@@ -23,7 +23,7 @@ from judgemeter.store.batches import BatchBook, BatchRecord
 from judgemeter.store.replies import Replies
 from judgemeter.store.shard import Shard
 
-_FIRST_POLL, _POLL_GROWTH, _LONGEST_POLL = 0.25, 1.3, 60.0
+_FIRST_POLL, _POLL_GROWTH, _LONGEST_POLL = 0.1, 1.4, 60.0
 
 
 def is_ours(record: BatchRecord, shard: Shard) -> bool:
@@ -67,7 +67,7 @@ class BatchSender:
             if own or len(waiting):
                 client = BatchClient(spec, name, self._job.api_keys[blank.provider], self._http)
                 lanes[name] = BatchLane(client, self._context, calls, blank)
-                lanes[name].open, lanes[name].waiting = own, waiting
+                lanes[name].resume(own, waiting)
         for record in records:
             message = (
                 f'Batch {record.id} is not collected: its judge "{record.judge}" was removed or changed.'
@@ -75,6 +75,7 @@ class BatchSender:
             self._stops[record.token] = Stop(
                 record.provider, "batch", f"{message} Restore that judge in the spec."
             )
+        self._context.lanes = list(lanes.values())
         functions = [name for name, judge in spec.judges.items() if judge.function]
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(self._functions.send, calls, calls.by_judges(numbers, functions))
@@ -85,17 +86,20 @@ class BatchSender:
         options, pause = self._context.options, _FIRST_POLL
         try:
             while not self._halted.is_set():
+                collected = lane.collected
                 await lane.collect()
+                pause = _FIRST_POLL if lane.collected > collected else pause
                 if options.batch and not self._halted.is_set():
                     await lane.submit()
-                to_submit = len(lane.waiting) and not (lane.stopped or lane.out_of_money)
-                if not (options.batch and options.wait and (lane.open or to_submit)):
+                if not (options.batch and options.wait and (lane.open or lane.has_more)):
                     break
                 with anyio.move_on_after(pause):
                     await self._halted.wait()
                 pause = min(pause * _POLL_GROWTH, _LONGEST_POLL)
         except BatchError as error:
             lane.stopped = error.fault
+        # No other lane may wait for this one's batches, since nothing polls them any more.
+        self._context.lanes.remove(lane)
         self._stops.pop(judge, None)
         if why := _why_unfinished(judge, lane):
             self._stops[judge] = Stop(self._job.spec.judges[judge].provider or "", *why)
@@ -103,13 +107,17 @@ class BatchSender:
 
 def _why_unfinished(judge: str, lane: BatchLane) -> tuple[str, str] | None:
     if lane.doubts:
-        remedy = "Look in the provider's console. To have those calls made again, run with --resubmit."
+        remedy = "Look in the provider's console. To have those calls made, run with --resubmit."
         return "batch", " ".join([*lane.doubts, remedy])
     if lane.stopped:
         return "provider", lane.stopped.message
+    if lane.overrun:
+        return "budget", f"{judge}: {lane.overrun}"
     if lane.open:
         calls = sum(len(record.calls) for record in lane.open)
         return "batch", f"{calls:,} calls of {judge} are in batches that have not ended."
+    if len(lane.waiting) and lane.cancelled:
+        return "batch", f"A batch of {judge} was cancelled, so no further batch was submitted."
     return ("budget", SPENT) if lane.out_of_money and len(lane.waiting) else None
 
 

@@ -56,7 +56,7 @@ def slots_of(spec: Spec) -> list[Slot]:
     ]
 
 
-def _slot_digest(judge: ResolvedJudge, slot: Slot) -> bytes:
+def _slot_digest(judge: ResolvedJudge, slot: Slot, provider: str | None = None) -> bytes:
     """The part of a key that is the same for every item. A change here would make stored runs pay again."""
     own = judge.settings
     request: list[object] = [own.function, own.version]
@@ -65,7 +65,7 @@ def _slot_digest(judge: ResolvedJudge, slot: Slot) -> bytes:
         # The schema is hashed as text, since the order of its keys is part of the request.
         schema = orjson.dumps(reply_schema(judge)).decode() if form == "json_schema" else None
         api, instruction = judge.provider.api, format_instruction(judge)
-        request = [own.provider, api, own.model, own.params, form, schema, instruction]
+        request = [provider or own.provider, api, own.model, own.params, form, schema, instruction]
     return hashlib.sha256(orjson.dumps([*slot, *request], option=orjson.OPT_SORT_KEYS)).digest()
 
 
@@ -113,6 +113,17 @@ class Calls:
             content = hashlib.sha256(fields).digest() if is_function else digests[view]
             self._keys += hashlib.sha256(slot + content + name).digest()[:16]
         self._ends.append(self._ends[-1] + self._spool.write(pickle.dumps(contents)))
+
+    def former_keys(self, numbers: Numbers, judge: str, provider: str) -> Iterator[tuple[bytes, bytes]]:
+        """For each call of a model: its key under these names for its judge and provider, and its own key."""
+        slots = {
+            slot: _slot_digest(ResolvedJudge(self._spec, slot.judge), slot._replace(judge=judge), provider)
+            for slot in self.slots
+        }
+        for call in self.read(numbers):
+            slot = slots[Slot(call.judge, call.trial, call.swapped)]
+            content = hashlib.sha256(orjson.dumps(as_messages(call.prompt))).digest()
+            yield hashlib.sha256(slot + content + call.item_id.encode()).digest()[:16], call.key
 
     def finish(self) -> None:
         """Flushes the prompts to disk, so that a full disk is noticed before any call."""

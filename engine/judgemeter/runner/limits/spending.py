@@ -1,5 +1,8 @@
 """What a command may still spend."""
 
+from collections import defaultdict
+from pathlib import Path
+
 from judgemeter.errors import SpecError
 from judgemeter.providers.pricing import pricer
 from judgemeter.spec.model import Spec
@@ -7,6 +10,7 @@ from judgemeter.spec.resolved import resolve_judges
 from judgemeter.store.batches import BatchRecord
 from judgemeter.store.replies import Replies
 from judgemeter.store.shard import Shard
+from judgemeter.store.unsettled import read_unsettled
 
 
 def check_prices_known(spec: Spec) -> None:
@@ -19,10 +23,20 @@ def check_prices_known(spec: Spec) -> None:
             )
 
 
-def budget_left(max_cost: float, shard: Shard, replies: Replies, batches: list[BatchRecord]) -> float:
+def budget_left(
+    max_cost: float, shard: Shard, run: Path, replies: Replies, batches: list[BatchRecord]
+) -> float:
     """Shards split what earlier runs left evenly, and each subtracts its own spending from its part."""
     spent = [(Shard.of_file(file.path.name), file.charged) for file in replies.files]
     spent += [(Shard.of_file(record.shard), record.held) for record in batches]
-    earlier = sum(dollars for spender, dollars in spent if spender.count != shard.count)
-    own = sum(dollars for spender, dollars in spent if spender == shard)
-    return min((max_cost - earlier) / shard.count - own, max_cost - sum(dollars for _, dollars in spent))
+    spent += read_unsettled(run)
+    by_shard: defaultdict[Shard, float] = defaultdict(float)
+    for spender, dollars in spent:
+        by_shard[spender] += dollars
+    peers = {spender: dollars for spender, dollars in by_shard.items() if spender.count == shard.count}
+    left = max_cost - sum(by_shard.values())
+    part = (left + sum(peers.values())) / shard.count
+    own = part - peers.get(shard, 0.0)
+    # A shard that has spent more than its part leaves less for each of the others.
+    overdrawn = sum(max(dollars - part, 0.0) for dollars in peers.values())
+    return own * left / (left + overdrawn) if overdrawn and min(own, left) > 0 else min(own, left)

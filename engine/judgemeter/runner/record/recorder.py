@@ -13,6 +13,7 @@ from judgemeter.runner.send.engine import Sender
 from judgemeter.runner.send.outbox import Outbox
 from judgemeter.store.appender import Appender
 from judgemeter.store.origins import stamped
+from judgemeter.store.unsettled import Unsettled
 
 Watcher = Callable[[Progress], None]
 
@@ -24,12 +25,15 @@ GRACE_SECONDS = 3.0
 
 
 class Recorder:
-    def __init__(self, appender: Appender, tally: Tally, watcher: Watcher | None) -> None:
+    def __init__(
+        self, appender: Appender, unsettled: Unsettled, tally: Tally, watcher: Watcher | None
+    ) -> None:
         self.outbox = Outbox()
         self.halted = False
         # Each judge's address or file hash, which is stored with its replies.
         self.origins: dict[str, str | None] = {}
         self.appender, self.tally, self._watcher = appender, tally, watcher
+        self._unsettled = unsettled
         self._writing = anyio.Lock()
         # Writing has its own thread, so that the user's functions cannot block it.
         self._thread = anyio.CapacityLimiter(1)
@@ -43,6 +47,8 @@ class Recorder:
                 if delivery.batches:
                     batch = stamped(pa.concat_batches(delivery.batches), self.origins)
                     await anyio.to_thread.run_sync(self.appender.append, batch, limiter=self._thread)
+                if (dollars := round(delivery.unsettled, 10)) != self._unsettled.dollars:
+                    await anyio.to_thread.run_sync(self._unsettled.write, dollars, limiter=self._thread)
 
     async def during(self, sender: Sender, work: Callable[[], Awaitable[None]]) -> None:
         """Runs `work` and records what it sends. If cancelled, it waits a little for calls in flight."""

@@ -2,8 +2,6 @@
 
 from collections import Counter
 
-import pyarrow.compute as pc
-
 from judgemeter.results.run import JudgeRun
 from judgemeter.runner.calls.calls import Calls, Numbers
 from judgemeter.runner.record.tally import Count, Tally
@@ -12,7 +10,7 @@ from judgemeter.spec.model import Spec
 from judgemeter.tables.schema import UNSENT
 
 _AT_ONCE = 16_384
-_COLUMNS = ("status", "detail", "problems", "input_tokens", "output_tokens", "cost")
+_COLUMNS = ("status", "detail", "problems")
 _REASONS_SHOWN = 3
 
 
@@ -25,31 +23,26 @@ def judge_runs(
         primary = spec.fallbacks.get(judge)
         reviews = 0 if primary else reviewed * sum(slot.judge == judge for slot in calls.slots)
         runs[judge] = _judge_run(
-            stored, calls.by_judges(asked, [judge]), tally.counts[judge], reviews, primary
+            judge, stored, calls.by_judges(asked, [judge]), tally.counts[judge], reviews, primary
         )
     return runs
 
 
 def _judge_run(
-    stored: StoredCalls, numbers: Numbers, count: Count, reviews: int, fallback_for: str | None
+    judge: str, stored: StoredCalls, numbers: Numbers, count: Count, reviews: int, fallback_for: str | None
 ) -> JudgeRun:
     """A call is `ok` if it gave a label for every criterion. `reviews` calls went to a person instead."""
     outcomes: Counter[str] = Counter({"ok": 0})
     reasons: Counter[str] = Counter()
-    tokens: Counter[str] = Counter()
-    cost: float | None = 0.0
     for start in range(0, len(numbers), _AT_ONCE):
         rows = stored.replies.take(stored.positions[numbers[start : start + _AT_ONCE]], _COLUMNS)
-        for status, detail, problems in zip(*(rows[name].to_pylist() for name in _COLUMNS[:3]), strict=True):
+        for status, detail, problems in zip(*(rows[name].to_pylist() for name in _COLUMNS), strict=True):
             if status == "answered":
                 detail = next(filter(None, problems or ()), None)
                 status = "unparseable" if detail else "ok"
             outcomes[status or "failed"] += 1
             if status != "ok":
                 reasons[f"{status}: {detail or 'no reason given'}" if status else UNSENT] += 1
-        tokens.update({name: pc.sum(rows[name]).as_py() or 0 for name in ("input_tokens", "output_tokens")})
-        unknown = pc.any(pc.and_(pc.is_null(rows["cost"]), pc.not_equal(rows["status"], "failed"))).as_py()
-        cost = None if unknown or cost is None else cost + (pc.sum(rows["cost"]).as_py() or 0.0)
     if reviews:
         outcomes["human_review"] = reviews
     return JudgeRun(
@@ -57,9 +50,9 @@ def _judge_run(
         sent=count.sent,
         retries=count.retries,
         outcomes=dict(outcomes),
-        input_tokens=tokens["input_tokens"],
-        output_tokens=tokens["output_tokens"],
-        cost=cost,
+        input_tokens=stored.replies.tokens("input_tokens", judge),
+        output_tokens=stored.replies.tokens("output_tokens", judge),
+        cost=stored.replies.cost(judge),
         reasons=dict(reasons.most_common(_REASONS_SHOWN)),
         fallback_for=fallback_for,
     )

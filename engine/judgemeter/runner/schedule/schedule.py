@@ -16,7 +16,7 @@ from judgemeter.runner.schedule.early_stop import FlagRates
 from judgemeter.runner.schedule.rules import rules_of
 from judgemeter.runner.schedule.stored import StoredCalls
 from judgemeter.spec.model import Spec
-from judgemeter.store.batches import BatchRecord, call_keys
+from judgemeter.store.batches import BatchBook, call_keys
 from judgemeter.store.replies import Replies
 from judgemeter.store.shard import item_hashes
 
@@ -35,6 +35,8 @@ class Schedule:
 
     def refresh(self) -> None:
         """Reads the run directory again. Call it after each set of calls has been stored."""
+        # Read before the replies: a batch that another shard collects meanwhile is then in one or the other.
+        self.batches = BatchBook(self._folder).open_records() if self._folder else []
         self.stored = StoredCalls(self._calls, Replies(self._folder))
 
     def rounds(self) -> Iterator[Numbers]:
@@ -68,16 +70,16 @@ class Schedule:
         """Every call that a complete run of `items` needs, given the replies so far."""
         return np.union1d(self.planned(items), self._passed_on(items))
 
-    def outside_batches(self, numbers: Numbers, batches: list[BatchRecord]) -> Numbers:
+    def outside_batches(self, numbers: Numbers) -> Numbers:
         """Leaves out the calls in open batches, which are already paid for."""
-        if not batches:
+        if not self.batches:
             return numbers
-        batched = pc.is_in(self._calls.keys.take(numbers), call_keys(batches))
+        batched = pc.is_in(self._calls.keys.take(numbers), call_keys(self.batches))
         return _without(numbers, numbers[batched.to_numpy(zero_copy_only=False)])
 
-    def lanes_with_work(self, batches: list[BatchRecord]) -> list[str]:
+    def lanes_with_work(self) -> list[str]:
         """The lanes that may get a call or have a batch to collect. Only these need an API key."""
-        busy = {*self._calls.by_lane(self.pending(self.items)), *(batch.provider for batch in batches)}
+        busy = {*self._calls.by_lane(self.pending(self.items)), *(batch.provider for batch in self.batches)}
         unfinished = busy or next(self.follow_ups(self.items), None) is not None
         standby = {rule.judge for rule in self.rules if unfinished}
         return [lane for lane, judges in lanes_of(self._spec).items() if lane in busy or standby & {*judges}]

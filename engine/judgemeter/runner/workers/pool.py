@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from judgemeter.results.run import Stop
 from judgemeter.runner.calls.calls import Call, Calls, Numbers
+from judgemeter.runner.limits.budget import SPENT
 from judgemeter.runner.limits.scopes import Stream, most_concurrency
 from judgemeter.runner.send.engine import Job, by_stream
 from judgemeter.runner.send.outbox import Outbox
@@ -45,8 +46,12 @@ class _Assignment:
         self.held |= {call.key: call for call in calls}
         return calls
 
+    def rest(self) -> Iterator[Call]:
+        """The calls that have not ended."""
+        return chain(list(self.held.values()), self._calls)
+
     def take_back(self) -> None:
-        self._calls = chain(list(self.held.values()), self._calls)
+        self._calls = self.rest()
         self.held, self.closed = {}, False
 
 
@@ -57,6 +62,7 @@ class WorkerPool:
         handles = handles[: min((max(1, int(calls * job.share)) for calls in stated if calls), default=None)]
         self._job, self._handles, self._outbox = job, handles, outbox
         self._budgets = [None if job.budget is None else job.budget / len(handles) for _ in handles]
+        self._unsettled = [0.0] * len(handles)
         self._stops: dict[Stop, None] = {}
         self._halted = False
         # What each worker has yet to hear of the others' answers.
@@ -73,6 +79,8 @@ class WorkerPool:
         count = len(self._handles)
         stopped = {stop.provider for stop in self._stops if stop.judge is None}
         streams = by_stream(self._job.spec, calls, numbers)
+        self._split_budget(count)
+        assigned = []
         async with anyio.create_task_group() as tasks:
             for place in range(count):
                 lanes = {lane for (lane, _), own in streams.items() if len(own) > place} - stopped
@@ -82,7 +90,28 @@ class WorkerPool:
                     if stream[0] in lanes
                 }
                 if parts:
+                    assigned.append(parts)
                     tasks.start_soon(self._keep_busy, place, parts)
+        if count > 1 and not self._halted:
+            await self._spend_the_rest(assigned)
+
+    def _split_budget(self, workers: int) -> None:
+        """Gives all that is left to the first `workers`, in equal parts."""
+        if self._job.budget is not None:
+            left = sum(budget or 0.0 for budget in self._budgets)
+            self._budgets = [left / workers * (place < workers) for place in range(len(self._handles))]
+
+    async def _spend_the_rest(self, assigned: list[dict[Stream, _Assignment]]) -> None:
+        """Parts of the budget that are each too small for a call may still cover some calls together."""
+        spent = {stop.provider for stop in self._stops if stop.message == SPENT}
+        spent -= {stop.provider for stop in self._stops if stop.message != SPENT}
+        if not spent:
+            return
+        self._stops = {stop: None for stop in self._stops if stop.provider not in spent}
+        self._split_budget(1)
+        streams = {stream for parts in assigned for stream in parts if stream[0] in spent}
+        rests = {s: chain(*(parts[s].rest() for parts in assigned if s in parts)) for s in streams}
+        await self._keep_busy(0, {s: _Assignment(rest, self._depth(s[0])) for s, rest in rests.items()})
 
     def _depth(self, lane: str) -> int:
         """How many calls a worker may hold, counting failed ones that it keeps in case of an outage."""
@@ -100,6 +129,9 @@ class WorkerPool:
             if await handle.start(own):
                 while (report := await self._exchange(place, parts)) and not report.finished:
                     deaths = 0 if report.delivery.batches else deaths
+            # A worker that died may have been billed for the calls that it had in flight.
+            if (budget := self._budgets[place]) is not None:
+                self._budgets[place], self._unsettled[place] = budget - self._unsettled[place], 0.0
             if report is not None:
                 return
             deaths += 1
@@ -121,6 +153,8 @@ class WorkerPool:
         for other in (*self._news[:place], *self._news[place + 1 :]):
             other.update(report.news)
         self._outbox.forward(report.delivery)
+        self._outbox.unsettled += report.delivery.unsettled - self._unsettled[place]
+        self._unsettled[place] = report.delivery.unsettled
         self._stops |= dict.fromkeys(report.stops)
         ended = report.delivery.skipped
         for batch in report.delivery.batches:
