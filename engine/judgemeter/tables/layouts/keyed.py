@@ -13,7 +13,7 @@ from judgemeter.tables.layouts.words import names_criterion, names_label, names_
 # The names by which `--id` chooses a level of keys.
 OUTER, INNER = "outer_key", "inner_key"
 
-_FIELDS = {"id", "question", "answer", "input", "output", "text", "prompt", "response", "topic"}
+_FIELDS = {"id", "question", "answer", "input", "output", "text", "prompt", "response", "topic", "item"}
 _ABOUT = {"meta", "metadata", "info", "config", "version", "description", "date", "created", "name", "schema"}
 
 
@@ -25,12 +25,13 @@ def keyed_rows(document: Any, name: str, context: ReadContext) -> list[FileRow] 
     objects = {key: value for key, value in body.items() if isinstance(value, dict)}
     if len(objects) == 1 and not any(isinstance(value, list) for value in body.values()):
         ((key, inner),) = objects.items()
-        is_wrapper = not names_rater(key, context) and not re.search(r"\d", key)
+        deeper = any(isinstance(value, dict | list) for value in inner.values())
+        is_wrapper = (deeper or key == "data" or names_label(key)) and not names_rater(key, context)
         if is_wrapper and (rows := keyed_rows(inner, name, context)):
             return rows
     values = list(body.values())
     if objects and all(isinstance(value, dict) or value is None for value in values):
-        return _from_objects(_with_items_second(objects), name, context)
+        return _from_objects(_with_items_second(objects, context), name, context)
     if len(values) < 2:
         return None
     if all(isinstance(value, list) for value in values):
@@ -40,9 +41,17 @@ def keyed_rows(document: Any, name: str, context: ReadContext) -> list[FileRow] 
     return None
 
 
-def _with_items_second(objects: dict[str, Any]) -> dict[str, Any]:
+def _with_items_second(objects: dict[str, Any], context: ReadContext) -> dict[str, Any]:
     """Join the first two levels of keys where the items are the third, below a rater and a criterion."""
-    joined = {f"{key}:{inner}": value for key, own in objects.items() for inner, value in own.items()}
+    second = {key for own in objects.values() for key in own}
+    swap = any(names_rater(key, context) for key in second) or all(
+        names_criterion(k, context) for k in objects
+    )
+    joined = {
+        f"{inner}:{key}" if swap else f"{key}:{inner}": value
+        for key, own in objects.items()
+        for inner, value in own.items()
+    }
     deep = joined and all(isinstance(value, dict) for value in joined.values())
     return joined if deep and min(map(len, joined.values())) > max(9, 2 * len(joined)) else objects
 
@@ -76,7 +85,7 @@ def _outer_are_items(outer: Collection[str], inner: Collection[str], name: str, 
     numbered = [all(re.search(r"\d", key) for key in keys) for keys in (outer, inner)]
     if numbered[0] != numbered[1] and len(outer) != len(inner) and numbered[0] == (len(outer) > len(inner)):
         return numbered[0]
-    if len(outer) >= 2 * len(inner) or len(inner) >= 3 * len(outer):
+    if len(outer) > len(inner) or len(inner) >= 3 * len(outer):
         return len(outer) > len(inner)
     raise SeveralReadings(
         f"{name}: it is not clear which keys are the items.",
@@ -114,7 +123,8 @@ def _from_lists(lists: dict[str, Any], name: str, context: ReadContext) -> list[
             return [entry for _, entry in entries] if _are_few(lists) else _listed(lists)
         return None if _are_few(lists) and _are_names(lists, context) else _listed(lists)
     places = [str(place) for place in range(max(map(len, lists.values())))]
-    columns = not places or (len(lists) <= len(places) and len({len(own) for own in lists.values()}) == 1)
+    even = len({len(own) for own in lists.values()}) == 1
+    columns = not places or (even and (len(lists) <= len(places) or _are_names(lists, context)))
     return None if columns or not _outer_are_items(lists, places, name, context) else _listed(lists)
 
 

@@ -42,6 +42,10 @@ def with_lists_spread(grid: Grid, context: ReadContext) -> Grid:
     if objects:
         return _one_row_each(grid, objects, rivals, context)
     chosen = {n: lists for n, lists in found.items() if _hold_labels(n, lists, grid, len(rivals), context)}
+    if chosen and context.label_columns:
+        # The option names the column, so the labels must stay under that name.
+        named = {n: [[{n: label} for label in own] for own in lists] for n, lists in chosen.items()}
+        return _one_row_each(grid, named, [], context)
     return _one_column_each(grid, chosen, context) if chosen else grid
 
 
@@ -83,6 +87,8 @@ def _one_column_each(grid: Grid, chosen: dict[str, Lists], context: ReadContext)
         for place in range(max(map(len, chosen[name]))):
             cells = [cell_text(own[place]).strip() if place < len(own) else "" for own in chosen[name]]
             header = f"{name}{place + 1}" if names_rater(name, context) else f"rater{place + 1}:{name}"
+            if len(chosen) == 1 and names_label(name) and not names_criterion(name, context):
+                header = header.partition(":")[0]
             columns[header] = Coded.of(column.codes, cells)
     check_count(len(columns), MAX_COLUMNS, "columns", grid.name, "Check which columns hold labels.")
     how = f"each place in the lists of {', '.join(chosen)} is a rater"
@@ -126,7 +132,7 @@ def _one_row_each(grid: Grid, objects: dict[str, Lists], rivals: list[str], cont
             for place, entry in enumerate(own, 1):
                 entry[header] = entry.pop(who, None) if who else f"{stem}{place}"
                 entry.pop("id", None)
-                if len(objects) > 1 and not names_rater(name, context):
+                if len(objects) > 1 and not (names_rater(name, context) or context.label_columns):
                     entry.setdefault("criterion", name)
         for row, code in enumerate(grid.columns[name].codes.tolist()):
             rows += [row] * len(flat[code])
@@ -135,6 +141,10 @@ def _one_row_each(grid: Grid, objects: dict[str, Lists], rivals: list[str], cont
     fields = list(dict.fromkeys(field for answer in answers for field in answer))
     check_count(len(fields), MAX_COLUMNS, "fields", grid.name, "Give each label the same fields.")
     label = next((field for field in fields if field != header and names_label(field)), "")
+    if not (context.label_columns or "label" in fields):
+        rows, answers = _one_label_each(rows, answers, fields, header, context)
+        fields = list(dict.fromkeys(field for answer in answers for field in answer))
+    label = "label" if "label" in fields else label
     words = {cell_text(answer.get(label)) for answer in answers}
     beside = [
         name
@@ -163,6 +173,25 @@ def _one_row_each(grid: Grid, objects: dict[str, Lists], rivals: list[str], cont
     return replace(
         grid, columns=columns, place=lambda row: grid.place(rows[row]), layout=how, numbered=numbered
     )
+
+
+def _one_label_each(
+    rows: list[int], answers: list[dict[str, Any]], fields: list[str], rater: str, context: ReadContext
+) -> tuple[list[int], list[dict[str, Any]]]:
+    """Move the labels to a field `label`, so that none of the item's own columns is taken for one."""
+    free = {f: _coded([answer.get(f) for answer in answers]) for f in fields if f not in (rater, "criterion")}
+    plain = [field for field in free if names_label(field) and not names_criterion(field, context)]
+    asked = plain if len(plain) == 1 else list(label_like(free, context))
+    if not asked:
+        return rows, answers
+    melted = [
+        {key: value for key, value in answer.items() if key not in asked}
+        | ({} if len(plain) == 1 else {"criterion": field})
+        | {"label": answer.get(field)}
+        for answer in answers
+        for field in asked
+    ]
+    return [row for row in rows for _ in asked], melted
 
 
 def _is_id(name: str) -> bool:
