@@ -69,7 +69,7 @@ def _figures(comparison: Comparison) -> Iterator[Block]:
     yield table(
         header, [_row(name, change, signed if in_mean else points) for name, change in parts], names=2
     )
-    if comparison.baseline_trial == 2:
+    if comparison.baseline_trial not in (None, 1):
         text = "Buckets come from the old rater's first trial and are measured against its second, so"
         yield Paragraph(f"{text} regression to the mean cancels out.", "quiet")
 
@@ -91,7 +91,7 @@ def _people(people: AgainstPeople) -> str:
     if people.verdict != "undecided":
         finding = f"The new one agrees {people.verdict} with people"
     return (
-        f"{finding}: kappa {interval(people.old)} before and {interval(people.new)} now, a paired change of "
+        f"{finding}: kappa {interval(people.old)} before and {interval(people.new)} now, a change of "
         f"{interval(people.difference, signed)} on {counted(people.difference.n, 'item')}."
     )
 

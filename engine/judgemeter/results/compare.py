@@ -29,7 +29,7 @@ class Change:
 
 @dataclass(frozen=True)
 class AgainstPeople:
-    """Both raters' kappa against one person, on the same items, and new minus old with a paired interval."""
+    """Each rater's kappa against one person, and new minus old. The interval is paired on equal content."""
 
     old: Estimate
     new: Estimate
@@ -60,6 +60,8 @@ class Comparison(Change):
     # What differs between the two judges, where both come from runs.
     differences: tuple[str, ...] | None = section()
     against_people: AgainstPeople | None = section()
+    # How many items have other content in the new source. They are left out, unless they are over a tenth.
+    content_changed: int | None = section()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from judgemeter.sources.joining import checked_weights
 from judgemeter.sources.load import Source, load_each, spec_of
 from judgemeter.sources.options import SourceOptions
 from judgemeter.sources.people import read_humans
+from judgemeter.sources.versions import item_versions
 from judgemeter.tables.dataset import Dataset
 from judgemeter.tables.labels.stack import stack
 
@@ -18,18 +20,24 @@ def load_with_baseline(
 ) -> tuple[Dataset, Dataset]:
     """The stacked `sources` and the baseline, on the same scales. With None, a source is its own baseline.
 
-    If the spec has [humans], their labels replace the copies that are stored in runs.
+    If the spec has [humans], their labels replace the copies that are stored in runs. The baseline keeps
+    its copies on the items whose content has changed since, because labels belong to the content labelled.
     """
     # The new sources come first so that their weights hold: they are the ones that were run on the sample.
     datasets = load_each(sources if baseline is None else [*sources, baseline], options)
     new, old, spec = datasets[: len(sources)], datasets[-1], spec_of(options)
-    if spec is None or spec.humans is None or not spec.humans.paths:
-        return stack(new), old
-    parts = [stack([*map(_without_copied_people, new)]), replace(read_humans(spec), scales={})]
-    return checked_weights(stack(parts, ["the source", "[humans]"])), _without_copied_people(old)
+    after = stack(new)
+    versions = None if baseline is None else item_versions(old, after, spec)
+    if spec is not None and spec.humans is not None and spec.humans.paths:
+        parts = [stack([*map(_without_copied_people, new)]), replace(read_humans(spec), scales={})]
+        after = checked_weights(stack(parts, ["the source", "[humans]"]))
+        old = _without_copied_people(old, versions.changed if versions else ())
+    return after.with_facts(versions) if versions else after, old
 
 
-def _without_copied_people(dataset: Dataset) -> Dataset:
+def _without_copied_people(dataset: Dataset, except_on: Sequence[str] = ()) -> Dataset:
     if not any(judge.fingerprint for judge in dataset.judges.values()):
         return dataset
-    return replace(dataset, labels=dataset.labels.filter(pc.not_equal(dataset.labels["rater_kind"], "human")))
+    labels = dataset.labels
+    kept = pc.is_in(labels["item_id"], pa.array(except_on, pa.string()))
+    return replace(dataset, labels=labels.filter(pc.or_(pc.not_equal(labels["rater_kind"], "human"), kept)))

@@ -1,7 +1,8 @@
 """Forms the strata of a comparison, and detects where regression to the mean alone would shift them.
 
 Items bucketed by a noisy score move toward the middle when scored again (Barnett et al. 2005). A second
-trial of the old rater moves just as far, so against that the expected shift is 0 in every bucket.
+trial of the old rater moves just as far, so against that the expected shift is 0 in every bucket. Without
+one, the new rater's second trial forms the buckets, which is sound if the items stand for their population.
 """
 
 from collections.abc import Mapping, Sequence
@@ -10,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from judgemeter.analysis.panel.bins import bin_name
-from judgemeter.analysis.panel.panel import ORIGINAL, Panel
+from judgemeter.analysis.panel.panel import ABSENT, ORIGINAL, Panel
 from judgemeter.analysis.panel.sampling import NO_STRATUM, Index
 from judgemeter.errors import InputError
 from judgemeter.results.wording import listed
@@ -34,18 +35,17 @@ class Buckets:
     repeats_itself: bool = False
 
 
-def buckets_of(panel: Panel, old: str, new: str, by: str | None, cuts: Sequence[float]) -> Buckets:
+def buckets_of(
+    panel: Panel, old: str, new: str, by: str | None, cuts: Sequence[float], sampled: str | None = None
+) -> Buckets:
     """`by` names the field of the panel's strata. `cuts` bin that field, or the old label if it is None."""
     first = panel.codes[old]
-    both = panel.scored_by_all((old, new))
+    # An item that the new rater failed on stays in its bucket, so that a gate can count it as wrong.
+    both = (first >= 0) & (panel.codes[new] != ABSENT)
     own_label = bool(cuts) and by is None
-    if own_label:
-        if not panel.scale.numeric:
-            return Buckets(None, {}, first)
-        ranks, labels = panel.scale.ranks(first), panel.scale.ranked.labels
-        members = {label: np.flatnonzero(ranks == code) for code, label in enumerate(labels)}
-    else:
-        members = panel.sampling.members()
+    if own_label and not panel.scale.numeric:
+        return Buckets(None, {}, first)
+    members = _by_label(panel, first) if own_label else panel.sampling.members()
     members = {name: items[both[items]] for name, items in members.items() if both[items].any()}
     members = _binned(members, cuts) if cuts else members
     if len(members) > MOST_STRATA:
@@ -57,10 +57,43 @@ def buckets_of(panel: Panel, old: str, new: str, by: str | None, cuts: Sequence[
     if not (own_label or _decided_by_label(members, first)):
         return Buckets(name, members, first)
     calls = panel.calls[old]
-    if len(calls) < 2 or not (repeated := both & (calls[1, ORIGINAL] >= 0)).any():
+    if len(calls) > 1 and (repeated := both & (calls[1, ORIGINAL] >= 0)).any():
+        second, trial = calls[1, ORIGINAL], panel.trial_numbers[old][1]
+        return Buckets(name, members, second, trial, repeats_itself=bool((first == second)[repeated].all()))
+    representative = sampled == "random" or panel.sampling.weights_of(both) is not None
+    rerun = _rerun(panel, new, first) if representative else None
+    if rerun is None:
         return Buckets(name, members, first, regresses=True)
-    second = calls[1, ORIGINAL]
-    return Buckets(name, members, second, trial=2, repeats_itself=bool((first == second)[repeated].all()))
+    if own_label:
+        own = {label: items[both[items]] for label, items in _by_label(panel, rerun).items()}
+        members = _binned({label: items for label, items in own.items() if len(items)}, cuts)
+    else:
+        members = _moved(panel, members, first, rerun)
+    return Buckets(f"new label, trial {panel.trial_numbers[new][1]}", members, first)
+
+
+def _by_label(panel: Panel, codes: LabelCodes) -> dict[str, Index]:
+    ranks = panel.scale.ranks(codes)
+    return {label: np.flatnonzero(ranks == code) for code, label in enumerate(panel.scale.ranked.labels)}
+
+
+def _rerun(panel: Panel, new: str, first: LabelCodes) -> LabelCodes | None:
+    """The new rater's second trial, with the old label in its gaps. A copy of the first is of no use."""
+    calls = panel.calls[new][:, ORIGINAL]
+    if len(calls) < 2 or (calls[0] == calls[1])[(calls[0] >= 0) & (calls[1] >= 0)].all():
+        return None
+    return np.where(calls[1] >= 0, calls[1], first)
+
+
+def _moved(
+    panel: Panel, members: Mapping[str, Index], first: LabelCodes, rerun: LabelCodes
+) -> dict[str, Index]:
+    """Move each item to the stratum of its label in `rerun`, or of the nearest label that has a stratum."""
+    homes = {int(code): name for name, items in members.items() for code in np.unique(first[items])}
+    nearest = panel.scale.distances[:, [*homes]].argmin(axis=1)
+    items = np.sort(np.concatenate([*members.values()]))
+    names = np.array([*homes.values()])[nearest[rerun[items]]]
+    return {name: items[names == name] for name in members if (names == name).any()}
 
 
 def _binned(members: Mapping[str, Index], cuts: Sequence[float]) -> dict[str, Index]:

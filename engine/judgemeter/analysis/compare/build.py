@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from judgemeter.analysis.compare.drift import CompareSettings, compare_panels
-from judgemeter.analysis.compare.side_by_side import pair_raters, raters_of, side_by_side
+from judgemeter.analysis.compare.side_by_side import pair_raters, raters_of, side_by_side, with_old_people
 from judgemeter.analysis.panel.coding import build_panels
 from judgemeter.errors import InputError
 from judgemeter.results.compare import CompareResult
@@ -23,7 +23,9 @@ def build_comparison(old: Dataset, new: Dataset, settings: CompareSettings) -> C
     elif settings.by is None and not any(panel.scale.numeric for panel in panels.values()):
         raise InputError("--bins cuts the old label, and these labels are words. Use --by COLUMN.")
     warnings = [*_warnings(joint, old, new, pairs, settings)]
-    return compare_panels(panels, pairs, settings, joint.design.sampled, warnings)
+    earlier = with_old_people(joint, old, pairs)
+    old_panels = build_panels(earlier, settings.resampling, settings.criteria) if earlier else {}
+    return compare_panels(joint, panels, old_panels, pairs, settings, warnings)
 
 
 def _pairs(old: Dataset, new: Dataset, settings: CompareSettings) -> list[tuple[str, str]]:

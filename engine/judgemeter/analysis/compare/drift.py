@@ -6,21 +6,28 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from judgemeter.analysis.compare.buckets import REGRESSES, Buckets, buckets_of
-from judgemeter.analysis.compare.side_by_side import NEW, OLD
-from judgemeter.analysis.panel.panel import ABSENT, Panel
+from judgemeter.analysis.compare.people import against_people
+from judgemeter.analysis.compare.side_by_side import NEW, OLD, versions_of
+from judgemeter.analysis.panel.panel import ABSENT, ORIGINAL, Panel
 from judgemeter.analysis.panel.sampling import Resampling
 from judgemeter.analysis.record.pinning import differences
 from judgemeter.analysis.report.cautions import panel_warnings
-from judgemeter.analysis.sections.shift import default_margin, kappa_change, shift, shift_p_value, within
+from judgemeter.analysis.sections.shift import default_margin, shift, shift_p_value, within
 from judgemeter.errors import InputError
-from judgemeter.results.compare import AgainstPeople, Change, CompareResult, Comparison, Drift
+from judgemeter.results.compare import Change, CompareResult, Comparison, Drift
 from judgemeter.results.notice import Notice
-from judgemeter.results.wording import counted, listed
+from judgemeter.results.wording import counted, interval, listed, signed
 from judgemeter.spec.scale import LabelCodes
-from judgemeter_stats import holm, judge_kappa
+from judgemeter.tables.dataset import Dataset
+from judgemeter.tables.versions import ItemVersions
+from judgemeter_stats import Estimate, holm, kappa_difference
 
 # The chance that a result reports drift anywhere when nothing has drifted.
 FALSE_DRIFT = 0.05
+# Nothing is stable if the kappa of old with new is shown to lie this far below the old rater's with itself,
+KAPPA_LOSS = 0.1
+# or, where the old rater has one trial, below this.
+LEAST_KAPPA = 0.4
 
 
 @dataclass(frozen=True)
@@ -44,15 +51,20 @@ class CompareSettings:
 
 
 def compare_panels(
+    joint: Dataset,
     panels: Mapping[str, Panel],
+    old_panels: Mapping[str, Panel],
     pairs: Sequence[tuple[str, str]],
     settings: CompareSettings,
-    sampled: str | None,
     warnings: Sequence[Notice],
 ) -> CompareResult:
-    """Compare each pair of raters on each criterion. `panels` hold both sources side by side."""
+    """Compare each pair of raters on each criterion. `panels` hold both sources side by side.
+
+    `old_panels` have the old source's people in place of the new one's, where the content differs.
+    """
+    sampled, versions = joint.design.sampled, versions_of(joint)
     cases = [
-        (panel, old, new, buckets_of(panel, old + OLD, new + NEW, settings.by, settings.cuts))
+        (panel, old, new, buckets_of(panel, old + OLD, new + NEW, settings.by, settings.cuts, sampled))
         for panel in panels.values()
         for old, new in pairs
         if old + OLD in panel.codes and new + NEW in panel.codes
@@ -66,11 +78,21 @@ def compare_panels(
     drafts: list[Comparison] = []
     cautions: list[Notice] = []
     for panel, old, new, buckets in cases:
-        drafts.append(_comparison(panel, old, new, buckets, settings.margin, flips))
+        draft = _comparison(panel, old, new, buckets, settings.margin, flips)
+        people = against_people(panel, old_panels.get(panel.criterion), old + OLD, new + NEW)
+        draft = replace(draft, against_people=people)
+        drafts.append(_with_versions(draft, versions) if versions and versions.changed else draft)
         cautions += _cautions(panel, drafts[-1], buckets)
     raw = [change.p_value for draft in drafts for change in (draft, *draft.strata.values())]
     corrected = iter(holm(raw))
-    comparisons = tuple(_decided(draft, corrected, stated=settings.margin is not None) for draft in drafts)
+    unlike = [
+        None if draft.reason else _unlike(panel, old + OLD, new + NEW, draft.kappa)
+        for (panel, old, new, _), draft in zip(cases, drafts, strict=True)
+    ]
+    comparisons = tuple(
+        _decided(draft, corrected, own, stated=settings.margin is not None)
+        for draft, own in zip(drafts, unlike, strict=True)
+    )
     # If every figure is weighted, the items without a weight, such as the rest of production, are in none.
     weighted = all(comparison.within.basis == "population" for comparison in comparisons)
     notices = [*warnings, *panel_warnings(panels, sampled, all_weighted=weighted), *cautions]
@@ -103,8 +125,16 @@ def _comparison(
         by=buckets.by,
         baseline_trial=buckets.trial if strata else None,
         differences=tuple(differences(before, after)) if before.fingerprint and after.fingerprint else None,
-        against_people=_against_people(panel, old + OLD, new + NEW),
     )
+
+
+def _with_versions(draft: Comparison, versions: ItemVersions) -> Comparison:
+    draft = replace(draft, content_changed=len(versions.changed))
+    if not versions.two_systems:
+        return draft
+    reason = f"{versions.summary}, so these are two systems and the shift is not drift."
+    strata = {name: replace(change, p_value=None, reason=reason) for name, change in draft.strata.items()}
+    return replace(draft, p_value=None, reason=reason, strata=strata)
 
 
 def _figures(panel: Panel, a: LabelCodes, b: LabelCodes, flips: int) -> dict[str, Any]:
@@ -121,19 +151,29 @@ def _figures(panel: Panel, a: LabelCodes, b: LabelCodes, flips: int) -> dict[str
     }
 
 
-def _against_people(panel: Panel, old: str, new: str) -> AgainstPeople | None:
+def _unlike(panel: Panel, old: str, new: str, kappa: Estimate) -> tuple[Drift, str] | None:
+    """A verdict for raters who are shown to differ item by item, however well their means agree."""
     panel = panel.ranked
-    shared = panel.take(panel.scored_by_all((old, new)) & (panel.human_count > 0))
-    if not shared.size:
-        return None
-    difference = kappa_change(shared, shared.codes[old], shared.codes[new])
-    options = {"weights": shared.scale.weights, **shared.options(shared.human_count > 0)}
-    before, after = (judge_kappa(shared.human_codes, shared.codes[rater], **options) for rater in (old, new))
-    better, worse = (difference.low or 0) > 0, (difference.high or 0) < 0
-    return AgainstPeople(before, after, difference, "better" if better else "worse" if worse else "undecided")
+    first, later, calls = panel.codes[old], panel.codes[new], panel.calls[old]
+    if len(calls) > 1 and (items := (first >= 0) & (later >= 0) & (calls[1, ORIGINAL] >= 0)).any():
+        options = {"weights": panel.scale.weights, **panel.options(items)}
+        loss = kappa_difference(first[items, None], calls[1, ORIGINAL][items], later[items], **options)
+        if loss.high is not None and loss.high < -KAPPA_LOSS:
+            return "drift", (
+                "The new rater agrees with the old one less than the old one agrees with itself: kappa "
+                f"changes by {interval(loss, signed)}."
+            )
+    elif kappa.high is not None and kappa.high < LEAST_KAPPA:
+        return "undecided", (
+            f"The two agree little item by item: kappa {interval(kappa)}. A second trial of the old rater "
+            "would show whether that is drift or its own noise."
+        )
+    return None
 
 
-def _decided(draft: Comparison, corrected: Iterator[float | None], *, stated: bool) -> Comparison:
+def _decided(
+    draft: Comparison, corrected: Iterator[float | None], unlike: tuple[Drift, str] | None, *, stated: bool
+) -> Comparison:
     def decide(change: Change) -> dict[str, Any]:
         p_value = next(corrected)
         verdict, reason = _verdict(change, p_value, draft.margin, stated)
@@ -145,7 +185,27 @@ def _decided(draft: Comparison, corrected: Iterator[float | None], *, stated: bo
     if drifting and whole["verdict"] != "drift":
         reason = f"The overall shift hides drift in {listed(drifting)}."
         whole |= {"verdict": "drift", "reason": reason}
+    elif unlike and (whole["verdict"] == "stable" or (whole["verdict"], unlike[0]) == ("undecided", "drift")):
+        whole |= {"verdict": unlike[0], "reason": unlike[1]}
+    elif whole["verdict"] == "stable" and (doubtful := _doubtful(strata, draft.margin)):
+        reason = f"The overall shift is small, but it could hide drift in {listed(doubtful, 6)}."
+        whole |= {"verdict": "undecided", "reason": reason}
     return replace(draft, strata=strata, **whole)
+
+
+def _doubtful(strata: Mapping[str, Change], margin: float) -> list[str]:
+    """The undecided strata that moved beyond the margin or, if no stratum is stable, may have."""
+    none_stable = all(change.verdict != "stable" for change in strata.values())
+
+    def beyond(change: Change) -> bool:
+        low, high = change.shift.low or 0, change.shift.high or 0
+        # Regression to the mean moves a bucket that has no test, so only a large move counts there.
+        if none_stable and change.p_value is not None:
+            return low < -margin or high > margin
+        large = change.p_value is not None or abs(change.shift.value or 0) > 2 * margin
+        return large and (high < -margin or low > margin)
+
+    return [name for name, change in strata.items() if change.verdict == "undecided" and beyond(change)]
 
 
 def _verdict(change: Change, p_value: float | None, margin: float, stated: bool) -> tuple[Drift, str]:
@@ -170,7 +230,8 @@ def _cautions(panel: Panel, draft: Comparison, buckets: Buckets) -> Iterator[Not
             "regression_to_mean",
             f"Buckets of {draft.old}'s own labels move toward the middle with no drift at all, so they are "
             "undecided. Score the items with the old judge a second time (trials = 2), or use --by with a "
-            "field that does not come from its labels.",
+            "field that does not come from its labels. Two trials of the new judge also do, if the items "
+            "have design weights or the spec says that they were drawn at random.",
         )
     if buckets.repeats_itself:
         yield Notice(

@@ -11,9 +11,12 @@ from judgemeter.results.wording import listed
 from judgemeter.tables.dataset import Dataset
 from judgemeter.tables.labels.matching import unmatched_ids
 from judgemeter.tables.labels.stack import rater_kinds, stack
+from judgemeter.tables.schema import KEY_COLUMNS, LABEL_SCHEMA
+from judgemeter.tables.versions import ItemVersions
 
 # The same judge usually has the same name in both sources.
 OLD, NEW = " (old)", " (new)"
+_BY_PEOPLE = pc.field("rater_kind") == "human"
 
 
 def raters_of(dataset: Dataset, kind: str) -> list[str]:
@@ -52,16 +55,50 @@ def _candidates(dataset: Dataset, wanted: str | None, option: str) -> list[str]:
 def side_by_side(old: Dataset, new: Dataset, pairs: Sequence[tuple[str, str]]) -> Dataset:
     """One dataset of the paired raters, with OLD or NEW after their names, and both sources' other people.
 
-    Where both sources hold a person, an item field or a design, the new source's is used.
+    Where both sources hold a person, an item field or a design, the new source's is used. Items whose
+    content differs are left out, unless so many differ that the sources are two systems.
     """
     _check_overlap(old, new)
     olds, news = {a for a, _ in pairs}, {b for _, b in pairs}
     people, earlier = (set(raters_of(dataset, "human")) - olds - news for dataset in (new, old))
+    versions = versions_of(new)
+    changed = versions.changed if versions else ()
+    before = _part(old, olds, OLD, earlier - people)
+    before = replace(before, labels=before.labels.filter(~(_BY_PEOPLE & _on(changed))))
     joint = stack(
-        [_part(new, news, NEW, people), _part(old, olds, OLD, earlier - people)],
+        [_part(new, news, NEW, people), before],
         ["the new source", "the old source"],
     )
+    if versions and changed and not versions.two_systems:
+        joint = replace(joint, labels=joint.labels.filter(~_on(changed)))
     return replace(joint, facts=old.facts).with_facts(*new.facts)
+
+
+def versions_of(dataset: Dataset) -> ItemVersions | None:
+    return next(iter(dataset.facts_of(ItemVersions)), None)
+
+
+def with_old_people(joint: Dataset, old: Dataset, pairs: Sequence[tuple[str, str]]) -> Dataset | None:
+    """`joint` with the old source's people on the items whose content differs, or None if there are none.
+
+    Where the content is unknown, it is taken to differ wherever one person's label does.
+    """
+    compared = pc.field("rater").isin([name for pair in pairs for name in pair])
+    labels = joint.labels.select(LABEL_SCHEMA.names)
+    earlier = old.labels.select(LABEL_SCHEMA.names).filter(_BY_PEOPLE & ~compared)
+    if versions := versions_of(joint):
+        apart = versions.changed if versions.two_systems else ()
+    else:
+        both = earlier.join(labels.filter(_BY_PEOPLE), [*KEY_COLUMNS], join_type="inner", right_suffix="_new")
+        apart = both.filter(pc.field("label") != pc.field("label_new"))["item_id"].to_pylist()
+    if not apart:
+        return None
+    parts = [labels.filter(~(_BY_PEOPLE & _on(apart))), earlier.filter(_on(apart))]
+    return replace(joint, labels=pa.concat_tables(parts))
+
+
+def _on(items: Sequence[str]) -> pc.Expression:
+    return pc.field("item_id").isin(pa.array(items, pa.string()))
 
 
 def _check_overlap(old: Dataset, new: Dataset) -> None:

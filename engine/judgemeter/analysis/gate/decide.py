@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from judgemeter.analysis.compare.buckets import REGRESSES, buckets_of
-from judgemeter.analysis.compare.side_by_side import NEW, OLD
+from judgemeter.analysis.compare.side_by_side import NEW, OLD, versions_of
 from judgemeter.analysis.gate.doubts import (
     floor_doubts,
     judge_doubts,
@@ -13,7 +13,7 @@ from judgemeter.analysis.gate.doubts import (
     weight_doubts,
 )
 from judgemeter.analysis.gate.evidence import Evidence
-from judgemeter.analysis.gate.imputation import MetricInput
+from judgemeter.analysis.gate.imputation import MetricInput, with_dodges
 from judgemeter.analysis.gate.metrics import undefined
 from judgemeter.analysis.gate.strata import by_stratum
 from judgemeter.analysis.gate.targets import Target, targets
@@ -78,6 +78,15 @@ def _unweighted(dataset: Dataset, check: Check, target: Target, data: MetricInpu
         # A corrected rate takes its weights from the sizes of the strata, where some items are unlabelled.
         sized = target.metric.name == "corrected_rate" and not data.panel.human_count.all()
         yield from weight_doubts(dataset, data.panel, uses_strata=sized and check.estimate.low is not None)
+
+
+def _of_one_system(dataset: Dataset, check: Check, target: Target) -> Check:
+    """Against a baseline with other content, a figure can neither pass the judge nor fail it."""
+    versions = versions_of(dataset)
+    if "baseline" not in target.metric.needs or versions is None or not versions.two_systems:
+        return check
+    reason = f"{versions.summary}, so these are two systems. Judge the baseline's items again."
+    return replace(check, verdict="undecided", reason=reason, more_needed=None, missing_as_wrong=None)
 
 
 def _doubted(check: Check, doubts: Sequence[str]) -> Check:
@@ -152,7 +161,7 @@ def _by_bin(data: MetricInput | str, cuts: Sequence[float]) -> dict[str | None, 
         return {None: data}
     # An item that the judge was asked about stays in its bucket without a verdict, to be counted as wrong.
     asked = data.panel.take(data.codes != ABSENT)
-    buckets = buckets_of(asked, data.baseline, data.baseline, None, cuts)
+    buckets = buckets_of(asked, data.baseline, data.judge, None, cuts, data.sampled)
     if buckets.regresses or not buckets.members:
         return {None: REGRESSES if buckets.members else "no item has both verdicts"}
     panel = asked.with_codes({data.baseline: buckets.baseline})
@@ -165,6 +174,7 @@ def _with_missing(check: Check, target: Target, data: MetricInput) -> Check:
         return check
     judges = [data.judge] if data.judge else data.panel.primaries
     panel = with_dropped_rows(data.panel, [j for j in judges if not data.panel.about(j).fallback_for])
+    panel = with_dodges(replace(data, panel=panel), judges, target.metric.against)
     if not any((panel.calls[judge] < ABSENT).any() for judge in judges):
         return check
     for extreme in target.metric.imputations(replace(data, panel=panel)):

@@ -4,13 +4,13 @@ Each function yields the input once for each extreme. Whichever way a gate's bou
 the worst case for it.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
-from judgemeter.analysis.panel.missing import imputed
+from judgemeter.analysis.panel.missing import dodges_as_missing, imputed
 from judgemeter.analysis.panel.panel import ABSENT, ORIGINAL, Panel
 from judgemeter.analysis.panel.slots import FIRST, SECOND, sides
 from judgemeter.spec.scale import LabelCodes, Mask, Numbers
@@ -44,6 +44,24 @@ class MetricInput:
 
     def with_calls(self, calls: LabelCodes) -> Self:
         return replace(self, panel=replace(self.panel, calls={**self.panel.calls, self.judge: calls}))
+
+
+def with_dodges(data: MetricInput, judges: Sequence[str], against: str | None) -> Panel:
+    """The panel with a missing verdict for each "not applicable" that a person contradicts.
+
+    The baseline, the other trials or the other judges contradict it too, if the figure is against them.
+    """
+    panel = data.panel
+    if panel.scale.unranked is None:
+        return panel
+    others = [panel.human_codes]
+    if data.baseline:
+        others.append(data.old[:, None])
+    elif against in ("trials", "judges"):
+        others.append(data.trials if against == "trials" else panel.matrix(judges))
+    calls = {judge: dodges_as_missing(panel.scale, panel.calls[judge], np.hstack(others)) for judge in judges}
+    panel = panel.with_codes({judge: own[0, ORIGINAL] for judge, own in calls.items()})
+    return replace(panel, calls={**panel.calls, **calls})
 
 
 def by_people(data: MetricInput) -> Iterator[MetricInput]:

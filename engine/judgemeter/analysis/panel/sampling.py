@@ -8,10 +8,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from judgemeter.analysis.panel.rounds import with_rounds_combined
 from judgemeter.errors import InputError, did_you_mean
 from judgemeter.spec.scale import Mask, label_number
 from judgemeter.tables.dataset import Dataset
-from judgemeter.tables.schema import STRATUM
+from judgemeter.tables.schema import STRATUM, WEIGHT
 
 Index = NDArray[np.signedinteger[Any]]
 
@@ -116,6 +117,8 @@ def read_sampling(dataset: Dataset, rows: Index) -> Sampling:
         clusters, values = categories(item_field(dataset, design.cluster, rows))
         # An item that names no cluster is a cluster of its own.
         clusters = np.where(clusters < 0, len(values) + np.arange(len(rows)), clusters)
+    if design.sample_weight == WEIGHT:
+        dataset = replace(dataset, items=with_rounds_combined(dataset.items))
     if design.sample_weight:
         weights = np.asarray(item_field(dataset, design.sample_weight, rows).cast(pa.float64()))
         if STRATUM in dataset.items.column_names:

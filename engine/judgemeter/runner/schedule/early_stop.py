@@ -7,13 +7,19 @@ rounds of a fixed random order and counted only when their round is whole, so qu
 import math
 from collections import Counter
 
+import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from judgemeter.errors import SpecError
 from judgemeter.results.run import EarlyStop
 from judgemeter.runner.calls.calls import Calls, Numbers
 from judgemeter.runner.schedule.stored import StoredCalls
+from judgemeter.runner.schedule.weighted_rate import Floats, weighted_interval
 from judgemeter.spec.model import Spec
+from judgemeter.spec.scale import label_number
+from judgemeter.tables.cells import cell_text, decimal_point
+from judgemeter.tables.schema import WEIGHT
 from judgemeter_stats import confidence_sequence
 
 _FIRST_ROUND = 100
@@ -32,6 +38,19 @@ class FlagRates:
         self._spec, self._calls, self._items, self._width = spec, calls, items, width
         self._scored: Counter[tuple[str, str]] = Counter()
         self._flagged: Counter[tuple[str, str]] = Counter()
+        self._weights: Floats | None = None
+        # With weights: for each item, 1 if it is flagged, 0 if not and NaN without a verdict.
+        self._flags: dict[tuple[str, str], Floats] = {}
+
+    def use_weights(self, metadata: pa.Table) -> None:
+        """Weighs the rates as a report does: by the design weights, if every item has one."""
+        name = self._spec.items.sample_weight or WEIGHT
+        cells = metadata[name].to_pylist() if name in metadata.column_names else []
+        weights = np.array(
+            [label_number(decimal_point(cell_text(cell).strip())) or 0 for cell in cells], float
+        )
+        if len(weights) and 0 < weights.min() < weights.max():
+            self._weights = weights
 
     def next_round(self) -> Numbers:
         """The items to judge next; none when the intervals are narrow enough or the items have run out."""
@@ -49,14 +68,22 @@ class FlagRates:
             if slot.trial > 1 or slot.swapped or slot.judge in self._spec.fallbacks:
                 continue
             own = numbers[numbers % len(self._calls.slots) == place]
-            lists = stored.replies.take(stored.positions[own], ["labels"])["labels"].drop_null()
+            lists = stored.replies.take(stored.positions[own], ["labels"])["labels"]
+            answered = (own // len(self._calls.slots))[np.asarray(lists.is_valid())]
             for column, (criterion, scale) in enumerate(self._spec.scales.items()):
                 if scale.flag:
-                    labels = pc.list_element(lists, column).drop_null().to_pylist()
+                    given = pc.list_element(lists.drop_null(), column)
+                    labels = given.drop_null().to_pylist()
+                    if self._weights is not None:
+                        blank = np.full(len(self._weights), np.nan)
+                        flags = self._flags.setdefault((slot.judge, criterion), blank)
+                        flags[answered[np.asarray(given.is_valid())]] = [x in scale.flag for x in labels]
                     self._scored[slot.judge, criterion] += len(labels)
                     self._flagged[slot.judge, criterion] += sum(label in scale.flag for label in labels)
 
     def _intervals(self) -> dict[tuple[str, str], tuple[float, float]]:
+        if self._weights is not None:
+            return {rate: self._weighted(flags, self._weights) for rate, flags in self._flags.items()}
         intervals = dict.fromkeys(self._scored, (0.0, 1.0))
         for rate, scored in self._scored.items():
             # Items without a verdict are left out of the rate. The largest possible population is safe.
@@ -64,6 +91,11 @@ class FlagRates:
             if scored and (found := confidence_sequence(self._flagged[rate], scored, population=population)):
                 intervals[rate] = (found.low or 0.0, 1.0 if found.high is None else found.high)
         return intervals
+
+    def _weighted(self, flags: Floats, weights: Floats) -> tuple[float, float]:
+        seen = self._items[: self.judged]
+        counted = weights[seen] * ~np.isnan(flags[seen])
+        return weighted_interval(np.nan_to_num(flags[seen]), counted, len(weights), weights.max())
 
     def _widest(self) -> float:
         return max((high - low for low, high in self._intervals().values()), default=1.0)
