@@ -1,12 +1,7 @@
-"""Writes items.jsonl: made-up exam answers, each with markers for the simulated grader.
-
-With --squeeze the markers move toward the middle of the scale. The same answers then get other grades, as
-they would if the provider had changed the model.
-"""
+"""Writes items.jsonl: made-up exam answers, each with markers for the simulated grader."""
 
 import json
 import random
-import sys
 from pathlib import Path
 
 DIMENSIONS = ("fluency", "vocabulary", "grammar", "relevance")
@@ -14,11 +9,11 @@ TOPICS = ("your home town", "a book you enjoyed", "a hard decision", "a journey"
 MIDDLE = 6
 
 
-def item(number: int, draw: random.Random, spread: float) -> dict[str, str]:
+def item(number: int, draw: random.Random) -> dict[str, str]:
     topic, ability = draw.choice(TOPICS), draw.gauss(0, 1.1)
     markers = []
     for name in DIMENSIONS:
-        band = round(2 * (MIDDLE + spread * (ability + draw.gauss(0, 0.4)))) / 2
+        band = round(2 * (MIDDLE + ability + draw.gauss(0, 0.4))) / 2
         markers.append(f"[truth {name}={min(max(band, 3), 9):g}]")
     return {
         "item_id": f"a{number:03}",
@@ -28,6 +23,6 @@ def item(number: int, draw: random.Random, spread: float) -> dict[str, str]:
 
 
 if __name__ == "__main__":
-    draw, spread = random.Random(3), 0.6 if "--squeeze" in sys.argv else 1
-    lines = (json.dumps(item(number, draw, spread)) + "\n" for number in range(300))
+    draw = random.Random(3)
+    lines = (json.dumps(item(number, draw)) + "\n" for number in range(300))
     Path("items.jsonl").write_text("".join(lines))

@@ -25,16 +25,18 @@ def run_page(page, tmp_path):
 
     A command must exit with 0, or with the N of a comment `# exit N`. The simulator gets a free port.
     """
-    printed, folder = [], tmp_path
+    printed, folder, url = [], tmp_path, SIM_URL
     with ExitStack() as running:
         for line in commands(page):
             program, *args = shlex.split(line, comments=True)
             if program == "cd":
                 folder = shutil.copytree(ROOT / args[0], tmp_path / "work", ignore=_not_sources)
+            elif program == "kill":
+                running.close()
             elif args[0] == "sim":
-                url = running.enter_context(_simulator([arg for arg in args if arg != "&"]))
+                old, url = url, running.enter_context(_simulator([arg for arg in args if arg != "&"]))
                 spec = folder / "spec.toml"
-                spec.write_text(spec.read_text(encoding="utf-8").replace(SIM_URL, url), encoding="utf-8")
+                spec.write_text(spec.read_text(encoding="utf-8").replace(old, url), encoding="utf-8")
             else:
                 printed.append((" ".join([program, *args]), _run([*PROGRAMS[program], *args], line, folder)))
     return printed, folder

@@ -202,8 +202,8 @@ def _doubtful(strata: Mapping[str, Change], margin: float) -> list[str]:
         # Regression to the mean moves a bucket that has no test, so only a large move counts there.
         if none_stable and change.p_value is not None:
             return low < -margin or high > margin
-        large = change.p_value is not None or abs(change.shift.value or 0) > 2 * margin
-        return large and (high < -margin or low > margin)
+        bar = 2 * margin if change.p_value is None else margin
+        return high < -bar or low > bar
 
     return [name for name, change in strata.items() if change.verdict == "undecided" and beyond(change)]
 

@@ -57,6 +57,7 @@ def decide_gates(evidence: Evidence, floor: float) -> GateResult:
         for stratum, part in strata.items():
             for bucket, data in _by_bin(part, target.gate.bins).items():
                 check = replace(_check(target, data), bin=bucket, stratum=stratum)
+                check = _of_one_system(dataset, check, target)
                 checks.append(_doubted(check, [*doubts, *_unweighted(dataset, check, target, data)]))
     verdicts = {check.verdict for check in checks}
     verdict: Verdict = "fail" if "fail" in verdicts else "undecided" if "undecided" in verdicts else "pass"
