@@ -35,6 +35,7 @@ from judgemeter.spec.code import origin_of
 from judgemeter.spec.model import Spec
 from judgemeter.spec.resolved import resolve_judges
 from judgemeter.store.batches import BatchBook
+from judgemeter.store.inputs import Inputs
 from judgemeter.store.reader import is_run
 from judgemeter.store.unsettled import Unsettled, read_unsettled
 from judgemeter.store.writer import RunWriter, open_for_writing
@@ -69,6 +70,8 @@ async def run(
             ]
         await run_sync(follow_renames, spec, calls, writer)
         schedule = await run_sync(Schedule, spec, calls, options, out)
+        if schedule.flag_rates is not None:
+            schedule.flag_rates.use_weights(Inputs(writer.draft.folder).table("metadata"))
         warnings += schedule.stored.replies.warnings
         api_keys = read_api_keys(spec, schedule.lanes_with_work())
         manifest = writer.with_history(with_files(manifest, spec, out, items))

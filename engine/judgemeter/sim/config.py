@@ -29,6 +29,7 @@ class SimJudge:
         accuracy: The chance of the true label. An error is a neighbouring number, or any other word.
         leniency: The chance that a verdict then moves one step toward the kind end of the scale: the first
             word, or the highest number. Below zero it moves the other way.
+        squeeze: The share of the way that a true number first moves toward the middle of the scale.
         position_bias: The chance of giving the scale's first label, whatever the prompt says.
         trial_noise: The chance that a call gets a new random verdict, so that trials differ.
         latency: Seconds, in place of the server's.
@@ -45,9 +46,10 @@ class SimJudge:
     served_as: str | None = None
     rpm: float | None = None
     daily_quota: float | None = None
+    squeeze: float = 0.0
 
     def __post_init__(self) -> None:
-        _check(self, "accuracy position_bias trial_noise", 0, 1)
+        _check(self, "accuracy position_bias trial_noise squeeze", 0, 1)
         _check(self, "leniency", -1, 1)
         _check(self, "latency daily_quota", 0)
         _check(self, "rpm", 1)

@@ -83,6 +83,8 @@ def _verdict(scale: _Scale, truth: int, judge: SimJudge, draws: list[float]) -> 
         return scale.labels[0]
     order = scale.kindest_first
     place, last = order.index(truth), len(order) - 1
+    if scale.numeric:
+        place = round(place + judge.squeeze * (last / 2 - place))
     if right >= judge.accuracy and last:
         if scale.numeric:
             place += 1 if place == 0 or (place < last and which < 0.5) else -1
