@@ -54,8 +54,8 @@ def test_a_new_run_follows_a_released_record_until_the_spec_moves_on(project, si
     assert "old_wording" not in codes(judgemeter.run("spec.toml", "new"))
     assert "record_stale" in codes(judgemeter.report("new", resamples=100))
     assert "wording (version 1, now 2)" in str(judgemeter.compare("run", "new", resamples=100).to_dict())
-    # The simulated verdicts change with the prompt, and with them the agreement among judges.
-    edit("min = 0.1", "min = -1")
+    Path("calibration.json").unlink()
+    assert judgemeter.run("spec.toml", "new").sent == 0
     judgemeter.gate("spec.toml", "new", record="calibration.json")
     assert json.loads(Path("calibration.json").read_bytes())["judges"]["careful"]["wording"] == 2
     edit("wording = 2", "")
