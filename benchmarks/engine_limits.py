@@ -51,6 +51,41 @@ def run(
     return seen | {"seconds": seen["last_request"] - seen["first_request"]}
 
 
+def token_limit(folder: Path) -> None:
+    server = ("--latency", 0.2, "--jitter", 0.5, "--tpm", TOKENS_A_MINUTE)
+    seen = run(folder, server, 1000, tpm=TOKENS_A_MINUTE, repeats=(1, 3, 10, 2, 120, 5, 30))
+    used = (seen["input_tokens"] + seen["output_tokens"]) / seen["seconds"] * 60 / TOKENS_A_MINUTE
+    share = seen["rate_limited"] / seen["requests"]
+    print(
+        f"stated token limit, mixed sizes: {used:.1%} used, {share:.1%} got 429",
+        verdict("96%, 0.5%", used >= 0.96 and share < 0.005),
+    )
+
+
+def two_slots(folder: Path) -> None:
+    """The first 64 calls queue for 8 s. The timeout is scaled down with the server's speed."""
+    for title, option in (("two slots and a queue", "--queue"), ("two slots, then 503", "--no-queue")):
+        seen = run(folder, ("--latency", 0.25, "--jitter", 0.5, "--slots", 2, option), 150, timeout=3)
+        wasted = 1 - 300 / seen["answered"]
+        used = seen["work_seconds"] / 2 / (seen["last_answer"] - seen["first_request"])
+        print(
+            f"{title}: every verdict, {wasted:.1%} of work wasted, {used:.1%} used, {seen['busy']} 503s",
+            verdict("10%, 90%", wasted <= 0.1 and used >= 0.9),
+            flush=True,
+        )
+
+
+def low_limit(folder: Path) -> None:
+    for title, window in (("evenly spaced", 1), ("counted by the minute", 60)):
+        server = ("--latency", 0.2, "--rpm", 20, "--window", window, "--no-limit-headers", "--no-retry-after")
+        seen = run(folder, server, 25)
+        print(
+            f"hidden limit of 20 a minute, {title}: 50 calls in {seen['seconds']:.0f} s, "
+            f"{seen['rate_limited']} 429s",
+            flush=True,
+        )
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -70,14 +105,9 @@ def main() -> None:
                 verdict("85%, 5%", used >= 0.85 and share <= 0.05),
                 flush=True,
             )
-        server = ("--latency", 0.2, "--jitter", 0.5, "--tpm", TOKENS_A_MINUTE)
-        seen = run(folder, server, 1000, tpm=TOKENS_A_MINUTE, repeats=(1, 3, 10, 2, 120, 5, 30))
-        used = (seen["input_tokens"] + seen["output_tokens"]) / seen["seconds"] * 60 / TOKENS_A_MINUTE
-        share = seen["rate_limited"] / seen["requests"]
-        print(
-            f"stated token limit, mixed sizes: {used:.1%} used, {share:.1%} got 429",
-            verdict("90%", used >= 0.9),
-        )
+        token_limit(folder)
+        two_slots(folder)
+        low_limit(folder)
         seen = run(folder, ("--latency", 0.05, "--fault-share", 0.2), 5000, timeout=1, concurrency=256)
         print(f"a fifth of attempts fail: 10,000 verdicts right in {seen['seconds']:.0f} s; {seen['faults']}")
 

@@ -25,6 +25,7 @@ class Ledger:
     peak_in_flight: int = 0
     first_request: float | None = None
     last_request: float | None = None
+    last_answer: float | None = None
     batches: int = 0
     batched_calls: int = 0
     _accepted: Counter[int] = field(default_factory=Counter, repr=False)
@@ -42,6 +43,7 @@ class Ledger:
 
     def bill(self, answer: Answer) -> None:
         self.answered += 1
+        self.last_answer = time.time()
         self.input_tokens += answer.input_tokens
         self.output_tokens += answer.output_tokens
         self._answers[answer.identity] += 1
