@@ -3,6 +3,8 @@
     python -m benchmarks.coverage_simulation [--samples 1000] [SECTION ...]
 
 Each entry is "coverage % / false pass %"; a false pass is a lower bound above the truth (nominal 2.5).
+A gate may bound a rate or a mean from either side, so corrected figures also give the share of upper bounds
+below the truth. In the sections with a target, a star marks coverage under 94% or a passing side over 3%.
 Samples in which the figure is undefined are left out. The truth of a design is the figure on a very large
 sample from the same generator.
 """
@@ -31,6 +33,14 @@ def graded(rng, n, size, noise, wild=0.0, raters=2):
     labels = np.clip(np.rint(scores * (size - 1)), 0, size - 1).astype(int)
     labels[:, -1] = np.where(rng.random(n) < wild, rng.integers(0, size, n), labels[:, -1])
     return labels
+
+
+def lopsided(rng, n, shares=(0.01, 0.02, 0.05, 0.22, 0.7), slip=0.25, wild=0.0):
+    """Labels with these shares. The second rater is one step off on a share `slip`, and random on `wild`."""
+    size = len(shares)
+    first = rng.choice(size, n, p=shares)
+    second = np.clip(first + rng.choice([-1, 0, 1], n, p=[slip / 2, 1 - slip, slip / 2]), 0, size - 1)
+    return np.column_stack([first, np.where(rng.random(n) < wild, rng.integers(0, size, n), second)])
 
 
 def with_gaps(rng, labels):
@@ -83,20 +93,30 @@ def kappa_rows():
             )
 
 
-def scale_rows():
-    def figure(rng, n, size, noise, wild, weights, **draws):
-        return js.cohen_kappa(
-            *graded(rng, n, size, noise, wild).T, labels=js.Codes(size), weights=weights, **draws
-        )
+def scale_kappa(make, size, weights, rng, n, **draws):
+    return js.cohen_kappa(*make(rng, n).T, labels=js.Codes(size), weights=weights, **draws)
 
+
+def scale_rows():
     for size in (5, 10, 17):
-        for name, *setting in (
-            ("quadratic, close raters", 0.3, 0, "quadratic"),
-            ("quadratic, 4% wild labels", 0.3, 0.04, "quadratic"),
-            ("quadratic, loose raters", 0.8, 0, "quadratic"),
-            ("unweighted", 0.3, 0, None),
-        ):
-            yield f"{size} labels, {name}", lambda rng, n, k=size, s=setting, **d: figure(rng, n, k, *s, **d)
+        make = partial(graded, size=size, noise=0.3)
+        yield f"{size} labels, unweighted", partial(scale_kappa, make, size, None)
+
+
+def weighted_rows():
+    for size in (5, 10, 17):
+        for name, noise, wild in (("close", 0.3, 0), ("4% wild", 0.3, 0.04), ("loose", 0.8, 0)):
+            make = partial(graded, size=size, noise=noise, wild=wild)
+            yield f"{size} labels, {name}", partial(scale_kappa, make, size, "quadratic")
+    for name, size, weights, make in (
+        ("close", 5, "quadratic", lopsided),
+        ("close, linear", 5, "linear", lopsided),
+        ("4% wild", 5, "quadratic", partial(lopsided, wild=0.04)),
+        ("loose", 5, "quadratic", partial(lopsided, slip=0.6)),
+        ("close", 3, "quadratic", partial(lopsided, shares=(0.03, 0.12, 0.85), slip=0.1)),
+        ("close", 7, "quadratic", partial(lopsided, shares=(0.01, 0.01, 0.02, 0.03, 0.08, 0.25, 0.6))),
+    ):
+        yield f"{size} labels, lopsided, {name}", partial(scale_kappa, make, size, weights)
 
 
 def panel_rows():
@@ -167,9 +187,9 @@ def corrected_rows():
             judge[:n] = rng.random(n) < np.where(human[:n], 0.85, 0.05)
         return js.corrected_rate(np.where(gold, human, np.nan), judge, sampled=sampled, strata=judge).estimate
 
-    def score(sampled, rng, n, **_):
-        human, judge = graded(rng, min(20 * n, 2 * LARGE), 17, 0.5).T
-        high = judge > 11
+    def score(make, cut, sampled, rng, n, **_):
+        human, judge = make(rng, min(20 * n, 2 * LARGE)).T
+        high = judge > cut
         gold = np.arange(len(judge)) < n
         if sampled == "stratified":
             gold = np.where(high, np.cumsum(high), np.cumsum(~high)) <= n // 2
@@ -178,26 +198,34 @@ def corrected_rows():
         ).estimate
 
     for sampled in ("random", "stratified", "by_human_label"):
-        for prevalence in (0.03, 0.2):
+        for prevalence in (0.03, 0.2, 0.5):
             yield f"rate {prevalence:.0%}, {sampled}", partial(rate, prevalence, sampled), prevalence
     for sampled in ("random", "stratified"):
-        yield f"mean score, {sampled}", partial(score, sampled)
+        for name, make, cut in (
+            ("bell-shaped", partial(graded, size=17, noise=0.5), 11),
+            ("lopsided", lopsided, 3),
+            ("lopsided, 10% wild", partial(lopsided, slip=0.1, wild=0.1), 3),
+        ):
+            yield f"mean, {name}, {sampled}", partial(score, make, cut, sampled)
 
 
-def coverage(figure, truth, rng, n, samples):
+def coverage(figure, truth, rng, n, samples, section):
     estimates = [figure(rng, n, seed=seed, **DRAWS) for seed in range(samples)]
     low, high = np.array([(e.low, e.high) for e in estimates if e.low is not None]).T
-    return f"{100 * np.mean((low <= truth) & (truth <= high)):.0f} / {100 * np.mean(low > truth):.1f}"
+    above, below = 100 * np.mean(low > truth), 100 * np.mean(high < truth)
+    covered, sides = 100 - above - below, [above, below] if section == "corrected" else [above]
+    missed = section in ("weighted", "corrected") and (round(covered, 6) < 94 or round(max(sides), 6) > 3)
+    return " / ".join(f"{share:.1f}" for share in (covered, *sides)) + "*" * bool(missed)
 
 
-def print_table(rows, sizes, samples):
+def print_table(section, rows, sizes, samples):
     print("| |", " | ".join(f"n = {n}" for n in sizes), "|\n|---|" + "---|" * len(sizes))
     for name, figure, *known in rows:
         rng = np.random.default_rng(zlib.crc32(name.encode()))
         truth = known[0] if known else figure(rng, LARGE, resamples=0).value
         print(
             f"| {name} |",
-            " | ".join(coverage(figure, truth, rng, n, samples) for n in sizes),
+            " | ".join(coverage(figure, truth, rng, n, samples, section) for n in sizes),
             "|",
             flush=True,
         )
@@ -226,6 +254,7 @@ def main():
     tables = {
         "kappa": kappa_rows,
         "scales": scale_rows,
+        "weighted": weighted_rows,
         "panels": panel_rows,
         "designs": design_rows,
         "corrected": corrected_rows,
@@ -242,7 +271,7 @@ def main():
         if section == "stops":
             print_early_stops(args.samples)
         else:
-            print_table(tables[section](), args.sizes, args.samples)
+            print_table(section, tables[section](), args.sizes, args.samples)
 
 
 if __name__ == "__main__":

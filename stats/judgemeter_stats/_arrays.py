@@ -18,6 +18,8 @@ Matrix: TypeAlias = Any
 """Items by raters: a list of rows, a 2-D array, a data frame or an Arrow table."""
 
 SMALL_RANGE = 1 << 16
+# A NumPy text array cannot hold NaN or pandas.NA, and stores these words in their place.
+_MISSING_AS_TEXT = ("nan", "<NA>", b"nan")
 
 
 def is_missing(value: object) -> bool:
@@ -91,8 +93,12 @@ def same_length(**columns: Array | None) -> None:
         raise StatsError(f"The lengths differ: {found}. Give one entry per item in each.")
 
 
-def factorize(array: Array, name: str) -> tuple[Array, list[Any]]:
-    """Each entry's position in the list of distinct values (-1 where missing), and that list."""
+def factorize(array: Array, name: str, declared: Sequence[Any] = ()) -> tuple[Array, list[Any]]:
+    """Each entry's position in the list of distinct values (-1 where missing), and that list.
+
+    A `declared` label is never missing. "None" is a common label, so in a text array it is missing only
+    where labels are declared without it.
+    """
     flat = array.ravel()
     if flat.dtype.kind in "biuf":
         index, distinct = _factorize_numbers(flat)
@@ -103,6 +109,9 @@ def factorize(array: Array, name: str) -> tuple[Array, list[Any]]:
         except TypeError:
             odd = next(value for value in values if not isinstance(value, Hashable))
             raise StatsError(f"{name} holds {odd!r}. Give single labels, in rows of one length.") from None
+        if flat.dtype.kind in "UST":
+            gaps = {*_MISSING_AS_TEXT, *(["None"] if declared else [])}.difference(declared)
+            distinct = [value for value in distinct if value not in gaps]
         position = _Positions((value, i) for i, value in enumerate(distinct))
         index = np.fromiter(map(position.__getitem__, values), np.intp, len(values))
     return index.reshape(array.shape), distinct

@@ -21,6 +21,10 @@ from ._scale import Labels, scores
 Sampled: TypeAlias = Literal["random", "stratified", "by_human_label", "by_hand"]
 
 _OWN_SLOPE = 30  # strata with fewer human labels than this share one fitted weight for the judge
+# Both were chosen by simulation. The samples that mislead are those that understate the skew, so it counts
+# twice. An unseen item is taken to lie this share of the way to the end of the scores.
+_SKEW_ALLOWANCE = 2.0
+_TO_END = 0.4
 
 
 @dataclass(frozen=True)
@@ -117,12 +121,30 @@ def corrected_mean(
     residual, from_people = centred(sample.human - prediction, gold)
     # The residuals have lost a degree of freedom to each fitted mean, and one to the slope.
     fitted = min(int(sample.strata.max()) + 2, sample.n // 2)
-    variance = design.variance(from_judge + from_people * np.sqrt(sample.n / (sample.n - fitted)))[0]
-    unseen = z_score(settings.tail) ** 2 * smallest_step(None, sample.human[gold > 0]) / units
-    margin = np.hypot(t_score(settings.tail, max(units - 1, 1)) * np.sqrt(variance), unseen)
+    influence = from_judge + from_people * np.sqrt(sample.n / (sample.n - fitted))
     value = predicted + residual
-    estimate = bounded(value, value - margin, value + margin, sample.n, design.basis)
+    below, above = _margins(sample, influence, prediction, value, settings.tail)
+    estimate = bounded(value, value - below, value + above, sample.n, design.basis)
     return Corrected(estimate, "stratified_ppi++" if sampled == "stratified" else "ppi++")
+
+
+def _margins(sample: _Sample, influence: Array, prediction: Array, value: float, tail: float) -> Array:
+    """How far a corrected mean's interval reaches below and above its value.
+
+    Where most scores are at one end of the scale, a sample that misses the other end has both a wrong mean
+    and a small variance. So the t interval is lengthened on the side of its skew (Johnson 1978), and allows
+    for unseen items at each end.
+    """
+    design, seen = sample.design, sample.human[sample.gold > 0]
+    units, z, terms = _effective_units(sample.gold, design), z_score(tail), design.unit_totals(influence)
+    squares = np.square(terms)
+    skew = float((squares * terms).sum()) / max(float(squares.sum()) ** 1.5, 1e-300)
+    stretch = np.maximum(_SKEW_ALLOWANCE * (2 * z**2 + 1) / 6 * np.array([-skew, skew]), 0)
+    spread = (t_score(tail, max(units - 1, 1)) + stretch) * np.sqrt(design.variance(influence)[0])
+    to_ends = np.array([value - min(seen.min(), prediction.min()), max(seen.max(), prediction.max()) - value])
+    unseen = z**2 * np.maximum(smallest_step(None, seen), _TO_END * to_ends) / units
+    margins: Array = np.hypot(spread, unseen)
+    return margins
 
 
 def _sample(
@@ -189,6 +211,8 @@ def _post_stratified(sample: _Sample, options: Options) -> Corrected:
     generator = np.random.default_rng(options.seed)
     q, if_flagged, if_passed = (part.draw(generator) for part in (judged, flagged, passed))
     value = judged.share * flagged.share + (1 - judged.share) * passed.share
+    if flagged.share < passed.share:  # then the rate falls as the judge flags more
+        q = q[::-1]
     draws = q * if_flagged + (1 - q) * if_passed
     return Corrected(from_draws(value, draws, sample.n, options.confidence), "post_stratified")
 

@@ -11,6 +11,9 @@ from ._estimate import Estimate, bounded, clipped, undefined
 from ._quantiles import tail_of, z_score
 
 DRAWS = 10_000
+# The part of one unseen item that counts toward a bound's own side. 0.5 gives Jeffreys' interval, which
+# misses on one side up to 8% of the time when a count is small, and 1 gives Clopper and Pearson's.
+_LEAN = 0.9
 
 
 @dataclass(frozen=True)
@@ -21,8 +24,10 @@ class Observed:
     n: float
 
     def draw(self, generator: np.random.Generator) -> Array:
-        """Draws from its Jeffreys posterior."""
-        return generator.beta(self.share * self.n + 0.5, (1 - self.share) * self.n + 0.5, DRAWS)
+        """Two rows of Beta draws of the share: one for a lower bound, and one for an upper bound."""
+        shapes = (self.share * self.n + 1 - _LEAN, (1 - self.share) * self.n + 1 - _LEAN, 2 * _LEAN - 1)
+        hits, misses, unseen = (generator.standard_gamma(shape, DRAWS) for shape in shapes)
+        return np.array([hits, hits + unseen]) / (hits + misses + unseen)
 
     @property
     def variance(self) -> float:
@@ -47,8 +52,9 @@ class PredictionPowered:
 
 
 def from_draws(value: float, draws: Array, n: int, confidence: float) -> Estimate:
+    """`draws` has a row for the lower bound and a row for the upper."""
     tail = tail_of(confidence)
-    low, high = np.quantile(draws, [tail, 1 - tail])
+    low, high = float(np.quantile(draws[0], tail)), float(np.quantile(draws[1], 1 - tail))
     return clipped(bounded(value, low, high, n), 0, 1)
 
 
@@ -78,11 +84,12 @@ def invert_errors(
     generator = np.random.default_rng(seed)
     q, se, sp = (part.draw(generator) for part in (rate, sensitivity, specificity))
     skill = sensitivity.share + specificity.share - 1
-    if min(skill, np.quantile(se + sp - 1, tail_of(confidence))) <= 0:
+    if min(skill, np.quantile((se + sp - 1).mean(axis=0), tail_of(confidence))) <= 0:
         return RoganGladen(undefined("the human sample does not show that the judge beats chance", n))
     value = (rate.share + specificity.share - 1) / skill
     variance = rate.variance + value**2 * sensitivity.variance + (1 - value) ** 2 * specificity.variance
-    draws = (q + sp - 1) / np.maximum(se + sp - 1, 1e-9)
+    # The rate falls as the sensitivity rises, so each bound takes the sensitivity's other row.
+    draws = (q + sp - 1) / np.maximum(se[::-1] + sp - 1, 1e-9)
     estimate = from_draws(value, draws, n, confidence)
     if estimate.low == estimate.high:
         reason = (

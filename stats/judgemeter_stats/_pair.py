@@ -14,7 +14,7 @@ from ._checks import check_size
 from ._design import Design, Interval, Options, Resampling
 from ._estimate import Estimate, StatsError, undefined
 from ._means import share
-from ._prior import pair_prior, unseen_weights
+from ._prior import pair_prior, unseen_agreements, unseen_weights
 from ._proportions import mcnemar, proportion
 from ._resample import Patterns, Resampler
 from ._scale import WEIGHTINGS, Codes, Labels, Scale, Weights, declared_scale, encode, weighting
@@ -213,8 +213,13 @@ class PairTable:
         if not self.n:
             return undefined(_NOTHING_SHARED, 0, self._design.basis)
         row = 2 * size + WEIGHTINGS.index(weighting(weights))
+        weighted = size > 2 and weighting(weights) != "none"
+        # Under design weights or clusters, the interval is wide enough already.
+        equal_units = self._design.weight is None and self._design.clusters is None
         return self._resampler.estimate(
-            lambda totals: statistic(totals[:size], totals[size : 2 * size], totals[row], distances), reason
+            lambda totals: statistic(totals[:size], totals[size : 2 * size], totals[row], distances),
+            reason,
+            agreeing=unseen_agreements(size, self._patterns.rows) if weighted and equal_units else None,
         )
 
     @cached_property

@@ -41,6 +41,17 @@ def anchor_pairs(size: int, rows: Array) -> tuple[Array, Array]:
     return np.repeat(anchors, len(anchors)), np.tile(anchors, len(anchors))
 
 
+def unseen_agreements(size: int, rows: Array) -> Array:
+    """Of five labels spread over the scale, those on which two raters never agreed, as pairs.
+
+    As for the prior, a long scale's unused ends are left out.
+    """
+    low, high = (0, size - 1) if size <= SHORT_SCALE else (rows.min(), rows.max())
+    agreed = set(rows[rows[:, 0] == rows[:, 1], 0].tolist())
+    labels = sorted({round(low + (high - low) * i / (SHORT_SCALE - 1)) for i in range(SHORT_SCALE)} - agreed)
+    return np.array([labels, labels], np.intp).T
+
+
 def raters_prior(size: int, rows: Array, raters: int, design: Design) -> Prior:
     """Pseudo-items on which the raters alternate between two labels."""
     first, second = anchor_pairs(size, rows)

@@ -27,6 +27,10 @@ Statistic: TypeAlias = Callable[[Array], Array]
 ONE_UNIT = "an interval needs at least two items, in different clusters"
 _MANY_CLUSTERS = 500
 _FEW_PATTERNS = 64
+# In items, and both chosen by simulation.
+_HALF_EXTRA = 150
+_UNSEEN_AGREEMENT = 0.25
+_SLIGHT_PULL = 0.025  # of an interval's width, which is a tenth of a standard error
 
 
 @dataclass(frozen=True)
@@ -77,8 +81,10 @@ class Resampler:
     design: Design
     options: Options
 
-    def estimate(self, statistic: Statistic, reason: str, n: int | None = None) -> Estimate:
-        """The statistic with its interval, or undefined for `reason`."""
+    def estimate(
+        self, statistic: Statistic, reason: str, n: int | None = None, *, agreeing: Array | None = None
+    ) -> Estimate:
+        """The statistic with its interval, or undefined for `reason`. For `agreeing`, see `_rare_labels`."""
         n, basis = self.design.n if n is None else n, self.design.basis
         value = float(statistic(self.totals[:, None])[0])
         if np.isnan(value):
@@ -90,6 +96,8 @@ class Resampler:
         bounds = [bound for totals, tail in self._draws for bound in self._bounds(statistic, totals, tail)]
         if not bounds:
             return unbounded(value, "the figure is undefined in every resample", n, basis)
+        if agreeing is not None and self.options.interval == "dirichlet":
+            bounds += self._rare_labels(statistic, agreeing, min(bounds), max(bounds))
         return bounded(value, min(bounds), max(bounds), n, basis)
 
     @cached_property
@@ -123,12 +131,34 @@ class Resampler:
             shapes = np.bincount(index, np.concatenate([self.patterns.counts, shapes]))
             units = free_units(shapes, self.featurize(rows[example]))
             return [(gamma_totals(units, options.resamples, options.seed), options.tail)]
-        seen = self._seen_totals()
+        seen = self._seen_totals
         pseudo = free_units(shapes, self.featurize(prior.rows) * np.reshape(prior.weight, (-1, 1)))
         both = gamma_totals(pseudo, options.resamples, options.seed, stream=1)
         both += seen
         return [(both, options.tail), *([(seen, self._expanded_tail())] if prior.span_both else [])]
 
+    def _rare_labels(self, statistic: Statistic, agreeing: Array, low: float, high: float) -> list[float]:
+        """Wider bounds for a weighted coefficient, which a few items at the rare end of a scale can decide.
+
+        A sample that misses the agreements there understates it, so the upper bound takes a part of an item
+        for each of the rows `agreeing` in place of the prior. A sample that misses a far disagreement
+        overstates it. The prior covers that in a small sample, and a larger one gets up to one more item.
+        """
+        prior, options, n = self.prior, self.options, self.design.n
+        features = self.featurize(prior.rows)
+        with_prior = self.totals + prior.total * features.mean(axis=0)
+        extra = n / (n + _HALF_EXTRA) * features[np.ptp(prior.rows, axis=1) > 0].mean(axis=0)
+        plain, pulled, further = statistic(np.column_stack([self.totals, with_prior, with_prior + extra]))
+        if max(abs(plain - pulled), pulled - further) <= _SLIGHT_PULL * (high - low):
+            return []
+        totals = self._seen_totals
+        if len(agreeing):
+            pseudo = free_units(np.full(len(agreeing), _UNSEEN_AGREEMENT), self.featurize(agreeing))
+            totals = totals + gamma_totals(pseudo, options.resamples, options.seed, stream=2)
+        upper = self._bounds(statistic, totals, options.tail)[1:]
+        return [max(low - float(pulled - further), min(low, -1.0)), *upper]
+
+    @cached_property
     def _seen_totals(self) -> Array:
         """The draws of the real items alone."""
         design, options, (patterns, features) = self.design, self.options, self._features.shape

@@ -184,7 +184,7 @@ def _on_scale(array: Array, name: str, scale: Scale) -> Array:
         consecutive = scale.labels == tuple(range(first, first + scale.size))
         if consecutive and first <= int(array.min()) and int(array.max()) < first + scale.size:
             return np.subtract(array, first, dtype=np.int64) if first else array
-    return _recode(*factorize(array, name), name, scale)
+    return _recode(*factorize(array, name, scale.labels), name, scale)
 
 
 def _recode(index: Array, distinct: list[Any], name: str, scale: Scale) -> Array:

@@ -1,34 +1,39 @@
-"""Finds values in a reply, in JSON or by a pattern. All are returned, so that a conflict can be seen."""
+"""Finds the judge's own values in a reply. All are returned, so that a conflict can be seen."""
 
-import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
+from operator import attrgetter
 from typing import Any
 
 import orjson
 
+from judgemeter.judging.lenient_json import Pairs, lenient_object, strict_object
+from judgemeter.judging.quotations import Graded, closes, is_whole_reply
+from judgemeter.judging.statements import ANY_CRITERION, NEAR, Mention, Statements, text_before
+from judgemeter.spec.scale import Scale
+
 Found = dict[str, list[Any]]
 
 _THINK_TAG = re.compile(r"[<\[](/?)(?:think|thinking|reasoning)[>\]]", re.IGNORECASE)
-_OBJECT_START = re.compile(r'\{\s*"')
+_SQUARE_TAG = re.compile(r"\](?<=[kgKG]\])")
+_FENCE = re.compile(r"[\s`]*+(?:json)?\s*+")
 _NUMBER_GOES_ON = re.compile(r"[.,]?\d")
 # A failed attempt can scan the whole reply, so attempts are bounded.
 _MOST_BROKEN_OBJECTS = 50
+_START = attrgetter("start")
+_BROKEN = "the reply's JSON is broken"
+_ONLY_QUOTED = "the reply's verdict is also in the graded text, so it may be only a quotation"
 
 
 class UnreadableError(Exception):
     """The reply as a whole cannot be trusted; the message says why."""
 
 
-class _Pairs(list[tuple[str, Any]]):
-    """A JSON object that keeps a key given twice."""
-
-
-_DECODER = json.JSONDecoder(object_pairs_hook=_Pairs, strict=False)
-
-
 def without_thinking(text: str) -> str:
     """Drops think blocks. Some chat templates open the block themselves, so the first tag may be a close."""
+    if ">" not in text and not _SQUARE_TAG.search(text):
+        return text
     kept: list[str] = []
     start: int | None = 0
     for place, tag in enumerate(_THINK_TAG.finditer(text)):
@@ -40,84 +45,185 @@ def without_thinking(text: str) -> str:
     return "".join(kept if start is None else [*kept, text[start:]])
 
 
-class JsonFields:
-    """Reads named fields from the JSON objects in a reply: bare, in code fences or among prose."""
+def after_thinking(text: str, graded: Graded | None) -> str:
+    """The same, unless a think tag copied from the graded text makes a quotation look like the answer."""
+    answer = without_thinking(text)
+    if graded and len(answer) < len(text):
+        *earlier, last = _THINK_TAG.finditer(text)
+        own_block = len(earlier) == 1 and not earlier[0][1] and not text[: earlier[0].start()].strip()
+        if not own_block and answer.strip() and graded.count(text[last.start() :].rstrip(" \n.")):
+            raise UnreadableError(_ONLY_QUOTED)
+    return answer
 
-    def __init__(self, scored: Mapping[str, Sequence[str]], unscored: Sequence[str]) -> None:
-        """`scored` gives each criterion's labels."""
-        self._in_prose = {name: _said_in_prose(name, labels) for name, labels in scored.items()}
+
+class Fields:
+    """Reads named fields from a reply: from JSON objects, bare or among prose, and from statements."""
+
+    def __init__(self, scored: Mapping[str, Scale], unscored: Sequence[str]) -> None:
+        others = [word for word in ANY_CRITERION if len(scored) == 1 and word not in unscored]
+        self._criteria = {name: Statements(name, scale, others) for name, scale in scored.items()}
         self._names = {name.casefold(): name for name in (*unscored, *scored)}
         self._known = frozenset(self._names.values())
-        self._scored = list(scored)
+        self._keys = [f'"{name}"' for name in scored]
         watched = "|".join(re.escape(name) for name in (*scored, "rationale"))
-        self._stray_key = re.compile(rf"""["']({watched})["']\s*:""", re.IGNORECASE)
+        self._stray_key = re.compile(rf"""["']({watched})["']\s*+:""", re.IGNORECASE)
+        self._object_start = re.compile(rf"""\{{\s*+(?:(")|'|(?:{watched})\s*+:)""", re.IGNORECASE)
 
-    def find(self, text: str) -> Found:
+    def clean(self, text: str) -> Found | None:
+        """The fields of a reply that is exactly the JSON object that was asked for; otherwise None."""
         try:
             whole = orjson.loads(text)
         except orjson.JSONDecodeError:
-            return self._scan(text if _is_one_object(text) else without_thinking(text))
+            return None
+        if type(whole) is not dict or not self._known.issuperset(whole):
+            return None
         # orjson keeps only the last of two equal keys, so a reply that repeats a name is scanned.
-        if (
-            type(whole) is dict
-            and self._known.issuperset(whole)
-            and all(text.count(f'"{name}"') == 1 for name in self._scored)
-        ):
-            return {name: [value] for name, value in whole.items()}
-        return self._scan(text)
+        for key in self._keys:
+            if text.count(key) != 1:
+                return None
+        return {name: [value] for name, value in whole.items()}
 
-    def _scan(self, text: str) -> Found:
-        found: Found = {}
-        prose: list[str] = []
-        position = done = broken = 0
-        while start := _OBJECT_START.search(text, position):
-            try:
-                pairs, position = _DECODER.raw_decode(text, start.start())
-            except (ValueError, RecursionError):
-                position, broken = start.end(), broken + 1
-                if broken > _MOST_BROKEN_OBJECTS:
-                    raise UnreadableError("the reply's JSON is broken") from None
-                continue
-            prose.append(text[done : start.start()])
-            done = position
-            for key, value in pairs:
-                if name := self._names.get(key.strip().casefold()):
-                    found.setdefault(name, []).append(_plain(value))
-        # A key outside every object means that the judge's own JSON is broken. The objects that did parse
-        # may be quoted from the item, so they are not trusted.
-        outside = "\n".join([*prose, text[done:]])
-        if self._stray_key.search(outside):
-            raise UnreadableError("the reply's JSON is broken")
-        # An object may also be a quotation if the prose names another label, so that label is kept too.
-        for name in self._in_prose.keys() & found.keys():
-            found[name] += self._in_prose[name].findall(outside)
-        return found
+    def find(self, text: str, graded: Graded | None) -> Found:
+        if only := self._only_object(text):
+            return _values([only])
+        text = after_thinking(text, graded)
+        if only := self._only_object(text):
+            return _values([only])
+        mentions, prose = self._mentions(text)
+        quoted = self._quoted(text, mentions, graded)
+        # A key outside every object means that the judge's own JSON is broken, unless the key is quoted.
+        # The objects that did parse may lie inside the broken one, so they are not trusted.
+        excused = {
+            one.start
+            for one in quoted
+            if one.form == "key" and not text_before(text, one.start).rstrip("\"' \n").endswith(",")
+        }
+        if any(key.start(1) not in excused for key in self._stray_key.finditer(prose)):
+            raise UnreadableError(_BROKEN)
+        return own_values(text, self._clearest(mentions, quoted), quoted)
+
+    def _clearest(self, mentions: list[Mention], quoted: list[Mention]) -> list[Mention]:
+        """A synonym yields to the criterion's name, and only a label can contradict a JSON object."""
+        dropped = {one.start for one in quoted}
+        own = [one for one in mentions if one.firm and one.start not in dropped]
+        given = {(name, one.form) for one in own for name, _ in one.values}
+
+        def counts(one: Mention) -> bool:
+            name, value = one.values[0]
+            if one.form == "synonym":
+                return given.isdisjoint([(name, "object"), (name, "words")])
+            is_label = one.form == "object" or self._criteria[name].scale.match(str(value))
+            return bool(is_label) or (name, "object") not in given
+
+        return list(filter(counts, mentions))
+
+    def without_quotations(self, text: str, graded: Graded) -> str:
+        """The reply with the verdicts that it quotes from the graded text blanked out."""
+        try:
+            return _blanked(text, self._quoted(text, self._mentions(text)[0], graded))
+        except UnreadableError:
+            return text
+
+    def _quoted(self, text: str, mentions: list[Mention], graded: Graded | None) -> list[Mention]:
+        if graded is None or is_whole_reply(text, mentions):
+            return []
+        return graded.quoted_fields(text, mentions, self._criteria)
+
+    def _only_object(self, text: str) -> Mention | None:
+        """The reply's object, if it is nothing else. A think tag in such a reply is only text in a string."""
+        fence = _FENCE.match(text)
+        start = fence.end() if fence else 0
+        if not text.startswith("{", start):
+            return None
+        found = strict_object(text, start) or lenient_object(text, start)
+        return self._mention(start, *found) if found and not text[found[1] :].strip("` \t\r\n") else None
+
+    def _mentions(self, text: str) -> tuple[list[Mention], str]:
+        """The reply's objects and statements in order, and its text with the objects blanked out."""
+        objects = list(self._objects(text))
+        prose = _blanked(text, objects)
+        mentions = [one for one in objects if one.values and not self._echoes_format(one)]
+        for statements in self._criteria.values():
+            mentions += statements.find(prose)
+        return sorted(mentions, key=_START), prose
+
+    def _objects(self, text: str) -> Iterator[Mention]:
+        position = broken = 0
+        while opening := self._object_start.search(text, position):
+            start = opening.start()
+            strict = strict_object(text, start) if opening[1] else None
+            found = strict or lenient_object(text, start)
+            broken += not (strict if opening[1] else found)
+            if broken > _MOST_BROKEN_OBJECTS:
+                raise UnreadableError(_BROKEN)
+            position = found[1] if found else start + 1
+            if found:
+                yield self._mention(start, *found)
+
+    def _mention(self, start: int, pairs: Pairs, end: int) -> Mention:
+        values: list[tuple[str, object]] = [
+            (name, dict(value) if isinstance(value, Pairs) else value)
+            for key, value in pairs
+            if (name := self._names.get(key.strip().casefold()))
+        ]
+        return Mention(start, end, values, "object")
+
+    def _echoes_format(self, mention: Mention) -> bool:
+        return any(
+            name in self._criteria and self._criteria[name].is_placeholder(value)
+            for name, value in mention.values
+        )
 
 
-def _said_in_prose(name: str, labels: Sequence[str]) -> re.Pattern[str]:
-    """Matches "my verdict: fail" and "the verdict is **fail**"."""
-    choices = "|".join(map(re.escape, sorted(labels, key=len, reverse=True)))
-    between = r"[\s*`'\"]{0,6}"
-    return re.compile(
-        rf"\b{re.escape(name)}{between}(?:[:=]|is\b){between}({choices})(?!\w|\.\d)", re.IGNORECASE
-    )
+def own_values(text: str, mentions: list[Mention], quoted: list[Mention]) -> Found:
+    """The values of the mentions that are not quoted."""
+    if not quoted:
+        return _values(mentions)
+    dropped = {one.start for one in quoted}
+    own = [one for one in mentions if one.start not in dropped]
+    if not any(one.firm for one in own):
+        raise UnreadableError(_ONLY_QUOTED)
+    # What closes the reply may be the judge's last word after all, so it can still contradict the rest.
+    return _values([*own, *(one._replace(firm=False) for one in quoted[-1:] if closes(text, one))])
 
 
-def _is_one_object(text: str) -> bool:
-    """Whether the reply is one JSON object. A think tag in such a reply is only text inside a string."""
-    try:
-        return isinstance(_DECODER.decode(text.strip().strip("`").removeprefix("json")), _Pairs)
-    except (ValueError, RecursionError):
-        return False
+def _values(mentions: list[Mention]) -> Found:
+    found: Found = {}
+    for mention in mentions:
+        for name, value in mention.values if mention.firm else ():
+            found.setdefault(name, []).append(value)
+    for mention in mentions:
+        for name, value in () if mention.firm else mention.values:
+            if name in found and name != "rationale":
+                found[name].append(value)
+    return found
 
 
-def _plain(value: Any) -> Any:
-    return dict(value) if isinstance(value, _Pairs) else value
+def _blanked(text: str, mentions: list[Mention]) -> str:
+    """The text with filler of the same length in place of each mention, so that places do not move."""
+    parts, done = [], 0
+    for mention in mentions:
+        start = max(mention.start, done)
+        parts += [text[done:start], "~" * (mention.end - start)]
+        done = max(mention.end, done)
+    return "".join([*parts, text[done:]])
 
 
-def find_by_pattern(pattern: re.Pattern[str], text: str) -> list[str]:
-    """Group 1 of each match. Skips a match inside a word, and rejects a reply with one inside a number."""
-    values = []
+def find_by_patterns(patterns: Mapping[str, re.Pattern[str]], text: str, graded: Graded | None) -> Found:
+    """Each criterion's values, as group 1 of its pattern's matches."""
+    text = after_thinking(text, graded)
+    matches = {name: list(_matches(name, pattern, text)) for name, pattern in patterns.items()}
+    if graded and len(text) <= NEAR and is_whole_reply(text, sorted(chain(*matches.values()), key=_START)):
+        graded = None
+    found: Found = {}
+    for name, mentions in matches.items():
+        quoted = graded.quoted_matches(text, mentions, patterns[name]) if graded else []
+        found |= own_values(text, mentions, quoted)
+    return found
+
+
+def _matches(name: str, pattern: re.Pattern[str], text: str) -> Iterator[Mention]:
+    """Skips a match inside a word, and rejects a reply with one inside a number."""
     for match in pattern.finditer(text):
         value = match[1]
         if not value:
@@ -130,8 +236,7 @@ def find_by_pattern(pattern: re.Pattern[str], text: str) -> list[str]:
         ):
             raise UnreadableError(f'the pattern matched only part of a number, "{before}{value}{after}"')
         if not (_one_word(before[-1:], value[0]) or _one_word(value[-1], after[:1])):
-            values.append(value)
-    return values
+            yield Mention(*match.span(), [(name, value)], "pattern")
 
 
 def _one_word(left: str, right: str) -> bool:

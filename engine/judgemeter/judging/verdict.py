@@ -1,13 +1,15 @@
 """From a reply to a label for each criterion, or the reason why there is none."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import orjson
 
 from judgemeter.errors import excerpt
-from judgemeter.judging.extract import Found, JsonFields, UnreadableError, find_by_pattern, without_thinking
+from judgemeter.judging.extract import Fields, Found, UnreadableError, find_by_patterns, without_thinking
+from judgemeter.judging.parts import Prompt
+from judgemeter.judging.quotations import Graded, strings
 from judgemeter.judging.schema import extra_fields
 from judgemeter.judging.user_code import USER_FAULTS, UserFunction, describe
 from judgemeter.spec.fingerprint import digest
@@ -17,7 +19,8 @@ from judgemeter.spec.rubric import Rubric
 from judgemeter.spec.scale import Scale, label_key, label_text
 
 # Raise this when a change would read some stored reply differently. Runs then parse their replies again.
-_READER_VERSION = 1
+_READER_VERSION = 2
+_SHORT_REPLY = 16
 
 
 class Verdict(NamedTuple):
@@ -49,9 +52,8 @@ class Reader:
         self.fingerprint = reader_fingerprint(spec, rubric)
         self._criteria = [(name, c.scale, c.swapped) for name, c in spec.criteria.items()]
         self._extras = extra_fields(spec, rubric)
-        self._json = JsonFields(
-            {name: scale.labels for name, scale in spec.scales.items()}, ["rationale", *self._extras]
-        )
+        self._fields = Fields(spec.scales, ["rationale", *self._extras])
+        self._ready_messages = rubric.messages_column is not None
         self._patterns: dict[str, re.Pattern[str]] = {}
         self._function = None
         if judge.settings.function is None:
@@ -59,10 +61,15 @@ class Reader:
             if rubric.parse_function:
                 self._function = UserFunction(spec, "rubric.parse_function", rubric.parse_function)
 
-    async def read(self, text: str, swapped: bool, item: Mapping[str, Any] | None) -> Verdict:
-        """Never raises. Labels refer to the original order. `item` is needed only to check a quote."""
+    async def read(
+        self, text: str, swapped: bool, item: Mapping[str, Any] | None, prompt: Prompt | None = None
+    ) -> Verdict:
+        """Never raises. Labels refer to the original order. `item` and `prompt` show what is only quoted."""
         try:
-            found = self._find(text) if self._function is None else await self._ask_function(text)
+            found = None if self._patterns or self._function else self._fields.clean(text)
+            if found is None:
+                graded = Graded(item, prompt, self._ready_messages) if item and prompt else None
+                found = await self._ask_function(text, graded) if self._function else self._find(text, graded)
         except UnreadableError as error:
             return Verdict([None] * len(self._criteria), [str(error)] * len(self._criteria))
         labels: list[str | None] = []
@@ -79,11 +86,12 @@ class Reader:
             labels, problems, rationale, extras, _quote_found(_last_text(found.get("quote")), item)
         )
 
-    def _find(self, text: str) -> Found:
-        if not self._patterns:
-            return self._json.find(text) or self._bare_label(without_thinking(text).strip())
-        text = without_thinking(text)
-        return {name: find_by_pattern(pattern, text) for name, pattern in self._patterns.items()}
+    def _find(self, text: str, graded: Graded | None) -> Found:
+        if self._patterns:
+            return find_by_patterns(self._patterns, text, graded)
+        if len(text) <= _SHORT_REPLY and (bare := self._bare_label(text.strip())):
+            return bare
+        return self._fields.find(text, graded) or self._bare_label(without_thinking(text).strip())
 
     def _bare_label(self, text: str) -> Found:
         """With one criterion, a reply that is nothing but a label is that label."""
@@ -91,13 +99,15 @@ class Reader:
         bare = text.removeprefix('"').removesuffix('"')
         return {name: [bare]} if len(self._criteria) == 1 and scale.match(bare) else {}
 
-    async def _ask_function(self, text: str) -> Found:
+    async def _ask_function(self, text: str, graded: Graded | None) -> Found:
         assert self._function is not None
+        if graded:
+            text = self._fields.without_quotations(text, graded)
         try:
             answer = as_json(await self._function(text)).decode()
         except USER_FAULTS as error:
             raise UnreadableError(f"parse_function raised {describe(error)}") from None
-        return self._find(answer)
+        return self._find(answer, None)
 
 
 def _one_label(name: str, scale: Scale, values: list[Any] | None) -> tuple[str | None, str | None]:
@@ -128,12 +138,4 @@ def _quote_found(quote: str | None, item: Mapping[str, Any] | None) -> bool | No
     words = " ".join(quote.split()) if quote else ""
     if not words or item is None:
         return None
-    return any(words in " ".join(text.split()) for text in _strings(item))
-
-
-def _strings(value: Any) -> Iterator[str]:
-    if isinstance(value, Mapping | list):
-        for inner in value.values() if isinstance(value, Mapping) else value:
-            yield from _strings(inner)
-    elif value is not None:
-        yield str(value)
+    return any(words in " ".join(text.split()) for text in strings(item))

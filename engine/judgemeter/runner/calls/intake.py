@@ -7,7 +7,7 @@ import orjson
 
 from judgemeter.errors import InputError, JudgemeterError, SpecError, did_you_mean
 from judgemeter.judging.policy import intake, read_register
-from judgemeter.judging.prompt import Prompter, swap_fields
+from judgemeter.judging.prompt import Item, Prompter, swap_fields
 from judgemeter.judging.schema import extra_fields
 from judgemeter.judging.verdict import as_json
 from judgemeter.results.notice import Notice
@@ -106,7 +106,7 @@ class Intake:
                 for view, prompter in [] if evidence.review else views:
                     shown = swap_fields(item, view.rubric.pair or []) if view.swapped else item
                     prompt = await prompter.prompt(shown) if prompter else []
-                    contents.append((prompt, shown if self._keeps_item else None))
+                    contents.append((prompt, self._kept(shown, prompter)))
                 calls.add(item_id, contents, fields)
             except InputError as error:
                 raise InputError(f"{batch.place(place)}: {error}") from None
@@ -114,3 +114,11 @@ class Intake:
                 raise InputError(f"{batch.place(place)}: this cannot be sent as JSON ({error}).") from None
             rows.append((item_id, fields, *evidence))
         return rows
+
+    def _kept(self, item: Item, prompter: Prompter | None) -> Item:
+        """The fields that go with a call. The reader needs those that the judge sees, to find quotations."""
+        if self._keeps_item or prompter is None or "item" in prompter.variables:
+            return item
+        if prompter.rubric.prompt_function or prompter.rubric.messages_column:
+            return item
+        return {name: item[name] for name in sorted(prompter.variables) if name in item}

@@ -77,9 +77,10 @@ class Outbox:
         self.owes(bill, 0.0)
         row = _row(call, bill, reply.status, reply.detail)
         row.reply, row.model_served = reply.text, reply.model_served
-        if reply.status == "answered":
+        # A batch may answer a call that the run no longer has. Its reply is read if the item comes back.
+        if reply.status == "answered" and (call.prompt or call.item is not None):
             self._unread[call.key] = row
-            verdict = await reader.read(reply.text, call.swapped, call.item)
+            verdict = await reader.read(reply.text, call.swapped, call.item, call.prompt)
             if self._unread.pop(call.key, None) is None:
                 row = replace(row, revision=1, charged=0.0)
             row.reader = reader.fingerprint
