@@ -36,7 +36,7 @@ class Call(NamedTuple):
     swapped: bool
     # Empty where only functions judge.
     prompt: Prompt
-    # The item's fields, only where a function judges them or a quote is checked against them.
+    # The item's fields that the judge sees, or all of them for a function or to check a quote.
     item: Item | None
 
 
