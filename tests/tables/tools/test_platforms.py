@@ -140,3 +140,8 @@ def test_a_ragas_table_with_a_persons_column_is_read_as_the_options_say():
     frame = pd.read_csv(TOOLS / "ragas.csv").assign(mine=[1, 0, 0, 1])
     dataset = load(frame, column=["exact_match=judge:match", "mine=me:match"])
     assert verdicts(dataset, "me", "match") == {"1": "1", "2": "0", "3": "0", "4": "1"}
+
+
+def test_a_langfuse_export_is_known_with_its_headers_in_capitals():
+    frame = pd.read_csv(TOOLS / "langfuse.csv", dtype=str)
+    assert cells(load(frame.rename(columns=str.upper))) == cells(load(TOOLS / "langfuse.csv"))

@@ -125,6 +125,8 @@ def _converted(tool: str, labels: Callable[[], Iterator[FileRow]], name: str, co
         raise (error if str(error).startswith(name) else InputError(f"{name}: {error}")) from None
     unnamed = any(isinstance(row["item_id"], Position) for row in rows)
     rows, left_out = without_bare_scores(rows, name)
+    if unnamed:
+        left_out += (Notice("id_assumed", f"{name} holds no ids, so its items are numbered from 1."),)
     if not any(row["label"] is not None for row in rows):
         raise InputError(
             f"{name} is from {tool} but holds no scores, choices or ratings, so it holds no labels."

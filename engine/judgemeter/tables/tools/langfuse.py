@@ -14,15 +14,21 @@ NAME = "Langfuse"
 
 # A score sent through the API may be a person's or a program's.
 _SOURCES = {"ANNOTATION": ("annotator", "human"), "EVAL": ("eval", "llm"), "API": ("api", None)}
+_FIELDS = ("data_type", "string_value", "trace_id", "observation_id", "session_id", "dataset_run_id")
+_SPELLED = {name.replace("_", ""): name for name in (*_FIELDS, "author_user_id", "updated_at")}
 
 
 def recognises(first: FileRow) -> bool:
-    return {"name", "source", "value"} <= first.keys() and not {"dataType", "data_type"}.isdisjoint(first)
+    return {"name", "source", "value", "data_type"} <= _respelled(first).keys()
+
+
+def _respelled(row: FileRow) -> FileRow:
+    return {_SPELLED.get(name.replace("_", ""), name): value for name, value in snake_keys(row).items()}
 
 
 def labels(rows: list[Any], context: ReadContext) -> Iterator[FileRow]:
     # An export may list a score once for each time that it was changed.
-    scores = sorted(map(snake_keys, rows), key=_time)
+    scores = sorted((score for score in map(_respelled, rows) if score["source"]), key=_time)
     scores = list({score.get("id") or at: score for at, score in enumerate(scores)}.values())
     scores = [score for score in scores if _word(score["data_type"]) not in ("TEXT", "CORRECTION")]
     targets = [_target(score) for score in scores]
