@@ -12,6 +12,7 @@ from judgemeter.judging.parts import Prompt
 from judgemeter.judging.quotations import Graded, strings
 from judgemeter.judging.schema import extra_fields
 from judgemeter.judging.user_code import USER_FAULTS, UserFunction, describe
+from judgemeter.spec.code import code_hash
 from judgemeter.spec.fingerprint import digest
 from judgemeter.spec.model import Spec
 from judgemeter.spec.resolved import ResolvedJudge
@@ -36,7 +37,8 @@ class Verdict(NamedTuple):
 def reader_fingerprint(spec: Spec, rubric: Rubric) -> str:
     """Changes when stored replies must be read again."""
     criteria = [[name, c.scale.labels, c.pattern, c.swapped] for name, c in spec.criteria.items()]
-    return digest([_READER_VERSION, criteria, extra_fields(spec, rubric), rubric.parse_function])
+    parser = rubric.parse_function and [rubric.parse_function, code_hash(spec, rubric.parse_function)]
+    return digest([_READER_VERSION, criteria, extra_fields(spec, rubric), parser])
 
 
 def as_json(value: Any) -> bytes:

@@ -6,6 +6,7 @@ import anyio.lowlevel
 import orjson
 
 from judgemeter.errors import InputError, JudgemeterError, SpecError, did_you_mean
+from judgemeter.judging.parts import Prompt
 from judgemeter.judging.policy import intake, read_register
 from judgemeter.judging.prompt import Item, Prompter, swap_fields
 from judgemeter.judging.schema import extra_fields
@@ -16,7 +17,7 @@ from judgemeter.spec.metrics import metric_warnings
 from judgemeter.spec.model import Spec
 from judgemeter.spec.resolved import resolve_judges
 from judgemeter.store.inputs import InputsDraft
-from judgemeter.tables.formats.records import TableLike, name_of
+from judgemeter.tables.formats.records import TableLike, name_of, path_of
 from judgemeter.tables.items.metadata import MetadataBuilder
 from judgemeter.tables.items.read import ItemBatch, read_items
 from judgemeter.tables.schema import POLICY_COLUMNS
@@ -73,7 +74,12 @@ class Intake:
     def _check_worth_sending(self, calls: Calls) -> None:
         place = self._spec.place
         if not calls.ids:
-            self._refuse("no_items", InputError(f"{name_of(self._source)} holds no items. Add some."))
+            message = f"{name_of(self._source)} holds no items. Add some."
+            # A program may pass a table that its own filter has emptied, and that is a finished run.
+            if path_of(self._source):
+                self._refuse("no_items", InputError(message))
+            else:
+                self.warnings.append(Notice("no_items", message))
         if any(prompter.ignores_item for prompter in self._prompters):
             message = (
                 f"{place}: the rubric uses no item field in its prompt or system message, so every item "
@@ -102,7 +108,7 @@ class Intake:
             evidence = intake(self._spec, self._register, item)
             try:
                 fields = as_json(item)
-                contents = []
+                contents: list[tuple[Prompt, Item | None]] = []
                 for view, prompter in [] if evidence.review else views:
                     shown = swap_fields(item, view.rubric.pair or []) if view.swapped else item
                     prompt = await prompter.prompt(shown) if prompter else []
