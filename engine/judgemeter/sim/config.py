@@ -34,6 +34,8 @@ class SimJudge:
         trial_noise: The chance that a call gets a new random verdict, so that trials differ.
         latency: Seconds, in place of the server's.
         served_as: The model name given in replies, in place of the one asked for.
+        context: A prompt of more tokens than this is silently cut, as Ollama does.
+        credit_for: Open calls beyond this many get OpenRouter's temporary 402.
         rpm: A limit of this model's own, in place of the server's.
         daily_quota: The calls that this model answers before its quota for the day is spent.
     """
@@ -47,8 +49,12 @@ class SimJudge:
     rpm: float | None = None
     daily_quota: float | None = None
     squeeze: float = 0.0
+    context: float | None = None
+    credit_for: float | None = None
 
     def __post_init__(self) -> None:
+        _check(self, "context", 16)
+        _check(self, "credit_for", 0)
         _check(self, "accuracy position_bias trial_noise squeeze", 0, 1)
         _check(self, "leniency", -1, 1)
         _check(self, "latency daily_quota", 0)

@@ -3,7 +3,7 @@
 import random
 import re
 import struct
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from hashlib import blake2b
 from typing import Any, Literal
@@ -103,6 +103,8 @@ class Model:
 
     def answer(self, question: Question) -> Answer:
         config, judge = self._config, self._config.judges.get(question.model, _ALWAYS_RIGHT)
+        if judge.context and _tokens(question.prompt) > judge.context:
+            question = replace(question, prompt=_cut(question.prompt, int(judge.context)))
         item = blake2b(question.prompt.encode(), digest_size=12).digest()
         identity = item + question.model.encode()
         draw_key = identity
@@ -190,6 +192,12 @@ def _filler(name: str, field: dict[str, Any], question: Question) -> Any:
     if "number" in kind:
         return field.get("minimum", 0.9)
     return field.get("minimum", 1) if "integer" in kind else None
+
+
+def _cut(prompt: str, context: int) -> str:
+    """Ollama keeps the first four tokens, and enough of the last to fill half of the context."""
+    head, tail = 4, context - (context - 4) // 2 - 4
+    return prompt[: head * _CHARACTERS_A_TOKEN] + prompt[-tail * _CHARACTERS_A_TOKEN :]
 
 
 def _tokens(text: str) -> int:

@@ -16,6 +16,7 @@ from judgemeter.sim.errors import BAD_KEY, BUSY, DAILY_QUOTA, NO_QUOTA, SERVER_E
 from judgemeter.sim.faults import JSON, LOST_REPLIES, encode, send_fault
 from judgemeter.sim.judge import Answer, Model
 from judgemeter.sim.ledger import Ledger
+from judgemeter.sim.rejections import CREDIT_IN_USE, marked_rejection
 from judgemeter.sim.window import Window
 
 # What reading a request of the wrong shape raises.
@@ -103,6 +104,10 @@ class Provider:
             return self._reject(dialect, NO_QUOTA)
         model, config = question.model, self.config
         judge = config.judges.get(model)
+        no_credit = judge and judge.credit_for is not None and self.ledger.in_flight >= judge.credit_for
+        if rejection := CREDIT_IN_USE if no_credit else marked_rejection(question.prompt):
+            self.ledger.rejected += 1
+            return json_response(rejection[1], rejection[0])
         if judge and judge.daily_quota is not None and self._taken_today[model] >= judge.daily_quota:
             return self._reject(dialect, DAILY_QUOTA)
         if config.slots and not config.queue and self.ledger.in_flight >= config.slots:
