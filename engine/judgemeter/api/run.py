@@ -25,6 +25,7 @@ class RunOptions(TypedDict, total=False):
     batch: bool
     wait: bool
     resubmit: bool
+    keep_going: bool
     same_judge: Sequence[str] | str
     progress: Callable[[Progress], None] | None
 
@@ -50,6 +51,7 @@ def run(spec: SpecLike, out: str | os.PathLike[str], **options: Unpack[RunOption
         resubmit: Repeat the calls of batches that cannot be found. They may be paid for twice.
         same_judge: Judges whose new address, or changed function file, is still the same judge. The run
             records this, for this change only.
+        keep_going: Do not stop a judge whose replies are all truncated or unparseable.
         progress: Called about twice a second with each judge's progress.
     """
     return run_blocking(lambda: run_async(spec, out, **options))
@@ -69,6 +71,7 @@ async def run_async(
     batch: bool = False,
     wait: bool = True,
     resubmit: bool = False,
+    keep_going: bool = False,
     same_judge: Sequence[str] | str = (),
     progress: Callable[[Progress], None] | None = None,
 ) -> RunResult:
@@ -83,6 +86,7 @@ async def run_async(
         batch=batch,
         wait=wait,
         resubmit=resubmit,
+        keep_going=keep_going,
         same_judge=(same_judge,) if isinstance(same_judge, str) else tuple(same_judge),
     )
     return await session.run(load_spec(spec), Path(out), items, options, progress)

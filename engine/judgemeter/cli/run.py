@@ -51,6 +51,9 @@ def command(
         list[str] | None,
         typer.Option(metavar="NAME", help="Record that this judge is the same at its new address or file."),
     ] = None,
+    keep_going: Annotated[
+        bool, typer.Option("--keep-going", help="Do not stop a judge whose replies give no verdict.")
+    ] = False,
     report: Annotated[bool, typer.Option(help="End with the agreement figures.")] = True,
     json: JsonOption = False,
 ) -> None:
@@ -75,6 +78,7 @@ def command(
                 batch=batch,
                 wait=wait,
                 resubmit=resubmit,
+                keep_going=keep_going,
                 same_judge=same_judge or (),
                 progress=show,
             )
@@ -82,7 +86,7 @@ def command(
         tell("Interrupted. Every reply so far is saved; run the same command to resume.")
         raise typer.Exit(130) from None
     print_run(result, json=json)
-    if not result.complete:
+    if not result.complete or any(stop.reason == "no_verdicts" for stop in result.stops):
         raise typer.Exit(4)
     if (
         report

@@ -53,7 +53,9 @@ def problem_blocks(result: RunResult) -> Iterator[Block]:
         )
     if not result.complete:
         left = f"Still without an answer: {counted(result.remaining, 'call')}."
-        yield Paragraph(f"{left} Run the same command again to resume. No call is paid for twice.", "stop")
+        if not any(stop.reason == "no_verdicts" for stop in result.stops):
+            left += " Run the same command again to resume. No call is paid for twice."
+        yield Paragraph(left, "stop")
 
 
 def _early_stop(stop: EarlyStop) -> Iterator[Block]:

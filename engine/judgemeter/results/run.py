@@ -8,7 +8,7 @@ from judgemeter.results.notice import Notice
 
 @dataclass(frozen=True)
 class Stop:
-    """Why a provider's calls ended early. `reason` is provider, budget, worker or batch."""
+    """Why a provider's calls ended early. `reason` is provider, budget, worker, batch or no_verdicts."""
 
     provider: str
     reason: str

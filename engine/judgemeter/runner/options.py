@@ -19,6 +19,7 @@ class Options:
     batch: bool = False
     wait: bool = True
     resubmit: bool = False
+    keep_going: bool = False
     same_judge: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:

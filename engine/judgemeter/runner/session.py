@@ -27,6 +27,7 @@ from judgemeter.runner.record.same_judge import origin_warnings, with_same_judge
 from judgemeter.runner.record.summary import judge_runs
 from judgemeter.runner.record.tally import Tally
 from judgemeter.runner.schedule.early_stop import check_can_stop_early
+from judgemeter.runner.schedule.no_verdicts import NoVerdicts
 from judgemeter.runner.schedule.schedule import Schedule
 from judgemeter.runner.send.api_keys import ApiKey, read_api_keys
 from judgemeter.runner.send.engine import Job, Sender, open_engine
@@ -101,6 +102,7 @@ class _Session:
         self._recorder = Recorder(writer.appender, unsettled, Tally(list(spec.judges)), watcher)
         self._recorder.origins = {judge.name: origin_of(judge) for judge in resolve_judges(spec)}
         self._stops: list[Stop] = []
+        self._no_verdicts = NoVerdicts(spec, calls, keep_going=options.keep_going)
 
     async def judge(self, api_keys: dict[str, ApiKey]) -> None:
         options, calls, schedule, recorder = self._options, self._calls, self._schedule, self._recorder
@@ -108,6 +110,7 @@ class _Session:
         own = calls.of_items(options.shard.select(calls.ids, np.arange(len(calls.ids))))
         if await reread(self._spec, calls, own, schedule.stored, self._writer.appender):
             await self._refresh()
+        await run_sync(self._no_verdicts.review, schedule.stored)
         if not api_keys and options.until_width is None:
             return
         if not options.batch and schedule.batches:
@@ -124,6 +127,7 @@ class _Session:
     async def _refresh(self) -> None:
         await self._recorder.flush()
         await run_sync(self._schedule.refresh)
+        await run_sync(self._no_verdicts.review, self._schedule.stored)
 
     @asynccontextmanager
     async def _sender(self, api_keys: dict[str, ApiKey], *, batch: bool) -> AsyncIterator[Sender]:
@@ -133,7 +137,9 @@ class _Session:
             budget = budget_left(
                 options.max_cost, options.shard, self._writer.folder, replies, self._schedule.batches
             )
-        job = Job(self._spec, api_keys, 1 / options.shard.count, budget)
+        job = Job(
+            self._spec, api_keys, 1 / options.shard.count, budget, unproven=tuple(self._no_verdicts.unproven)
+        )
         if batch or (options.ray is None and (options.workers or 1) == 1):
             async with (
                 open_batches(job, options, self._book, self._recorder, replies)
@@ -163,10 +169,21 @@ class _Session:
                     break
                 self._recorder.tally.expect(self._calls, numbers)
                 await self._send(sender, numbers)
-            if sender.stops or self._recorder.halted:
+            if sender.stops or self._recorder.halted or self._no_verdicts.stopped:
                 return
 
     async def _send(self, sender: Sender, numbers: Numbers) -> None:
+        watched = list(self._no_verdicts.unproven)
+        await self._send_once(sender, self._no_verdicts.allowed(numbers))
+        # A judge's calls may have been held back just before its first verdict arrived.
+        while not (self._options.batch or self._recorder.halted or sender.stops):
+            unsent = numbers[self._schedule.stored.positions[numbers] < 0]
+            unsent = self._no_verdicts.allowed(self._calls.by_judges(unsent, watched))
+            if not 0 < len(unsent) < len(numbers):
+                return
+            await self._send_once(sender, numbers := unsent)
+
+    async def _send_once(self, sender: Sender, numbers: Numbers) -> None:
         if self._recorder.halted or not (len(numbers) or self._options.batch):
             return
         await sender.send(self._calls, self._schedule.outside_batches(numbers))
@@ -175,6 +192,7 @@ class _Session:
 
     def finish(self, warnings: list[Notice], started: float) -> RunResult:
         self._writer.appender.close()
+        self._stops += self._no_verdicts.stops
         schedule, tally = self._schedule, self._recorder.tally
         stored, rates, items, early_stop = schedule.stored, schedule.flag_rates, schedule.items, None
         if rates is not None:

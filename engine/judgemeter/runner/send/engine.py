@@ -22,6 +22,7 @@ from judgemeter.runner.limits.scopes import (
     part_of,
     streams_of,
 )
+from judgemeter.runner.limits.verdict_watch import VerdictWatch
 from judgemeter.runner.send.api_keys import ApiKey
 from judgemeter.runner.send.function_lane import FunctionLane
 from judgemeter.runner.send.lane import Feed, Lane
@@ -43,6 +44,8 @@ class Job:
     # This process's part of every limit, and the dollars that it may spend.
     share: float = 1.0
     budget: float | None = None
+    # The judges that have given no verdict yet, and are stopped if they go on that way.
+    unproven: tuple[str, ...] = ()
 
 
 class Sender(Protocol):
@@ -125,6 +128,8 @@ async def open_engine(job: Job, outbox: Outbox, *, ramp: bool = True) -> AsyncIt
                 workers=(workers, FIRST_CONCURRENCY if ramp and not provider.rpm else workers),
                 outbox=outbox,
             )
+        for lane in lanes.values():
+            lane.watch = VerdictWatch(job.unproven)
         yield Engine(spec, lanes)
 
 

@@ -4,12 +4,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable
 
 import anyio
+import anyio.lowlevel
 from anyio.abc import TaskGroup
 
 from judgemeter.judging.verdict import Reader
 from judgemeter.providers.wire import Reply
 from judgemeter.results.run import Stop
 from judgemeter.runner.calls.calls import Call
+from judgemeter.runner.limits.verdict_watch import VerdictWatch
 from judgemeter.runner.send.outbox import Bill, Outbox
 
 # Gives the next call, or None when there are no more.
@@ -22,6 +24,7 @@ class Lane(ABC):
         self.stopped: Stop | None = None
         self.in_flight = 0
         self.outbox = outbox
+        self.watch = VerdictWatch()
         self._concurrency = concurrency
         self._first_workers = min(first_workers, concurrency)
         self._widths: dict[Feed, int] = {}
@@ -37,6 +40,8 @@ class Lane(ABC):
 
     async def keep(self, call: Call, reply: Reply, bill: Bill, reader: Reader) -> None:
         """Parses and records a reply. The call counts as in flight, as the user's parser may be slow."""
+        if call.judge in self.watch.wasted:
+            reader = self.watch.observe(call.judge, reply, reader)
         self.in_flight += 1
         try:
             await self.outbox.answered(call, reply, bill, reader)
@@ -65,6 +70,10 @@ class Lane(ABC):
 
     async def _work(self, feed: Feed, workers: TaskGroup) -> None:
         while not self.stopped and (call := await feed()) is not None:
+            if self.watch.blocks(call.judge):
+                self.outbox.skipped(call)
+                await anyio.lowlevel.checkpoint()
+                continue
             # Add one worker per answer, so that an unknown limit rejects a few calls and not hundreds.
             if await self.ask(call) and self._widths[feed] < self.most_workers(call):
                 self._widths[feed] += 1

@@ -1,0 +1,74 @@
+"""Stops a judge whose stored replies are all truncated or unparseable. One verdict clears it for good."""
+
+from collections import Counter
+
+import numpy as np
+
+from judgemeter.errors import excerpt
+from judgemeter.results.run import Stop
+from judgemeter.runner.calls.calls import Calls, Numbers
+from judgemeter.runner.limits.verdict_watch import ENOUGH_REPLIES
+from judgemeter.runner.schedule.stored import StoredCalls
+from judgemeter.spec.model import Spec
+
+_AT_ONCE = 1024
+_REMEDIES = {
+    "truncated": "Raise the output cap in the judge's params, or lower its reasoning effort.",
+    "unparseable": "Read the replies with `judgemeter export`, and correct the prompt, labels or pattern.",
+}
+
+
+class NoVerdicts:
+    def __init__(self, spec: Spec, calls: Calls, *, keep_going: bool) -> None:
+        self._spec, self._calls = spec, calls
+        # For each judge with no verdict yet, how many replies had each outcome and reason.
+        self.unproven: dict[str, Counter[tuple[str, str]]] = {}
+        if not keep_going:
+            self.unproven = {judge: Counter() for judge in spec.judges}
+
+    def review(self, stored: StoredCalls) -> None:
+        answered = np.flatnonzero(stored.answered)
+        for judge in list(self.unproven):
+            wasted = _wasted(stored, self._calls.by_judges(answered, [judge]))
+            if wasted is None:
+                del self.unproven[judge]
+            else:
+                self.unproven[judge] = wasted
+
+    @property
+    def stopped(self) -> list[str]:
+        return [judge for judge, wasted in self.unproven.items() if wasted.total() >= ENOUGH_REPLIES]
+
+    def allowed(self, numbers: Numbers) -> Numbers:
+        """Leaves out the calls of stopped judges."""
+        stopped = self.stopped
+        going = [judge for judge in self._spec.judges if judge not in stopped]
+        return self._calls.by_judges(numbers, going) if stopped else numbers
+
+    @property
+    def stops(self) -> list[Stop]:
+        return list(map(self._stop, self.stopped))
+
+    def _stop(self, judge: str) -> Stop:
+        wasted = self.unproven[judge]
+        (outcome, reason), _ = wasted.most_common(1)[0]
+        message = (
+            f"None of its {wasted.total():,} replies gave a verdict. Most were {outcome} "
+            f"({excerpt(reason, 200)}). {_REMEDIES[outcome]} To go on regardless, add --keep-going."
+        )
+        return Stop(self._spec.judges[judge].provider or f"function {judge}", "no_verdicts", message, judge)
+
+
+def _wasted(stored: StoredCalls, numbers: Numbers) -> Counter[tuple[str, str]] | None:
+    """Returns None as soon as a reply has a verdict."""
+    wasted: Counter[tuple[str, str]] = Counter()
+    for start in range(0, len(numbers), _AT_ONCE):
+        positions = stored.positions[numbers[start : start + _AT_ONCE]]
+        for row in stored.replies.take(positions, ("status", "detail", "labels", "problems")).to_pylist():
+            if any(label is not None for label in row["labels"] or ()):
+                return None
+            if row["status"] == "truncated":
+                wasted["truncated", row["detail"] or "no reason given"] += 1
+            elif problem := next(filter(None, row["problems"] or ()), None):
+                wasted["unparseable", problem] += 1
+    return wasted
