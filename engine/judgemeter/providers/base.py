@@ -18,10 +18,10 @@ from judgemeter.providers.faults import (
     visible_text,
 )
 from judgemeter.providers.headers import retry_after, stated_limit
-from judgemeter.providers.redaction import Redactor
 from judgemeter.providers.wire import UNBILLED, Fault, Limits, Messages, Reply, Usage
 from judgemeter.spec.judges import Provider
 from judgemeter.spec.presets import ResponseFormat
+from judgemeter.spec.redaction import Redactor
 
 # What a finish reason means: a final reply, or an action.
 Ending = Literal["answered", "refused", "truncated", "retry", "stop"]

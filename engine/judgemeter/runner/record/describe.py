@@ -7,7 +7,6 @@ from pathlib import Path
 
 from judgemeter.judging.schema import extra_fields
 from judgemeter.judging.verdict import reader_fingerprint
-from judgemeter.providers.redaction import without_secrets
 from judgemeter.runner.calls.calls import slots_of
 from judgemeter.sources.overwriting import spec_files
 from judgemeter.spec.calibration import calibration_record
@@ -15,6 +14,7 @@ from judgemeter.spec.code import code_hashes
 from judgemeter.spec.fingerprint import digest, fingerprints
 from judgemeter.spec.load import prompt_template
 from judgemeter.spec.model import Spec
+from judgemeter.spec.redaction import without_secrets
 from judgemeter.spec.resolved import ResolvedJudge, resolve_judges
 from judgemeter.spec.wording import wording_of
 from judgemeter.store.manifest import Manifest

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from judgemeter.errors import SpecError
-from judgemeter.providers.redaction import Redactor, secrets_in
 from judgemeter.providers.wire import Fault
 from judgemeter.spec.model import Spec
+from judgemeter.spec.redaction import Redactor, secrets_in
 
 
 @dataclass(frozen=True)
