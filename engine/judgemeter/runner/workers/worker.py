@@ -6,6 +6,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 
 import anyio
+import pyarrow as pa
 
 from judgemeter.errors import JudgemeterError
 from judgemeter.results.run import Stop
@@ -91,6 +92,8 @@ class _RunningJob:
 
 class Worker:
     def __init__(self) -> None:
+        # Arrow imports pandas for its first array, which must not use up the wait after an interrupt.
+        pa.array([0])
         self._lifetime = ExitStack()
         self._portal = self._lifetime.enter_context(start_loop())
         self._running: _RunningJob | None = None
