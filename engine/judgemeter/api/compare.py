@@ -1,6 +1,7 @@
 """`compare`: measures how a judge changed over time, or how two judges or prompts differ."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Unpack, cast
 
 from judgemeter.analysis.compare.build import build_comparison
@@ -12,7 +13,7 @@ from judgemeter.api.page_file import PagePath, check_page_path, write_page
 from judgemeter.api.source_options import takes_source_options
 from judgemeter.results.compare import CompareResult
 from judgemeter.sources.baseline import load_with_baseline
-from judgemeter.sources.load import Source, spec_of
+from judgemeter.sources.load import Source, spec_of, summaries
 from judgemeter.sources.options import CompareOptions, SourceOptions, as_list
 from judgemeter.sources.overwriting import check_outputs
 from judgemeter.tables.formats.records import path_of
@@ -68,7 +69,7 @@ def compare(
     )
     reading = cast(SourceOptions, {**options, "spec": spec_of(options), "stratum": by})
     after, before = load_with_baseline([new], None if settings.same_source else old, reading)
-    result = build_comparison(before, after, settings)
+    result = replace(build_comparison(before, after, settings), sources=summaries(before, after))
     if html is not None:
         write_page(html, result.to_html())
     return result

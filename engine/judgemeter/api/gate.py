@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Unpack, cast
@@ -20,7 +21,7 @@ from judgemeter.render.markdown import markdown_of
 from judgemeter.results.base import json_document
 from judgemeter.results.gate import GateResult
 from judgemeter.sources.baseline import load_with_baseline
-from judgemeter.sources.load import Source, as_sources, load_sources
+from judgemeter.sources.load import Source, as_sources, load_sources, summaries
 from judgemeter.sources.options import GateOptions, SourceOptions
 from judgemeter.sources.overwriting import check_outputs
 from judgemeter.sources.runs import human_floor
@@ -78,7 +79,7 @@ def gate(
     evidence = gather_evidence(
         own, with_staleness(own, dataset, options.get("items")), before, baseline_rater
     )
-    result = decide_gates(evidence, floor)
+    result = replace(decide_gates(evidence, floor), sources=summaries(dataset, before))
     if record is not None and result.verdict == "pass":
         made = make_record(evidence.dataset, evidence.panels, result, datetime.now(UTC).date())
         _write(record, json_document(made))

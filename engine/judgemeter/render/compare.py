@@ -25,6 +25,7 @@ MOST_DRAWN = 40
 
 
 def compare_blocks(result: CompareResult, *, page: bool = False) -> Iterator[Block]:
+    yield from (Paragraph(str(source), "quiet") for source in result.sources)
     criteria = [comparison.criterion for comparison in result.comparisons]
     for place, comparison in enumerate(result.comparisons):
         title, old, new = comparison.criterion, comparison.old, comparison.new

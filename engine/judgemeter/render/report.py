@@ -28,6 +28,7 @@ def print_report(
 def report_blocks(
     report: Report, *, brief: bool = False, full: bool = False, page: bool = False
 ) -> Iterator[Block]:
+    yield from (Paragraph(str(source), "quiet") for source in report.sources)
     view = View(report.method, brief, full, page)
     for name, part in report.criteria.items():
         yield Heading(name, _scope(part), major=True)

@@ -6,6 +6,7 @@ from typing import Literal
 
 from judgemeter.results.base import Result, section
 from judgemeter.results.notice import Notice
+from judgemeter.results.source import SourceSummary
 from judgemeter_stats import Estimate
 
 Drift = Literal["drift", "stable", "undecided"]
@@ -67,5 +68,6 @@ class Comparison(Change):
 @dataclass(frozen=True, kw_only=True)
 class CompareResult(Result):
     format: int = 1
+    sources: tuple[SourceSummary, ...] = ()
     warnings: tuple[Notice, ...]
     comparisons: tuple[Comparison, ...]

@@ -5,6 +5,7 @@ from typing import Literal
 
 from judgemeter.results.base import Result, section
 from judgemeter.results.notice import Notice
+from judgemeter.results.source import SourceSummary
 from judgemeter_stats import Estimate
 
 Verdict = Literal["pass", "fail", "undecided"]
@@ -40,6 +41,7 @@ class GateResult(Result):
     format: int = 1
     verdict: Verdict
     gates: tuple[Check, ...]
+    sources: tuple[SourceSummary, ...] = ()
     warnings: tuple[Notice, ...]
     name: str | None = section()
     # The calibration record, if one was written.

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from judgemeter.results.base import Result, section
 from judgemeter.results.criterion import CriterionReport
 from judgemeter.results.notice import Notice
+from judgemeter.results.source import SourceSummary
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,7 @@ class Method:
 @dataclass(frozen=True, kw_only=True)
 class Report(Result):
     format: int = 1
+    sources: tuple[SourceSummary, ...] = ()
     warnings: tuple[Notice, ...]
     criteria: Mapping[str, CriterionReport]
     method: Method

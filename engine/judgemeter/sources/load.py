@@ -7,10 +7,12 @@ from typing import get_args
 import pyarrow.compute as pc
 
 from judgemeter.errors import InputError
+from judgemeter.results.source import SourceSummary
 from judgemeter.sources.files import name_criteria, read_label_file, spec_context, with_described_columns
 from judgemeter.sources.joining import checked_weights, join_items, with_column
 from judgemeter.sources.options import ScaleOptions, SourceOptions, as_list
 from judgemeter.sources.people import find_people, read_human_files
+from judgemeter.sources.row_matching import with_matched_rows
 from judgemeter.sources.runs import read_run
 from judgemeter.sources.scales import choose_scales, declared_scale, rescaled
 from judgemeter.spec.calibration import calibration_record
@@ -60,6 +62,12 @@ def _share_items(dataset: Dataset, whole: Dataset) -> Dataset:
     )
 
 
+def summaries(*datasets: Dataset | None) -> tuple[SourceSummary, ...]:
+    """How each source of these datasets was read."""
+    readings = (fact for dataset in datasets if dataset for fact in dataset.facts_of(SourceReading))
+    return tuple(reading.summary() for reading in dict.fromkeys(readings))
+
+
 def as_sources(*arguments: Sequence[Source] | Source) -> list[Source]:
     """Flatten arguments that are each a source or a list of sources."""
     return [source for argument in arguments for source in ([argument] if _is_one(argument) else argument)]
@@ -85,6 +93,8 @@ def _read(sources: list[Source], options: SourceOptions, spec: Spec | None, *, h
     files |= dict(enumerate(read_human_files(spec) if spec and own_humans else [], len(sources)))
     if not runs and not files:
         raise InputError("There is nothing to read. Give a run directory or a label file.")
+    files = with_matched_rows(files, list(runs.values()), context)
+    files = {i: replace(raw, reading=replace(raw.reading, position=i)) for i, raw in files.items()}
     named = known or _only_criterion(list(files.values()))
     strict = bool(spec and spec.scales)
     files = {i: name_criteria(raw, named, strict=strict) for i, raw in files.items()}

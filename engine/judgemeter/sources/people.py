@@ -6,14 +6,17 @@ from dataclasses import replace
 from judgemeter.errors import InputError, did_you_mean
 from judgemeter.results.notice import Notice
 from judgemeter.sources.files import name_criteria, read_label_file, spec_context, with_described_columns
+from judgemeter.sources.row_matching import with_matched_rows
 from judgemeter.sources.scales import infer_scales
 from judgemeter.spec.model import Spec
 from judgemeter.tables.cells import find_name, listed
 from judgemeter.tables.dataset import Dataset, Design
 from judgemeter.tables.facts import Fact, KindsAssumed
+from judgemeter.tables.labels.columns.names import names_person
 from judgemeter.tables.labels.context import ReadContext
 from judgemeter.tables.labels.label_table import to_dataset
 from judgemeter.tables.labels.raw import RawLabels
+from judgemeter.tables.labels.shape import check_columns_used
 from judgemeter.tables.labels.stack import rater_kinds, stack
 
 
@@ -45,7 +48,7 @@ def find_people(
     unmarked = [name for name in raters if name not in people | models]
     if not unmarked or context.people:
         return people, notices
-    return people, [KindsAssumed(tuple(unmarked))]
+    return people, [KindsAssumed(tuple(unmarked), tuple(filter(names_person, unmarked)))]
 
 
 def read_human_files(spec: Spec) -> list[RawLabels]:
@@ -62,7 +65,8 @@ def read_human_files(spec: Spec) -> list[RawLabels]:
             )
             raw = replace(raw, notices=(*raw.notices, Notice("llm_among_humans", message)))
         files.append(raw)
-    return files
+    check_columns_used([raw.grid for raw in files], context)
+    return list(with_matched_rows(dict(enumerate(files)), [], context).values())
 
 
 def read_humans(spec: Spec) -> Dataset:

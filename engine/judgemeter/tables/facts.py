@@ -1,10 +1,12 @@
 """What was read and what was assumed. Code acts on these facts; the warnings for people derive from them."""
 
+import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
 from judgemeter.results.notice import Notice
+from judgemeter.results.source import SourceSummary
 from judgemeter.tables.cells import listed
 
 
@@ -32,6 +34,24 @@ class SourceReading:
     # The place and the id of each row of totals that was left out.
     summary_rows: tuple[tuple[str, str], ...] = ()
     criteria_left_out: tuple[str, ...] = ()
+    # The columns of an id in several parts, or those on which the file was joined to another.
+    id_parts: tuple[str, ...] = ()
+    # The rows of crowd work that were rejected.
+    rejected_rows: int = 0
+    # Its place among the sources, which tells apart two tables in memory that were read alike.
+    position: int = 0
+
+    def summary(self) -> SourceSummary:
+        return SourceSummary(
+            name=self.name,
+            tool=self.tool,
+            id=self.id_parts or ((self.id_column,) if self.id_column else ()),
+            raters=self.raters,
+            criteria=self.criteria,
+            label_columns=self.label_columns,
+            left_out=(*(c for c in self.other_columns if c not in self.id_parts), *self.criteria_left_out),
+            rows_left_out=self.rejected_rows + len(self.summary_rows),
+        )
 
     def warnings(self) -> Iterator[Notice]:
         if self.id_assumed:
@@ -56,10 +76,13 @@ class KindsAssumed:
     """Raters who count as LLMs only because nothing says what they are."""
 
     raters: tuple[str, ...]
+    like_people: tuple[str, ...] = ()
 
     def warnings(self) -> Iterator[Notice]:
         message = f"Nothing says whether {listed(self.raters)} are people, so they count as LLMs."
-        yield Notice("kind_assumed", f"{message} Mark each person with --human NAME.")
+        offer = shlex.join(word for name in self.like_people for word in ("--human", name))
+        hint = f" Going by the names, add: {offer}" if offer else ""
+        yield Notice("kind_assumed", f"{message} Mark each person with --human NAME.{hint}")
 
 
 @dataclass(frozen=True)
@@ -71,8 +94,12 @@ class ScaleAssumed:
     order_assumed: bool
     read_as_missing: tuple[str, ...]
     words_among_numbers: tuple[str, ...]
+    not_labels: tuple[str, ...] = ()
 
     def warnings(self) -> Iterator[Notice]:
+        if self.not_labels:
+            message = f"{self.criterion}: cells such as {listed(self.not_labels, 5)} count as unparseable."
+            yield Notice("not_labels", f"{message} If they are labels, declare the scale with --labels.")
         if self.read_as_missing:
             message = f"{self.criterion}: read {listed(self.read_as_missing)} as no label."
             yield Notice("missing_assumed", f"{message} If it is a label, declare the scale with --labels.")

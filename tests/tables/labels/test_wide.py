@@ -63,7 +63,9 @@ def test_a_stratum_is_never_a_rater():
 
 
 def test_two_vocabularies_are_ambiguous():
-    with pytest.raises(InputError, match=r"not clear which columns are raters: a, b; or c, d\..*--column"):
+    with pytest.raises(
+        InputError, match=r"(?s)not clear which columns are raters: a, b; or c, d\..*--column"
+    ):
         load(table(a=["x", "y"], b=["x"], c=[1, 2], d=[2]))
 
 

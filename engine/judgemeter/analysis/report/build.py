@@ -23,6 +23,7 @@ from judgemeter.results.criterion import CriterionReport
 from judgemeter.results.notice import Notice
 from judgemeter.results.report import Method, Report
 from judgemeter.tables.dataset import Dataset
+from judgemeter.tables.facts import SourceReading
 
 
 def build_report(dataset: Dataset, settings: Settings) -> Report:
@@ -52,7 +53,14 @@ def build_report(dataset: Dataset, settings: Settings) -> Report:
         sample_weight=design.sample_weight,
         sampled=design.sampled,
     )
-    return Report(warnings=warnings, criteria=criteria, method=method, policy=policy, quotes=quotes or None)
+    return Report(
+        sources=tuple(f.summary() for f in dataset.facts_of(SourceReading)),
+        warnings=warnings,
+        criteria=criteria,
+        method=method,
+        policy=policy,
+        quotes=quotes or None,
+    )
 
 
 def chosen_panels(dataset: Dataset, settings: Settings) -> dict[str, Panel]:

@@ -1,107 +1,62 @@
-"""Guesses from the cells of a wide file which columns are raters and which are item metadata."""
+"""The values that a column holds, and whether they could be labels."""
 
-import re
 from collections import Counter
 
-from judgemeter.errors import InputError
 from judgemeter.spec.scale import MAX_LABELS, Scale, label_key
-from judgemeter.tables.cells import MISSING_WORDS, decimal_point, find_name, listed, name_key
+from judgemeter.tables.cells import MISSING_WORDS, decimal_point, find_name
 from judgemeter.tables.coded import Coded
+from judgemeter.tables.labels.columns import names
 from judgemeter.tables.labels.context import ReadContext
-from judgemeter.tables.labels.scales import continuous_error, is_continuous, match_label
+from judgemeter.tables.labels.odd_cells import is_continuous, is_list, is_sheet_error, tidied
+from judgemeter.tables.labels.scales import match_label
 
 Vocabulary = Counter[str | float]
 
-LABEL_NAMES = ("label", "score", "rating", "verdict", "grade", "value", "judgment", "judgement")
-
-# Headers that describe an item even where their values look like labels, whole or as the last word.
-_METADATA = re.compile(
-    "(?:.*[_.])?(?:"
-    "topic|category|subset|split|dataset|domain|language|lang|locale|source|task|type|group|stratum|cluster|"
-    "conversation|turn|index|idx|number|no|id|weight|weights|difficulty|length|len|tokens|words|count|year|"
-    "date|time|timestamp|version|seed|epoch|batch|fold|position|order|confidence|duration|temperature|"
-    "question|prompt|instruction|input|output|response|answer|text|context|reference|note|notes|why|feedback|comment|"
-    "comments|rationale|reason|reasoning|explanation|url|agree|agreement|match|mean|average|avg|median|"
-    "total|sum|diff|difference|majority|consensus)"
-)
+YES_OR_NO = frozenset({"yes", "no", "true", "false", "y", "n", 0.0, 1.0})
 _LONGEST_LABEL = 60
+
+
+def vocabulary(column: Coded) -> Vocabulary:
+    words: Vocabulary = Counter()
+    for text, count in _sampled_counts(column).items():
+        if text.casefold() not in MISSING_WORDS and not is_sheet_error(text):
+            words[label_key(decimal_point(tidied(text[: 2 * _LONGEST_LABEL])))] += count
+    return words
 
 
 def label_like(columns: dict[str, Coded], context: ReadContext) -> dict[str, Vocabulary]:
     """The columns that could hold labels, with their words."""
     found = {}
+    # `success` is a flag, unless people were asked about it too, as in `human_success`.
+    asked = {word for name in columns if names.names_person(name) for word in names.flag_words(name)}
+    asked -= {"labeled", "labelled", "annotated", "reviewed", "checked", "verified"}
     for name, column in columns.items():
-        words = _vocabulary(column)
-        if not words or _METADATA.fullmatch(name_key(name)):
+        words = Counter() if names.names_metadata(name) else vocabulary(column)
+        if not words or _is_prose(name, words) or _names_systems(name, words, columns):
+            continue
+        if names.flag_words(name) - asked and (words.keys() <= YES_OR_NO or not names.names_rater(name)):
             continue
         if context.all_scales:
             # Metadata may hold small numbers by chance, but hardly the scale's words.
-            if any(
-                _share_on(column, scale) >= (0.5 if scale.numeric else 0.2) for scale in context.all_scales
-            ):
+            if any(_share_on(column, s) >= (0.5 if s.numeric else 0.2) for s in context.all_scales):
                 found[name] = words
         elif _could_be_labels(words):
             found[name] = words
     return found
 
 
-def label_columns(
-    columns: dict[str, Coded], sure: dict[str, Coded], context: ReadContext, file: str
-) -> list[str]:
-    """The columns that share a vocabulary with the people or the `sure` columns, else the largest group."""
-    people = {name: columns[name] for person in context.people if (name := find_name(columns, person))}
-    anchors = {name: _vocabulary(column) for name, column in (sure | people).items()}
-    candidates = label_like(columns, context) | anchors
-    # Two raters who each give one label throughout may share no word.
-    constant = [name for name, words in candidates.items() if len(words) == 1]
-    if len(columns) == 2 and constant == list(columns) and not find_name(columns, *LABEL_NAMES):
-        return constant
-    if context.all_scales:
-        chosen = set(candidates) or {find_name(columns, *LABEL_NAMES) or ""}
-        shared = {label_key(label) for scale in context.all_scales for label in scale.labels}
-    else:
-        groups = _groups(candidates)
-        chosen = {name for group in groups if anchors.keys() & group for name in group}
-        chosen = chosen or set(_largest(groups, columns, file))
-        shared = {word for name in chosen for word in candidates.get(name, ())}
-    return [
-        name for name, column in columns.items() if name in chosen or _holds_label_words(name, column, shared)
-    ]
+def _is_prose(name: str, words: Vocabulary) -> bool:
+    return names.names_reason(name) and sum(n for w, n in words.items() if " " in str(w)) > words.total() / 2
 
 
-def _holds_label_words(name: str, column: Coded, labels: set[str | float]) -> bool:
-    """A column such as `new_prompt` is a rater's after all if it holds the raters' own words."""
-    words = _vocabulary(column)
-    telling = {word for word in labels if isinstance(word, str)} - {"yes", "no", "true", "false", "y", "n"}
-    derived = re.search("majority|consensus|agree", name_key(name))
-    return not derived and sum(words[word] for word in telling) > 0.8 * words.total()
-
-
-def _largest(groups: list[list[str]], columns: dict[str, Coded], file: str) -> list[str]:
-    most = max(map(len, groups), default=0)
-    if most < 2:
-        scores = [name for name, column in columns.items() if is_continuous(_vocabulary(column))]
-        plain = find_name(columns, *LABEL_NAMES)
-        if plain:
-            return [plain]
-        if len(scores) > 1 or (scores and not groups):
-            raise continuous_error(f'{file}: the column "{scores[0]}"', _vocabulary(columns[scores[0]]))
-    rivals = [group for group in groups if len(group) == most]
-    if len(rivals) > 1:
-        raise InputError(
-            f"{file}: it is not clear which columns are raters: "
-            f"{'; or '.join(listed(group) for group in rivals[:6])}. "
-            "Name each with --column COL=RATER:CRITERION, or give the scale with --labels."
-        )
-    return rivals[0] if rivals else []
-
-
-def _vocabulary(column: Coded) -> Vocabulary:
-    words: Vocabulary = Counter()
-    for text, count in _sampled_counts(column).items():
-        if text.casefold() not in MISSING_WORDS:
-            words[label_key(decimal_point(text[: 2 * _LONGEST_LABEL]))] += count
-    return words
+def _names_systems(name: str, words: Vocabulary, columns: dict[str, Coded]) -> bool:
+    """Whether a column such as `model_a` says which system wrote the text."""
+    if not {"model", "system"}.intersection(names.words_of(name)[:1]):
+        return False
+    winner = find_name(columns, "winner")
+    if winner and not words.keys() & vocabulary(columns[winner]).keys():
+        return True
+    return sum(n for word, n in words.items() if names.names_model(str(word))) > words.total() / 3
 
 
 def _sampled_counts(column: Coded) -> dict[str, int]:
@@ -112,7 +67,7 @@ def _sampled_counts(column: Coded) -> dict[str, int]:
 
 def _could_be_labels(words: Vocabulary) -> bool:
     common = words.most_common(MAX_LABELS)
-    short = sum(count for word, count in common if len(str(word)) <= _LONGEST_LABEL)
+    short = sum(n for word, n in common if len(str(word)) <= _LONGEST_LABEL and not is_list(str(word)))
     texts = all(isinstance(word, str) for word in words)
     unique = texts and len(words) > 10 and len(words) > 0.8 * words.total()
     return short >= 0.8 * words.total() and not unique and not is_continuous(words)
@@ -125,16 +80,17 @@ def _share_on(column: Coded, scale: Scale) -> float:
     return on / max(sum(counts.values()) - gaps, 1)
 
 
-def _groups(candidates: dict[str, Vocabulary]) -> list[list[str]]:
+def by_scale(candidates: dict[str, Vocabulary]) -> list[list[str]]:
+    """Group the columns that seem to share a scale."""
     groups: list[tuple[list[str], Vocabulary]] = []
     for name, words in candidates.items():
-        near = [group for group in groups if _alike(words, group[1])]
+        near = [group for group in groups if alike(words, group[1])]
         groups = [group for group in groups if not any(group is other for other in near)]
-        groups.append(([*(n for names, _ in near for n in names), name], sum((w for _, w in near), words)))
-    return [names for names, _ in groups]
+        groups.append(([*(n for found, _ in near for n in found), name], sum((w for _, w in near), words)))
+    return [found for found, _ in groups]
 
 
-def _alike(one: Vocabulary, other: Vocabulary) -> bool:
+def alike(one: Vocabulary, other: Vocabulary) -> bool:
     tops = [_top_number(words) for words in (one, other)]
     if tops[0] is not None and tops[1] is not None:
         # A harsh and a lenient rater may share no number at all.

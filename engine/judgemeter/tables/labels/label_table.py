@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from judgemeter.errors import InputError, did_you_mean, excerpt
+from judgemeter.errors import InputError, SeveralReadings, did_you_mean, excerpt
 from judgemeter.spec.scale import Scale
 from judgemeter.tables.cells import MISSING_WORDS, listed
 from judgemeter.tables.coded import Coded, IntArray, Mask, as_ints, first_true
@@ -15,6 +15,7 @@ from judgemeter.tables.labels import other_columns
 from judgemeter.tables.labels.raw import RawLabels
 from judgemeter.tables.labels.repeats import without_repeats
 from judgemeter.tables.labels.scales import match_label
+from judgemeter.tables.labels.shape import without_repeats_if
 from judgemeter.tables.schema import LABEL_SCHEMA
 
 
@@ -121,18 +122,21 @@ def _judges(raw: RawLabels) -> dict[str, JudgeInfo]:
 def _off_scale(raw: RawLabels, row: int, scales: Mapping[str, Scale]) -> InputError:
     text, criterion = raw.label.at(row), raw.criterion.at(row)
     labels = scales[criterion].labels
+    remedy = " Correct it, leave the cell empty, or declare the scale with --labels."
     whose = "" if raw.shape.long else f", from {excerpt(raw.rater.at(row))},"
     return InputError(
         f'{raw.place(row)}: "{excerpt(text, 40)}"{whose} is not a label of {criterion} ({listed(labels)}).'
-        f"{did_you_mean(text, labels) or ' Correct it, or leave the cell empty.'}"
+        f"{did_you_mean(text, labels) or remedy}"
     )
 
 
 def _conflict(raw: RawLabels, one: int, other: int) -> InputError:
-    return InputError(
+    problem = (
         f"{raw.place(other)}: "
         f'{excerpt(raw.rater.at(other))} gives the item "{excerpt(raw.item.at(other))}" '
         f'the label "{excerpt(raw.label.at(other), 40)}" for {raw.criterion.at(other)}, but '
         f'"{excerpt(raw.label.at(one), 40)}" at {raw.place(one).rpartition(", ")[2]}. '
         "Keep one, or number them in a trial column."
     )
+    readings = [] if raw.grid.tool else without_repeats_if(raw.grid, raw.shape)
+    return SeveralReadings(problem, readings) if readings else InputError(problem)

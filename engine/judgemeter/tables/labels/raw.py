@@ -16,6 +16,8 @@ from judgemeter.tables.coded import Coded, IntArray, first_true
 from judgemeter.tables.facts import SourceReading
 from judgemeter.tables.formats.grid import Grid
 from judgemeter.tables.formats.limits import MAX_CRITERIA, MAX_LABEL_ROWS, MAX_RATERS, check_count
+from judgemeter.tables.labels.columns.crowd import crowd_batch
+from judgemeter.tables.labels.columns.ids import id_of
 from judgemeter.tables.labels.context import ReadContext
 from judgemeter.tables.labels.shape import Shape, find_shape
 from judgemeter.tables.schema import OUTCOMES
@@ -59,6 +61,7 @@ class RawLabels:
 def raw_labels(grid: Grid, context: ReadContext) -> RawLabels:
     if not grid.size:
         raise InputError(f"{grid.name} holds no labels. Check that it is the right file.")
+    grid, context, rejected = crowd_batch(grid, context)
     shape = find_shape(grid, context)
     roles = {role: grid.columns[name] for role, name in shape.roles.items()}
     used, footer = _without_footer(_rows_in_use(grid, shape), grid, shape)
@@ -74,8 +77,8 @@ def raw_labels(grid: Grid, context: ReadContext) -> RawLabels:
         fallback = roles[role].take(used) if role in roles else Coded.constant(default, len(used))
         return Coded.joined([Coded.constant(text, len(used)) if text else fallback for text in stated])
 
-    if "item_id" in roles:
-        item = roles["item_id"].take(rows)
+    if shape.id_parts:
+        item = id_of([grid.columns[name] for name in shape.id_parts]).take(rows)
     else:
         numbers = [str(n + 1) for n in range(len(used))]
         item = Coded.of(np.tile(np.arange(len(used)), len(shape.labels)), numbers)
@@ -84,18 +87,25 @@ def raw_labels(grid: Grid, context: ReadContext) -> RawLabels:
     for column, limit, what in ((rater, MAX_RATERS, "raters"), (criterion, MAX_CRITERIA, "criteria")):
         check_count(len(column.counts()), limit, what, grid.name, "Check which column names them.")
     rater, criterion = (_one_spelling(column) for column in (rater, criterion))
-    reading = SourceReading(grid.name, grid.tool, tuple(rater.counts()), summary_rows=footer)
+    reading = SourceReading(
+        grid.name, grid.tool, tuple(rater.counts()), summary_rows=footer, rejected_rows=rejected
+    )
     if grid.tool is None:
         reading = replace(
             reading,
             id_column=shape.roles.get("item_id"),
+            id_parts=shape.id_parts if len(shape.id_parts) > 1 else (),
             rater_column=shape.roles.get("rater"),
             criterion_column=shape.roles.get("criterion"),
             label_columns=tuple(column.name for column in shape.labels),
             other_columns=tuple(shape.other),
-            id_assumed=context.id_among(grid.columns) is None,
+            id_assumed=not context.id_columns and context.id_among(grid.columns) is None,
             columns_assumed=shape.assumed,
         )
+    people = tuple(dict.fromkeys(str(column.rater) for column in shape.labels if column.person))
+    context = replace(context, people=(*context.people, *people))
+    said = "{0}: {1} is taken as a person because of its name, as with --human {1}."
+    named = [Notice("person_assumed", said.format(grid.name, name)) for name in people]
     return RawLabels(
         grid=grid,
         shape=shape,
@@ -109,7 +119,7 @@ def raw_labels(grid: Grid, context: ReadContext) -> RawLabels:
         outcome=role_column("outcome", ""),
         kinds=_kinds(rater, role_column("rater_kind", ""), rows, grid, context),
         reading=reading,
-        notices=grid.notices,
+        notices=(*grid.notices, *named),
     )
 
 

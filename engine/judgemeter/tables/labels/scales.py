@@ -8,6 +8,7 @@ from judgemeter.errors import InputError, excerpt
 from judgemeter.spec.scale import MAX_LABELS, Scale, label_key
 from judgemeter.tables.cells import MISSING_WORDS, cell_text, decimal_point, listed
 from judgemeter.tables.facts import ScaleAssumed
+from judgemeter.tables.labels.odd_cells import is_continuous, is_list, is_long_float, is_sheet_error, tidied
 
 # Words among numbers count as unparseable replies if they make up less than this share.
 _STRAY_SHARE = 0.2
@@ -25,17 +26,8 @@ class Spellings:
 
 
 def match_label(scale: Scale, text: str) -> str | None:
-    """The declared label that a cell spells. A decimal comma is read as a point."""
-    return scale.match(text) or scale.match(decimal_point(text))
-
-
-def is_continuous(words: Collection[str | float]) -> bool:
-    """Whether the labels look like a continuous score: many numbers, most not multiples of 0.05."""
-    numbers = [word for word in words if isinstance(word, float)]
-    if len(numbers) < 0.9 * len(words):
-        return False
-    fine = sum(abs(number) < 1e9 and abs(number * 20 - round(number * 20)) > 1e-6 for number in numbers)
-    return len(numbers) > MAX_LABELS or (len(numbers) > 20 and fine > len(numbers) / 2)
+    """The declared label that a cell spells. A decimal comma is read as a point, and `pass.` as `pass`."""
+    return scale.match(text) or scale.match(decimal_point(tidied(text)))
 
 
 def continuous_error(what: str, words: Collection[str | float]) -> InputError:
@@ -51,12 +43,25 @@ def infer_scale(criterion: str, seen: Spellings, ordered: bool | None) -> tuple[
     counts = seen.counts
     gaps = [text for text in counts if text not in seen.verdicts and _means_missing(text, counts)]
     spellings: dict[str | float, Counter[str]] = {}
-    for text, count in counts.items():
-        if text not in gaps:
-            spellings.setdefault(label_key(decimal_point(text)), Counter())[text] += count
+    keys = {text: label_key(decimal_point(text)) for text in counts if text not in gaps}
+    present = set(keys.values())
+    for text, key in keys.items():
+        tidy = label_key(decimal_point(tidied(text)))
+        if tidy != key and (tidy in present or isinstance(tidy, float)):
+            spellings.setdefault(tidy, Counter())[tidied(text)] += counts[text]
+        else:
+            spellings.setdefault(key, Counter())[text] += counts[text]
     spellings.pop("", None)
-    if is_continuous(spellings):
+    tally = {key: found.total() for key, found in spellings.items()}
+    if is_continuous(tally):
         raise continuous_error(f'The criterion "{criterion}"', spellings)
+    odd = [key for key in _odd_values(tally, ordered) if seen.verdicts.isdisjoint(spellings[key])]
+    not_labels = tuple(text for key in odd for text in spellings.pop(key))
+    if not_labels and not spellings:
+        raise InputError(
+            f'The criterion "{criterion}" has no labels, only cells such as "{excerpt(not_labels[0], 40)}". '
+            "Give one label in each cell, or name another column with --label-column."
+        )
     numbers = sorted(key for key in spellings if isinstance(key, float))
     words = {key: found for key, found in spellings.items() if isinstance(key, str)}
     spelled = [
@@ -66,9 +71,10 @@ def infer_scale(criterion: str, seen: Spellings, ordered: bool | None) -> tuple[
     mixed = tuple(spelled) if numbers else ()
     if mixed:
         strays = sum(found.total() for found in words.values()) < _STRAY_SHARE * sum(counts.values())
-        strays = strays and all(
-            (seen.by_people | seen.verdicts).isdisjoint(found) for found in words.values()
-        )
+        # A person's word would turn an ordered scale into an unordered one, so it is refused with its row.
+        ordinal = len(numbers) > 2 and ordered is not False
+        meant = seen.verdicts if ordinal else seen.by_people | seen.verdicts
+        strays = strays and all(meant.isdisjoint(found) for found in words.values())
         spelled = [] if strays else spelled
     labels = (*(cell_text(number + 0.0) for number in numbers), *spelled)
     if len(labels) > MAX_LABELS:
@@ -79,8 +85,24 @@ def infer_scale(criterion: str, seen: Spellings, ordered: bool | None) -> tuple[
             "Check which column holds the labels, or declare the scale with --labels."
         )
     in_order = bool(numbers) and not spelled and ordered is not False
-    assumed = ScaleAssumed(criterion, labels, in_order and ordered is None, tuple(gaps), mixed)
+    assumed = ScaleAssumed(criterion, labels, in_order and ordered is None, tuple(gaps), mixed, not_labels)
     return Scale(labels, ordered=in_order, weights="quadratic" if in_order else "none"), assumed
+
+
+def _odd_values(tally: dict[str | float, int], ordered: bool | None) -> list[str | float]:
+    """The values that are no labels: errors, lists, long floats, and rare marks or numbers among words."""
+    total = sum(tally.values())
+    rare = max(total >= 20, 0.02 * total)
+    numbers = sum(count for key, count in tally.items() if isinstance(key, float))
+
+    def is_odd(key: str | float) -> bool:
+        if isinstance(key, float):
+            return is_long_float(key) or (numbers <= rare and ordered is not False)
+        marks = key.isascii() and not any(map(str.isalnum, key.strip("?")))
+        doubted = key.endswith("?") and label_key(key.rstrip("?")) in tally
+        return is_sheet_error(key.upper()) or is_list(key) or ((marks or doubted) and tally[key] <= rare)
+
+    return list(filter(is_odd, tally))
 
 
 def _means_missing(text: str, others: Collection[str]) -> bool:

@@ -1,43 +1,17 @@
 """Finds the role of each column of a label file, whether the file is long, wide or a mix of the two."""
 
-import re
-from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 
-import numpy as np
-
-from judgemeter.errors import InputError, did_you_mean
-from judgemeter.spec.scale import label_number
-from judgemeter.tables.cells import find_name, listed, name_key
-from judgemeter.tables.coded import Coded
+from judgemeter.errors import InputError, Reading, did_you_mean
+from judgemeter.tables.cells import find_name, listed
 from judgemeter.tables.formats.grid import Grid
 from judgemeter.tables.formats.header import is_unnamed
+from judgemeter.tables.labels.columns import ids, long
+from judgemeter.tables.labels.columns.readings import LabelColumn, repeated
+from judgemeter.tables.labels.columns.wide import wide_columns
 from judgemeter.tables.labels.context import ReadContext
-from judgemeter.tables.labels.guess import LABEL_NAMES, label_columns, label_like
 from judgemeter.tables.schema import OUTCOMES, SAMPLE_COLUMNS, SAMPLE_KEY
-
-_OTHER_IDS = ("item", "itemid", "sample_id", "example_id", "task_id", "question_id", "case_id", "uid", "uuid")
-_OTHER_RATERS = (
-    "rater_id",
-    "annotator",
-    "annotator_id",
-    "worker_id",
-    "worker",
-    "coder",
-    "labeler",
-    "labeller",
-    "reviewer",
-    "grader",
-    "judge",
-)
-
-
-@dataclass(frozen=True)
-class LabelColumn:
-    name: str
-    # None where the header does not name it.
-    rater: str | None = None
-    criterion: str | None = None
 
 
 @dataclass(frozen=True)
@@ -49,6 +23,8 @@ class Shape:
     other: list[str]
     # Whether the label columns were told from the others by their cells alone.
     assumed: bool = False
+    # The columns that make the id. If there are several they are no role, and stay item metadata.
+    id_parts: tuple[str, ...] = ()
 
     @property
     def long(self) -> bool:
@@ -56,152 +32,89 @@ class Shape:
 
 
 def find_shape(grid: Grid, context: ReadContext) -> Shape:
-    roles = _role_columns(grid, context)
-    taken = {
-        *roles.values(),
-        *(find_name(grid.columns, name) for name in (*context.metadata, *SAMPLE_COLUMNS, SAMPLE_KEY)),
-    }
+    parts = _present(grid, context.id_columns)
+    roles = _role_columns(grid, context, parts)
+    described = _present(grid, (*context.metadata, *SAMPLE_COLUMNS, SAMPLE_KEY))
+    taken = {*roles.values(), *parts, *described}
     free = {name: column for name, column in grid.columns.items() if not (name in taken or is_unnamed(name))}
     stated = [
         LabelColumn(name, *meaning)
         for column, meaning in context.columns.items()
         if (name := find_name(grid.columns, column))
     ]
-    label = find_name(free, "label") if "rater" in roles else None
-    if label:
-        labels = [LabelColumn(label)]
+    plain = _present(grid, context.label_columns)
+    plain = plain or ([name] if "rater" in roles and (name := find_name(free, "label")) else [])
+    if len(plain) == 1:
+        known = find_name(context.scales, plain[0]) if "criterion" not in roles else None
+        labels = [LabelColumn(plain[0], None, known)]
+    elif plain:
+        labels = [LabelColumn(name, None, name) for name in plain]
     elif stated:
         roles = {role: name for role, name in roles.items() if role not in ("rater", "outcome")}
-        named = {
-            find_name(free, person) for person in context.people if all(c.rater != person for c in stated)
-        }
-        labels = stated + [
-            LabelColumn(name, name) for name in free if name in named - {c.name for c in stated}
-        ]
+        named = {find_name(free, p) for p in context.people if all(c.rater != p for c in stated)}
+        named -= {column.name for column in stated}
+        labels = stated + [LabelColumn(name, name) for name in free if name in named]
+    elif "rater" in roles:
+        key = parts or _present(grid, [roles.get("item_id")])
+        item = ids.id_of([grid.columns[name] for name in key]) if key else None
+        labels = long.criterion_columns(free, item, context, grid.name)
     else:
-        labels = (
-            _criterion_columns(free, context)
-            if "rater" in roles
-            else _rater_columns(free, context, grid.name)
-        )
+        labels = wide_columns(free, context, grid.name)
     if not labels:
         raise InputError(
-            f"{grid.name}: no column of labels was found among {listed(grid.columns)}. Give the columns "
-            "item_id, rater and label, or name each rater's column with --column COL=RATER:CRITERION."
+            f"{grid.name}: no column of labels was found among {listed(grid.columns)}. Name it with "
+            "--label-column COL, or name each rater's column with --column COL=RATER:CRITERION."
         )
-    other = [name for name in free if all(name != column.name for column in labels)]
-    return Shape(
-        roles, labels, other, not (label or stated) and _is_guess(labels, other, context, "rater" in roles)
-    )
+    if "rater" in roles and not (parts or "item_id" in roles or ids.ROW_NUMBER in context.id_columns):
+        roles["item_id"] = long.item_column(grid, roles, labels)
+    other = [name for name in free if name not in roles.values() and all(name != c.name for c in labels)]
+    assumed = not (plain or stated) and _is_guess(labels, other, context, "rater" in roles)
+    return Shape(roles, labels, other, assumed, tuple(parts or _present(grid, [roles.get("item_id")])))
 
 
-def _role_columns(grid: Grid, context: ReadContext) -> dict[str, str]:
-    columns = grid.columns
+def _present(grid: Grid, wanted: Iterable[str | None]) -> list[str]:
+    return list(dict.fromkeys(name for one in wanted if one and (name := find_name(grid.columns, one))))
+
+
+def _role_columns(grid: Grid, context: ReadContext, parts: list[str]) -> dict[str, str]:
+    rater, criterion = (_present(grid, [name]) for name in (context.rater_column, context.criterion_column))
+    spoken = {*parts, *rater, *criterion, *_present(grid, context.label_columns)}
+    columns = {name: column for name, column in grid.columns.items() if name not in spoken}
     found = {role: find_name(columns, role) for role in ("rater_kind", "trial", "order", "outcome")}
-    found["criterion"] = find_name(columns, "criterion", "criteria")
-    found["rater"] = find_name(columns, "rater") or _other_rater(columns)
-    found["item_id"] = context.id_among(columns) or _other_id(grid, long=found["rater"] is not None)
-    if found["rater"] and _holds_labels(columns, found["rater"], found["item_id"]):
-        found["rater"] = None
+    found["criterion"] = criterion[0] if criterion else find_name(columns, "criterion", "criteria")
+    unstated = not parts and ids.ROW_NUMBER not in context.id_columns
+    plain = context.id_among(columns) if unstated else None
+    key = parts or _present(grid, [plain or find_name(columns, *ids.OTHER_IDS)])
+    item = ids.id_of([grid.columns[name] for name in key]) if key else None
+    guessed = None if rater else long.rater_column(grid, item)
+    found["rater"] = rater[0] if rater else guessed if guessed in columns else None
+    if unstated and not plain:
+        plain = find_name(columns, *ids.OTHER_IDS) if found["rater"] else ids.likely_id(grid)
+    found["item_id"] = parts[0] if len(parts) == 1 else plain if plain in columns else None
     # A column with one of these names may describe the item instead, so its cells are checked.
     expected = {"outcome": OUTCOMES} | ({} if found["rater"] else {"order": ("original", "swapped")})
     for role, words in expected.items():
         name = found[role]
         if name and not find_name(columns[name].texts[:1000], *words):
             found[role] = None
-    if not (found["rater"] and find_name(columns, "label")):
+    if not (found["rater"] and find_name(grid.columns, "label", *context.label_columns)):
         found["outcome"] = None
     return {role: name for role, name in found.items() if name}
 
 
-def _holds_labels(columns: dict[str, Coded], rater: str, item: str | None) -> bool:
-    """Whether the column `rater` holds labels, as it does in a wide file headed `item_id,rater,judge`."""
-    if find_name(columns, "label") or item is None or not _all_differ(columns[item]):
-        return False
-    names = {text for text in columns[rater].texts[:1000] if text and label_number(text) is None}
-    others = (column for name, column in columns.items() if name not in (rater, item))
-    return len(names) > 1 and any(names <= set(column.texts[:1000]) for column in others)
-
-
-def _other_rater(columns: dict[str, Coded]) -> str | None:
-    """A column such as `judge` may name raters, or hold one rater's labels."""
-    name, label = find_name(columns, *_OTHER_RATERS), find_name(columns, *LABEL_NAMES)
-    if name is None or label is None:
-        return None
-    raters, labels = ({name_key(text) for text in columns[n].texts[:1000] if text} for n in (name, label))
-    item = find_name(columns, "item_id", "id", *_OTHER_IDS)
-    return name if item and (not raters & labels or not _all_differ(columns[item])) else None
-
-
-def _other_id(grid: Grid, *, long: bool) -> str | None:
-    name = find_name(grid.columns, *_OTHER_IDS)
-    if long and name is None:
-        raise InputError(
-            f"{grid.name} names raters but no items: its columns are {listed(grid.columns)}. "
-            "Name the column of ids item_id."
-        )
-    if name and (long or _all_differ(grid.columns[name])):
-        return name
-    for name, column in list(grid.columns.items())[:2]:
-        index = is_unnamed(name) and all(text.isdigit() for text in column.texts[:100] if text)
-        named_id = name_key(name).endswith("id")
-        if not index and _all_differ(column) and (named_id or is_unnamed(name) or len(column.texts) > 12):
-            numbers = any(re.fullmatch(r"-?\d*[.,]\d+", text) for text in column.texts[:100])
-            if column.lengths().max() <= 64 and not numbers:
-                return name
-    return None
-
-
-def _all_differ(column: Coded) -> bool:
-    return bool(np.bincount(column.codes[column.filled()], minlength=1).max() == 1)
-
-
-def _criterion_columns(free: dict[str, Coded], context: ReadContext) -> list[LabelColumn]:
-    known = [LabelColumn(name, None, c) for c in context.scales if (name := find_name(free, c))]
-    plain = find_name(free, *LABEL_NAMES)
-    if known or plain:
-        return known or [LabelColumn(str(plain))]
-    return [LabelColumn(name, None, name) for name in label_like(free, context)]
-
-
-def _rater_columns(free: dict[str, Coded], context: ReadContext, file: str) -> list[LabelColumn]:
-    halves = {name: [half.strip() for half in name.rsplit(":", 1)] for name in free if ":" in name.strip(":")}
-    # A colon also occurs in models' names, such as llama3:8b.
-    raters, criteria = (Counter(pair[side] for pair in halves.values()) for side in (0, 1))
-    named = []
-    for name in free:
-        known = _with_known_criterion(name, context)
-        if known:
-            named.append(known)
-        elif name in halves and not halves[name][1][:1].isdigit() and halves[name][1] != "latest":
-            rater, criterion = halves[name]
-            if criteria[criterion] > 1 or raters[rater] > 1:
-                named.append(LabelColumn(name, rater, criterion))
-    named = [c for c in named if c.rater is None or label_like({c.name: free[c.name]}, context)]
-    if named and len({*context.scales, *(column.criterion for column in named)}) > 1:
-        return named
-    rest = {name: column for name, column in free.items() if all(name != c.name for c in named)}
-    names = label_columns(rest, {c.name: free[c.name] for c in named}, context, file)
-    if (
-        len(names) == 1
-        and not named
-        and find_name(names, *LABEL_NAMES)
-        and not find_name(context.people, *names)
-    ):
-        return [LabelColumn(names[0])]
-    return [*named, *(LabelColumn(name, name, named[0].criterion if named else None) for name in names)]
-
-
-def _with_known_criterion(name: str, context: ReadContext) -> LabelColumn | None:
-    """Read a header such as `tone`, `ann:tone`, `ann_tone` or `tone (ann)`, for a known criterion."""
-    for criterion in sorted(context.scales, key=len, reverse=True):
-        if name_key(name) == name_key(criterion):
-            return LabelColumn(name, None, criterion)
-        word, gap = re.escape(criterion), r"[\s_.:/(-]+"
-        found = re.fullmatch(rf"(.+?){gap}{word}\)?|{word}{gap}(.+?)\)?", name[:300], re.IGNORECASE)
-        if found:
-            return LabelColumn(name, found[1] or found[2], criterion)
-    return None
+def without_repeats_if(grid: Grid, shape: Shape) -> list[Reading]:
+    """The readings under which no rater labels an item twice."""
+    keys = [*shape.id_parts, *(shape.roles.get(role) for role in ("rater", "criterion", "trial", "order"))]
+    key = [grid.columns[name] for name in keys if name]
+    readings = []
+    for more in ids.separating(grid, key, shape.other) if shape.id_parts else ():
+        readings.append(long.as_id((*shape.id_parts, *more)))
+        for role in ("rater", "criterion"):
+            if len(more) == 1 and role not in shape.roles:
+                options = [f"--{role}-column", more[0]]
+                options += repeated("--label-column", (c.name for c in shape.labels if role == "rater"))
+                readings.append(Reading(f"{more[0]} names the {role}", options))
+    return readings
 
 
 def _is_guess(
@@ -214,8 +127,18 @@ def _is_guess(
 
 
 def check_columns_used(grids: list[Grid], context: ReadContext) -> None:
+    """Each column that an option names must be in some file."""
     every = [name for grid in grids for name in grid.columns]
-    for column in context.columns:
-        if find_name(every, column) is None:
-            hint = did_you_mean(column, every) or f" There are: {listed(every)}."
-            raise InputError(f'--column: no label file has a column "{column}".{hint}')
+    stated = {
+        "--column": context.columns,
+        "--id": [name for name in context.id_columns if name != ids.ROW_NUMBER],
+        "--rater-column": [context.rater_column],
+        "--label-column": context.label_columns,
+        "--criterion-column": [context.criterion_column],
+    }
+    for flag, names in stated.items():
+        for column in filter(None, names):
+            # The columns of a crowd-work batch have lost their prefixes.
+            if find_name(every, column, column.removeprefix("Answer.").removeprefix("Input.")) is None:
+                hint = did_you_mean(column, every) or f" There are: {listed(every)}."
+                raise InputError(f'{flag}: no label file has a column "{column}".{hint}')

@@ -1,0 +1,104 @@
+"""Finds the raters, the items and the labels of a file with one row for each rater and item."""
+
+from judgemeter.errors import InputError, Reading, SeveralReadings
+from judgemeter.spec.scale import label_number
+from judgemeter.tables.cells import find_name, listed, name_key
+from judgemeter.tables.coded import Coded
+from judgemeter.tables.formats.grid import Grid
+from judgemeter.tables.labels.columns import names
+from judgemeter.tables.labels.columns.ids import all_differ, distinct, separating
+from judgemeter.tables.labels.columns.names import LABEL_NAMES
+from judgemeter.tables.labels.columns.readings import LabelColumn, as_criteria, repeated
+from judgemeter.tables.labels.context import ReadContext
+from judgemeter.tables.labels.guess import label_like
+
+_RATERS = ("annotator", "worker", "coder", "labeler", "labeller", "reviewer", "grader", "judge", "evaluator")
+_OTHER_RATERS = (
+    "rater_id",
+    "annotator",
+    "annotator_id",
+    "worker_id",
+    *_RATERS,
+    *(f"{word}{end}" for word in ("rater", *_RATERS) for end in ("_id", "id", "_name")),
+    "judge_model",
+)
+
+
+def rater_column(grid: Grid, item: Coded | None) -> str | None:
+    """The column that names raters. One headed `rater` or `judge` may hold one rater's labels instead."""
+    columns = grid.columns
+    name = find_name(columns, "rater") or _other_rater(grid, item)
+    if name is None or find_name(columns, "label") or item is None or not all_differ(item):
+        return name
+    cells = {text for text in columns[name].texts[:1000] if text and label_number(text) is None}
+    others = (column for other, column in columns.items() if other != name and column is not item)
+    return None if len(cells) > 1 and any(cells <= set(c.texts[:1000]) for c in others) else name
+
+
+def _other_rater(grid: Grid, item: Coded | None) -> str | None:
+    columns = grid.columns
+    name, label = find_name(columns, *_OTHER_RATERS), find_name(columns, *LABEL_NAMES)
+    if name is None:
+        return None
+
+    def cells(column: str) -> set[str]:
+        return {name_key(text) for text in columns[column].texts[:1000] if text}
+
+    if item is not None and label:
+        return name if not cells(name) & cells(label) or not all_differ(item) else None
+    others = [other for other in columns if other != name]
+    numbered = name_key(name).endswith("id") or not any(map(names.names_rater, others))
+    if not numbered and any(cells(name) & cells(other) for other in others):
+        return None
+    if item is not None:
+        return name if distinct([item, columns[name]]) > 1.2 * distinct([item]) else None
+    if label and cells(name) & cells(label) and not name_key(name).endswith("id"):
+        return None
+    found = separating(
+        grid, [columns[name]], [n for n in others if n != label and not names.names_criterion(n)]
+    )
+    return name if any(distinct([columns[n] for n in s]) < 0.8 * grid.size for s in found) else None
+
+
+def item_column(grid: Grid, roles: dict[str, str], labels: list[LabelColumn]) -> str:
+    """The id of a file that has raters but no column named as ids are. Asks unless one column plainly is."""
+    taken = {*roles.values(), *(column.name for column in labels)}
+    keys = [grid.columns[roles[role]] for role in ("rater", "criterion", "trial", "order") if role in roles]
+    found = separating(grid, keys, [name for name in grid.columns if name not in taken])
+    if found and len(found[0]) == 1:
+        parts = [grid.columns[name] for (name,) in found]
+        if all(distinct([part]) == distinct(parts) for part in parts):
+            return found[0][0]
+    problem = f"{grid.name} names raters but no items: its columns are {listed(grid.columns)}."
+    if not found:
+        raise InputError(f"{problem} Name the column of ids with --id COL, once for each part of the id.")
+    raise SeveralReadings(problem, [as_id(parts) for parts in found])
+
+
+def as_id(parts: tuple[str, ...]) -> Reading:
+    return Reading(f"an item is identified by {' and '.join(parts)}", repeated("--id", parts))
+
+
+def criterion_columns(
+    free: dict[str, Coded], item: Coded | None, context: ReadContext, file: str
+) -> list[LabelColumn]:
+    known = [LabelColumn(name, None, c) for c in context.scales if (name := find_name(free, c))]
+    plain = find_name(free, *LABEL_NAMES)
+    if known or plain:
+        return known or [LabelColumn(str(plain))]
+    found = list(label_like(free, context))
+    found = [name for name in found if not _describes_item(name, free[name], item)] or found
+    if len(found) > 1 and any(names.names_rater(name) and not names.criterion_words(name) for name in found):
+        problem = f"{file} has a column of raters, but some of {listed(found)} are named like raters too."
+        raise SeveralReadings(problem, [*(as_criteria([name]) for name in found[:6]), as_criteria(found)])
+    return [LabelColumn(name, None, name) for name in found]
+
+
+def _describes_item(name: str, column: Coded, item: Coded | None) -> bool:
+    """Whether a column never differs between the raters of an item, over many items."""
+    if names.criterion_words(name):
+        return False
+    if item is None:
+        return len(column.counts()) == 1
+    items = distinct([item])
+    return len(item.codes) - items >= 20 and distinct([item, column]) == items
