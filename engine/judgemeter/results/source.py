@@ -10,6 +10,8 @@ class SourceSummary:
     name: str
     # "judgemeter" for a run, another tool's name for its log, and None for a plain table.
     tool: str | None
+    # How a file that is not one plain table was made into one, such as "each sheet is a rater".
+    layout: str | None
     # The columns that identify an item. In a plain table, none means that rows are numbered.
     id: tuple[str, ...]
     raters: tuple[str, ...]
@@ -30,4 +32,5 @@ class SourceSummary:
             "left out": listed(left_out, 8),
         }
         said = [f"{caption} {text}" for caption, text in parts.items() if text]
+        said = [self.layout, *said] if self.layout else said
         return f"Read {self.name}: {'; '.join([origin, *said] if self.tool else said)}."

@@ -22,7 +22,9 @@ def with_matched_rows(
     files: dict[int, RawLabels], runs: Sequence[Dataset], context: ReadContext
 ) -> dict[int, RawLabels]:
     """Files without ids take those of a run, else of a file that has ids, else of the first file."""
-    bare = [i for i, raw in files.items() if not (raw.shape.id_parts or raw.reading.id_parts)]
+    bare = [
+        i for i, raw in files.items() if raw.grid.numbered or not (raw.shape.id_parts or raw.reading.id_parts)
+    ]
     if not bare or len(files) + len(runs) < 2 or ROW_NUMBER in context.id_columns:
         return files
     if runs:
@@ -44,7 +46,7 @@ def with_matched_rows(
 
 
 def _rows(raw: RawLabels) -> Rows:
-    names = filter(may_identify, (*raw.shape.id_parts, *raw.shape.other))
+    names = filter(may_identify, (*(() if raw.grid.numbered else raw.shape.id_parts), *raw.shape.other))
     return raw.item, {name: raw.grid.columns[name].take(raw.rows) for name in names}
 
 

@@ -38,6 +38,7 @@ class SourceReading:
     id_parts: tuple[str, ...] = ()
     # The rows of crowd work that were rejected.
     rejected_rows: int = 0
+    layout: str | None = None
     # Its place among the sources, which tells apart two tables in memory that were read alike.
     position: int = 0
 
@@ -45,6 +46,7 @@ class SourceReading:
         return SourceSummary(
             name=self.name,
             tool=self.tool,
+            layout=self.layout,
             id=self.id_parts or ((self.id_column,) if self.id_column else ()),
             raters=self.raters,
             criteria=self.criteria,

@@ -49,7 +49,7 @@ class Page:
 def make_page(title: str, blocks: Iterable[Block], size: int = PAGE_BYTES) -> Page:
     chapters = _outline(blocks)
     drawn = sum(len(plot.svg) for chapter in chapters for s in chapter.sections for plot in s.plots)
-    budget = max(size - drawn, size // 10) // max(len(chapters), 1)
+    budget = max(size - drawn, size // 10) // max(sum(bool(chapter.heading) for chapter in chapters), 1)
     for chapter in chapters:
         tables = [(section, section.examples) for section in chapter.sections if section.examples]
         for section, examples in tables:

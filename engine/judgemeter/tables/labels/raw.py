@@ -88,12 +88,17 @@ def raw_labels(grid: Grid, context: ReadContext) -> RawLabels:
         check_count(len(column.counts()), limit, what, grid.name, "Check which column names them.")
     rater, criterion = (_one_spelling(column) for column in (rater, criterion))
     reading = SourceReading(
-        grid.name, grid.tool, tuple(rater.counts()), summary_rows=footer, rejected_rows=rejected
+        grid.name,
+        grid.tool,
+        tuple(rater.counts()),
+        summary_rows=footer,
+        rejected_rows=rejected,
+        layout=grid.layout,
     )
     if grid.tool is None:
         reading = replace(
             reading,
-            id_column=shape.roles.get("item_id"),
+            id_column=None if grid.numbered else shape.roles.get("item_id"),
             id_parts=shape.id_parts if len(shape.id_parts) > 1 else (),
             rater_column=shape.roles.get("rater"),
             criterion_column=shape.roles.get("criterion"),
