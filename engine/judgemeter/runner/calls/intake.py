@@ -121,7 +121,7 @@ class Intake:
             rows.append((item_id, fields, *evidence))
         return rows
 
-    def _kept(self, item: Item, prompter: Prompter | None) -> Item:
+    def _kept(self, item: Item, prompter: Prompter | None) -> Item | None:
         """The fields that go with a call. The reader needs those that the judge sees, to find quotations."""
         if self._keeps_item or prompter is None or "item" in prompter.variables:
             return item
