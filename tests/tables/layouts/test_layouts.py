@@ -55,6 +55,7 @@ def test_keys_that_could_be_either_are_asked_about(tmp_path):
     path = save(tmp_path, "a.json", json.dumps(document))
     with pytest.raises(SeveralReadings, match="--id inner_key"):
         load(path)
+    assert set(load(path, id=["inner_key"]).items["item_id"].to_pylist()) == {"red", "green", "blue"}
 
 
 @pytest.mark.parametrize("form", ["jsonl", "csv", "frame", "keyed"])
@@ -109,8 +110,15 @@ def test_sheets_that_may_be_versions_are_asked_about(tmp_path):
     path = workbook(tmp_path, draft=sheet_of("first"), final=sheet_of("second"))
     with pytest.raises(SeveralReadings, match="--worksheet final"):
         load(path)
+    assert {rater for _, rater, _ in cells(load(path, rater_column="worksheet"))} == {"draft", "final"}
 
 
 def test_sheets_named_for_criteria_are_criteria(tmp_path):
     rows = [["id", "human", "judge"], *([item, *own.values()] for item, own in BY_ITEM.items())]
     assert set(load(workbook(tmp_path, tone=rows, facts=rows)).scales) == {"tone", "facts"}
+
+
+def test_a_labelled_item_called_total_is_kept_and_a_row_of_counts_is_not():
+    rows = [{"id": item} | own for item, own in BY_ITEM.items()]
+    assert load([*rows, {"id": "total", "first": "pass", "second": "fail"}]).items.num_rows == 13
+    assert load([*rows, {"id": "total", "first": "8", "second": "6"}]).items.num_rows == 12

@@ -1,6 +1,5 @@
 """The labels of one file as it spells them, one row for each label, before any scale is applied."""
 
-import re
 import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -16,6 +15,7 @@ from judgemeter.tables.coded import Coded, IntArray, first_true
 from judgemeter.tables.facts import SourceReading
 from judgemeter.tables.formats.grid import Grid
 from judgemeter.tables.formats.limits import MAX_CRITERIA, MAX_LABEL_ROWS, MAX_RATERS, check_count
+from judgemeter.tables.formats.totals import Above, is_summary, says_total
 from judgemeter.tables.labels.columns.crowd import crowd_batch
 from judgemeter.tables.labels.columns.ids import id_of
 from judgemeter.tables.labels.context import ReadContext
@@ -30,7 +30,6 @@ _WORDS = {
     "order": {"original": "original", "swapped": "swapped"},
     "outcome": {outcome: outcome for outcome in OUTCOMES},
 }
-_SUMMARY = re.compile(r"(grand )?totals?:?|(sum|mean|average):?", re.IGNORECASE)
 _MOST_TRIALS = 1_000_000
 
 
@@ -150,14 +149,19 @@ def _rows_in_use(grid: Grid, shape: Shape) -> IntArray:
 
 def _without_footer(used: IntArray, grid: Grid, shape: Shape) -> tuple[IntArray, tuple[tuple[str, str], ...]]:
     """Drop the rows of totals or means that end a wide sheet. Also returns each one's place and id."""
-    left_out = []
-    while len(used) and "item_id" in shape.roles and "rater" not in shape.roles:
-        item = grid.columns[shape.roles["item_id"]].at(used[-1])
-        if not _SUMMARY.fullmatch(item):
-            break
-        left_out.append((grid.place(used[-1]), item))
-        used = used[:-1]
-    return used, tuple(left_out)
+    if "item_id" not in shape.roles or "rater" in shape.roles:
+        return used, ()
+    ids, size = grid.columns[shape.roles["item_id"]], len(used)
+    while size and says_total(ids.at(used[size - 1])):
+        size -= 1
+    if size == len(used):
+        return used, ()
+    columns = [grid.columns[column.name] for column in shape.labels]
+    above = [
+        Above().add(column.texts[code] for code in column.codes[used[:size]].tolist()) for column in columns
+    ]
+    rows = [row for row in used[size:] if is_summary(zip([c.at(row) for c in columns], above, strict=True))]
+    return used[~np.isin(used, rows)], tuple((grid.place(row), ids.at(row)) for row in rows)
 
 
 def _spelled(role: str, column: Coded, default: str, grid: Grid) -> Coded:
