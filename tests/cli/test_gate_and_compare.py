@@ -36,7 +36,11 @@ def test_the_verdict_is_the_exit_code_and_stands_in_json_and_junit(cli, tmp_path
 
 def test_a_raters_name_stays_text_in_every_format(cli, tmp_path):
     done = cli(*write(tmp_path, 0.97, HOSTILE), "--junit", "gate.xml", "--markdown", "gate.md", code=1)
-    assert done.stdout.startswith("FAIL") and "\x1b" not in done.stdout
+    assert (
+        done.stdout.lstrip().startswith("Read labels.csv")
+        and "\nFAIL" in done.stdout
+        and "\x1b" not in done.stdout
+    )
     assert "<img src=x>" in next(ElementTree.parse(tmp_path / "gate.xml").iter("testcase")).get("name")
     text = (tmp_path / "gate.md").read_text(encoding="utf-8")
     assert r"a\|b \<img src=x\> \[c\]" in text
@@ -54,7 +58,7 @@ def test_compare_prints_the_public_names(cli, tmp_path):
         cli("compare", "labels.csv", "labels.csv", *raters, "--flag", "fail", "--json").stdout
     )
     (found,) = document["comparisons"]
-    assert set(document) == {"format", "warnings", "comparisons"}
+    assert set(document) == {"format", "sources", "warnings", "comparisons"}
     named = {"criterion": "label", "old": "ann", "new": "judge", "n": 100, "changed": 5, "strata": {}}
     assert (named | {"verdict": "undecided"}).items() <= found.items()
     assert all(set(found[name]) >= ESTIMATE for name in ("kappa", "within", "shift"))
