@@ -9,6 +9,8 @@ from ._design import Design
 
 PSEUDO_ITEMS = 2.0
 SHORT_SCALE = 5
+# Up to this many labels, a sample may well have missed the rare end of a scale that is in use.
+_LIKERT_SCALE = 7
 
 
 @dataclass(frozen=True)
@@ -44,9 +46,9 @@ def anchor_pairs(size: int, rows: Array) -> tuple[Array, Array]:
 def unseen_agreements(size: int, rows: Array) -> Array:
     """Of five labels spread over the scale, those on which two raters never agreed, as pairs.
 
-    As for the prior, a long scale's unused ends are left out.
+    The unused ends of a longer scale than Likert's are left out, as they would outweigh the real items.
     """
-    low, high = (0, size - 1) if size <= SHORT_SCALE else (rows.min(), rows.max())
+    low, high = (0, size - 1) if size <= _LIKERT_SCALE else (rows.min(), rows.max())
     agreed = set(rows[rows[:, 0] == rows[:, 1], 0].tolist())
     labels = sorted({round(low + (high - low) * i / (SHORT_SCALE - 1)) for i in range(SHORT_SCALE)} - agreed)
     return np.array([labels, labels], np.intp).T
