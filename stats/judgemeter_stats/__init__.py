@@ -3,6 +3,7 @@
 Two raters: `cohen_kappa`; `PairTable` for every figure of one pair on one set of draws.
 Many raters: `krippendorff_alpha`, `fleiss_kappa`, `conger_kappa`, `gwet_ac`, `consensus`, `dawid_skene`.
 Against people: `judge_vs_humans`, `judge_kappa`, `human_ceiling`, `kappa_difference`, `alt_test`.
+Scores: `auc`, `pearson`, `spearman`, `kendall_tau`.
 Rates and means: `proportion`, `rate`, `mean`, `corrected_rate`, `corrected_mean`, `confidence_sequence`.
 Reruns and drift: `retest`, `icc`, `trials_needed`, `paired_shift`, `sign_flip_test`, `holm`.
 Biases: `position_bias`, `slope_within`.
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from ._alpha import krippendorff_alpha as krippendorff_alpha
     from ._alt_test import AltTest as AltTest
     from ._alt_test import alt_test as alt_test
+    from ._auc import auc as auc
     from ._bias import PositionBias as PositionBias
     from ._bias import position_bias as position_bias
     from ._bias import slope_within as slope_within
@@ -85,6 +87,7 @@ if TYPE_CHECKING:
 _EXPORTS = {
     "_alpha": "krippendorff_alpha",
     "_alt_test": "AltTest alt_test",
+    "_auc": "auc",
     "_bias": "PositionBias position_bias slope_within",
     "_budgets": "LabelPower items_to_decide kappa_budget label_budget label_power",
     "_ceiling": "JudgeVsHumans human_ceiling judge_kappa judge_vs_humans kappa_difference",
