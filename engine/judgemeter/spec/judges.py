@@ -1,7 +1,7 @@
 """The sections that say who judges: providers and judges."""
 
 import re
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 from urllib.parse import parse_qsl, urlsplit
 
 from pydantic import Field, JsonValue, field_validator, model_validator
@@ -116,6 +116,9 @@ class Judge(Section):
     fallback: Text | None = option("A judge that takes the calls this one cannot answer.")
     overlap: Share = option("The share of items that the fallback judges too, to compare.", 0)
     family: Text | None = option("The value of items.author that marks this judge's own outputs.")
+    confidence: Literal["logprobs", "stated", "trials"] | None = option(
+        "How sure the judge is: by its token probabilities, as it states, or by the trials that agree."
+    )
 
     @model_validator(mode="after")
     def _model_or_function(self) -> Self:

@@ -171,6 +171,22 @@ class Spec(Section):
         return self
 
     @model_validator(mode="after")
+    def _scores_fit_judges(self) -> Self:
+        clashes = {
+            "score": any(criterion.range for criterion in self.criteria.values()) and "range",
+            "confidence": any(judge.confidence for judge in self.judges.values()) and "a judge's confidence",
+        }
+        for field in self.rubric.extra:
+            if key := clashes.get(field):
+                raise problem(f'rubric.extra: {key} already fills the column "{field}". Rename the field.')
+        for name, criterion in self.criteria.items():
+            for judge in criterion.scale.thresholds:
+                if self.judges and judge not in self.judges:
+                    hint = did_you_mean(judge, self.judges) or f" The judges are {', '.join(self.judges)}."
+                    raise problem(f'criteria.{name}.threshold: "{judge}" is not a judge.{hint}')
+        return self
+
+    @model_validator(mode="after")
     def _rubric_fits_criteria(self) -> Self:
         if "rationale" in self.criteria:
             raise problem('criteria: "rationale" is reserved for the judge\'s reason. Rename the criterion.')

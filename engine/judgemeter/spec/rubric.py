@@ -9,8 +9,10 @@ from pydantic import Field, model_validator
 from judgemeter.errors import did_you_mean
 from judgemeter.spec.scale import MAX_LABELS, Scale, Weights, label_key, label_text
 from judgemeter.spec.section import FunctionName, Section, Text, option, problem
+from judgemeter.spec.thresholds import threshold_labels, threshold_problem
 
 Label = bool | int | float | str
+Cuts = float | Annotated[list[float], Field(min_length=1, max_length=MAX_LABELS - 1)]
 Trials = Annotated[int, Field(ge=1, le=1000)]
 
 PROMPT_KEYS = ("prompt", "prompt_file", "prompt_function", "messages_column")
@@ -50,8 +52,8 @@ class Rubric(Section):
 
 
 class Criterion(Section):
-    labels: Annotated[list[Label], Field(min_length=2, max_length=MAX_LABELS)] = Field(
-        description="The scale, in order: text or numbers."
+    labels: Annotated[list[Label], Field(max_length=MAX_LABELS)] = option(
+        "The scale, in order: text or numbers. With range, leave it out if people give scores too.", []
     )
     description: str | None = option("What the criterion asks; shown to judges and people.")
     ordered: bool | None = option("Whether labels have an order. Default: true only for numbers.")
@@ -63,10 +65,19 @@ class Criterion(Section):
     swap: Literal["mirror"] | list[Annotated[list[Label], Field(min_length=2, max_length=2)]] | None = option(
         "The labels that trade places when rubric.pair is swapped."
     )
+    range: Annotated[list[float], Field(min_length=2, max_length=2)] | None = option(
+        "Judges give a score from the first number to the second, in place of a label."
+    )
+    threshold: Cuts | dict[Text, Cuts] | None = option(
+        "A score at or above it is the high label. A list cuts an ordered scale; a table is by judge."
+    )
+    high: Label | None = option("The label of high scores. Default: the one not flagged, or else the last.")
 
     @cached_property
     def scale(self) -> Scale:
-        bare = Scale(tuple(label_text(label) for label in self.labels))
+        by_judge = self.threshold if isinstance(self.threshold, dict) else {}
+        cuts = () if isinstance(self.threshold, dict) else _cuts(self.threshold)
+        bare = Scale(tuple(map(label_text, self.labels)) or (threshold_labels(len(cuts)) if cuts else ()))
         ordered = self.ordered
         if ordered is None:
             ordered = bare.numeric or self.weights in ("linear", "quadratic")
@@ -79,6 +90,10 @@ class Criterion(Section):
             not_applicable=None
             if self.not_applicable is None
             else _declared(bare, self.not_applicable, "not_applicable"),
+            range=None if self.range is None else tuple(self.range),
+            threshold=cuts,
+            thresholds={judge: list(_cuts(own)) for judge, own in by_judge.items()},
+            high=None if self.high is None else _declared(bare, self.high, "high"),
         )
 
     @cached_property
@@ -97,6 +112,10 @@ class Criterion(Section):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
+        if not self.labels and self.range is None:
+            raise problem('labels is missing. Add labels = ["pass", "fail"], or range = [0, 1] for scores.')
+        if len(self.labels) == 1:
+            raise problem("labels must have at least 2 items. Add the other labels of the scale.")
         seen: dict[str | float, str] = {}
         for label in map(label_text, self.labels):
             key = label_key(label)
@@ -115,6 +134,28 @@ class Criterion(Section):
         if self.pattern is not None:
             _check_pattern(self.pattern)
         return self
+
+    @model_validator(mode="after")
+    def _scores_fit(self) -> Self:
+        scale = self.scale
+        if self.range is None and self.threshold is not None:
+            raise problem("threshold needs the range of the judges' scores. Add it, as in range = [0, 1].")
+        if self.range and self.range[0] >= self.range[1]:
+            raise problem("range must go from the lowest score to the highest, as in range = [0, 1].")
+        if scale.high and scale.high != scale.high_label:
+            raise problem(f'high must be an end of the scale: "{scale.rising[0]}" or "{scale.rising[-1]}".')
+        if scale.thresholds and not self.labels:
+            raise problem("a threshold for each judge needs labels. Add the labels that people give.")
+        for cuts in filter(None, (scale.threshold, *scale.thresholds.values())):
+            if found := threshold_problem(scale, tuple(cuts)):
+                raise problem(found)
+        return self
+
+
+def _cuts(threshold: float | list[float] | None) -> tuple[float, ...]:
+    if threshold is None:
+        return ()
+    return tuple(map(float, threshold if isinstance(threshold, list) else [threshold]))
 
 
 def _declared(scale: Scale, label: Label, key: str) -> str:

@@ -1,9 +1,10 @@
-"""A criterion's scale, which alone decides order, distance, ties, "not applicable" and averaging."""
+"""A criterion's scale, which alone decides order, distance, ties, "not applicable", averages and cuts."""
 
 import math
 import re
 import unicodedata
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, Self
 
@@ -72,6 +73,13 @@ class Scale:
     flag: tuple[str, ...] = ()
     tolerance: float | None = None
     not_applicable: str | None = None
+    # Where it is set, judges give a score in this range and not a label.
+    range: tuple[float, ...] | None = None
+    # The rising cut points for every rater of scores, and those of single raters, which come first.
+    threshold: tuple[float, ...] = ()
+    thresholds: Mapping[str, Sequence[float]] = field(default_factory=dict, hash=False)
+    # The label of the highest scores, where it is stated.
+    high: str | None = None
 
     def match(self, text: str) -> str | None:
         """The declared label that the whole of `text` spells, or None. Nothing is guessed or clamped."""
@@ -80,6 +88,40 @@ class Scale:
     @cached_property
     def _spellings(self) -> dict[str | float, str]:
         return {label_key(label): label for label in self.labels}
+
+    def in_range(self, score: float) -> bool:
+        return math.isfinite(score) and (self.range is None or self.range[0] <= score <= self.range[1])
+
+    @property
+    def has_threshold(self) -> bool:
+        return bool(self.threshold or self.thresholds)
+
+    def cuts(self, rater: str) -> tuple[float, ...]:
+        """The thresholds that turn the rater's scores into labels. It is empty if there are none."""
+        return tuple(self.thresholds.get(rater, self.threshold))
+
+    @cached_property
+    def rising(self) -> tuple[str, ...]:
+        """The labels from that of the lowest scores to that of the highest, without "not applicable".
+
+        The highest is `high`, or else the one label that is not flagged, or else the last.
+        """
+        line = [label for label in self.labels if label != self.not_applicable]
+        unflagged = [label for label in line if label not in self.flag]
+        high = self.high or (unflagged[0] if len(unflagged) == 1 else None)
+        return tuple(reversed(line) if line and high == line[0] else line)
+
+    @property
+    def high_label(self) -> str:
+        return self.rising[-1]
+
+    def cut(self, scores: Numbers, rater: str) -> LabelCodes:
+        """Each score's label. A score at a threshold takes the higher label, and NaN takes NO_LABEL."""
+        if not (cuts := self.cuts(rater)):
+            return np.full(np.shape(scores), NO_LABEL, np.int16)
+        codes = np.array([self.labels.index(label) for label in self.rising])
+        steps = np.searchsorted(cuts, scores, side="right")
+        return np.where(np.isnan(scores), NO_LABEL, codes[steps]).astype(np.int16)
 
     def with_order(self, ordered: bool) -> Self:
         """The same labels as an ordered or an unordered scale, with that kind's default weights."""

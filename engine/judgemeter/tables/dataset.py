@@ -73,7 +73,7 @@ class Texts:
 
 @dataclass(frozen=True)
 class Dataset:
-    # The columns of LABEL_SCHEMA, and where known `detail`, `confidence` and `quote_found`.
+    # The columns of LABEL_SCHEMA, and where known `detail`, `score`, `confidence` and `quote_found`.
     labels: pa.Table
     # One row an item: `item_id` and its short fields. A long text field F is replaced by `len(F)`.
     items: pa.Table

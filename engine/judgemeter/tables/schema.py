@@ -12,13 +12,19 @@ POLICY_COLUMNS = ("policy_id", "policy_version", "policy_owner")
 REASON_COLUMNS = ("rationale", "notes", "note", "reason", "reasoning", "explanation", "comment", "comments")
 # In a long label file, these columns describe one label and not the item.
 PER_CALL = {*REASON_COLUMNS, "detail", "model_served", "confidence", "quote", "quote_found"}
-PER_CALL |= {*POLICY_COLUMNS, "label_choices"}
+PER_CALL |= {*POLICY_COLUMNS, "label_choices", "score_threshold"}
 
 # The columns that `sample` adds to its items. A label file packs all three into SAMPLE_KEY.
 WEIGHT, STRATUM, SAMPLE_HASH = SAMPLE_COLUMNS = ("sample_weight", "sample_stratum", "sample_hash")
 SAMPLE_KEY = "sample_key"
 
-# `label` is null unless `outcome` is "ok". A table may carry further columns, such as `rationale`.
+# Optional float columns: a continuous score, and how sure the rater is of its label, from 0 to 1.
+SCORE, CONFIDENCE = "score", "confidence"
+# An export has this column beside its scores. It tells them from an extra field that is called "score".
+SCORE_THRESHOLD = "score_threshold"
+
+# `label` is null unless `outcome` is "ok", and also for a score that no threshold cuts.
+# A table may carry further columns, such as `rationale`.
 LABEL_SCHEMA = pa.schema(
     [
         ("item_id", pa.string()),

@@ -1,6 +1,6 @@
 """Turns the label table into one panel per criterion, without a Python loop over rows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,10 +10,12 @@ from numpy.typing import NDArray
 
 from judgemeter.analysis.panel.panel import ABSENT, NO_VERDICT, NOT_ASKED, ORIGINAL, Panel
 from judgemeter.analysis.panel.sampling import Index, Resampling, categories, places, read_sampling
+from judgemeter.analysis.panel.scores import SCORED, Scores
 from judgemeter.errors import InputError, did_you_mean
 from judgemeter.spec.scale import LabelCodes, Scale
 from judgemeter.tables.dataset import Dataset
-from judgemeter.tables.schema import LABEL_SCHEMA, UNSENT
+from judgemeter.tables.schema import CONFIDENCE, LABEL_SCHEMA, SCORE, UNSENT
+from judgemeter.tables.scores import as_confidence, floats_of, has_floats
 
 # Items times raters. Each cell takes two bytes.
 MAX_CELLS = 1_000_000_000
@@ -22,10 +24,21 @@ MAX_CELLS = 1_000_000_000
 def build_panels(
     dataset: Dataset, resampling: Resampling | None = None, criteria: Sequence[str] = ()
 ) -> dict[str, Panel]:
-    """A panel for each criterion with rows and labels, or for each of `criteria`."""
-    labels = dataset.labels.select([*LABEL_SCHEMA.names, *{"detail"} & set(dataset.labels.column_names)])
+    """A panel for each criterion with labels or scores, or for each of `criteria`."""
+    optional = {"detail", SCORE, CONFIDENCE} & set(dataset.labels.column_names)
+    labels = dataset.labels.select([*LABEL_SCHEMA.names, *optional])
+    if CONFIDENCE in optional:
+        sure = as_confidence(labels[CONFIDENCE])
+        labels = labels.drop_columns(CONFIDENCE).append_column(CONFIDENCE, sure)
     present = set(pc.unique(labels["criterion"]).to_pylist())
-    known = [name for name, scale in dataset.scales.items() if name in present and scale.labels]
+    scored = set()
+    if has_floats(labels, SCORE):
+        scored = set(pc.unique(labels["criterion"].filter(pc.is_valid(labels[SCORE]))).to_pylist())
+    known = [
+        name
+        for name, scale in dataset.scales.items()
+        if name in present and (scale.labels or scale.range or name in scored)
+    ]
     names = choose("criterion", criteria, known)
     panels = {}
     for name in names:
@@ -57,11 +70,26 @@ def _build_panel(dataset: Dataset, criterion: str, rows: pa.Table, resampling: R
     orders = np.asarray(pc.equal(rows["order"], "swapped")).astype(np.int8)
     human = np.asarray(pc.equal(rows["rater_kind"], "human"))
 
-    kinds, calls, numbers = {}, {}, {}
+    given, sure = (floats_of(rows[name]) if has_floats(rows, name) else None for name in (SCORE, CONFIDENCE))
+
+    kinds, calls, numbers, scores, confidences = {}, {}, {}, {}, {}
     by_rater = np.split(np.argsort(raters, kind="stable"), np.cumsum(np.bincount(raters))[:-1])
     for name, own in zip(names.to_pylist(), by_rater, strict=True):
-        kinds[name] = "human" if human[own[0]] else "llm"
-        numbers[name], calls[name] = _lay_out(codes[own], trials[own], orders[own], items[own], len(item_ids))
+        kind = "human" if human[own[0]] else "llm"
+        numbers[name], lay_out = _layout(trials[own], orders[own], items[own], len(item_ids))
+        own_codes = codes[own]
+        if sure is not None and not np.isnan(sure[own]).all():
+            confidences[name] = lay_out(sure[own], np.nan)
+        # A judge that is asked for scores is a rater of scores even if every call failed.
+        asked = scale.range is not None and kind == "llm" and not (own_codes >= 0).any()
+        if asked or (given is not None and not np.isnan(given[own]).all()):
+            values = np.full(len(own), np.nan) if given is None else given[own]
+            has_score, laid = ~np.isnan(values), lay_out(values, np.nan)
+            why = np.where(has_score, SCORED, np.minimum(own_codes, ABSENT)).astype(np.int16)
+            scores[name] = Scores(kind, laid[0, ORIGINAL], laid, lay_out(why, ABSENT), numbers[name])
+            if not scale.cuts(name) and not (has_score & (own_codes >= 0)).any():
+                continue
+        kinds[name], calls[name] = kind, lay_out(own_codes, ABSENT)
 
     # People come first, so that they are the rows of a confusion matrix; then the spec's order.
     declared = {name: place for place, name in enumerate(dataset.judges)}
@@ -80,6 +108,8 @@ def _build_panel(dataset: Dataset, criterion: str, rows: pa.Table, resampling: R
         swaps=dataset.design.swaps.get(criterion, {}),
         sampling=read_sampling(dataset, item_rows),
         resampling=resampling,
+        scores={name: scores[name] for name in sorted(scores, key=lambda n: declared.get(n, len(declared)))},
+        confidences=confidences,
     )
 
 
@@ -94,11 +124,15 @@ def _code_labels(rows: pa.Table, scale: Scale) -> LabelCodes:
     return codes
 
 
-def _lay_out(
-    codes: LabelCodes, trials: Index, orders: NDArray[Any], items: Index, size: int
-) -> tuple[tuple[int, ...], LabelCodes]:
-    """One rater's trial numbers, always starting with 1, and its codes as trials x orders x items."""
+def _layout(
+    trials: Index, orders: NDArray[Any], items: Index, size: int
+) -> tuple[tuple[int, ...], Callable[[NDArray[Any], float], NDArray[Any]]]:
+    """One rater's trial numbers, from 1, and a function that lays its rows out as trials x orders x items."""
     numbers = np.union1d([1], trials[trials > 1])
-    calls = np.full((len(numbers), orders.max() + 1, size), ABSENT, np.int16)
-    calls[np.searchsorted(numbers, trials), orders, items] = codes
-    return tuple(numbers.tolist()), calls
+
+    def lay_out(values: NDArray[Any], missing: float) -> NDArray[Any]:
+        calls = np.full((len(numbers), orders.max() + 1, size), missing, values.dtype)
+        calls[np.searchsorted(numbers, trials), orders, items] = values
+        return calls
+
+    return tuple(numbers.tolist()), lay_out

@@ -1,7 +1,7 @@
 """The panel: every rater's labels for one criterion, as arrays of label codes. All analyses read it."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 from typing import Any, Self
 
@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 import judgemeter_stats as stats
 from judgemeter.analysis.panel.sampling import Index, Resampling, Sampling
-from judgemeter.spec.scale import NO_LABEL, LabelCodes, Mask, Scale
+from judgemeter.analysis.panel.scores import Scores, mean_of_present
+from judgemeter.spec.scale import NO_LABEL, LabelCodes, Mask, Numbers, Scale
 from judgemeter.tables.dataset import JudgeInfo
 from judgemeter.tables.schema import OUTCOMES
 from judgemeter_stats import Estimate, PairTable, mean, rate
@@ -33,6 +34,7 @@ class Panel:
     item_ids: pa.Array
     # Each item's row in `Dataset.items`, or -1.
     item_rows: Index
+    # The raters of labels. One whose scores no threshold cuts is in `scores` alone.
     kinds: Mapping[str, str]
     # Each rater's code for each item: trial 1 in the original order, unless the panel has been averaged.
     codes: Mapping[str, LabelCodes]
@@ -45,6 +47,9 @@ class Panel:
     swaps: Mapping[str, str]
     sampling: Sampling
     resampling: Resampling
+    scores: Mapping[str, Scores] = field(default_factory=dict)
+    # How sure each rater is, as trials x orders x items, with NaN where it does not say.
+    confidences: Mapping[str, Numbers] = field(default_factory=dict)
 
     @property
     def size(self) -> int:
@@ -57,6 +62,35 @@ class Panel:
     @cached_property
     def judges(self) -> tuple[str, ...]:
         return tuple(rater for rater, kind in self.kinds.items() if kind != "human")
+
+    @cached_property
+    def uncut(self) -> tuple[str, ...]:
+        """The raters who give scores and, for want of a threshold, no labels."""
+        return tuple(rater for rater in self.scores if rater not in self.kinds)
+
+    @cached_property
+    def all_humans(self) -> tuple[str, ...]:
+        """The people who give labels or scores."""
+        return (*self.humans, *(rater for rater in self.uncut if self.scores[rater].kind == "human"))
+
+    @cached_property
+    def all_judges(self) -> tuple[str, ...]:
+        """The judges that give labels or scores."""
+        return (*self.judges, *(rater for rater in self.uncut if self.scores[rater].kind != "human"))
+
+    def numbers(self, rater: str) -> Numbers | None:
+        """The rater's score for each item, or else its label's value on an ordered scale. NaN is missing."""
+        if rater in self.scores:
+            return self.scores[rater].values
+        return self.scale.scores(self.codes[rater]) if self.scale.ordered else None
+
+    @cached_property
+    def human_mean(self) -> Numbers | None:
+        """The mean of people's numbers for each item, or None if people give no numbers."""
+        given = [self.scores[human].values for human in self.all_humans if human in self.scores]
+        if not given and self.humans and self.scale.ordered:
+            return mean_of_present(self.scale.scores(self.human_codes).T)
+        return mean_of_present(np.stack(given)) if given else None
 
     @cached_property
     def primaries(self) -> tuple[str, ...]:
@@ -117,7 +151,7 @@ class Panel:
     def scored_by_all(self, raters: Iterable[str]) -> Mask:
         scored = np.ones(self.size, bool)
         for rater in raters:
-            scored &= self.codes[rater] >= 0
+            scored &= self.codes[rater] >= 0 if rater in self.codes else ~np.isnan(self.scores[rater].values)
         return scored
 
     def options(self, items: Mask | Index) -> dict[str, Any]:
@@ -162,6 +196,8 @@ class Panel:
             codes={rater: codes[index] for rater, codes in self.codes.items()},
             calls={rater: calls[:, :, index] for rater, calls in self.calls.items()},
             sampling=self.sampling.take(index),
+            scores={rater: scores.take(index) for rater, scores in self.scores.items()},
+            confidences={rater: sure[:, :, index] for rater, sure in self.confidences.items()},
         )
 
     def only(self, raters: Iterable[str]) -> Self:
@@ -173,6 +209,8 @@ class Panel:
             kinds={rater: self.kinds[rater] for rater in kept},
             codes={rater: self.codes[rater] for rater in kept},
             calls={rater: self.calls[rater] for rater in kept},
+            scores={rater: scores for rater, scores in self.scores.items() if rater in chosen},
+            confidences={rater: sure for rater, sure in self.confidences.items() if rater in chosen},
         )
 
     def with_codes(self, codes: Mapping[str, LabelCodes]) -> Self:
@@ -181,11 +219,13 @@ class Panel:
 
     def common(self) -> Self:
         """Keep the items that every rater scored, not counting fallback judges."""
-        return self.take(self.scored_by_all((*self.humans, *self.primaries)))
+        uncut = (rater for rater in self.uncut if not self.about(rater).fallback_for)
+        return self.take(self.scored_by_all((*self.humans, *self.primaries, *uncut)))
 
     def seen(self) -> Self:
         """Drop the items that no rater was given, and the raters who were given no item."""
-        given = {rater: (calls != ABSENT).any(axis=(0, 1)) for rater, calls in self.calls.items()}
+        every = {**self.calls, **{rater: self.scores[rater].codes for rater in self.uncut}}
+        given = {rater: (calls != ABSENT).any(axis=(0, 1)) for rater, calls in every.items()}
         items = reduce(np.logical_or, given.values(), np.zeros(self.size, bool))
         panel = self.only(rater for rater, own in given.items() if own.any())
         return panel if items.all() else panel.take(items)
