@@ -1,6 +1,8 @@
 """`judgemeter run`."""
 
 import sys
+import threading
+from collections.abc import Callable
 from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated
@@ -18,7 +20,7 @@ from judgemeter.cli.common import (
 from judgemeter.cli.failures import tell
 from judgemeter.cli.process import release_memory
 from judgemeter.cli.signals import interrupt_on_signals
-from judgemeter.results.run import RunResult
+from judgemeter.results.run import Progress, RunResult
 
 
 def command(
@@ -61,7 +63,7 @@ def command(
     from judgemeter.api.run import run
     from judgemeter.render.progress import progress_display
 
-    interrupt_on_signals()
+    interrupted = interrupt_on_signals()
     out = out or Path("runs", spec.stem)
     try:
         # What users' functions print must stay out of --json.
@@ -80,7 +82,7 @@ def command(
                 resubmit=resubmit,
                 keep_going=keep_going,
                 same_judge=same_judge or (),
-                progress=show,
+                progress=_explaining_the_wait(show, interrupted),
             )
     except KeyboardInterrupt:
         tell("Interrupted. Every reply so far is saved; run the same command to resume.")
@@ -95,6 +97,22 @@ def command(
         and any(judge.outcomes["ok"] for judge in result.judges.values())
     ):
         _print_figures(out)
+
+
+def _explaining_the_wait(
+    show: Callable[[Progress], None], interrupted: threading.Event
+) -> Callable[[Progress], None]:
+    updates = 0
+
+    def watch(progress: Progress) -> None:
+        nonlocal updates
+        updates += interrupted.is_set()
+        # A run that ends at once shows its progress only one more time.
+        if updates == 2:
+            tell("Waiting for the calls in flight, which are paid for. Press Ctrl-C to stop without them.")
+        show(progress)
+
+    return watch
 
 
 def print_run(result: RunResult, *, json: bool = False) -> None:

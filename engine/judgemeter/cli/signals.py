@@ -2,27 +2,31 @@
 
 import os
 import signal
+import threading
 from types import FrameType
 
 
-def interrupt_on_signals() -> None:
-    """Handles a scheduler's SIGTERM and a closed terminal's SIGHUP, unless ignored, as under `nohup`."""
+def interrupt_on_signals() -> threading.Event:
+    """Handles Ctrl-C, a scheduler's SIGTERM and a closed terminal's SIGHUP, unless ignored, as under `nohup`.
+
+    Returns an event that the first signal sets.
+    """
     terminals = [stream for stream in (1, 2) if os.isatty(stream)]
-    interrupted = False
+    interrupted = threading.Event()
 
     def interrupt(number: int, frame: FrameType | None) -> None:
-        nonlocal interrupted
         for stream in terminals:
             if not os.isatty(stream):
                 discard_output(stream)
         # Shells and `timeout` send their signal twice, and a second interrupt would not wait for replies.
-        if not interrupted:
-            interrupted = True
+        if number == signal.SIGINT or not interrupted.is_set():
+            interrupted.set()
             raise KeyboardInterrupt
 
-    for name in ("SIGTERM", "SIGHUP"):
+    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
         if (number := getattr(signal, name, None)) and signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, interrupt)
+    return interrupted
 
 
 def discard_output(stream: int) -> None:

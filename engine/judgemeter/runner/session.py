@@ -115,13 +115,13 @@ class _Session:
             return
         if not options.batch and schedule.batches:
             async with self._sender(api_keys, batch=True) as collector:
-                await recorder.during(collector, partial(collector.send, calls, own[:0]))
+                await recorder.during(collector, partial(collector.send, calls, own[:0]), batch=True)
             self._stops += collector.stops
             await self._refresh()
         recorder.tally.begin(calls, schedule.planned(schedule.items), schedule.stored)
         self._writer.appender.open()
         async with self._sender(api_keys, batch=options.batch) as sender:
-            await recorder.during(sender, partial(self._send_all, sender))
+            await recorder.during(sender, partial(self._send_all, sender), batch=options.batch)
         self._stops += sender.stops
 
     async def _refresh(self) -> None:
@@ -204,7 +204,9 @@ class _Session:
         remaining = len(stored.unanswered(required))
         cost, limit = stored.replies.cost(), self._options.max_cost
         if cost is not None and limit is not None and cost > limit * (1 + 1e-9):
-            remedy = "To make that limit hard, put an output cap in each judge's params."
+            remedy = (
+                "That limit is hard only if each judge's params have an output cap that the server obeys."
+            )
             warnings.append(
                 Notice("over_budget", f"The run has cost ${cost:g}, more than --max-cost. {remedy}")
             )

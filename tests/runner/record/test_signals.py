@@ -14,14 +14,14 @@ pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX sig
 
 
 @contextmanager
-def four_calls_held(folder):
+def four_calls_held(folder, seconds=0.7):
     """Yields the arguments of a run, and a function that waits for its calls, acts, and then answers them."""
     release = threading.Event()
 
     def act(action):
         wait_until(lambda: len(server.requests) == 4)
         action()
-        time.sleep(0.7)
+        time.sleep(seconds)
         release.set()
 
     with scripted(lambda request: release.wait(90) and answers(request)) as server:
@@ -54,3 +54,28 @@ def test_closing_the_terminal_keeps_the_calls_in_flight(tmp_path):
         os.close(terminal)
         act(lambda: os.close(window))
         assert run.wait(60) == 130
+
+
+def test_an_interrupted_run_waits_for_slow_replies_and_says_so(tmp_path):
+    with four_calls_held(tmp_path, seconds=4.5) as (arguments, act):
+        run = start(*arguments)
+        act(run.terminate)
+        assert run.communicate(timeout=60)[1].count("Waiting for the calls in flight") == 1
+        assert run.returncode == 130
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_a_second_ctrl_c_does_not_wait(workers, tmp_path):
+    release = threading.Event()
+    with scripted(lambda request: release.wait(90) and answers(request)) as server:
+        file = on_disk(tmp_path, spec(server.base_url, provider={"concurrency": 4}), items(40))
+        with start("run", file, "--out", tmp_path / "run", "--workers", workers) as run:
+            try:
+                wait_until(lambda: len(server.requests) == 4)
+                run.send_signal(signal.SIGINT)
+                assert any("Waiting for the calls" in line for line in run.stderr)
+                run.send_signal(signal.SIGINT)
+                assert run.wait(30) == 130
+                assert "Traceback" not in run.stderr.read()
+            finally:
+                release.set()

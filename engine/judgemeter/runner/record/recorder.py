@@ -1,5 +1,6 @@
 """Moves finished calls from the outbox to the journal, also while a run is being interrupted."""
 
+import math
 import time
 from collections.abc import Awaitable, Callable
 
@@ -8,6 +9,7 @@ import anyio.to_thread
 import pyarrow as pa
 
 from judgemeter.results.run import Progress
+from judgemeter.runner.loop import BLOCKING
 from judgemeter.runner.record.tally import Tally
 from judgemeter.runner.send.engine import Sender
 from judgemeter.runner.send.outbox import Outbox
@@ -20,8 +22,10 @@ Watcher = Callable[[Progress], None]
 # A reply is on disk within about this long, plus the time of one sync.
 _FLUSH_SECONDS = 0.1
 _PROGRESS_SECONDS = 0.5
-# How long an interrupted run waits for the calls in flight, which are paid for.
-GRACE_SECONDS = 3.0
+# After an interrupt, a call counts as hung once it has had this long, and this many times the slowest reply.
+_LEAST_WAIT_SECONDS, _TIMES_SLOWEST = 30.0, 4
+# The wait for a batch, whose results stay at the provider, and for an async caller that cancels.
+_SHORT_WAIT_SECONDS = 3.0
 
 
 class Recorder:
@@ -50,8 +54,8 @@ class Recorder:
                 if (dollars := round(delivery.unsettled, 10)) != self._unsettled.dollars:
                     await anyio.to_thread.run_sync(self._unsettled.write, dollars, limiter=self._thread)
 
-    async def during(self, sender: Sender, work: Callable[[], Awaitable[None]]) -> None:
-        """Runs `work` and records what it sends. If cancelled, it waits a little for calls in flight."""
+    async def during(self, sender: Sender, work: Callable[[], Awaitable[None]], *, batch: bool) -> None:
+        """Runs `work` and records what it sends. If cancelled, it first waits for the calls in flight."""
         working, finished = anyio.CancelScope(shield=True), anyio.Event()
 
         async def shielded() -> None:
@@ -70,13 +74,21 @@ class Recorder:
                 except anyio.get_cancelled_exc_class():
                     self.halted = True
                     sender.halt("interrupted", "The run was interrupted.")
-                    working.deadline = anyio.current_time() + GRACE_SECONDS
+                    wait = self._longest_wait() if BLOCKING.get() and not batch else _SHORT_WAIT_SECONDS
+                    working.deadline = anyio.current_time() + wait
                     raise
         except ExceptionGroup as faults:
             raise _first(faults) from None
         finally:
             await self.flush()
             self._show()
+
+    def _longest_wait(self) -> float:
+        """Calls in flight are paid for. Those of a judge with no reply yet get their whole timeout."""
+        slowest = [
+            count.slowest or math.inf for count in self.tally.counts.values() if count.done < count.total
+        ]
+        return max(_LEAST_WAIT_SECONDS, _TIMES_SLOWEST * max(slowest, default=0.0))
 
     async def _keep_flushing(self, sender: Sender) -> None:
         shown = 0.0

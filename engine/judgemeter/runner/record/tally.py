@@ -22,6 +22,8 @@ class Count:
     sent: int = 0
     failed: int = 0
     retries: int = 0
+    # The longest latency of this command's replies, in seconds.
+    slowest: float = 0.0
     cost: float | None = 0.0
     fault: tuple[float, str] | None = None
     history: deque[tuple[float, int]] = field(default_factory=deque)
@@ -77,15 +79,16 @@ class Tally:
 
     def add(self, delivery: Delivery) -> None:
         for batch in delivery.batches:
-            paid = batch.select(["judge", "status", "cost"]).filter(pc.equal(batch["revision"], 0))
-            columns = (paid[name].to_pylist() for name in ("judge", "status", "cost"))
-            for judge, status, cost in zip(*columns, strict=True):
+            paid = batch.select(["judge", "status", "cost", "latency"]).filter(pc.equal(batch["revision"], 0))
+            for judge, status, cost, latency in zip(*paid.to_pydict().values(), strict=True):
                 count = self.counts[judge]
                 count.done += 1
                 count.sent += 1
                 if status == "failed":
                     count.failed += 1
                     cost = cost or 0.0
+                elif latency and latency > count.slowest:
+                    count.slowest = latency
                 count.cost = None if cost is None or count.cost is None else count.cost + cost
         for judge, retries in delivery.retries.items():
             self.counts[judge].retries += retries
