@@ -3,6 +3,7 @@
 import base64
 import json
 import random
+import time
 
 import pytest
 
@@ -85,6 +86,18 @@ def test_a_host_gets_the_cap_that_it_honours_or_is_stopped(preset, tmp_path):
         assert "though the cap is 50" in result.stops[0].message
 
 
+def test_a_host_that_ignores_the_cap_is_not_trusted_after_a_few_short_replies(tmp_path):
+    def script(request):
+        time.sleep(0.05)
+        return response(right_answer(request, usage=(50, 30 if request.number < 3 else 1600)))
+
+    with scripted(script) as server:
+        own = capped(server, max_completion_tokens=50)
+        result = judgemeter.run(own, tmp_path / "run", items=items(300), max_cost=0.02)
+    assert "though the cap is 50" in result.stops[0].message
+    assert 3 * 110e-6 + (len(server.requests) - 3) * 3250e-6 <= 0.02
+
+
 @pytest.mark.parametrize("kind", ["cut", "504", "reset", "blank"])
 def test_replies_that_are_lost_and_billed_count_by_estimate(kind, tmp_path):
     config = SimConfig(fault_share=0.3, fault_kinds=(kind,), bill_lost_replies=True, reasoning_tokens=70)
@@ -101,7 +114,8 @@ def test_calls_in_flight_at_a_kill_count_after_the_resume(tmp_path):
         own = on_disk(tmp_path, capped(server), prose_then_data(40) + items(600)[40:])
         out = tmp_path / "run"
         judgemeter.run(own, out, limit=1)
-        server.reconfigure(SimConfig(latency=1.5))
+        # A reply that ends at the cap shows that the cap holds, so many calls go at once after the first.
+        server.reconfigure(SimConfig(latency=1.5, reasoning_tokens=100))
         with start("run", own, "--out", out, "--max-cost", 0.03, "--no-report") as child:
             wait_until(lambda: server.ledger.in_flight > 8)
             wait_until(lambda: sum(float(f.read_text()) for f in out.glob("unsettled/1*")) > 0.002)

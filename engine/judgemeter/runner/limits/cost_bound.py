@@ -11,6 +11,9 @@ from judgemeter.runner.limits.tokens import TokenGauge
 _ADDED_TOKENS = 128
 # Some servers count the tokens that end a reply on top of the cap.
 _END_TOKENS = 4
+# Until a reply has ended at the cap, the host may be ignoring it. Calls in flight then allow for a reply
+# of this many tokens, divided by the number of replies so far, since each makes a longer one less likely.
+_UNCAPPED_TOKENS = 8192
 
 
 def input_bound(body: bytes) -> int:
@@ -21,15 +24,18 @@ def input_bound(body: bytes) -> int:
 class CostBound:
     """Bounds one judge's calls. A reply that costs more than the bound allowed for raises the bound."""
 
-    def __init__(self, pricer: Pricer | None, gauge: TokenGauge, choices: int) -> None:
+    def __init__(self, pricer: Pricer | None, gauge: TokenGauge, choices: int, *, trust_cap: bool) -> None:
         self._pricer, self._gauge = pricer, gauge
         self._most_output = None if gauge.cap is None else (gauge.cap + _END_TOKENS) * choices
         self._extra_input = 0
         self._markup = 1.0
+        self._cap_holds, self._replies = trust_cap, 0
 
     def quote(self, body: bytes) -> Quote:
         tokens = input_bound(body) + self._extra_input
         usual, longest = (self._most_output or output for output in self._gauge.long_outputs())
+        if self._most_output and not self._cap_holds:
+            longest = max(longest, _UNCAPPED_TOKENS // max(self._replies, 1))
         # An account's settings can send a call to the priority tier without the request asking for it.
         return Quote(
             self._markup * self._dearest(body, tokens, usual, ("", "default")),
@@ -54,6 +60,8 @@ class CostBound:
             allowed := self._dearest(body, usage.input_tokens, usage.output_tokens, ("", "default"))
         ):
             self._markup = max(self._markup, cost / allowed)
+        self._replies += 1
+        self._cap_holds |= usage.output_tokens == self._gauge.cap
         if self._most_output is None or usage.output_tokens <= self._most_output:
             return None
         return (

@@ -22,7 +22,8 @@ class ModelJudge:
         self.reader = Reader(judge)
         self.pricer = pricer(judge, batch=batch)
         self.gauge = TokenGauge(self.endpoint.output_cap)
-        self.bound = CostBound(self.pricer, self.gauge, self.endpoint.choices)
+        # The hosts that have a Batch API are known to obey an output cap.
+        self.bound = CostBound(self.pricer, self.gauge, self.endpoint.choices, trust_cap=batch)
         self._own_price = judge.settings.price is not None
         self._instruction = format_instruction(judge)
         self._url = httpx.URL(self.endpoint.url)
