@@ -47,3 +47,12 @@ def test_refusals_and_a_share_of_bad_replies_stop_nothing(shares, tmp_path):
     with serve(SimConfig(**shares)) as sim:
         result = judgemeter.run(spec(sim.base_url), tmp_path / "run", items=items(150))
     assert result.complete and not result.stops
+
+
+def test_no_further_batch_follows_one_without_a_verdict(tmp_path):
+    with serve() as sim:
+        own = spec(sim.base_url)
+        own["judges"]["a"]["params"] = {"max_tokens": 2}
+        result = judgemeter.run(own, tmp_path / "run", items=items(600), batch=True, max_cost=0.025)
+    assert sim.ledger.batches == 1 and 32 <= result.sent < 600
+    assert [stop.reason for stop in result.stops] == ["no_verdicts"]

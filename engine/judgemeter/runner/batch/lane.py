@@ -18,6 +18,7 @@ from judgemeter.runner.batch.unconfirmed import Unconfirmed
 from judgemeter.runner.batch.waves import Waves
 from judgemeter.runner.calls.calls import Call, Calls, Numbers
 from judgemeter.runner.limits.tokens import BYTES_A_TOKEN
+from judgemeter.runner.limits.verdict_watch import VerdictWatch
 from judgemeter.runner.options import Options
 from judgemeter.runner.record.recorder import Recorder
 from judgemeter.runner.send.outbox import Bill
@@ -40,6 +41,7 @@ class BatchContext:
     stored: Replies  # as they were when the command began
     budget_left: float
     options: Options
+    watch: VerdictWatch
     lanes: list["BatchLane"] = field(default_factory=list)
     # For each provider and model, since that is what a queue belongs to.
     waves: dict[tuple[str, str | None], Waves] = field(default_factory=dict)
@@ -76,6 +78,8 @@ class BatchLane:
     def has_more(self) -> bool:
         """Whether a further batch may follow. Any lane's open batch may yet release money."""
         if not len(self.waiting) or self.stopped or self.cancelled or self.overrun:
+            return False
+        if self._context.watch.blocks(self._template.judge):
             return False
         return not self.out_of_money or any(lane.open for lane in self._context.lanes) or self._worth_more()
 
@@ -293,9 +297,11 @@ class BatchLane:
                 else:
                     call = self._call(record, place, numbers)
                     bill = self._bill(record, call, outcome)
-                    await self._context.recorder.outbox.answered(
-                        call, outcome, bill, self._client.judge.reader
-                    )
+                    reader, watch = self._client.judge.reader, self._context.watch
+                    # The replies of a superseded prompt say nothing about the present one.
+                    if call.judge in watch.wasted and numbers[place] >= 0:
+                        reader = watch.observe(call.judge, outcome, reader)
+                    await self._context.recorder.outbox.answered(call, outcome, bill, reader)
                 if len(places) % _FLUSH_EVERY == 0:
                     await self._context.recorder.flush()
         return faults, list(places.values())
