@@ -1,4 +1,5 @@
 import gzip
+import socket
 import ssl
 import threading
 import time
@@ -211,6 +212,21 @@ def test_proxy_variables_are_honoured(out, monkeypatch):
         judgemeter.run(spec(server.base_url), out, items=items(3))
     assert [request.path for request in proxy.requests] == [f"{server.base_url}/chat/completions"] * 2
     assert [request.number for request in server.requests] == [2]
+
+
+def test_a_connection_to_a_proxy_gets_tcp_probes(out, monkeypatch):
+    probed, set_option = [], socket.socket.setsockopt
+
+    def note(opened, *option):
+        probed.append(option)
+        set_option(opened, *option)
+
+    with scripted() as proxy:
+        monkeypatch.setenv("HTTP_PROXY", proxy.origin)
+        monkeypatch.setattr(socket.socket, "setsockopt", note)
+        assert judgemeter.run(spec(proxy.base_url), out, items=items(1)).complete
+    assert proxy.requests[0].path.startswith("http://")
+    assert (socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1) in probed
 
 
 @pytest.mark.parametrize("tunnel", [False, True])

@@ -1,6 +1,7 @@
-"""What the transports share: errors, the limit on a reply's size, and proxy and TLS settings."""
+"""What the transports share: errors, the limit on a reply's size, and TCP, proxy and TLS settings."""
 
 import os
+import socket
 import ssl
 import urllib.request
 from contextlib import suppress
@@ -12,6 +13,8 @@ from judgemeter.errors import InputError
 MAX_REPLY_BYTES = 16 << 20
 # A transport hands over a reply whole and decoded, so these no longer describe it.
 FRAMING_HEADERS = (b"content-encoding", b"content-length", b"transfer-encoding")
+# Seconds before the first TCP probe (under two names), seconds between probes, and their count.
+_KEEPALIVE = {"TCP_KEEPIDLE": 30, "TCP_KEEPALIVE": 30, "TCP_KEEPINTVL": 10, "TCP_KEEPCNT": 3}
 
 
 class PermanentError(httpx.TransportError):
@@ -28,6 +31,14 @@ def untrusted(error: BaseException) -> PermanentError:
     return PermanentError(
         f"the server is not trusted ({reason}). Name your certificate authority in SSL_CERT_FILE"
     )
+
+
+def probe_when_silent(opened: socket.socket) -> None:
+    """A model may think in silence for minutes, so TCP's probes are what notice a dead connection."""
+    opened.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+    for name, value in _KEEPALIVE.items():
+        with suppress(AttributeError, OSError):
+            opened.setsockopt(socket.IPPROTO_TCP, getattr(socket, name), value)
 
 
 def tls_context() -> ssl.SSLContext:

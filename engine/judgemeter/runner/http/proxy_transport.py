@@ -1,5 +1,6 @@
 """An httpx transport through a proxy. aiohttp does the tunnelling and the pooling."""
 
+import socket
 import ssl
 
 import aiohttp
@@ -11,14 +12,21 @@ from judgemeter.runner.http.network import (
     MAX_REPLY_BYTES,
     PermanentError,
     ReplyTooLargeError,
+    probe_when_silent,
     untrusted,
 )
+
+
+def _probed_socket(address: aiohttp.AddrInfoType) -> socket.socket:
+    opened = socket.socket(*address[:3])
+    probe_when_silent(opened)
+    return opened
 
 
 class ProxyTransport(httpx.AsyncBaseTransport):
     def __init__(self, proxy: str, tls: ssl.SSLContext) -> None:
         self._session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0, ssl=tls),
+            connector=aiohttp.TCPConnector(limit=0, ssl=tls, socket_factory=_probed_socket),
             cookie_jar=aiohttp.DummyCookieJar(),
             timeout=aiohttp.ClientTimeout(total=None),
             proxy=proxy,

@@ -9,20 +9,17 @@ import asyncio
 import socket
 import ssl
 import time
-from contextlib import suppress
 from importlib.metadata import version
 
 import httpx
 from aiohappyeyeballs import start_connection
 
 from judgemeter.runner.http.connection import Connection
-from judgemeter.runner.http.network import proxy_for, tls_context, untrusted
+from judgemeter.runner.http.network import probe_when_silent, proxy_for, tls_context, untrusted
 
 # Servers commonly close an idle connection after five seconds, and one closed under a request costs a retry.
 _IDLE_SECONDS = 4.0
 _NEXT_ADDRESS_SECONDS = 0.25
-# Seconds before the first TCP probe (under two names), seconds between probes, and their count.
-_KEEPALIVE = {"TCP_KEEPIDLE": 30, "TCP_KEEPALIVE": 30, "TCP_KEEPINTVL": 10, "TCP_KEEPCNT": 3}
 
 
 def transport_to(base_url: str) -> httpx.AsyncBaseTransport:
@@ -32,14 +29,6 @@ def transport_to(base_url: str) -> httpx.AsyncBaseTransport:
 
         return ProxyTransport(proxy, tls_context())
     return DirectTransport(url)
-
-
-def _probe_when_silent(opened: socket.socket) -> None:
-    """A model may think in silence for minutes, so TCP's probes are what notice a dead connection."""
-    opened.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
-    for name, value in _KEEPALIVE.items():
-        with suppress(AttributeError, OSError):
-            opened.setsockopt(socket.IPPROTO_TCP, getattr(socket, name), value)
 
 
 class DirectTransport(httpx.AsyncBaseTransport):
@@ -93,7 +82,7 @@ class DirectTransport(httpx.AsyncBaseTransport):
             addresses = await loop.getaddrinfo(self._host, self._port, type=socket.SOCK_STREAM)
             opened = await start_connection(addresses, happy_eyeballs_delay=_NEXT_ADDRESS_SECONDS)
             opened.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            _probe_when_silent(opened)
+            probe_when_silent(opened)
             _, connection = await loop.create_connection(
                 Connection, sock=opened, ssl=self._tls, server_hostname=self._host if self._tls else None
             )
