@@ -48,6 +48,7 @@ def test_a_new_run_follows_a_released_record_until_the_spec_moves_on(project, si
     simulator.serve()
     assert not shown("old")
     assert "old_wording" in codes(judgemeter.run("spec.toml", "old", limit=5))
+    assert "old_wording" in codes(judgemeter.bench("spec.toml", sample=2))
     assert "record_stale" not in codes(judgemeter.report("old", resamples=100))
     edit("[rubric]", "[rubric]\nwording = 2")
     assert shown("new")

@@ -18,6 +18,7 @@ from judgemeter.results.run import Stop
 from judgemeter.runner.calls.calls import Calls, Numbers, lanes_of
 from judgemeter.runner.calls.intake import Intake
 from judgemeter.runner.calls.preflight import check_judges
+from judgemeter.runner.calls.wording import settle_wording
 from judgemeter.runner.limits.scopes import concurrency_of
 from judgemeter.runner.limits.spending import check_prices_known
 from judgemeter.runner.loop import run_blocking
@@ -61,6 +62,7 @@ def measure(
     progress: Callable[[str], None] | None,
 ) -> tuple[Bench, Dataset, Dataset]:
     """Returns the timings and costs, then the judges' labels of the sample, then the people's labels."""
+    spec, wording_notices = settle_wording(spec, None)
     intake = Intake(spec, items, "bench")
     check_judges(spec, batch=False)
     if max_cost is not None:
@@ -78,7 +80,7 @@ def measure(
     }
     every = [one for timed in passes.values() for one in timed]
     costs = [one.cost for one in every]
-    warnings = [*intake.warnings, *people.warnings]
+    warnings = [*intake.warnings, *wording_notices, *people.warnings]
     if any(one.throughput.calls < 2 * one.throughput.concurrency for one in every):
         message = (
             "The sample is under twice the concurrency, so calls a second are understated. Raise --sample."
