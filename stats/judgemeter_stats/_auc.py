@@ -8,7 +8,7 @@ import numpy as np
 from ._arrays import Array, Column, as_flags, as_floats, ratio, same_length
 from ._design import Design, Options, Resampling
 from ._estimate import Estimate, bounded, clipped, undefined
-from ._prior import NO_PRIOR
+from ._prior import Prior
 from ._quantiles import t_score, z_score
 from ._resample import Patterns, Resampler
 
@@ -58,7 +58,7 @@ def _placements(true: Array, scores: Array, weights: Array) -> Array:
 
 def _resampled(true: Array, placements: Array, value: float, design: Design, options: Options) -> Estimate:
     """Resamples the placements, which is exact to first order. Equal items share a draw."""
-    levels, level = np.unique(placements, return_inverse=True)
+    levels, level = np.unique(np.append(placements, [0, 1]), return_inverse=True)
 
     def featurize(rows: Array) -> Array:
         side, centred = rows[:, 0], levels[rows[:, 1]] - value
@@ -68,8 +68,11 @@ def _resampled(true: Array, placements: Array, value: float, design: Design, opt
         areas: Array = value + ratio(totals[1], totals[0]) + ratio(totals[3], totals[2])
         return areas
 
-    patterns = Patterns.of(true.astype(np.intp), level)
-    return Resampler(patterns, featurize, NO_PRIOR, design, options).estimate(statistic, ONE_CLASS)
+    # The pseudo-items, at both ends of both classes, stand for the outliers that a small class misses.
+    ends = np.array([(side, end) for side in (0, 1) for end in level[-2:]])
+    prior = Prior(ends, design.typical_unit, span_both=True)
+    patterns = Patterns.of(true.astype(np.intp), level[:-2])
+    return Resampler(patterns, featurize, prior, design, options).estimate(statistic, ONE_CLASS)
 
 
 def _closed_bounds(true: Array, placements: Array, value: float, design: Design, tail: float) -> list[float]:

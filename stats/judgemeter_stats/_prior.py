@@ -27,9 +27,6 @@ class Prior:
     total: float = PSEUDO_ITEMS
 
 
-NO_PRIOR = Prior(np.empty((0, 0), np.intp), 0.0, span_both=False, total=0.0)
-
-
 def anchor_pairs(size: int, rows: Array) -> tuple[Array, Array]:
     """Every ordered pair of the labels that pseudo-items take.
 

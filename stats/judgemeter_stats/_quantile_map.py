@@ -53,7 +53,7 @@ def quantile_map(
 def _matching_counts(masses: Array, shares: Array) -> Array:
     """How many distinct scores fall below each threshold. Tied scores take the label of their mid-rank."""
     middles = (np.cumsum(masses) - masses / 2) / masses.sum()
-    return np.searchsorted(middles, np.cumsum(shares)[:-1] / shares.sum() - 1e-10)
+    return np.asarray(np.searchsorted(middles, np.cumsum(shares)[:-1] / shares.sum() - 1e-10))
 
 
 def _rising(levels: Array, counts: Array) -> list[float]:

@@ -124,8 +124,6 @@ class Resampler:
         prior, options = self.prior, self.options
         if options.interval != "dirichlet":
             return [(multinomial_totals(self._units, options.resamples, options.seed), options.tail)]
-        if not prior.total:
-            return [(self._seen_totals, self._expanded_tail())]
         shapes = np.full(len(prior.rows), prior.total / len(prior.rows))
         if self.design.is_simple and not prior.span_both:
             rows = np.concatenate([self.patterns.rows, prior.rows])

@@ -12,16 +12,20 @@ from typing import TypeAlias, Unpack
 import numpy as np
 
 from ._arrays import Array, Column, as_flags, as_floats, same_length
+from ._auc import auc
 from ._checks import check_share
 from ._design import Options, Resampling
 from ._estimate import Estimate
 from ._folds import deal, outside_folds
 from ._pair import PairTable
+from ._quantiles import normal_below, z_score
 from ._scale import Codes
 
 # Small samples are cross-fitted several times, since one split of them is a matter of luck.
 _REPEATS, _LARGE_SAMPLE = 9, 2000
 _CURVE_POINTS = 200
+# Folds share their training items, so cross-fitted labels vary more than independent ones. From simulation.
+_WIDER = 1.1
 
 _Picker: TypeAlias = Callable[[Array, Array], Array]
 """From rows of the weights of true and of false items at each score, how many scores each row calls true."""
@@ -50,8 +54,13 @@ class Thresholds:
     def __init__(self, truth: Column, scores: Column, *, below: bool, **options: Unpack[Resampling]) -> None:
         flags, numbers = as_flags(truth, "truth"), as_floats(scores, "scores")
         same_length(truth=flags, scores=numbers)
-        self._options, self._size, self._sign = options, len(flags), 1 if below else -1
-        settings = Options(**options)
+        self._size, self._sign, settings = len(flags), 1 if below else -1, Options(**options)
+        self._options: Resampling = {
+            **options,
+            "confidence": 2 * normal_below(_WIDER * z_score(settings.tail)) - 1,
+        }
+        rough: Resampling = {**options, "resamples": min(settings.resamples, 512)}
+        self._separates = (auc(flags, -self._sign * numbers, **rough).low or 0) > 0.5
         self._keep, design = settings.select(~np.isnan(flags + numbers))
         self._true = (flags[self._keep] == 1).astype(np.intp)
         # From here on, the true items are at the low end.
@@ -106,9 +115,13 @@ class Thresholds:
         # The figures are the median repeat's, and their intervals also span those of the quartiles.
         places = dict.fromkeys(len(repeats) * quarter // 4 for quarter in (2, 1, 3))
         tables = [self._table(repeats[place]) for place in places]
+        kappa = _spanning([table.kappa() for table in tables])
+        # A lucky run of items can survive cross-fitting, so the AUC must also rule out noise.
+        if kappa.low is not None and not self._separates:
+            kappa = replace(kappa, low=min(kappa.low, 0.0))
         return Cut(
             value,
-            _spanning([table.kappa() for table in tables]),
+            kappa,
             _spanning([table.recall(1) for table in tables]),
             _spanning([table.precision(1) for table in tables]),
         )

@@ -108,6 +108,26 @@ class Scatter(Chart):
 
 
 @dataclass(frozen=True)
+class Histograms(Chart):
+    """A histogram for each name, all on the same `edges`, with a dashed line at each of `marks`."""
+
+    edges: Sequence[float]
+    rows: Mapping[str, Sequence[int]]
+    axis: str
+    marks: Sequence[float] = ()
+
+
+@dataclass(frozen=True)
+class Curve(Chart):
+    """A line through pairs of shares, and some dots with vertical intervals."""
+
+    line: Sequence[tuple[float, float]]
+    dots: Sequence[Point]
+    x_axis: str
+    y_axis: str
+
+
+@dataclass(frozen=True)
 class HeatMap(Chart):
     """Rows and columns have the same names. A cell of None stays empty."""
 

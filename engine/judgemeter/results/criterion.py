@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from judgemeter.results.base import section
+from judgemeter.results.scores import ScoreCalibration
 from judgemeter_stats import Estimate
 
 
@@ -330,3 +331,4 @@ class CriterionReport:
     # For each judge, the strata in which it falls short of people.
     falls_short: Mapping[str, tuple[str, ...]] | None = section()
     strata: "Mapping[str, CriterionReport] | None" = section()
+    scores: Mapping[str, ScoreCalibration] | None = section()

@@ -22,6 +22,9 @@ METRIC_NAMES = (
     "within",
     "shift",
     "kappa_change",
+    "auc",
+    "spearman",
+    "pearson",
 )
 
 

@@ -19,6 +19,7 @@ from judgemeter.analysis.gate.strata import by_stratum
 from judgemeter.analysis.gate.targets import Target, targets
 from judgemeter.analysis.panel.missing import with_dropped_rows
 from judgemeter.analysis.panel.panel import ABSENT
+from judgemeter.analysis.panel.reference import labelled
 from judgemeter.analysis.record.pinning import model_warnings
 from judgemeter.analysis.report.cautions import panel_warnings, policy_warnings
 from judgemeter.analysis.sections import calibration
@@ -140,15 +141,17 @@ def decide(estimate: Estimate, gate: Gate) -> tuple[Verdict, str]:
 def _metric_input(evidence: Evidence, target: Target) -> MetricInput | str:
     """What to measure for the target, or the reason why it cannot be measured."""
     panel, judge, needs = evidence.panels.get(target.criterion), target.judge, target.metric.needs
-    if panel is None or (judge is not None and judge not in panel.judges):
+    if panel is None or (judge is not None and judge not in panel.all_judges):
         return f"the sources hold no labels for {target.criterion}" + (f" from {judge}" if judge else "")
+    if judge in panel.uncut and "scores" not in needs:
+        return f"{judge} gives scores and no labels; set a `threshold`, or gate on auc, spearman or pearson"
     data = MetricInput(panel, judge or "", target.label, sampled=evidence.dataset.design.sampled)
     if "baseline" in needs:
         panel, old = (evidence.joint or {}).get(target.criterion), evidence.counterparts.get(data.judge)
         if panel is None or old is None or old + OLD not in panel.codes:
             return f"the baseline holds no labels for {target.criterion} from {judge}"
         data = replace(data, panel=panel, judge=data.judge + NEW, baseline=old + OLD)
-    if "people" in needs and not panel.human_count.any():
+    if "people" in needs and not (labelled(panel) if "scores" in needs else panel.human_count).any():
         return "no item has a person's label"
     if "doubles" in needs and not calibration.has_ceiling(panel):
         return "no item has two people's labels"
@@ -171,14 +174,10 @@ def _by_bin(data: MetricInput | str, cuts: Sequence[float]) -> dict[str | None, 
 
 def _with_missing(check: Check, target: Target, data: MetricInput) -> Check:
     """Keep a pass only if the gate also passes with the missing verdicts counted as wrong."""
-    if target.metric.about == "people":
+    extremes = list(_extremes(target, data))
+    if not extremes:
         return check
-    judges = [data.judge] if data.judge else data.panel.primaries
-    panel = with_dropped_rows(data.panel, [j for j in judges if not data.panel.about(j).fallback_for])
-    panel = with_dodges(replace(data, panel=panel), judges, target.metric.against)
-    if not any((panel.calls[judge] < ABSENT).any() for judge in judges):
-        return check
-    for extreme in target.metric.imputations(replace(data, panel=panel)):
+    for extreme in extremes:
         estimate = target.metric.measure(extreme)
         verdict, why = decide(estimate, target.gate)
         if verdict != "pass":
@@ -186,6 +185,18 @@ def _with_missing(check: Check, target: Target, data: MetricInput) -> Check:
             return replace(check, verdict="undecided", reason=reason, missing_as_wrong=estimate)
     reason = "The whole interval clears the bound, with missing verdicts counted as wrong."
     return replace(check, reason=reason)
+
+
+def _extremes(target: Target, data: MetricInput) -> Iterator[MetricInput]:
+    """The input with its missing verdicts replaced by each extreme, or nothing if none is missing."""
+    if "scores" in target.metric.needs:
+        yield from target.metric.imputations(data)
+    elif target.metric.about != "people":
+        judges = [data.judge] if data.judge else data.panel.primaries
+        panel = with_dropped_rows(data.panel, [j for j in judges if not data.panel.about(j).fallback_for])
+        panel = with_dodges(replace(data, panel=panel), judges, target.metric.against)
+        if any((panel.calls[judge] < ABSENT).any() for judge in judges):
+            yield from target.metric.imputations(replace(data, panel=panel))
 
 
 def _from_file(judge: JudgeInfo) -> bool:

@@ -28,7 +28,9 @@ class Evidence:
     @property
     def judges(self) -> list[str]:
         """Every judge but the fallbacks. The spec's count too, so a run that lacks one cannot pass."""
-        found = [judge for panel in self.panels.values() for judge in panel.primaries]
+        found = [
+            j for panel in self.panels.values() for j in panel.all_judges if not panel.about(j).fallback_for
+        ]
         if any(judge.fingerprint for judge in self.dataset.judges.values()):
             found += self.spec.judges
         return [judge for judge in dict.fromkeys(found) if judge not in self.spec.fallbacks]

@@ -25,6 +25,8 @@ class MetricInput:
     label: str | None = None
     baseline: str = ""
     sampled: str | None = None
+    # The judge's scores with the missing ones replaced, for a metric of scores.
+    scores: Numbers | None = None
 
     @property
     def codes(self) -> LabelCodes:

@@ -8,10 +8,12 @@ import numpy as np
 
 from judgemeter.analysis.gate import imputation as impute
 from judgemeter.analysis.gate.imputation import MetricInput
+from judgemeter.analysis.gate.scores import by_class, by_mean, of_scores
 from judgemeter.analysis.panel.panel import ABSENT, Panel
 from judgemeter.analysis.sections import calibration, position, raters
 from judgemeter.analysis.sections.corrected import correct
 from judgemeter.analysis.sections.pairs import alpha
+from judgemeter.analysis.sections.scores import figures
 from judgemeter.analysis.sections.shift import kappa_change, shift, within
 from judgemeter.spec.scale import LabelCodes
 from judgemeter_stats import Estimate
@@ -159,4 +161,7 @@ METRICS = (
     Metric(
         "kappa_change", _of_change(kappa_change), impute.by_people, ("baseline", "people"), unit=_LABELLED
     ),
+    Metric("auc", of_scores(figures.auc), by_class, ("people", "scores", "classes"), unit=_LABELLED),
+    Metric("spearman", of_scores(figures.spearman), by_mean, ("people", "scores"), unit=_LABELLED),
+    Metric("pearson", of_scores(figures.pearson), by_mean, ("people", "scores"), unit=_LABELLED),
 )

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from judgemeter.analysis.gate.imputation import MetricInput
-from judgemeter.analysis.panel.panel import ABSENT
+from judgemeter.analysis.panel.reference import given
 from judgemeter.analysis.panel.sampling import NO_STRATUM
 from judgemeter.errors import SpecError, did_you_mean
 from judgemeter.results.wording import listed
@@ -28,7 +28,7 @@ def by_stratum(data: MetricInput | str, gate: Gate, place: str) -> dict[str | No
         hint = did_you_mean(wanted, names) or f' There are: {listed(names, 10)}. Write "*" for each.'
         raise SpecError(f'{place}: a gate matches nothing: there is no stratum "{wanted}".{hint}')
     # A labelled item that no judge was given has no known stratum, so it is a missing verdict in each.
-    unjudged = np.logical_and.reduce([panel.codes[judge] == ABSENT for judge in panel.judges])
+    unjudged = np.logical_and.reduce([~given(panel, judge) for judge in panel.all_judges])
     unknown = members.get(NO_STRATUM, np.empty(0, np.intp))
     strays = unknown[unjudged[unknown]] if data.judge and len(members) > 1 else unknown[:0]
     if len(strays) == len(unknown):

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from judgemeter.analysis.gate.evidence import Evidence
 from judgemeter.analysis.gate.metrics import METRICS, Metric
 from judgemeter.analysis.panel.panel import Panel
+from judgemeter.analysis.panel.reference import reference
 from judgemeter.analysis.sections.position import has_both_orders
 from judgemeter.errors import SpecError, did_you_mean
 from judgemeter.results.wording import listed
@@ -38,6 +39,18 @@ def _has_orders(evidence: Evidence, criterion: str) -> bool:
     return criterion in swaps if swaps else _any_judge(has_both_orders)(evidence, criterion)
 
 
+def _any_scores(evidence: Evidence, criterion: str) -> bool:
+    panel, scale = evidence.panels.get(criterion), evidence.scales[criterion]
+    return panel is None or scale.ordered or any(judge in panel.scores for judge in panel.all_judges)
+
+
+def _has_classes(evidence: Evidence, criterion: str) -> bool:
+    panel = evidence.panels.get(criterion)
+    if panel is None or not panel.all_humans:
+        return True
+    return any(reference(panel, judge).split for judge in panel.all_judges)
+
+
 # For each of a metric's `needs`: a test of whether a criterion meets it, and the remedy. A gate that meets
 # them on no criterion is an error. People's labels are not listed: without them a gate is only undecided.
 _NEEDS: dict[str, tuple[Callable[[Evidence, str], bool], str]] = {
@@ -45,6 +58,11 @@ _NEEDS: dict[str, tuple[Callable[[Evidence, str], bool], str]] = {
     "flag": (lambda e, c: bool(e.scales[c].flag), "a `label`, or a criterion with `flag`"),
     "numbers": (lambda e, c: e.scales[c].has_mean, "an ordered scale of numbers"),
     "score": (lambda e, c: e.scales[c].has_direction, "an ordered scale, or `flag`"),
+    "scores": (
+        _any_scores,
+        "a judge that gives scores: set `range` for the criterion, or --score RATER for a file",
+    ),
+    "classes": (_has_classes, "two labels, or a criterion with `flag`"),
     "orders": (_has_orders, "verdicts in both orders: set rubric.pair"),
     "trials": (_any_judge(lambda panel, judge: len(panel.calls[judge]) > 1), "two or more trials"),
     "judges": (_any_judge(lambda panel, _: len(panel.primaries) > 1), "two or more judges"),
@@ -131,7 +149,9 @@ def _named(noun: str, wanted: str | None, known: Sequence[str]) -> list[str]:
 
 def _judges(evidence: Evidence, gate: Gate) -> Sequence[str | None]:
     every = evidence.judges
-    known = [*dict.fromkeys(every + [judge for panel in evidence.panels.values() for judge in panel.judges])]
+    known = [
+        *dict.fromkeys(every + [judge for panel in evidence.panels.values() for judge in panel.all_judges])
+    ]
     if not known:
         raise SpecError("the sources hold no judge's labels.")
     return _named("judge", gate.judge, known) or every or known

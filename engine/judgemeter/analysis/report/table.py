@@ -24,6 +24,7 @@ from judgemeter.analysis.sections import (
     standing,
     strata,
 )
+from judgemeter.analysis.sections.scores import display, figures, findings
 from judgemeter.analysis.sections.section import Section
 
 SECTIONS: dict[str, Section] = {
@@ -34,6 +35,9 @@ SECTIONS: dict[str, Section] = {
     "human_agreement": Section(calibration.compute_human_agreement, core=True),
     "calibration": Section(
         calibration.compute, calibration.blocks, plots=calibration.plots, core=True, brief=True
+    ),
+    "scores": Section(
+        figures.compute, display.blocks, findings.findings, display.plots, rank=15, core=True, brief=True
     ),
     "alpha": Section(pairs.compute_alpha, core=True),
     "pairs": Section(

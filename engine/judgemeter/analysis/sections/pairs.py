@@ -97,7 +97,7 @@ def alpha(panel: Panel, ratings: LabelCodes) -> Estimate:
 
 def findings(part: CriterionReport, inputs: Inputs) -> Iterator[Finding]:
     """Without people's labels: how far the judges agree, and a caution that this is not accuracy."""
-    if part.calibration or part.ceiling:
+    if part.calibration or part.ceiling or part.scores:
         return
     judges = [name for name, rater in part.raters.items() if rater.kind != "human"]
     if (alpha := (part.alpha or {}).get("llm")) is not None:

@@ -1,12 +1,15 @@
 """Draws each kind of chart with matplotlib."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from judgemeter.blocks.charts import (
     Chart,
+    Curve,
     Guide,
     HeatMap,
+    Histograms,
     Intervals,
     Mark,
     Point,
@@ -16,7 +19,7 @@ from judgemeter.blocks.charts import (
 )
 from judgemeter.render.html.heat_map import heat_map
 from judgemeter.render.html.svg import COLOURS, Canvas, Plot, canvas, fitted, text_width
-from judgemeter.results.wording import UNDEFINED, Spell, interval
+from judgemeter.results.wording import UNDEFINED, Spell, counted, interval
 
 if TYPE_CHECKING:
     from matplotlib.axis import Axis
@@ -36,6 +39,10 @@ def draw_chart(chart: Chart) -> Plot:
             return _shares(chart)
         case Scatter():
             return _scatter(chart)
+        case Histograms():
+            return _histograms(chart)
+        case Curve():
+            return _curve(chart)
         case HeatMap():
             return heat_map(chart)
     raise TypeError(f"No function draws a {type(chart).__name__}.")
@@ -129,6 +136,45 @@ def _scatter(chart: Scatter) -> Plot:
         axes.set_ylim(_padded([0, *ys]))
         _scale(axes.xaxis, chart.x_axis + ", on a log scale" * wide, chart.x_ticks, whole=whole)
         _scale(axes.yaxis, chart.y_axis, chart.y_ticks)
+        return sheet.plot(chart.title, chart.legend, chart.note)
+
+
+def _histograms(chart: Histograms) -> Plot:
+    totals = [f"n = {sum(counts):,}" for counts in chart.rows.values()]
+    names, left = _names(list(chart.rows))
+    left, step = max(left, _names(totals)[1]), max(44, 220 / len(names))
+    with canvas(
+        WIDTH, step * len(names) + _AXIS_ROOM + 6, left=left, right=18, top=6, bottom=_AXIS_ROOM
+    ) as sheet:
+        axes = sheet.axes
+        _rows(sheet, names)
+        for place, (name, counts) in enumerate(chart.rows.items()):
+            base, beside = place + 0.5, axes.get_yaxis_transform()
+            sheet.write(-0.03, place + 14 / step, totals[place], "quiet", ha="right", transform=beside)
+            axes.axhline(base, color=COLOURS["line"], linewidth=1, zorder=1)
+            for (start, end), count in zip(pairwise(chart.edges), counts, strict=True):
+                if count:
+                    tip = sheet.tips([f"{name}, {start:.3g} to {end:.3g}: {counted(count, 'item')}"])
+                    height = -max(0.85 * count / max(counts), 1.5 / step)
+                    axes.bar(
+                        (start + end) / 2, height, 0.9 * (end - start), base, color=COLOURS["blue"], gid=tip
+                    )
+        for mark in chart.marks:
+            _guide(sheet, Guide("", mark, colour="orange"))
+        axes.set_xlim(_padded([*chart.edges, *chart.marks], 0.02))
+        _scale(axes.xaxis, chart.axis, "{:g}".format)
+        return sheet.plot(chart.title, chart.legend, chart.note)
+
+
+def _curve(chart: Curve) -> Plot:
+    with canvas(WIDTH, 270, left=64, right=22, top=12, bottom=_AXIS_ROOM) as sheet:
+        axes = sheet.axes
+        axes.plot(*zip(*chart.line, strict=True), color=COLOURS["blue"], linewidth=1.8)
+        for dot in chart.dots:
+            _point(sheet, dot, size=8)
+        axes.set(xlim=_padded([0, 1]), ylim=_padded([0, 1]))
+        _scale(axes.xaxis, chart.x_axis, percent_ticks)
+        _scale(axes.yaxis, chart.y_axis, percent_ticks)
         return sheet.plot(chart.title, chart.legend, chart.note)
 
 
