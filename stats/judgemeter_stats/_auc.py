@@ -8,13 +8,15 @@ import numpy as np
 from ._arrays import Array, Column, as_flags, as_floats, ratio, same_length
 from ._design import Design, Options, Resampling
 from ._estimate import Estimate, bounded, clipped, undefined
-from ._prior import Prior
+from ._prior import PSEUDO_ITEMS, Prior
 from ._quantiles import t_score, z_score
 from ._resample import Patterns, Resampler
 
 ONE_CLASS = "the items with a score do not have both labels"
 # Newcombe's interval is added until the smaller class has this many items' worth of misordered pairs.
 _FEW_MISORDERED = 30
+# Of the smaller class. Newcombe's interval already covers the smallest samples. Chosen by simulation.
+_ITEMS_PER_PSEUDO_ITEM = 15
 
 
 def auc(truth: Column, scores: Column, **options: Unpack[Resampling]) -> Estimate:
@@ -70,7 +72,8 @@ def _resampled(true: Array, placements: Array, value: float, design: Design, opt
 
     # The pseudo-items, at both ends of both classes, stand for the outliers that a small class misses.
     ends = np.array([(side, end) for side in (0, 1) for end in level[-2:]])
-    prior = Prior(ends, design.typical_unit, span_both=True)
+    total = min(PSEUDO_ITEMS, min(int(true.sum()), int((~true).sum())) / _ITEMS_PER_PSEUDO_ITEM)
+    prior = Prior(ends, design.typical_unit, span_both=True, total=total)
     patterns = Patterns.of(true.astype(np.intp), level[:-2])
     return Resampler(patterns, featurize, prior, design, options).estimate(statistic, ONE_CLASS)
 
