@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 import judgemeter
@@ -149,3 +150,10 @@ def test_a_stated_kind_outranks_the_option():
     dataset = load(labels("a", {"1": "x"}, rater_kind="llm"), human="a")
     assert cells(dataset, "rater_kind") == [("llm",)]
     assert "stays an LLM" in warning(dataset, "kind_kept")
+
+
+def test_a_dict_of_numpy_columns_is_one_table_and_its_nan_is_no_label():
+    columns = {"item_id": np.arange(3), "a": np.array(["x", "y", np.nan]), "b": np.array(["x", "y", "y"])}
+    (found,) = judgemeter.report(columns, resamples=100).criteria.values()
+    assert found.labels == ("x", "y")
+    assert {name: rater.scored for name, rater in found.raters.items()} == {"a": 2, "b": 3}

@@ -270,3 +270,21 @@ def test_a_gate_takes_one_stratum_or_each():
     edit("spec.toml", '"t1"', '"t9"')
     with pytest.raises(JudgemeterError, match='no stratum "t9"'):
         gate("spec.toml", "run")
+
+
+def test_two_projects_in_one_process_each_run_their_own_code(tmp_path):
+    for label in ("pass", "fail", "pass"):
+        folder = tmp_path / label
+        folder.mkdir(exist_ok=True)
+        (folder / "own_wording.py").write_text(f"LABEL = '{label}'\n")
+        (folder / "own_grader.py").write_text(
+            "import own_wording\ndef grade(item):\n    return {'verdict': own_wording.LABEL}\n"
+        )
+        (folder / "spec.toml").write_text(
+            'criteria.verdict.labels = ["pass", "fail"]\n'
+            'judges.coded = { function = "own_grader:grade", version = "1" }\n'
+        )
+        shutil.rmtree(folder / "run", ignore_errors=True)
+        run(folder / "spec.toml", folder / "run", items=[{"answer": "a"}])
+        export(folder / "run", folder / "out.jsonl")
+        assert json.loads((folder / "out.jsonl").read_text())["label"] == label

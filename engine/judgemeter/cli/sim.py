@@ -24,7 +24,8 @@ def command(
         list[str] | None,
         _option(
             "A model's habits, such as small:accuracy=0.8,leniency=0.1. Also latency, position_bias, "
-            "trial_noise, served_as, rpm and daily_quota. Repeatable. Other models are always right.",
+            "squeeze, trial_noise, served_as, rpm, daily_quota, context and credit_for. Repeatable. "
+            "Other models are always right.",
             metavar="MODEL:KEY=VALUE,...",
         ),
     ] = None,

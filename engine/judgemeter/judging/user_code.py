@@ -37,13 +37,39 @@ def _reload_changed(spec: Spec, name: str) -> None:
         _LOADED[file] = source
 
 
+def _forget_namesakes(spec: Spec, module: str) -> None:
+    """Python imports a name once, so a module from another project's folder would stand in for this one's."""
+    package, folder = module.partition(".")[0], spec.folder.resolve()
+    other = _import_root(package)
+    if other in (None, folder) or package in sys.stdlib_module_names or not _holds(folder, package):
+        return
+    tops = {name.partition(".")[0] for name in list(sys.modules)} - {"__main__"}
+    # The modules that the function's own file imports have the same problem.
+    twins = {top for top in tops if _holds(folder, top) and _import_root(top) == other}
+    for name in [name for name in list(sys.modules) if name.partition(".")[0] in twins]:
+        del sys.modules[name]
+
+
+def _holds(folder: Path, package: str) -> bool:
+    return (folder / f"{package}.py").is_file() or (folder / package / "__init__.py").is_file()
+
+
+def _import_root(package: str) -> Path | None:
+    """The folder from which a top-level module or package was imported, or None if it has not been."""
+    file = getattr(sys.modules.get(package), "__dict__", {}).get("__file__")
+    if not file:
+        return None
+    return Path(file).parents[Path(file).stem == "__init__"].resolve()
+
+
 def _load(spec: Spec, key: str, name: str) -> Callable[[Any], Any]:
     """Import `name`, looking beside the spec and in the working directory too."""
-    for folder in (Path.cwd(), spec.folder.resolve()):
-        if str(folder) not in sys.path:
-            sys.path.insert(0, str(folder))
-    invalidate_caches()
     module, _, attribute = name.partition(":")
+    # The order is that in which `code_files` looks, so that the file which is hashed is the one that runs.
+    folders = list(dict.fromkeys(map(str, (spec.folder.resolve(), Path.cwd()))))
+    sys.path[:] = [*folders, *(path for path in sys.path if path not in folders)]
+    _forget_namesakes(spec, module)
+    invalidate_caches()
     try:
         loaded = import_module(module)
         _reload_changed(spec, name)

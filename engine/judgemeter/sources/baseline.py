@@ -6,12 +6,14 @@ from dataclasses import replace
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from judgemeter.results.notice import Notice
 from judgemeter.sources.joining import checked_weights
 from judgemeter.sources.load import Source, load_each, spec_of
 from judgemeter.sources.options import SourceOptions
 from judgemeter.sources.people import read_humans
 from judgemeter.sources.versions import item_versions
 from judgemeter.tables.dataset import Dataset
+from judgemeter.tables.facts import Fact
 from judgemeter.tables.labels.stack import stack
 
 
@@ -27,12 +29,21 @@ def load_with_baseline(
     datasets = load_each(sources if baseline is None else [*sources, baseline], options)
     new, old, spec = datasets[: len(sources)], datasets[-1], spec_of(options)
     after = stack(new)
+    if baseline is not None:
+        old = replace(old, facts=tuple(map(_said_of_baseline, old.facts)))
     versions = None if baseline is None else item_versions(old, after, spec)
     if spec is not None and spec.humans is not None and spec.humans.paths:
         parts = [stack([*map(_without_copied_people, new)]), replace(read_humans(spec), scales={})]
         after = checked_weights(stack(parts, ["the source", "[humans]"]))
         old = _without_copied_people(old, versions.changed if versions else ())
     return after.with_facts(versions) if versions else after, old
+
+
+def _said_of_baseline(fact: Fact | Notice) -> Fact | Notice:
+    """An unfinished run's warning does not name the run, and here there are two."""
+    if isinstance(fact, Notice) and fact.code == "run_incomplete":
+        return replace(fact, message=f"In the old run, {fact.message}")
+    return fact
 
 
 def _without_copied_people(dataset: Dataset, except_on: Sequence[str] = ()) -> Dataset:

@@ -79,7 +79,12 @@ def _is_one(argument: Sequence[Source] | Source) -> bool:
         return True
     if not argument or not isinstance(argument[0], Mapping):
         return False
-    return not all(isinstance(value, list | tuple) for value in argument[0].values())
+    return not all(map(_is_column, argument[0].values()))
+
+
+def _is_column(value: object) -> bool:
+    """A list, or an array of NumPy or pandas."""
+    return isinstance(value, list | tuple | range) or getattr(value, "ndim", 0) == 1
 
 
 def _read(sources: list[Source], options: SourceOptions, spec: Spec | None, *, humans: bool) -> list[Dataset]:

@@ -12,9 +12,11 @@ import pyarrow as pa
 
 from judgemeter.errors import InputError
 from judgemeter.judging.policy import intake, read_register
+from judgemeter.judging.verdict import reader_fingerprint
 from judgemeter.results.notice import Notice
 from judgemeter.results.wording import counted, listed
 from judgemeter.sources.item_changes import item_changes
+from judgemeter.sources.quoted_verdicts import items_with_quoted_verdicts
 from judgemeter.spec.code import code_hash, functions_of, origin_of
 from judgemeter.spec.model import Spec
 from judgemeter.spec.resolved import ResolvedJudge, resolve_judges
@@ -101,6 +103,7 @@ def origin_doubt(judge: ResolvedJudge, manifest: Manifest, origins: Mapping[str 
 
 
 def _code(judge: ResolvedJudge, run: _Run) -> Iterator[str | Notice]:
+    changed = []
     for key, function in functions_of(judge).items():
         before, now = run.manifest.judges[judge.name].code.get(key), code_hash(judge.spec, function)
         whose = f'the file of the {key} "{function}"'
@@ -109,11 +112,23 @@ def _code(judge: ResolvedJudge, run: _Run) -> Iterator[str | Notice]:
             yield Notice("code_unchecked", f"Could not check whether {whose} has changed: {why}.")
         # A function judge's verdicts each have their own hash, which `_origin` checks.
         elif before != now and key != "function":
-            yield f"The run is stale: {whose} changed since. {_RUN_AGAIN}"
+            changed.append(whose)
+    if changed:
+        yield f"The run is stale: {listed(changed)} changed since. {_RUN_AGAIN}"
+
+
+def _quotations(judge: ResolvedJudge, run: _Run) -> Iterator[str]:
+    if judge.settings.function or run.manifest.reader == reader_fingerprint(judge.spec, judge.rubric):
+        return
+    if ids := items_with_quoted_verdicts(judge, run.path):
+        yield (
+            f"On {counted(len(ids), 'item')} ({listed(ids, 3)}), the stored verdict of {judge.name} may be "
+            "only a quotation from the graded text. Run the spec again to read the replies anew, at no cost."
+        )
 
 
 # Each yields a sentence for a change since the run, or a Notice that does not affect the verdict.
-_JUDGE_CHECKS = (_settings, _origin, _code)
+_JUDGE_CHECKS = (_settings, _origin, _code, _quotations)
 
 
 def _items(
@@ -161,7 +176,8 @@ def _item_doubt(spec: Spec, dataset: Dataset, runs: list[_Run], source: TableLik
     said = [
         f"{counted(len(ids), 'item')} {how} ({listed(ids, 3)})" for how, ids in vars(changes).items() if ids
     ]
-    return f"The run is stale: {name_of(source)} has {listed(said)} since. {_RUN_AGAIN}" if said else None
+    change = f"{name_of(source)} has changed, with {listed(said)}"
+    return f"The run is stale: {change}. {_RUN_AGAIN}" if said else None
 
 
 def _policy_doubts(spec: Spec, items: pa.Table) -> list[str]:

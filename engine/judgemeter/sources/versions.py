@@ -95,7 +95,7 @@ def _side(dataset: Dataset, spec: Spec | None) -> _Side:
     readings = dataset.facts_of(SourceReading)
     if [reading.tool for reading in readings] != ["judgemeter"]:
         texts = dataset.texts
-        return _Side(lambda ids: texts.items(ids).to_pylist() if texts else [], _shown(spec))
+        return _Side(lambda ids: texts.items(ids).to_pylist() if texts else [], shown_fields(spec))
     folder = Path(readings[0].name)
     manifest = read_manifest(folder)
     inputs = Inputs(folder / manifest.inputs)
@@ -106,14 +106,16 @@ def _side(dataset: Dataset, spec: Spec | None) -> _Side:
         return {item: own[at * each : (at + 1) * each] for at, item in enumerate(ids.to_pylist())}
 
     shown = None
-    # A stored spec may no longer be valid, and the prompt file that it names is not stored with it.
+    # The manifest holds the text of the prompt file as `prompt`, since the file may have changed.
+    rubric = {key: value for key, value in manifest.spec.get("rubric", {}).items() if key != "prompt_file"}
+    # A stored spec may no longer be valid.
     with suppress(SpecError):
-        stored = load_spec(manifest.spec)
-        shown = None if any(j.rubric.prompt_file for j in resolve_judges(stored)) else _shown(stored)
-    return _Side(inputs.items, shown or _shown(spec), manifest.inputs, keys)
+        stored = load_spec(manifest.spec | {"rubric": rubric})
+        shown = None if any(j.rubric.prompt_file for j in resolve_judges(stored)) else shown_fields(stored)
+    return _Side(inputs.items, shown or shown_fields(spec), manifest.inputs, keys)
 
 
-def _shown(spec: Spec | None) -> set[FieldPath] | None:
+def shown_fields(spec: Spec | None) -> set[FieldPath] | None:
     """The fields in the spec's prompts, or None where a judge may see any field."""
     if spec is None:
         return None
