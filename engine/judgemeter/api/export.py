@@ -25,6 +25,7 @@ def export(
     *,
     at_least: int | None = None,
     disputed: bool = False,
+    errors: bool = False,
     criterion: str | None = None,
     rater: Sequence[str] | str | None = None,
     **options: Unpack[SourceOptions],
@@ -39,28 +40,40 @@ def export(
         file: Where to write. Its name gives the format.
         at_least: Write the items that this many judges flag, or more, of those that every judge scored.
         disputed: Write the items on which the judges differ, the widest dispute first.
+        errors: Write each verdict that differs from people's label, with the item, their note and the judge's
+            rationale. A rubric's `examples` reads this file. Like `disputed`, it leaves out held-out items.
         criterion: Choose items by this criterion. By default a dispute on any criterion counts.
         rater: Choose items by these judges only.
     """
     path = Path(file)
     table_format(path)
     check_outputs([path], [*as_sources(run), options.get("items")], spec=options.get("spec"))
-    if at_least is not None or disputed:
+    if errors and (at_least is not None or disputed):
+        raise InputError("--errors cannot be combined with --at-least or --disputed. Export each on its own.")
+    if at_least is not None or disputed or errors:
         # The analysis is slow to import, and an export of labels does not need it.
         from judgemeter.analysis import settings
         from judgemeter.analysis.report import build, queue
+        from judgemeter.analysis.report.errors import error_rows, write_errors
 
         sources = as_sources(run)
         dataset = load_sources(sources, options)
         panels = build.chosen_panels(
             dataset, settings.Settings(tuple(as_list(rater)), tuple(as_list(criterion)))
         )
+        warnings = [*build.held_out_notices(panels)] if disputed or errors else []
+        if errors:
+            found = error_rows(dataset, list(panels.values()))
+            write_errors(found, path)
+            return Exported(file=str(path), holds="errors", rows=len(found), warnings=warnings)
         items = queue.item_table(dataset, queue.chosen_items(list(panels.values()), at_least, disputed))
         write_table([items], path)
-        return Exported(file=str(path), holds="items", rows=len(items), warnings=[])
+        return Exported(file=str(path), holds="items", rows=len(items), warnings=warnings)
     choices = {"criterion": criterion, "rater": rater, **options}
     for name in filter(choices.get, choices):
-        raise InputError(f"--{name} chooses items. Add --at-least K or --disputed, or leave it out.")
+        raise InputError(
+            f"--{name} chooses items. Add --at-least K, --disputed or --errors, or leave it out."
+        )
     stored, rows = StoredRun(Path(run)), 0
 
     def tables() -> Iterator[pa.Table]:

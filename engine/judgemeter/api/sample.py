@@ -7,7 +7,7 @@ from typing import Any
 
 from judgemeter.analysis.panel.bins import bin_cuts
 from judgemeter.errors import InputError
-from judgemeter.labelling.draw import draw, parse_shares
+from judgemeter.labelling.draw import draw, parse_shares, with_held_out
 from judgemeter.labelling.sample_file import excluded_ids, record_path, write_sample
 from judgemeter.labelling.strata import assign_strata, rater_labels
 from judgemeter.results.base import json_document
@@ -36,6 +36,7 @@ def sample(
     proportional: bool = False,
     exclude: Sequence[TableLike] | TableLike | None = None,
     id: str | None = None,
+    held_out: float | None = None,
 ) -> Sample:
     """Draw a sample and write it as an items file, with a JSON record of its design beside it.
 
@@ -53,6 +54,7 @@ def sample(
         proportional: Give each stratum its share of the population.
         exclude: Earlier samples or label files, whose items are left out.
         id: The field that holds the ids. Default: `item_id`, else `id`, else the row number.
+        held_out: The share to set aside. Lists of disputes leave those out, and a gate can use them alone.
     """
     path, fields, cuts, shares = Path(out), as_list(by), bin_cuts(bins), parse_shares(share)
     table_format(path)
@@ -75,6 +77,8 @@ def sample(
     if not 1 <= size <= len(eligible):
         raise InputError(f"--size is {size:,}, and {name} has {len(eligible):,} items to draw from.")
     drawn = draw(eligible, size, seed, shares, proportional)
+    if held_out is not None:
+        drawn = with_held_out(drawn, held_out, seed)
     design = "stratified" if len(drawn.strata) > 1 else "random"
     result = Sample(
         path=str(path),
@@ -89,6 +93,7 @@ def sample(
         bins=tuple(cuts),
         strata=drawn.strata,
         content_hash=write_sample(source, id_field, drawn, path),
+        held_out=len(drawn.held_out) or None,
         warnings=(*notices, *unmatched, *drawn.warnings),
     )
     with writing(record_path(path)) as stream:

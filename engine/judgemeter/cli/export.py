@@ -21,6 +21,9 @@ def command(
     disputed: Annotated[
         bool, typer.Option("--disputed", help="Write only the items on which the judges differ.")
     ] = False,
+    errors: Annotated[
+        bool, typer.Option("--errors", help="Write the verdicts that differ from people's, for `examples`.")
+    ] = False,
     criterion: Annotated[
         str | None, typer.Option(metavar="NAME", help="Choose items by this criterion.")
     ] = None,
@@ -30,11 +33,18 @@ def command(
     json: JsonOption = False,
     **options: Unpack[ScaleOptions],
 ) -> None:
-    """Write a run's label table, or its flagged or disputed items, to a file."""
+    """Write a run's label table, its flagged or disputed items, or its errors to a file."""
     from judgemeter.api.export import export
 
     result = export(
-        run, file, at_least=at_least, disputed=disputed, criterion=criterion, rater=rater, **options
+        run,
+        file,
+        at_least=at_least,
+        disputed=disputed,
+        errors=errors,
+        criterion=criterion,
+        rater=rater,
+        **options,
     )
     if json:
         print_json(result)

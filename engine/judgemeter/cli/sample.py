@@ -38,6 +38,9 @@ def command(
         typer.Option(metavar="FILE", help="Leave out an earlier sample's items. Repeatable."),
     ] = None,
     id_field: Annotated[str | None, typer.Option("--id", metavar="COLUMN", help="The field of ids.")] = None,
+    held_out: Annotated[
+        float | None, typer.Option(metavar="SHARE", help="Set this share aside for the gate, such as 0.3.")
+    ] = None,
     as_json: JsonOption = False,
 ) -> None:
     """Draw a frozen, stratified sample for people to label."""
@@ -58,6 +61,7 @@ def command(
         proportional=proportional,
         exclude=exclude,
         id=id_field,
+        held_out=held_out,
     )
     if as_json:
         print_json(result)

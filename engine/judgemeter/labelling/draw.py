@@ -22,6 +22,7 @@ class Draw(NamedTuple):
     items: dict[str, str]
     strata: dict[str, SampleStratum]
     warnings: list[Notice]
+    held_out: frozenset[str] = frozenset()
 
 
 def draw(strata: dict[str, str], size: int, seed: int, chosen: dict[str, float], proportional: bool) -> Draw:
@@ -44,6 +45,20 @@ def draw(strata: dict[str, str], size: int, seed: int, chosen: dict[str, float],
         {name: SampleStratum(sizes[name], counts[name], sizes[name] / counts[name]) for name in sizes},
         warnings,
     )
+
+
+def with_held_out(drawn: Draw, share: float, seed: int) -> Draw:
+    """Sets aside this share of each stratum, and at least one item, so that the part covers every stratum."""
+    if not 0 < share < 1:
+        raise InputError(f"--held-out is {share:g}. Give a share above 0 and below 1, such as 0.3.")
+    sizes = {name: stratum.drawn for name, stratum in drawn.strata.items()}
+    left = _allocate(sizes, sizes, max(round(share * len(drawn.items)), len(sizes)))
+    held = set()
+    for item in shuffled(drawn.items, f"held out {seed}"):
+        if left[drawn.items[item]]:
+            left[drawn.items[item]] -= 1
+            held.add(item)
+    return drawn._replace(held_out=frozenset(held))
 
 
 def parse_shares(share: Mapping[str, float] | Sequence[str] | str | None) -> dict[str, float]:

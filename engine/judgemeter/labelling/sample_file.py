@@ -18,7 +18,7 @@ from judgemeter.tables.items.metadata import text_table
 from judgemeter.tables.items.read import read_items
 from judgemeter.tables.items.sample_hash import content_hash, sample_hash
 from judgemeter.tables.labels.matching import unmatched_ids
-from judgemeter.tables.schema import SAMPLE_COLUMNS, SAMPLE_HASH, STRATUM, WEIGHT
+from judgemeter.tables.schema import DEVELOPMENT, HELD_OUT, PART, SAMPLE_COLUMNS, SAMPLE_HASH, STRATUM, WEIGHT
 
 
 def record_path(sample: Path) -> Path:
@@ -50,7 +50,9 @@ def write_sample(source: TableLike, id_field: str | None, drawn: Draw, path: Pat
         rows = _table(rows, kind).to_pylist()
     content = content_hash(rows)
     for row in rows:
-        row[SAMPLE_HASH] = sample_hash(len(rows), content, cell_text(row[WEIGHT]), row[STRATUM])
+        row[SAMPLE_HASH] = sample_hash(
+            len(rows), content, cell_text(row[WEIGHT]), row[STRATUM], row.get(PART)
+        )
     if path.exists():
         if content_hash(row for batch in read_items(path) for row in batch.rows) != content:
             raise InputError(
@@ -72,6 +74,13 @@ def _weighted_rows(source: TableLike, id_field: str | None, drawn: Draw) -> Iter
                 # An item that comes from an earlier sample already has a weight.
                 earlier = label_number(decimal_point(cell_text(row.get(WEIGHT)))) or 1
                 own = {name: value for name, value in row.items() if name not in ("item_id", *SAMPLE_COLUMNS)}
+                if drawn.held_out and own.get(PART):
+                    raise InputError(
+                        f"{name_of(source)} already has a held-out part ({PART}), which a sample of it "
+                        "keeps. Leave out --held-out."
+                    )
+                if drawn.held_out:
+                    own[PART] = HELD_OUT if item in drawn.held_out else DEVELOPMENT
                 yield {
                     "item_id": item,
                     **own,

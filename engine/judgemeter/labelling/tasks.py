@@ -24,7 +24,7 @@ from judgemeter.tables.items.fields import media_kind, reveals_label
 from judgemeter.tables.items.read import field_of, read_items
 from judgemeter.tables.items.sample_hash import pack_design
 from judgemeter.tables.labels.matching import unmatched_ids
-from judgemeter.tables.schema import SAMPLE_COLUMNS, WEIGHT
+from judgemeter.tables.schema import PART, SAMPLE_FIELDS, WEIGHT
 
 MOST_ITEMS = 20_000
 
@@ -90,7 +90,7 @@ def blind_fields(spec: Spec, rows: dict[str, FileRow], names: list[str], people:
     revealing = [*spec.criteria, *spec.judges, *people, *filter(None, [spec.items.author, spec.items.id])]
     safe = [name for name in names if not reveals_label(name, revealing)]
     paths = [path for template in rubric_templates(spec, spec.rubric) if template for path in template.fields]
-    used = [name for path in paths if (name := _field_name(path, names)) and name not in SAMPLE_COLUMNS]
+    used = [name for path in paths if (name := _field_name(path, names)) and name not in SAMPLE_FIELDS]
     used = used or as_list(spec.rubric.messages_column)
     media = [
         n for n in safe if any(media_kind(field_of(row, n)) not in (None, "link") for row in rows.values())
@@ -116,7 +116,7 @@ def make_tasks(
 ) -> dict[str, Task]:
     """Each item's task, by id. Media files are looked for in `homes`, and linked relative to `folder`."""
     designs = {
-        item: [cell_text(row.get(name)) for name in SAMPLE_COLUMNS]
+        item: [cell_text(row.get(name)) for name in SAMPLE_FIELDS if name != PART or row.get(PART)]
         for item, row in rows.items()
         if row.get(WEIGHT)
     }

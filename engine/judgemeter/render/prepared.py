@@ -32,12 +32,14 @@ def sample_blocks(sample: Sample) -> list[Block]:
         for name, s in sample.strata.items()
     ]
     left_out = f", leaving out {sample.excluded:,} drawn before" if sample.excluded else ""
+    held = f"{sample.held_out or 0:,} items. A gate with held_out = true uses them alone."
     return [
         Paragraph(f"Drew {sample.size:,} of {sample.population:,} items into {sample.path}{left_out}."),
         Table(["stratum", "population", "drawn", "share", "weight"], rows),
         Fields(
             [
                 ("Frozen", f"seed {sample.seed}, content hash {sample.content_hash}"),
+                *([("Held out", held)] if sample.held_out else []),
                 ("Next", f"judgemeter label SPEC {shlex.quote(sample.path)} --rater NAME --rater NAME"),
                 ("Under [humans]", f'sampled = "{sample.sampled}"'),
             ]

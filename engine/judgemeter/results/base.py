@@ -2,9 +2,13 @@
 
 import dataclasses
 from collections.abc import Callable, Mapping
+from importlib import import_module
 from typing import Any
 
 import orjson
+
+from judgemeter.errors import JudgemeterError
+from judgemeter.results.frames import table_rows
 
 _OMIT = "omit_when_none"
 
@@ -78,6 +82,15 @@ class Result:
         """The document that `--json` prints."""
         plain: dict[str, Any] = to_plain(self)
         return plain
+
+    def to_pandas(self) -> Any:
+        """A pandas data frame, with a row for each figure of a report, or for each gate, judge or stratum."""
+        try:
+            pandas = import_module("pandas")
+        except ImportError:
+            raise JudgemeterError("to_pandas() needs pandas. Install it: pip install pandas") from None
+        rows, first = table_rows(self)
+        return pandas.DataFrame(rows, columns=[*dict.fromkeys([*first, *(k for row in rows for k in row)])])
 
 
 def json_document(result: Result) -> bytes:

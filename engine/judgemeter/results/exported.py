@@ -10,6 +10,6 @@ from judgemeter.results.notice import Notice
 class Exported(Result):
     format: int = 1
     file: str
-    holds: str  # labels or items
+    holds: str  # labels, items or errors
     rows: int
     warnings: list[Notice]

@@ -83,3 +83,7 @@ class RunResult(Result):
     stops: list[Stop]
     warnings: list[Notice]
     early_stop: EarlyStop | None = section()
+
+    def __fspath__(self) -> str:
+        """The result stands for its run directory, so it can be given wherever a source can."""
+        return self.out

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from judgemeter.results.base import Result
+from judgemeter.results.base import Result, section
 from judgemeter.results.notice import Notice
 
 
@@ -33,3 +33,5 @@ class Sample(Result):
     strata: Mapping[str, SampleStratum]
     content_hash: str
     warnings: tuple[Notice, ...]
+    # How many of the items were set aside.
+    held_out: int | None = section()

@@ -31,7 +31,7 @@ from judgemeter.runner.schedule.no_verdicts import NoVerdicts
 from judgemeter.runner.schedule.schedule import Schedule
 from judgemeter.runner.send.api_keys import ApiKey, read_api_keys
 from judgemeter.runner.send.engine import Job, Sender, open_engine
-from judgemeter.sources.people import read_humans
+from judgemeter.sources.people import notes_of, read_humans
 from judgemeter.spec.code import origin_of
 from judgemeter.spec.model import Spec
 from judgemeter.spec.resolved import resolve_judges
@@ -64,6 +64,8 @@ async def run(
         if people is not None:
             writer.draft.add_table("humans", people.labels)
             writer.draft.add_table("human_items", people.items)
+            if notes := notes_of(people):
+                writer.draft.add_table("human_notes", notes)
             ids = pa.chunked_array([calls.ids], pa.string())
             warnings += [
                 *people.warnings,

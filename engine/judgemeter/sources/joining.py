@@ -19,7 +19,7 @@ from judgemeter.tables.items.read import read_items
 from judgemeter.tables.items.sample_hash import parse_sample_hash, sample_hash
 from judgemeter.tables.labels.matching import unmatched_ids
 from judgemeter.tables.labels.stack import merge_items, merge_texts, with_weights
-from judgemeter.tables.schema import LABEL_SCHEMA, SAMPLE_COLUMNS, SAMPLE_HASH
+from judgemeter.tables.schema import LABEL_SCHEMA, PART, SAMPLE_COLUMNS, SAMPLE_FIELDS, SAMPLE_HASH
 
 
 def join_items(dataset: Dataset, items: TableLike, id_field: str | None, keep: Collection[str]) -> Dataset:
@@ -93,12 +93,14 @@ def checked_weights(dataset: Dataset) -> Dataset:
 def _sample_facts(items: pa.Table) -> list[Fact]:
     if not set(SAMPLE_COLUMNS) <= set(items.column_names):
         return []
-    rows = items.select(["item_id", *SAMPLE_COLUMNS]).filter(items[SAMPLE_HASH].is_valid())
+    if PART not in items.column_names:
+        items = items.append_column(PART, pa.nulls(len(items), pa.string()))
+    rows = items.select(["item_id", *SAMPLE_FIELDS]).filter(items[SAMPLE_HASH].is_valid())
     edited = []
     counts: dict[tuple[int, str], int] = {}
-    for item, weight, stratum, row_hash in zip(*rows.to_pydict().values(), strict=True):
+    for item, weight, stratum, row_hash, part in zip(*rows.to_pydict().values(), strict=True):
         drawn = parse_sample_hash(row_hash)
-        if drawn is None or row_hash != sample_hash(*drawn, weight or "", stratum or ""):
+        if drawn is None or row_hash != sample_hash(*drawn, weight or "", stratum or "", part):
             edited.append(item)
         else:
             counts[drawn] = counts.get(drawn, 0) + 1

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import pyarrow as pa
+
 from judgemeter.errors import InputError, did_you_mean
 from judgemeter.results.notice import Notice
 from judgemeter.sources.files import name_criteria, read_label_file, spec_context, with_described_columns
@@ -18,6 +20,7 @@ from judgemeter.tables.labels.label_table import to_dataset
 from judgemeter.tables.labels.raw import RawLabels
 from judgemeter.tables.labels.shape import check_columns_used
 from judgemeter.tables.labels.stack import rater_kinds, stack
+from judgemeter.tables.schema import LABEL_SCHEMA
 
 
 def find_people(
@@ -78,3 +81,11 @@ def read_humans(spec: Spec) -> Dataset:
     whole = stack(datasets, [raw.grid.name for raw in files])
     design = Design(sampled=spec.humans.sampled if spec.humans else None)
     return replace(whole, scales=scales, design=design).with_facts(*assumed)
+
+
+def notes_of(people: Dataset) -> pa.Table | None:
+    """The rows of the people's labels that have a note, in the column `rationale`."""
+    rows = people.texts.labels(people.items["item_id"].to_pylist()) if people.texts else None
+    if rows is None or "rationale" not in rows.column_names:
+        return None
+    return rows.select([*LABEL_SCHEMA.names, "rationale"]).filter(rows["rationale"].is_valid())

@@ -17,6 +17,13 @@ PER_CALL |= {*POLICY_COLUMNS, "label_choices", "score_threshold"}
 # The columns that `sample` adds to its items. A label file packs all three into SAMPLE_KEY.
 WEIGHT, STRATUM, SAMPLE_HASH = SAMPLE_COLUMNS = ("sample_weight", "sample_stratum", "sample_hash")
 SAMPLE_KEY = "sample_key"
+# A sample with a held-out part has one more column, which is packed with the others.
+PART, HELD_OUT, DEVELOPMENT = "sample_part", "held_out", "development"
+SAMPLE_FIELDS = (*SAMPLE_COLUMNS, PART)
+
+# What an export of errors adds to each item. The item's own field of such a name gets the prefix.
+ERROR_COLUMNS = ("criterion", "label", "note", "judge", "judge_label", "judge_rationale")
+OWN_FIELD = "item."
 
 # Optional float columns: a continuous score, and how sure the rater is of its label, from 0 to 1.
 SCORE, CONFIDENCE = "score", "confidence"

@@ -12,6 +12,7 @@ from judgemeter.analysis.panel.rounds import with_rounds_combined
 from judgemeter.errors import InputError, did_you_mean
 from judgemeter.spec.scale import Mask, label_number
 from judgemeter.tables.dataset import Dataset
+from judgemeter.tables.items.sample_hash import held_out_ids
 from judgemeter.tables.schema import STRATUM, WEIGHT
 
 Index = NDArray[np.signedinteger[Any]]
@@ -39,6 +40,11 @@ class Sampling:
     # The strata that figures are given for, as positions in `stratum_names`.
     strata: Index | None = None
     stratum_names: tuple[str, ...] = ()
+    held_out: Mask | None = None
+
+    def listable(self, items: Mask) -> Mask:
+        """Those of `items` that a list of disputes or errors may show: all but the held-out ones."""
+        return items if self.held_out is None else items & ~self.held_out
 
     def weights_of(self, items: Mask | Index) -> NDArray[np.float64] | None:
         """The weights of `items`, if every one of them has a weight."""
@@ -65,7 +71,10 @@ class Sampling:
         return float(np.average(values, weights=self.weights_of(items))) if len(values) else None
 
     def take(self, index: Index) -> Self:
-        arrays = {name: getattr(self, name) for name in ("weights", "drawn_within", "clusters", "strata")}
+        arrays = {
+            name: getattr(self, name)
+            for name in ("weights", "drawn_within", "clusters", "strata", "held_out")
+        }
         return replace(self, **{name: array[index] for name, array in arrays.items() if array is not None})
 
     def members(self) -> dict[str, Index]:
@@ -125,7 +134,9 @@ def read_sampling(dataset: Dataset, rows: Index) -> Sampling:
             drawn_within = _numbered_by_name(item_field(dataset, STRATUM, rows))[0]
         elif strata is not None and _one_weight_each(weights, strata):
             drawn_within = strata
-    return Sampling(weights, drawn_within, clusters, strata, tuple(names))
+    held = held_out_ids(dataset.items)
+    held_out = places(item_field(dataset, "item_id", rows), held) >= 0 if len(held) else None
+    return Sampling(weights, drawn_within, clusters, strata, tuple(names), held_out=held_out)
 
 
 def _numbered_by_name(column: pa.ChunkedArray) -> tuple[Index, list[str]]:

@@ -22,6 +22,7 @@ from judgemeter.analysis.settings import MOST_COMPUTED_STRATA, Settings
 from judgemeter.results.criterion import CriterionReport
 from judgemeter.results.notice import Notice
 from judgemeter.results.report import Method, Report
+from judgemeter.results.wording import counted
 from judgemeter.tables.dataset import Dataset
 from judgemeter.tables.facts import SourceReading
 
@@ -135,7 +136,16 @@ def _without_labels(criterion: str) -> Notice:
     return Notice("no_labels", f"{criterion}: every label is empty, so it has no scale and is left out.")
 
 
+def held_out_notices(panels: Mapping[str, Panel]) -> Iterator[Notice]:
+    marks = [panel.sampling.held_out for panel in panels.values()]
+    if count := max((int(held.sum()) for held in marks if held is not None), default=0):
+        yield Notice(
+            "held_out", f"Lists of disputes and errors leave out the {counted(count, 'held-out item')}."
+        )
+
+
 def _omissions(panels: Mapping[str, Panel], settings: Settings) -> Iterator[Notice]:
+    yield from held_out_notices(panels)
     for name, panel in panels.items():
         if not all_pairs_fit(panel, settings, in_strata=not settings.brief):
             where = " of the strata" if all_pairs_fit(panel, settings, in_strata=False) else ""

@@ -26,7 +26,7 @@ def chosen_items(panels: Sequence[Panel], at_least: int | None, disputed: bool) 
         width = _dispute(panel) if disputed else np.ones(panel.size)
         if at_least is not None:
             width *= panel.scored_by_all(panel.primaries) & (flag_votes(panel) >= at_least)
-        items = np.flatnonzero(width)
+        items = np.flatnonzero(panel.sampling.listable(width > 0) if disputed else width)
         for item, own in zip(panel.item_ids.take(items).to_pylist(), width[items].tolist(), strict=True):
             widths[item] = widths.get(item, 0) + own
     return sorted(widths, key=lambda item: -widths[item])

@@ -54,8 +54,7 @@ def _with_people(panel: Panel, limit: int) -> tuple[Disputes | None, dict[str, D
         verdicts = panel.codes[judge]
         compared = (verdicts >= 0) & (panel.majority >= 0)
         differs = compared & (verdicts != panel.majority)
-        # This is largest where the judge is far from the people and they agree with each other.
-        width = differs * _distance_from(panel, verdicts, panel.human_codes)
+        width = distance_from_people(panel, verdicts)
         if compared.any():
             examples = top_examples(panel, width, people | {judge: verdicts}, limit)
             judges[judge] = Disputes(int(differs.sum()), int(compared.sum()), examples)
@@ -80,9 +79,12 @@ def mean_distance(panel: Panel, votes: LabelCodes) -> NDArray[np.float64]:
     return np.asarray(total / np.maximum(given * (given - 1), 1))
 
 
-def _distance_from(panel: Panel, verdicts: LabelCodes, votes: LabelCodes) -> NDArray[np.float64]:
+def distance_from_people(panel: Panel, verdicts: LabelCodes) -> NDArray[np.float64]:
+    """0 unless a verdict differs from the majority, and largest where people agree on a distant label."""
+    votes = panel.human_codes
+    differs = (verdicts >= 0) & (panel.majority >= 0) & (verdicts != panel.majority)
     apart = panel.scale.distances[np.maximum(verdicts, 0)[:, None], votes] * (votes >= 0)
-    return np.asarray(apart.sum(axis=1) / (votes >= 0).sum(axis=1))
+    return np.asarray(differs * apart.sum(axis=1) / (votes >= 0).sum(axis=1))
 
 
 def blocks(part: CriterionReport, view: View) -> Iterator[Block]:

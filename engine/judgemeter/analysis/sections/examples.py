@@ -13,21 +13,21 @@ from judgemeter.analysis.panel.panel import ABSENT, Panel
 from judgemeter.results.criterion import CriterionReport, Example
 from judgemeter.spec.scale import LabelCodes
 from judgemeter.tables.dataset import Texts
-from judgemeter.tables.schema import SAMPLE_COLUMNS
+from judgemeter.tables.schema import SAMPLE_FIELDS
 
 Examples = tuple[Example, ...]
 
 LONGEST_TEXT = 2000
 # If more people than this labelled an item, their labels are shown as counts.
 MOST_NAMES = 12
-_NOT_TEXT = {"item_id", *SAMPLE_COLUMNS}
+_NOT_TEXT = {"item_id", *SAMPLE_FIELDS}
 
 
 def top_examples(
     panel: Panel, width: NDArray[Any], said: Mapping[str, LabelCodes], limit: int
 ) -> tuple[Example, ...]:
     """The `limit` items with the largest `width` above 0, each with its code in every array of `said`."""
-    disputed = np.flatnonzero(width > 0)
+    disputed = np.flatnonzero(panel.sampling.listable(width > 0))
     chosen = disputed[np.argsort(-width[disputed], kind="stable")[:limit]]
     return tuple(
         Example(panel.item_ids[item].as_py(), _labels(panel, said, item)) for item in chosen.tolist()

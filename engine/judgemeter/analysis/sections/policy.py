@@ -7,6 +7,7 @@ import pyarrow.compute as pc
 
 from judgemeter.results.report import PolicyReport, Quotes
 from judgemeter.tables.dataset import Dataset
+from judgemeter.tables.items.sample_hash import held_out_ids
 
 _LISTED_IDS = 20
 
@@ -35,6 +36,7 @@ def quote_checks(dataset: Dataset) -> dict[str, Quotes]:
     for judge in pc.unique(rows["rater"]).to_pylist():
         own = rows.filter(pc.equal(rows["rater"], judge))
         unverified = pc.unique(own["item_id"].filter(pc.invert(own["quote_found"].cast(pa.bool_()))))
+        listable = unverified.filter(pc.invert(pc.is_in(unverified, held_out_ids(dataset.items))))
         checked = pc.count_distinct(own["item_id"]).as_py()
-        checks[judge] = Quotes(checked, len(unverified), tuple(unverified[:_LISTED_IDS].to_pylist()))
+        checks[judge] = Quotes(checked, len(unverified), tuple(listable[:_LISTED_IDS].to_pylist()))
     return checks

@@ -15,10 +15,10 @@ from judgemeter.errors import InputError
 from judgemeter.tables.cells import cell_text
 from judgemeter.tables.formats.atomic import replacing
 from judgemeter.tables.formats.rows import BATCH_ROWS, FileRow
-from judgemeter.tables.schema import LABEL_SCHEMA, SAMPLE_COLUMNS
+from judgemeter.tables.schema import LABEL_SCHEMA, SAMPLE_FIELDS
 
 # Cells that must read back exactly, whatever they start with.
-_EXACT = (*LABEL_SCHEMA.names, *SAMPLE_COLUMNS)
+_EXACT = (*LABEL_SCHEMA.names, *SAMPLE_FIELDS)
 # The characters that start a formula in a spreadsheet (OWASP, "CSV Injection").
 _FORMULA = r"^(\s*[=+\-@]|[\t\r])"
 _NUMBER = r"^[+-]?[0-9]+(\.[0-9]+)?$"

@@ -25,7 +25,8 @@ _VERDICT_WORDS = frozenset(
     | {"prediction", "predicted", "flagged", "outcome", "confidence", "notes", "disagreement"}
 )
 _BOOKKEEPING = re.compile(
-    r"(item_)?id|sample_(weight|stratum|hash|key)|policy_(id|version|owner)|model|human|people|detail|criterion|reason"
+    r"(item_)?id|sample_(weight|stratum|hash|key|part)|policy_(id|version|owner)|"
+    r"model|human|people|detail|criterion|reason"
 )
 _MEDIA = {
     "audio": re.compile(r"\.(mp3|wav|ogg|oga|opus|m4a|aac|flac)$|^data:audio/", re.IGNORECASE),

@@ -1,7 +1,7 @@
 """The hash that shows whether a frozen sample was edited, and the key that hides its design.
 
 The hash reads `FORMAT-SIZE-CONTENT-ROW`. CONTENT hashes every row of the sample, in any order. ROW hashes one
-row's weight and stratum, so that it can be checked in a label file, which has no item text.
+row's weight, stratum and any part, so that it can be checked in a label file, which has no item text.
 """
 
 import base64
@@ -11,13 +11,15 @@ from collections.abc import Iterable
 from typing import Any
 
 import orjson
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from judgemeter.errors import InputError
 from judgemeter.spec.scale import label_number
 from judgemeter.tables.cells import cell_text
 from judgemeter.tables.formats.header import is_unnamed
 from judgemeter.tables.formats.rows import FileRow
-from judgemeter.tables.schema import SAMPLE_HASH
+from judgemeter.tables.schema import HELD_OUT, PART, SAMPLE_HASH
 
 FORMAT = 1
 
@@ -34,10 +36,11 @@ def content_hash(rows: Iterable[FileRow]) -> str:
     return hashlib.sha256(b"".join(digests)).hexdigest()[:16]
 
 
-def sample_hash(size: int, content: str, weight: str, stratum: str) -> str:
+def sample_hash(size: int, content: str, weight: str, stratum: str, part: str | None = None) -> str:
     # A spreadsheet keeps only the digits that it shows.
     rounded = f"{label_number(weight) or 0:.5g}"
-    return f"s{FORMAT}-{size}-{content}-{value_digest([content, rounded, stratum.strip()]).hex()[:6]}"
+    row = value_digest([content, rounded, stratum.strip(), *filter(None, [part])])
+    return f"s{FORMAT}-{size}-{content}-{row.hex()[:6]}"
 
 
 def parse_sample_hash(row_hash: str) -> tuple[int, str] | None:
@@ -66,6 +69,13 @@ def check_sample(rows: Iterable[FileRow], place: str) -> None:
         )
 
 
+def held_out_ids(items: pa.Table) -> pa.Array:
+    """The ids of the items that a sample set aside."""
+    if PART not in items.column_names:
+        return pa.array([], pa.string())
+    return items["item_id"].filter(pc.equal(items[PART].cast(pa.string()), HELD_OUT)).combine_chunks()
+
+
 def value_digest(value: Any) -> bytes:
     return hashlib.sha256(orjson.dumps(_canonical(value), option=orjson.OPT_SORT_KEYS)).digest()
 
@@ -80,7 +90,7 @@ def _canonical(value: Any) -> Any:
 
 
 def pack_design(item: str, design: list[str], width: int) -> str:
-    """Pack an item's SAMPLE_COLUMNS into one cell that differs for every item and has a fixed `width`.
+    """Pack an item's SAMPLE_FIELDS into one cell that differs for every item and has a fixed `width`.
 
     A stratum may be a judge's label, and a weight gives it away, so people who label blind see only this.
     It only keeps them from being read at a glance; it is not encryption.

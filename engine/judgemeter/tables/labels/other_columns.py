@@ -14,7 +14,7 @@ from judgemeter.tables.formats.header import is_unnamed
 from judgemeter.tables.items.metadata import LONG_TEXT, length_name
 from judgemeter.tables.items.sample_hash import unpack_design
 from judgemeter.tables.labels.raw import RawLabels
-from judgemeter.tables.schema import PER_CALL, REASON_COLUMNS, SAMPLE_COLUMNS, SAMPLE_KEY
+from judgemeter.tables.schema import PER_CALL, REASON_COLUMNS, SAMPLE_FIELDS, SAMPLE_KEY
 
 
 def item_columns(raw: RawLabels, keep: Collection[str]) -> dict[str, Coded]:
@@ -24,7 +24,7 @@ def item_columns(raw: RawLabels, keep: Collection[str]) -> dict[str, Coded]:
     first[item[::-1]] = np.arange(len(item) - 1, -1, -1, dtype=np.int32)
     present = item[np.sort(first[first < len(item)])]
     columns = {"item_id": Coded(present, raw.item.values)}
-    kept = {find_name(raw.grid.columns, name): name for name in (*keep, *SAMPLE_COLUMNS, SAMPLE_KEY)}
+    kept = {find_name(raw.grid.columns, name): name for name in (*keep, *SAMPLE_FIELDS, SAMPLE_KEY)}
     taken = {*raw.shape.roles.values(), *(column.name for column in raw.shape.labels)}
     for name, whole in raw.grid.columns.items():
         per_call = raw.shape.long and name_key(name) in PER_CALL
@@ -59,8 +59,8 @@ def _unpacked(packed: Coded, raw: RawLabels) -> dict[str, Coded]:
         )
     whole = [design or [] for design in designs.values()]
     return {
-        name: Coded.of(packed.codes, [design[at] for design in whole])
-        for at, name in enumerate(SAMPLE_COLUMNS)
+        name: Coded.of(packed.codes, [design[at] if at < len(design) else "" for design in whole])
+        for at, name in enumerate(SAMPLE_FIELDS[: max(map(len, whole), default=0)])
     }
 
 

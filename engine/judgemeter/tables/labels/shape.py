@@ -11,7 +11,7 @@ from judgemeter.tables.labels.columns import ids, long
 from judgemeter.tables.labels.columns.readings import LabelColumn, repeated
 from judgemeter.tables.labels.columns.wide import wide_columns
 from judgemeter.tables.labels.context import ReadContext
-from judgemeter.tables.schema import OUTCOMES, SAMPLE_COLUMNS, SAMPLE_KEY
+from judgemeter.tables.schema import OUTCOMES, SAMPLE_FIELDS, SAMPLE_KEY
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Shape:
 def find_shape(grid: Grid, context: ReadContext) -> Shape:
     parts = _present(grid, context.id_columns)
     roles = _role_columns(grid, context, parts)
-    described = _present(grid, (*context.metadata, *SAMPLE_COLUMNS, SAMPLE_KEY))
+    described = _present(grid, (*context.metadata, *SAMPLE_FIELDS, SAMPLE_KEY))
     taken = {*roles.values(), *parts, *described}
     free = {name: column for name, column in grid.columns.items() if not (name in taken or is_unnamed(name))}
     stated = [
