@@ -13,6 +13,7 @@ from judgemeter.results.exported import Exported
 from judgemeter.sources.load import as_sources, load_sources
 from judgemeter.sources.options import SourceOptions, as_list
 from judgemeter.sources.overwriting import check_outputs
+from judgemeter.sources.runs import stored_items
 from judgemeter.store.label_rows import StoredRun
 from judgemeter.store.reader import export_tables, run_warnings
 from judgemeter.tables.formats.write import table_format, write_table
@@ -54,7 +55,8 @@ def export(
         # The analysis is slow to import, and an export of labels does not need it.
         from judgemeter.analysis import settings
         from judgemeter.analysis.report import build, queue
-        from judgemeter.analysis.report.errors import error_rows, write_errors
+        from judgemeter.analysis.report.errors import error_rows
+        from judgemeter.labelling.error_file import write_errors
 
         sources = as_sources(run)
         dataset = load_sources(sources, options)
@@ -63,7 +65,7 @@ def export(
         )
         warnings = [*build.held_out_notices(panels)] if disputed or errors else []
         if errors:
-            found = error_rows(dataset, list(panels.values()))
+            found = error_rows(dataset, list(panels.values()), stored_items)
             write_errors(found, path)
             return Exported(file=str(path), holds="errors", rows=len(found), warnings=warnings)
         items = queue.item_table(dataset, queue.chosen_items(list(panels.values()), at_least, disputed))

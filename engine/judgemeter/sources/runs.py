@@ -1,15 +1,18 @@
 """Run directories as sources."""
 
 from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
 
 import pyarrow.compute as pc
 
 from judgemeter.errors import InputError
 from judgemeter.spec.model import Spec
+from judgemeter.store.inputs import Inputs
 from judgemeter.store.manifest import read_manifest
 from judgemeter.store.reader import is_run, open_run
 from judgemeter.tables.dataset import Dataset
-from judgemeter.tables.facts import SourceReading
+from judgemeter.tables.facts import RunOrigins, SourceReading
 from judgemeter.tables.formats.records import TableLike, path_of
 
 
@@ -32,3 +35,10 @@ def human_floor(spec: Spec | None, sources: Sequence[TableLike], default: float)
     runs = [path for path in map(path_of, sources) if path is not None and is_run(path)]
     stored = [read_manifest(run).spec.get("humans") or {} for run in runs]
     return max((float(humans["floor"]) for humans in stored if "floor" in humans), default=default)
+
+
+def stored_items(dataset: Dataset, ids: Sequence[str]) -> dict[str, dict[str, Any]]:
+    """The items with these ids as the dataset's runs hold them, with the types of their fields."""
+    folders = [Path(fact.run) for fact in reversed(dataset.facts_of(RunOrigins))]
+    rows = (row for folder in folders for row in Inputs(folder / read_manifest(folder).inputs).items(ids))
+    return {row["item_id"]: row for row in rows}

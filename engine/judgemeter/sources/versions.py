@@ -20,7 +20,7 @@ from judgemeter.tables.cells import cell_text
 from judgemeter.tables.dataset import Dataset
 from judgemeter.tables.facts import SourceReading
 from judgemeter.tables.items.metadata import length_name
-from judgemeter.tables.schema import PER_CALL, SAMPLE_COLUMNS, SAMPLE_KEY
+from judgemeter.tables.schema import PER_CALL, SAMPLE_FIELDS, SAMPLE_KEY
 from judgemeter.tables.versions import ItemVersions
 
 Row = dict[str, Any]
@@ -77,7 +77,7 @@ def _compared(before: _Side, after: _Side, names: set[str], new: Dataset) -> set
         names = names.intersection(*({path[0] for path in shown} for shown in known))
         return {path for shown in known for path in shown if path[0] in names}
     design = new.design
-    names -= {"item_id", SAMPLE_KEY, *SAMPLE_COLUMNS, *PER_CALL}
+    names -= {"item_id", SAMPLE_KEY, *SAMPLE_FIELDS, *PER_CALL}
     names -= {design.stratum, design.cluster, design.sample_weight, design.author}
     if not (before.inputs and after.inputs):
         names = {n for n in names if n.casefold() in _CONTENT or length_name(n) in new.items.column_names}

@@ -1,28 +1,24 @@
 """A judge's errors, as rows that `examples` reads."""
 
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
 from judgemeter.analysis.panel.panel import Panel
 from judgemeter.analysis.report.queue import item_table
 from judgemeter.analysis.sections.disagreements import distance_from_people
 from judgemeter.errors import InputError
-from judgemeter.store.inputs import Inputs
-from judgemeter.store.manifest import read_manifest
-from judgemeter.tables.cells import cell_text, find_name
+from judgemeter.tables.cells import find_name
 from judgemeter.tables.dataset import Dataset
-from judgemeter.tables.facts import RunOrigins
-from judgemeter.tables.formats.write import table_format, write_jsonl, write_table, writing
 from judgemeter.tables.schema import ERROR_COLUMNS, OWN_FIELD, SAMPLE_FIELDS
 
 Row = dict[str, Any]
+# Finds items by id in the runs that a dataset was read from.
+Lookup = Callable[[Dataset, Sequence[str]], dict[str, Row]]
 
 
-def error_rows(dataset: Dataset, panels: Sequence[Panel]) -> list[Row]:
+def error_rows(dataset: Dataset, panels: Sequence[Panel], stored: Lookup) -> list[Row]:
     """A row for each verdict that differs from the people's majority, with the clearest errors first."""
     if not any(panel.human_count.any() and panel.judges for panel in panels):
         raise InputError(
@@ -31,7 +27,7 @@ def error_rows(dataset: Dataset, panels: Sequence[Panel]) -> list[Row]:
         )
     errors = sorted((error for panel in panels for error in _errors(panel)), key=lambda error: -error[0])
     ids = list(dict.fromkeys(panel.item_ids[item].as_py() for _, panel, _, item in errors))
-    items, reasons = _items(dataset, ids), _reasons(dataset, ids)
+    items, reasons = _items(dataset, ids, stored), _reasons(dataset, ids)
     rows = []
     for _, panel, judge, item in errors:
         item_id, label = panel.item_ids[item].as_py(), panel.majority[item]
@@ -44,20 +40,6 @@ def error_rows(dataset: Dataset, panels: Sequence[Panel]) -> list[Row]:
     return rows
 
 
-def write_errors(rows: list[Row], path: Path) -> None:
-    if table_format(path) == "jsonl":
-        with writing(path) as stream:
-            write_jsonl(rows, stream)
-        return
-    if any(isinstance(value, dict | list) for row in rows for value in row.values()):
-        raise InputError(
-            f"The items have nested fields, which {path} would turn into text. Write a .jsonl file."
-        )
-    names = dict.fromkeys(["item_id", *(name for row in rows for name in row), *ERROR_COLUMNS])
-    cells = {name: pa.array([cell_text(row.get(name)) for row in rows], pa.string()) for name in names}
-    write_table([pa.table(cells)], path)
-
-
 def _errors(panel: Panel) -> Iterator[tuple[float, Panel, str, int]]:
     panel = panel.take(panel.sampling.listable(panel.majority >= 0))
     for judge in panel.judges if panel.size else ():
@@ -65,11 +47,10 @@ def _errors(panel: Panel) -> Iterator[tuple[float, Panel, str, int]]:
         yield from ((width[item], panel, judge, item) for item in np.flatnonzero(width).tolist())
 
 
-def _items(dataset: Dataset, ids: list[str]) -> dict[str, Row]:
+def _items(dataset: Dataset, ids: list[str], stored: Lookup) -> dict[str, Row]:
     """Each item's fields. A run has them with their types, which a template may depend on."""
     found = {row["item_id"]: row for row in item_table(dataset, ids).to_pylist()}
-    for folder in (Path(fact.run) for fact in reversed(dataset.facts_of(RunOrigins))):
-        found |= {row["item_id"]: row for row in Inputs(folder / read_manifest(folder).inputs).items(ids)}
+    found |= stored(dataset, ids)
     return {
         item: {
             OWN_FIELD + name if find_name(ERROR_COLUMNS, name) else name: value
