@@ -4,7 +4,7 @@
 
 start: 300 items, with an empty and a warm Numba cache, against importing scipy.stats and sklearn.metrics.
 audit: 72,851 items x 3 judges x 2 criteria with people's labels and strata, then ten times the items.
-panel: the 33 judges of LLMJudge and the 123 raters of DICES, if FOLDER holds them.
+panel: the 33 judges of LLMJudge, the 123 raters of DICES and the scores of HANNA, if FOLDER holds them.
 
 The exit code is 1 if a target is missed. Peak memory needs Linux or macOS.
 """
@@ -101,9 +101,11 @@ def panel(_: Path, data: Path) -> list[bool]:
     print("Public panels")
     judges = [*REPORT, data / "llmjudge-panel/labels.csv.gz", "--labels", "0,1,2,3", "--flag", "2,3"]
     crowd = [*REPORT, data / "dices-newsroom/labels.csv.gz", "--stratum", "dataset"]
+    scores = [*REPORT, data / "hanna/labels.csv.gz"]
     return [
         held("33 judges on 4,423 items", measure(judges, 2).seconds, 10, "s"),
         held("123 raters, 120,193 labels", measure(crowd, 2).seconds, 10, "s"),
+        held("20 judges' scores on six criteria", measure(scores, 2).seconds, 10, "s"),
     ]
 
 

@@ -28,6 +28,7 @@ from judgemeter.analysis.sections.scores import display, figures, findings
 from judgemeter.analysis.sections.section import Section
 
 SECTIONS: dict[str, Section] = {
+    "another_scale": Section(findings=findings.scale_findings, rank=5),
     "standing": Section(findings=standing.findings, rank=10),
     "cards": Section(blocks=card.blocks, brief=True),
     "raters": Section(raters.compute, raters.blocks, plots=raters.plots, core=True, brief=True),

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from judgemeter.analysis.panel.panel import Panel
-from judgemeter.analysis.panel.reference import labelled
+from judgemeter.analysis.panel.reference import labelled, on_another_scale
 from judgemeter.analysis.sections.scores.figures import is_reversed, needs_thresholds
 from judgemeter.analysis.sections.section import FEW, Inputs
 from judgemeter.results.criterion import CriterionReport, Finding
@@ -29,6 +29,18 @@ def headline(found: ScoreCalibration) -> tuple[str, Estimate, float]:
 def strongest_first(scores: Mapping[str, ScoreCalibration]) -> list[str]:
     values = {judge: headline(found)[1].value for judge, found in scores.items()}
     return sorted(scores, key=lambda judge: (2 if (value := values[judge]) is None else -value, judge))
+
+
+def scale_findings(part: CriterionReport, inputs: Inputs) -> Iterator[Finding]:
+    """This comes first, because kappa on labels of two different scales says nothing about the judge."""
+    if judges := [judge for judge in part.scores or () if on_another_scale(inputs.panel, judge)]:
+        yield Finding(
+            "another_scale",
+            "caution",
+            f"Many labels of {listed(judges)} are numbers that no person gave. If the scales differ, ignore "
+            f'kappa on these labels and read "Scores against people". Pass --score {judges[0]} to read them '
+            "as scores.",
+        )
 
 
 def findings(part: CriterionReport, inputs: Inputs) -> Iterator[Finding]:
