@@ -66,3 +66,14 @@ def test_an_unknown_metric_is_a_warning(server, tmp_path):
     for command in (plan, run):
         warnings = {n.code: n.message for n in command(spec, out=tmp_path / "run", items=ITEMS).warnings}
         assert 'Did you mean "kappa"' in warnings["unknown_metric"]
+
+
+def test_the_command_names_an_unknown_metric_before_the_first_call(cli, tmp_path):
+    (tmp_path / "items.jsonl").write_text('{"answer": "a"}\n')
+    (tmp_path / "loud.py").write_text("def grade(item):\n    print('CALLED')\n    return {'v': 'pass'}\n")
+    (tmp_path / "spec.toml").write_text(
+        'items.path = "items.jsonl"\ncriteria.v.labels = ["pass", "fail"]\n'
+        'judges.j = { function = "loud:grade", version = "1" }\ngates = [{ metric = "kapa", min = 0.6 }]\n'
+    )
+    said = cli("run", "spec.toml", "--no-report").stderr
+    assert said.index('Did you mean "kappa"') < said.index("CALLED")

@@ -62,14 +62,20 @@ def command(
     """Judge every item. The same command again resumes."""
     from judgemeter.api.run import run
     from judgemeter.render.progress import progress_display
+    from judgemeter.spec.load import load_spec
+    from judgemeter.spec.metrics import metric_warnings
 
     interrupted = interrupt_on_signals()
     out = out or Path("runs", spec.stem)
     try:
+        loaded = load_spec(spec)
+        # The summary repeats these, but by then the calls are paid for.
+        for warning in metric_warnings(loaded):
+            tell(warning.message)
         # What users' functions print must stay out of --json.
         with redirect_stdout(sys.stderr), progress_display() as show:
             result = run(
-                spec,
+                loaded,
                 out,
                 limit=limit,
                 max_cost=max_cost,

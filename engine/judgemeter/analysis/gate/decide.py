@@ -181,7 +181,8 @@ def _with_missing(check: Check, target: Target, data: MetricInput) -> Check:
         estimate = target.metric.measure(extreme)
         verdict, why = decide(estimate, target.gate)
         if verdict != "pass":
-            reason = f"It clears the bound, but not with missing verdicts counted as wrong. {why}"
+            reason = "It clears the bound, but not with missing verdicts counted as wrong. "
+            reason += f"Counted that way, {why[0].lower()}{why[1:]}"
             return replace(check, verdict="undecided", reason=reason, missing_as_wrong=estimate)
     reason = "The whole interval clears the bound, with missing verdicts counted as wrong."
     return replace(check, reason=reason)
