@@ -84,10 +84,10 @@ class Fields:
         return {name: [value] for name, value in whole.items()}
 
     def find(self, text: str, graded: Graded | None) -> Found:
-        if only := self._only_object(text):
+        if only := self.only_object(text):
             return _values([only])
         text = after_thinking(text, graded)
-        if only := self._only_object(text):
+        if only := self.only_object(text):
             return _values([only])
         mentions, prose = self._mentions(text)
         quoted = self._quoted(text, mentions, graded)
@@ -101,6 +101,14 @@ class Fields:
         if any(key.start(1) not in excused for key in self._stray_key.finditer(prose)):
             raise UnreadableError(_BROKEN)
         return own_values(text, self._clearest(mentions, quoted), quoted)
+
+    def own_mentions(self, text: str, graded: Graded | None) -> list[Mention]:
+        """Where a reply without thinking gives its own verdicts."""
+        if only := self.only_object(text):
+            return [only]
+        mentions = self._mentions(text)[0]
+        quoted = self._quoted(text, mentions, graded)
+        return [one for one in self._clearest(mentions, quoted) if one.firm and one not in quoted]
 
     def _clearest(self, mentions: list[Mention], quoted: list[Mention]) -> list[Mention]:
         """A synonym yields to the criterion's name, and only a label can contradict a JSON object."""
@@ -129,7 +137,7 @@ class Fields:
             return []
         return graded.quoted_fields(text, mentions, self._criteria)
 
-    def _only_object(self, text: str) -> Mention | None:
+    def only_object(self, text: str) -> Mention | None:
         """The reply's object, if it is nothing else. A think tag in such a reply is only text in a string."""
         fence = _FENCE.match(text)
         start = fence.end() if fence else 0
@@ -212,7 +220,7 @@ def _blanked(text: str, mentions: list[Mention]) -> str:
 def find_by_patterns(patterns: Mapping[str, re.Pattern[str]], text: str, graded: Graded | None) -> Found:
     """Each criterion's values, as group 1 of its pattern's matches."""
     text = after_thinking(text, graded)
-    matches = {name: list(_matches(name, pattern, text)) for name, pattern in patterns.items()}
+    matches = {name: list(pattern_matches(name, pattern, text)) for name, pattern in patterns.items()}
     if graded and len(text) <= NEAR and is_whole_reply(text, sorted(chain(*matches.values()), key=_START)):
         graded = None
     found: Found = {}
@@ -222,7 +230,7 @@ def find_by_patterns(patterns: Mapping[str, re.Pattern[str]], text: str, graded:
     return found
 
 
-def _matches(name: str, pattern: re.Pattern[str], text: str) -> Iterator[Mention]:
+def pattern_matches(name: str, pattern: re.Pattern[str], text: str) -> Iterator[Mention]:
     """Skips a match inside a word, and rejects a reply with one inside a number."""
     for match in pattern.finditer(text):
         value = match[1]

@@ -58,6 +58,25 @@ def lenient_object(text: str, start: int) -> tuple[Pairs, int] | None:
     return None
 
 
+def value_starts(text: str, start: int) -> dict[str, int]:
+    """Where each value of the object at `start` begins, inside its quotes. Keys are in lower case."""
+    starts: dict[str, int] = {}
+    depth, position, key, last = 0, start, "", ""
+    while token := _TOKEN.match(text, position):
+        kind, position = token.lastgroup or "", token.end()
+        mark = token[kind] if kind == "mark" else ""
+        if depth == 1 and not mark:
+            if last == ":":
+                starts.setdefault(key, token.start(kind))
+            else:
+                key = _ESCAPE.sub(_unescaped, token[kind]).strip().casefold()
+        depth += (mark in ("{", "[")) - (mark in ("}", "]"))
+        last = mark
+        if not depth:
+            break
+    return starts
+
+
 def _as_json(kind: str, part: str) -> str:
     if kind == "bare":
         part = _PYTHON_WORDS.get(part.strip(), part.strip())

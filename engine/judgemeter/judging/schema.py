@@ -2,13 +2,16 @@
 
 from typing import Any
 
+from judgemeter.judging.confidence import stated_fields
+from judgemeter.judging.scores import ScoreScale, reply_scale
 from judgemeter.spec.model import Spec
 from judgemeter.spec.resolved import ResolvedJudge
 from judgemeter.spec.rubric import Criterion, Rubric
-from judgemeter.spec.wording import needs_format_in_words
+from judgemeter.spec.wording import builds_own_prompt, needs_format_in_words
 
 # Some providers refuse a request for the model's inner reasoning, so this asks for a justification.
 _RATIONALE = "A short justification."
+_STATED = "The probability that your {} is right, as a number from 0 to 1."
 _EXTRAS = {
     "quote": "The passage of the item that decides the verdict, copied exactly; empty if there is none.",
     "confidence": "How sure you are of the verdict.",
@@ -25,7 +28,9 @@ def reply_schema(judge: ResolvedJudge) -> dict[str, Any]:
     """A flat object with fixed keys. Models write them in order, so the reason comes before the verdict."""
     properties = {"rationale": _described({"type": "string"}, _RATIONALE)}
     for name, criterion in judge.spec.criteria.items():
-        properties[name] = _described(_choices(criterion), criterion.description)
+        properties[name] = _described(_choices(criterion), _description(criterion))
+    for name, field in stated_fields(judge).items():
+        properties[field] = _described({"type": "number"}, _STATED.format(name))
     for name in extra_fields(judge.spec, judge.rubric):
         properties[name] = _described({"type": "string"}, _EXTRAS.get(name))
     return {
@@ -38,7 +43,10 @@ def reply_schema(judge: ResolvedJudge) -> dict[str, Any]:
 
 def format_instruction(judge: ResolvedJudge) -> str | None:
     """How to answer, for a judge that may see no schema. Nothing is added to prompts that users build."""
-    if not needs_format_in_words(judge):
+    criteria = judge.spec.criteria
+    # A schema holds a model to its labels even unseen, but a number's range must be read.
+    asks_number = bool(stated_fields(judge)) or any(criterion.range for criterion in criteria.values())
+    if not (needs_format_in_words(judge) or (asks_number and not (builds_own_prompt(judge) or judge.free_text))):
         return None
     properties = reply_schema(judge)["properties"]
     keys = ", ".join(f'"{name}"' for name in properties)
@@ -46,11 +54,23 @@ def format_instruction(judge: ResolvedJudge) -> str | None:
     lines += [
         f"{name}: {field['description']}" for name, field in properties.items() if "description" in field
     ]
-    lines += [f"Labels for {name}: {' | '.join(scale.labels)}" for name, scale in judge.spec.scales.items()]
+    lines += [
+        f"Labels for {name}: {' | '.join(one.scale.labels)}" for name, one in criteria.items() if not one.range
+    ]
     return "\n".join(lines)
 
 
+def _description(criterion: Criterion) -> str | None:
+    scale = reply_scale(criterion)
+    if not isinstance(scale, ScoreScale):
+        return criterion.description
+    return f"A number from {scale.span_text}. {criterion.description or ''}".strip()
+
+
 def _choices(criterion: Criterion) -> dict[str, Any]:
+    if criterion.range:
+        # Anthropic and Azure reject numeric bounds, and a server that enforced them would clip the score.
+        return {"type": "number"}
     kinds = {type(label) for label in criterion.labels}
     if kinds == {bool}:
         return {"type": "boolean"}

@@ -33,6 +33,8 @@ class Mention(NamedTuple):
     # another name for the criterion.
     form: str
     firm: bool = True
+    # For a statement, where its value begins.
+    value_start: int = 0
 
 
 class Statements:
@@ -79,7 +81,7 @@ class Statements:
                     if self._own_name.fullmatch(said["name"])
                     else "synonym"
                 )
-                yield Mention(said.start(), end, [(self.name, value)], form, firm)
+                yield Mention(said.start(), end, [(self.name, value)], form, firm, said.end() - len(value))
 
     def is_placeholder(self, value: object) -> bool:
         """Whether a value only repeats the format that was asked for, as "pass or fail" and "1-5" do."""

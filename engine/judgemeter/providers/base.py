@@ -1,5 +1,6 @@
 """What the wire APIs share: merging parameters, reading a response and describing its errors."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -18,7 +19,8 @@ from judgemeter.providers.faults import (
     visible_text,
 )
 from judgemeter.providers.headers import retry_after, stated_limit
-from judgemeter.providers.wire import UNBILLED, Fault, Limits, Messages, Reply, Usage
+from judgemeter.providers.logprobs import REMEDY
+from judgemeter.providers.wire import UNBILLED, Fault, Limits, Messages, Reply, Token, Usage
 from judgemeter.spec.judges import Provider
 from judgemeter.spec.presets import ResponseFormat
 from judgemeter.spec.redaction import Redactor
@@ -28,6 +30,7 @@ Ending = Literal["answered", "refused", "truncated", "retry", "stop"]
 
 SCHEMA_NAME = "verdict"
 _MESSAGE_LIMIT = 600
+_LOGPROBS = re.compile("log[ _-]?prob", re.IGNORECASE)
 # Fields whose names are everyday words, which an error may use without meaning the field.
 _PLAIN_WORDS = frozenset({"model", "text", "type", "format", "provider", "store", "user"})
 
@@ -41,6 +44,7 @@ class Target:
     params: dict[str, Any]
     response_format: ResponseFormat
     schema: dict[str, Any] | None
+    logprobs: bool = False
 
     @property
     def host(self) -> str:
@@ -67,6 +71,7 @@ class JsonEndpoint(ABC):
 
     api_name: str
     endings: Mapping[str, Ending]
+    asks_logprobs = False
     request_limit_headers: tuple[str, ...] = ("x-ratelimit-limit-requests", "x-ratelimit-limit-req-minute")
     token_limit_headers: tuple[str, ...] = (
         "x-ratelimit-limit-tokens",
@@ -97,6 +102,10 @@ class JsonEndpoint(ABC):
     @abstractmethod
     def _usage(self, document: dict[str, Any]) -> Usage | None: ...
 
+    def _tokens(self, document: dict[str, Any]) -> list[Token]:
+        """The tokens of a response that holds an answer."""
+        return []
+
     def _key_header(self, key: str) -> dict[str, str]:
         return {"authorization": f"Bearer {key}"}
 
@@ -120,7 +129,10 @@ class JsonEndpoint(ABC):
         """`read`, for a body that is already decoded."""
         if not 200 <= status < 300 or type(document) is not dict or document.get("error"):
             return self._no_answer(status, headers, document, body)
-        return self._answer(document) or self._unexpected_shape(status, headers, document, body)
+        outcome = self._answer(document) or self._unexpected_shape(status, headers, document, body)
+        if self.asks_logprobs and isinstance(outcome, Reply):
+            outcome.tokens = self._tokens(document)
+        return outcome
 
     def _no_answer(
         self, status: int, headers: Mapping[str, str], document: Any, body: bytes
@@ -152,6 +164,8 @@ class JsonEndpoint(ABC):
         problem = read_problem(status, headers, document, body)
         where = f"HTTP {status}" if status >= 400 else f"an error inside HTTP {status}"
         words = self.quote(problem.message)
+        if self.asks_logprobs and status in (400, 403, 404, 422) and _LOGPROBS.search(words):
+            return Fault("stop", f"{where}: {words} The request asks for log-probabilities. {REMEDY}")
         return Fault(
             choose_action(problem, headers, self._field_names),
             f"{where}: {words}" if words else where,

@@ -6,9 +6,10 @@ from typing import Any
 
 from judgemeter.providers.base import SCHEMA_NAME, Ending, JsonEndpoint, Target, merge
 from judgemeter.providers.decode import as_count, as_object, as_objects, as_text, count_in
+from judgemeter.providers.logprobs import ALTERNATIVES, chat_tokens
 from judgemeter.providers.messages import SYSTEM_ROLES
 from judgemeter.providers.output_cap import chat_cap, chat_params
-from judgemeter.providers.wire import Fault, Messages, Reply, Usage
+from judgemeter.providers.wire import Fault, Messages, Reply, Token, Usage
 
 EXPLICIT_CACHE = {"prompt_cache_options": {"mode": "explicit"}}
 BREAKPOINT = {"prompt_cache_breakpoint": {"mode": "explicit"}}
@@ -63,6 +64,12 @@ def _fields(target: Target) -> dict[str, Any]:
         if preset == "openrouter":
             # Without it the call may go to an upstream that ignores the format.
             ours["provider"] = {"require_parameters": True}
+    if target.logprobs and (preset == "together" or target.host.startswith("api.together.")):
+        ours["logprobs"] = ALTERNATIVES
+    elif target.logprobs:
+        ours |= {"logprobs": True, "top_logprobs": ALTERNATIVES}
+        if preset == "openrouter":
+            ours["provider"] = {"require_parameters": True}
     return merge(ours, params)
 
 
@@ -73,6 +80,7 @@ class ChatEndpoint(JsonEndpoint):
     def __init__(self, target: Target, url: str | None = None) -> None:
         fields = _fields(target)
         super().__init__(url or target.address("/chat/completions"), fields, chat_cap(fields))
+        self.asks_logprobs = target.logprobs
         self._retry_empty = target.provider.preset == "deepseek"
         if target.provider.preset == "groq" or target.host == "api.groq.com":
             # Groq uses OpenAI's header name for its limit per day.
@@ -113,6 +121,9 @@ class ChatEndpoint(JsonEndpoint):
             return Fault("retry", "an empty answer, which DeepSeek's JSON mode gives at times", usage=usage)
         note = as_text(choice.get("native_finish_reason"))
         return self._finish(reason, text, document.get("model"), usage, note)
+
+    def _tokens(self, document: dict[str, Any]) -> list[Token]:
+        return chat_tokens(document["choices"][0].get("logprobs"))
 
     def _no_answer(
         self, status: int, headers: Mapping[str, str], document: Any, body: bytes

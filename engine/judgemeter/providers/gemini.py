@@ -6,8 +6,9 @@ from urllib.parse import quote
 
 from judgemeter.providers.base import Ending, JsonEndpoint, Target
 from judgemeter.providers.decode import as_count, as_object, as_objects, as_text, count_in
+from judgemeter.providers.logprobs import ALTERNATIVES, gemini_tokens
 from judgemeter.providers.messages import SYSTEM_ROLES, image_address, inline_data, role_and_content
-from judgemeter.providers.wire import Fault, Messages, Reply, Usage
+from judgemeter.providers.wire import Fault, Messages, Reply, Token, Usage
 
 _ENDINGS: dict[str, Ending] = {
     "STOP": "answered",
@@ -53,6 +54,10 @@ def _fields(target: Target) -> dict[str, Any]:
         config.setdefault("responseMimeType", "application/json")
     if target.response_format == "json_schema" and "responseSchema" not in config:
         config.setdefault("responseJsonSchema", target.schema)
+    if target.logprobs:
+        # Gemini's `logprobs` is the number of alternatives, which Chat Completions calls `top_logprobs`.
+        count = as_count(config.pop("topLogprobs", config.get("logprobs")))
+        config |= {"responseLogprobs": True, "logprobs": count or ALTERNATIVES}
     return fields | ({"generationConfig": config} if config else {})
 
 
@@ -68,6 +73,7 @@ class GeminiEndpoint(JsonEndpoint):
             target.model if target.model.startswith(("models/", "tunedModels/")) else f"models/{target.model}"
         )
         cap = fields.get("generationConfig", {}).get("maxOutputTokens")
+        self.asks_logprobs = target.logprobs
         super().__init__(target.address(f"/{quote(name)}:generateContent"), fields, cap)
 
     def _key_header(self, key: str) -> dict[str, str]:
@@ -98,6 +104,10 @@ class GeminiEndpoint(JsonEndpoint):
         text = "".join([as_text(part.get("text")) for part in parts if not part.get("thought")])
         reason, note = as_text(first.get("finishReason")), as_text(first.get("finishMessage"))
         return self._finish(reason, text, model, self._usage(document), note)
+
+    def _tokens(self, document: dict[str, Any]) -> list[Token]:
+        candidates = as_objects(document.get("candidates"))
+        return gemini_tokens(candidates[0].get("logprobsResult")) if candidates else []
 
     def _usage(self, document: dict[str, Any]) -> Usage | None:
         raw = as_object(document.get("usageMetadata"))

@@ -12,6 +12,7 @@ from judgemeter.providers.batch.base import BatchApi
 from judgemeter.providers.batch.openai import OpenAIBatches
 from judgemeter.providers.chat import ChatEndpoint
 from judgemeter.providers.gemini import GeminiEndpoint
+from judgemeter.providers.logprobs import REMEDY, why_no_logprobs
 from judgemeter.providers.responses import ResponsesEndpoint
 from judgemeter.spec.presets import Api
 from judgemeter.spec.resolved import ResolvedJudge
@@ -36,7 +37,13 @@ def endpoint(judge: ResolvedJudge, schema: dict[str, Any]) -> JsonEndpoint:
                 f'{judge.spec.place}: judges.{judge.name}.params sets "{name}". '
                 "Put that text in rubric.system."
             )
-    return _APIS[judge.provider.api](Target(judge.provider, model, params, judge.response_format, schema))
+    logprobs = judge.settings.confidence == "logprobs"
+    if logprobs and (reason := why_no_logprobs(judge)):
+        raise SpecError(
+            f'{judge.spec.place}: judges.{judge.name} has confidence = "logprobs", but {reason}. {REMEDY}'
+        )
+    target = Target(judge.provider, model, params, judge.response_format, schema, logprobs)
+    return _APIS[judge.provider.api](target)
 
 
 def batch_api(judge: ResolvedJudge, endpoint: JsonEndpoint) -> BatchApi:

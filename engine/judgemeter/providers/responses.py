@@ -1,5 +1,6 @@
 """OpenAI's Responses API."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from judgemeter.providers.base import SCHEMA_NAME, Ending, JsonEndpoint, Target, merge
@@ -11,10 +12,12 @@ from judgemeter.providers.chat import (
     takes_breakpoints,
 )
 from judgemeter.providers.decode import as_count, as_object, as_objects, as_text, count_in
+from judgemeter.providers.logprobs import ALTERNATIVES, openai_tokens
 from judgemeter.providers.messages import image_address, role_and_content
 from judgemeter.providers.output_cap import with_cap_named
-from judgemeter.providers.wire import Fault, Messages, Reply, Usage
+from judgemeter.providers.wire import Fault, Messages, Reply, Token, Usage
 
+_LOGPROBS = "message.output_text.logprobs"
 _ENDINGS: dict[str, Ending] = {
     "completed": "answered",
     "incomplete": "truncated",
@@ -43,6 +46,11 @@ class ResponsesEndpoint(JsonEndpoint):
             # llama.cpp ignores `text.format`, and reads the Chat Completions field on this route too.
             ours["response_format"] = response_format(target)
         fields = merge(ours, with_cap_named(target.params, "max_output_tokens"))
+        if target.logprobs:
+            included = fields.get("include") or []
+            fields["include"] = included if _LOGPROBS in included else [*included, _LOGPROBS]
+            fields.setdefault("top_logprobs", ALTERNATIVES)
+        self.asks_logprobs = target.logprobs
         super().__init__(target.address("/responses"), fields, fields.get("max_output_tokens"))
         self._marks_rubric = takes_breakpoints(target)
 
@@ -59,14 +67,11 @@ class ResponsesEndpoint(JsonEndpoint):
         if type(document.get("output")) is not list:
             return None
         reason, text, note = as_text(document.get("status")), "", ""
-        for item in as_objects(document["output"]):
-            if item.get("type") != "message" or item.get("phase") == "commentary":
-                continue
-            for part in as_objects(item.get("content")):
-                if part.get("type") == "output_text":
-                    text += as_text(part.get("text"))
-                elif part.get("type") == "refusal":
-                    reason, text = "refusal", text + as_text(part.get("refusal"))
+        for part in _answer_parts(document):
+            if part.get("type") == "output_text":
+                text += as_text(part.get("text"))
+            elif part.get("type") == "refusal":
+                reason, text = "refusal", text + as_text(part.get("refusal"))
         if reason == "incomplete":
             note = as_text(as_object(document.get("incomplete_details")).get("reason"))
             if note == "content_filter":
@@ -76,6 +81,9 @@ class ResponsesEndpoint(JsonEndpoint):
             # llama.cpp calls a reply completed even where the cap cut it off.
             reason = "max_output_tokens"
         return self._finish(reason, text, document.get("model"), usage, note)
+
+    def _tokens(self, document: dict[str, Any]) -> list[Token]:
+        return [token for part in _answer_parts(document) for token in openai_tokens(part.get("logprobs"))]
 
     def _usage(self, document: dict[str, Any]) -> Usage | None:
         raw = as_object(document.get("usage"))
@@ -90,6 +98,12 @@ class ResponsesEndpoint(JsonEndpoint):
         usage.cache_write_12h_tokens = count_in(lifetimes, "ttl_12h_tokens")
         usage.service_tier = as_text(document.get("service_tier"))
         return usage
+
+
+def _answer_parts(document: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    for item in as_objects(document["output"]):
+        if item.get("type") == "message" and item.get("phase") != "commentary":
+            yield from as_objects(item.get("content"))
 
 
 def _turn(role: str, content: str | list[Any]) -> dict[str, Any]:

@@ -1,10 +1,14 @@
 """The types that the runner and the wire APIs exchange."""
 
+from collections.abc import Iterable
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal
 
 # Chat-style messages: {"role": "system" | "user" | "assistant", "content": text or a list of parts}.
 Messages = list[dict[str, Any]]
+# A token of a reply: its bytes, its log-probability, and the likeliest tokens in its place. Few tokens'
+# alternatives are needed, so they are decoded as they are read, and can be read only once.
+Token = tuple[bytes, float | None, Iterable[tuple[bytes, float]]]
 Action = Literal["retry", "slow", "fail", "stop"]
 # What a fault shows of the server: it has no free slot, it took too long, or the model's day is used up.
 Load = Literal["busy", "timeout", "daily_quota"]
@@ -49,6 +53,7 @@ class Reply:
     detail: str | None = None
     model_served: str | None = None
     usage: Usage | None = None
+    tokens: list[Token] | None = None  # where log-probabilities were asked for
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from judgemeter.store.inputs import Inputs
 from judgemeter.store.manifest import read_manifest
 from judgemeter.store.replies import Replies
-from judgemeter.tables.schema import POLICY_COLUMNS, UNSENT
+from judgemeter.store.verdicts import Confidences, elements
+from judgemeter.tables.schema import CONFIDENCE, POLICY_COLUMNS, SCORE, UNSENT
 
 Numbers = NDArray[np.int64]
 
@@ -20,7 +21,7 @@ _CALLS_AT_ONCE = 32_768
 # A reply's text is repeated for each criterion, so the rows that are written are bounded on their own.
 _READ_BYTES, _WRITTEN_BYTES = 24 << 20, 8 << 20
 _ROW_BYTES = 128
-_VERDICT = ("status", "detail", "reader", "labels", "problems", "extras", "quote_found")
+_VERDICT = ("status", "detail", "reader", "labels", "problems", "extras", "quote_found", "scores")
 _PER_CALL = ("input_tokens", "output_tokens", "cost", "latency")
 _TEXT = ("rationale", "reply", "model_served")
 
@@ -35,6 +36,9 @@ class StoredRun:
         self.items = self.inputs.table("items", ["item_id", *policy])
         self.replies = Replies(folder)
         self.positions = self.replies.positions(self.inputs.table("calls")["key"])
+        self.confidences = Confidences(self.manifest, self.replies, self.positions)
+        weighed = "logprobs" in (self.manifest.confidence or {}).values()
+        self._has_scores = any(s.range or (weighed and s.has_mean) for s in self.manifest.scales.values())
 
     def calls(self) -> Numbers:
         """The calls that have rows in the label table. A fallback judge has only those that it was given."""
@@ -67,8 +71,10 @@ class StoredRun:
         call = np.repeat(np.arange(len(calls)), count)
         criterion = np.tile(np.arange(count), len(calls))
         slot = (calls % len(manifest.slots))[call]
-        label, problem = (_elements(replies[name], call, criterion) for name in ("labels", "problems"))
-        verdict = pc.if_else(pc.is_valid(label), "ok", "unparseable")
+        label, problem = (elements(replies[name], call, criterion) for name in ("labels", "problems"))
+        score = elements(replies["scores"], call, criterion) if self._has_scores else None
+        given = pc.is_valid(label) if score is None else pc.or_(pc.is_valid(label), pc.is_valid(score))
+        verdict = pc.if_else(given, "ok", "unparseable")
         columns = {
             "item_id": items["item_id"].take(call),
             "rater": pa.array([s.judge for s in manifest.slots]).take(slot),
@@ -80,11 +86,16 @@ class StoredRun:
             "outcome": pc.coalesce(replies["status"].take(call), verdict),
             "detail": pc.coalesce(problem, replies["detail"].take(call)),
         }
+        if score is not None:
+            columns[SCORE] = score
+        if manifest.confidence:
+            sure = self.confidences.of_calls(calls).ravel()
+            columns[CONFIDENCE] = pa.array(sure, mask=np.isnan(sure))
         if whole:
             columns["rationale"] = replies["rationale"].take(call)
         for place, name in enumerate(manifest.extras):
             if whole or name == "confidence":
-                columns[name] = _elements(replies["extras"], call, np.full(len(call), place))
+                columns[name] = elements(replies["extras"], call, np.full(len(call), place))
         if "quote" in manifest.extras:
             columns["quote_found"] = replies["quote_found"].take(call)
         if whole:
@@ -108,7 +119,7 @@ class StoredRun:
             detail = pc.coalesce(items["review"], detail)
         columns |= {"status": pc.if_else(read, None, status), "detail": detail}
         only_read = pa.array(np.arange(len(replies)), mask=~read.to_numpy())
-        for name in ("labels", "problems", "extras", "quote_found"):
+        for name in ("labels", "problems", "extras", "quote_found", "scores"):
             columns[name] = columns[name].take(only_read)
         return pa.table(columns)
 
@@ -117,11 +128,3 @@ def _slices(sizes: Numbers, limit: int) -> list[slice]:
     """Cuts rows into runs of about `limit` bytes. There is always at least one run."""
     cuts = np.flatnonzero(np.diff(np.cumsum(sizes) // limit)) + 1
     return [slice(start, end) for start, end in pairwise([0, *cuts.tolist(), len(sizes)])]
-
-
-def _elements(lists: pa.ChunkedArray, rows: Numbers, places: Numbers) -> pa.Array:
-    """Element `places[i]` of list `rows[i]`; null where there is none."""
-    flat = lists.combine_chunks()
-    offsets = flat.offsets.to_numpy()
-    at = offsets[rows] + places
-    return flat.values.take(pa.array(at, mask=at >= offsets[rows + 1]))

@@ -12,6 +12,7 @@ _Text = Annotated[str | None, pa.string()]
 _Texts = Annotated[list[str | None] | None, pa.list_(pa.string())]
 _Tokens = Annotated[int | None, pa.int64()]
 _Float = Annotated[float | None, pa.float64()]
+_Floats = Annotated[list[float | None] | None, pa.list_(pa.float64())]
 
 
 @dataclass(slots=True)
@@ -47,6 +48,9 @@ class ReplyRow:
     extras: _Texts = None
     quote_found: Annotated[bool | None, pa.bool_()] = None
     origin: _Text = None  # the address that was called, or the hash of the function's file
+    scores: _Floats = None
+    confidences: _Floats = None  # stated or from tokens; `verdicts.Confidences` adds those from trials
+    logprobs: Annotated[bytes | None, pa.binary()] = None  # the tokens at each label, as JSON
 
 
 REPLY_SCHEMA = pa.schema([(column.name, get_args(column.type)[1]) for column in fields(ReplyRow)])

@@ -66,6 +66,8 @@ def _slot_digest(judge: ResolvedJudge, slot: Slot, provider: str | None = None) 
         schema = orjson.dumps(reply_schema(judge)).decode() if form == "json_schema" else None
         api, instruction = judge.provider.api, format_instruction(judge)
         request = [provider or own.provider, api, own.model, own.params, form, schema, instruction]
+        if own.confidence == "logprobs":
+            request.append("logprobs")
     return hashlib.sha256(orjson.dumps([*slot, *request], option=orjson.OPT_SORT_KEYS)).digest()
 
 

@@ -4,6 +4,8 @@ import time
 
 from judgemeter.providers.wire import Fault
 
+# This many replies, and not one usable verdict, stop a judge.
+ENOUGH_REPLIES = 32
 # If fewer calls than this are failing while others are open, the fault may lie with those calls.
 _MANY = 16
 _FIRST_CALLS = 32

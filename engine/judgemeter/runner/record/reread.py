@@ -35,7 +35,7 @@ class _Reviser:
         changes: dict[str, Any] = {}
         if row["status"] == "answered" and row["reply"] is not None:
             reader = self._readers[call.judge]
-            verdict = await reader.read(row["reply"], call.swapped, call.item, call.prompt)
+            verdict = await reader.read(row["reply"], call.swapped, call.item, call.prompt, row["logprobs"])
             if row["reader"] != reader.fingerprint or verdict != tuple(row[name] for name in Verdict._fields):
                 changes = {"reader": reader.fingerprint, **verdict._asdict()}
         # Only a batched call has no latency.

@@ -1,10 +1,12 @@
 """What a run directory holds for each judge, for the closing lines of a run."""
 
 from collections import Counter
+from dataclasses import replace
 
 from judgemeter.results.run import JudgeRun
 from judgemeter.runner.calls.calls import Calls, Numbers
 from judgemeter.runner.record.tally import Count, Tally
+from judgemeter.runner.schedule.no_verdicts import why_no_confidence
 from judgemeter.runner.schedule.stored import StoredCalls
 from judgemeter.spec.model import Spec
 from judgemeter.tables.schema import UNSENT
@@ -22,16 +24,29 @@ def judge_runs(
     for judge in spec.judges:
         primary = spec.fallbacks.get(judge)
         reviews = 0 if primary else reviewed * sum(slot.judge == judge for slot in calls.slots)
-        runs[judge] = _judge_run(
-            judge, stored, calls.by_judges(asked, [judge]), tally.counts[judge], reviews, primary
-        )
+        own = calls.by_judges(asked, [judge])
+        run = _judge_run(judge, stored, own, tally.counts[judge], reviews, primary)
+        runs[judge] = replace(run, reasons={**run.reasons, **_without_confidence(spec, judge, stored, own)})
     return runs
+
+
+def _without_confidence(spec: Spec, judge: str, stored: StoredCalls, numbers: Numbers) -> Counter[str]:
+    """Counts the calls with a verdict that lacks the confidence which the reply should have given."""
+    method, reasons = spec.judges[judge].confidence, Counter[str]()
+    owed = [method == "stated" or not scale.range for scale in spec.scales.values()]
+    for start in range(0, len(numbers) if method in ("logprobs", "stated") else 0, _AT_ONCE):
+        positions = stored.positions[numbers[start : start + _AT_ONCE]]
+        for row in stored.replies.take(positions, ("problems", "confidences", "logprobs")).to_pylist():
+            each = zip(owed, row["problems"] or (), row["confidences"] or (), strict=False)
+            if any(due and not problem and sure is None for due, problem, sure in each):
+                reasons[f"ok, but {why_no_confidence(method, row['logprobs'])}"] += 1
+    return reasons
 
 
 def _judge_run(
     judge: str, stored: StoredCalls, numbers: Numbers, count: Count, reviews: int, fallback_for: str | None
 ) -> JudgeRun:
-    """A call is `ok` if it gave a label for every criterion. `reviews` calls went to a person instead."""
+    """A call is `ok` if it gave a verdict on every criterion. `reviews` calls went to a person instead."""
     outcomes: Counter[str] = Counter({"ok": 0})
     reasons: Counter[str] = Counter()
     for start in range(0, len(numbers), _AT_ONCE):

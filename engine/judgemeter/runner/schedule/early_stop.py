@@ -9,7 +9,6 @@ from collections import Counter
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from judgemeter.errors import SpecError
 from judgemeter.results.run import EarlyStop
@@ -18,6 +17,7 @@ from judgemeter.runner.schedule.stored import StoredCalls
 from judgemeter.runner.schedule.weighted_rate import Floats, weighted_interval
 from judgemeter.spec.model import Spec
 from judgemeter.spec.scale import label_number
+from judgemeter.store.verdicts import label_codes
 from judgemeter.tables.cells import cell_text, decimal_point
 from judgemeter.tables.schema import WEIGHT
 from judgemeter_stats import confidence_sequence
@@ -29,6 +29,13 @@ _LEAST_GROWTH, _MOST_GROWTH = 1.03, 2.0
 def check_can_stop_early(spec: Spec) -> None:
     if not any(scale.flag for scale in spec.scales.values()):
         raise SpecError(f'{spec.place}: --until-width needs a flag rate. Give a criterion flag = ["..."].')
+    for name, scale in spec.scales.items():
+        for judge in spec.judges if scale.flag and scale.range else ():
+            if not scale.cuts(judge) and judge not in spec.fallbacks:
+                raise SpecError(
+                    f"{spec.place}: --until-width needs a flag rate, and no threshold turns the scores of "
+                    f"{judge} into labels. Set threshold under [criteria.{name}]."
+                )
 
 
 class FlagRates:
@@ -68,18 +75,17 @@ class FlagRates:
             if slot.trial > 1 or slot.swapped or slot.judge in self._spec.fallbacks:
                 continue
             own = numbers[numbers % len(self._calls.slots) == place]
-            lists = stored.replies.take(stored.positions[own], ["labels"])["labels"]
-            answered = (own // len(self._calls.slots))[np.asarray(lists.is_valid())]
+            rows = stored.replies.take(stored.positions[own], ["labels", "scores"])
             for column, (criterion, scale) in enumerate(self._spec.scales.items()):
                 if scale.flag:
-                    given = pc.list_element(lists.drop_null(), column)
-                    labels = given.drop_null().to_pylist()
+                    codes = label_codes(rows, column, scale, slot.judge)
+                    flagged = scale.flags(codes)[codes >= 0]
                     if self._weights is not None:
                         blank = np.full(len(self._weights), np.nan)
                         flags = self._flags.setdefault((slot.judge, criterion), blank)
-                        flags[answered[np.asarray(given.is_valid())]] = [x in scale.flag for x in labels]
-                    self._scored[slot.judge, criterion] += len(labels)
-                    self._flagged[slot.judge, criterion] += sum(label in scale.flag for label in labels)
+                        flags[own[codes >= 0] // len(self._calls.slots)] = flagged
+                    self._scored[slot.judge, criterion] += len(flagged)
+                    self._flagged[slot.judge, criterion] += int(flagged.sum())
 
     def _intervals(self) -> dict[tuple[str, str], tuple[float, float]]:
         if self._weights is not None:

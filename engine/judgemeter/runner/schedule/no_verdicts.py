@@ -1,21 +1,36 @@
-"""Stops a judge whose stored replies are all truncated or unparseable. One verdict clears it for good."""
+"""Stops a judge whose stored replies all lack a verdict, or the confidence that the spec asks for.
+
+One usable verdict clears the judge for good.
+"""
 
 from collections import Counter
 
 import numpy as np
 
 from judgemeter.errors import excerpt
+from judgemeter.judging.verdict import Verdict
+from judgemeter.providers.logprobs import REMEDY
 from judgemeter.results.run import Stop
 from judgemeter.runner.calls.calls import Calls, Numbers
-from judgemeter.runner.limits.verdict_watch import ENOUGH_REPLIES
+from judgemeter.runner.limits.health import ENOUGH_REPLIES
 from judgemeter.runner.schedule.stored import StoredCalls
 from judgemeter.spec.model import Spec
 
 _AT_ONCE = 1024
+_COLUMNS = ("status", "detail", "labels", "problems", "scores", "confidences", "logprobs")
 _REMEDIES = {
     "truncated": "Raise the output cap in the judge's params, or lower its reasoning effort.",
     "unparseable": "Read the replies with `judgemeter export`, and correct the prompt, labels or pattern.",
 }
+_UNSURE = "without a confidence"
+
+
+def why_no_confidence(method: str | None, logprobs: bytes | None) -> str:
+    if method == "stated":
+        return "no confidence from 0 to 1 was stated. Have the prompt or the function give one."
+    if logprobs is None:
+        return f"the server gave no log-probabilities. {REMEDY}"
+    return 'the log-probabilities do not show how likely the other labels were. Try confidence = "trials".'
 
 
 class NoVerdicts:
@@ -29,7 +44,7 @@ class NoVerdicts:
     def review(self, stored: StoredCalls) -> None:
         answered = np.flatnonzero(stored.answered)
         for judge in list(self.unproven):
-            wasted = _wasted(stored, self._calls.by_judges(answered, [judge]))
+            wasted = _wasted(stored, self._calls.by_judges(answered, [judge]), self._spec.judges[judge].confidence)
             if wasted is None:
                 del self.unproven[judge]
             else:
@@ -52,23 +67,27 @@ class NoVerdicts:
     def _stop(self, judge: str) -> Stop:
         wasted = self.unproven[judge]
         (outcome, reason), _ = wasted.most_common(1)[0]
-        message = (
-            f"None of its {wasted.total():,} replies gave a verdict. Most were {outcome} "
-            f"({excerpt(reason, 200)}). {_REMEDIES[outcome]} To go on regardless, add --keep-going."
-        )
+        if outcome == _UNSURE:
+            lack = f"a confidence: {reason}"
+        else:
+            lack = f"a verdict. Most were {outcome} ({excerpt(reason, 200)}). {_REMEDIES[outcome]}"
+        message = f"None of its {wasted.total():,} replies gave {lack} To go on regardless, add --keep-going."
         return Stop(self._spec.judges[judge].provider or f"function {judge}", "no_verdicts", message, judge)
 
 
-def _wasted(stored: StoredCalls, numbers: Numbers) -> Counter[tuple[str, str]] | None:
-    """Returns None as soon as a reply has a verdict."""
+def _wasted(stored: StoredCalls, numbers: Numbers, method: str | None) -> Counter[tuple[str, str]] | None:
+    """Returns None as soon as a reply has a usable verdict."""
     wasted: Counter[tuple[str, str]] = Counter()
     for start in range(0, len(numbers), _AT_ONCE):
         positions = stored.positions[numbers[start : start + _AT_ONCE]]
-        for row in stored.replies.take(positions, ("status", "detail", "labels", "problems")).to_pylist():
-            if any(label is not None for label in row["labels"] or ()):
+        for row in stored.replies.take(positions, _COLUMNS).to_pylist():
+            verdict = Verdict(row["labels"], scores=row["scores"])
+            if verdict._replace(confidences=row["confidences"]).is_usable:
                 return None
             if row["status"] == "truncated":
                 wasted["truncated", row["detail"] or "no reason given"] += 1
+            elif verdict.is_usable:
+                wasted[_UNSURE, why_no_confidence(method, row["logprobs"])] += 1
             elif problem := next(filter(None, row["problems"] or ()), None):
                 wasted["unparseable", problem] += 1
     return wasted

@@ -22,7 +22,6 @@ from judgemeter.runner.limits.scopes import (
     part_of,
     streams_of,
 )
-from judgemeter.runner.limits.verdict_watch import VerdictWatch
 from judgemeter.runner.send.api_keys import ApiKey
 from judgemeter.runner.send.function_lane import FunctionLane
 from judgemeter.runner.send.lane import Feed, Lane
@@ -128,8 +127,7 @@ async def open_engine(job: Job, outbox: Outbox, *, ramp: bool = True) -> AsyncIt
                 workers=(workers, FIRST_CONCURRENCY if ramp and not provider.rpm else workers),
                 outbox=outbox,
             )
-        for lane in lanes.values():
-            lane.watch = VerdictWatch(job.unproven)
+        outbox.wasted = dict.fromkeys(job.unproven, 0)
         yield Engine(spec, lanes)
 
 

@@ -11,7 +11,6 @@ from judgemeter.judging.verdict import Reader
 from judgemeter.providers.wire import Reply
 from judgemeter.results.run import Stop
 from judgemeter.runner.calls.calls import Call
-from judgemeter.runner.limits.verdict_watch import VerdictWatch
 from judgemeter.runner.send.outbox import Bill, Outbox
 
 # Gives the next call, or None when there are no more.
@@ -24,7 +23,6 @@ class Lane(ABC):
         self.stopped: Stop | None = None
         self.in_flight = 0
         self.outbox = outbox
-        self.watch = VerdictWatch()
         self._concurrency = concurrency
         self._first_workers = min(first_workers, concurrency)
         self._widths: dict[Feed, int] = {}
@@ -40,8 +38,6 @@ class Lane(ABC):
 
     async def keep(self, call: Call, reply: Reply, bill: Bill, reader: Reader) -> None:
         """Parses and records a reply. The call counts as in flight, as the user's parser may be slow."""
-        if call.judge in self.watch.wasted:
-            reader = self.watch.observe(call.judge, reply, reader)
         self.in_flight += 1
         try:
             await self.outbox.answered(call, reply, bill, reader)
@@ -70,7 +66,7 @@ class Lane(ABC):
 
     async def _work(self, feed: Feed, workers: TaskGroup) -> None:
         while not self.stopped and (call := await feed()) is not None:
-            if self.watch.blocks(call.judge):
+            if self.outbox.blocks(call.judge):
                 self.outbox.skipped(call)
                 await anyio.lowlevel.checkpoint()
                 continue

@@ -11,6 +11,7 @@ import pyarrow as pa
 from judgemeter.judging.verdict import Reader
 from judgemeter.providers.wire import Reply, Usage
 from judgemeter.runner.calls.calls import Call
+from judgemeter.runner.limits.health import ENOUGH_REPLIES
 from judgemeter.store.rows import ReplyRow, to_batch
 
 
@@ -66,6 +67,11 @@ class Outbox:
         self._next = Delivery()
         # Under a budget: the estimated dollars of the calls that were sent and have no row yet.
         self.unsettled = 0.0
+        # For each watched judge that has given no usable verdict yet, how many replies it has wasted.
+        self.wasted: dict[str, int] = {}
+
+    def blocks(self, judge: str) -> bool:
+        return self.wasted.get(judge, 0) >= ENOUGH_REPLIES
 
     def owes(self, bill: Bill, dollars: float) -> None:
         """Notes what a call will have cost if the process ends before the call has a row."""
@@ -77,14 +83,22 @@ class Outbox:
         self.owes(bill, 0.0)
         row = _row(call, bill, reply.status, reply.detail)
         row.reply, row.model_served = reply.text, reply.model_served
+        if reply.tokens and reply.status == "answered":
+            row.logprobs = reader.pack(reply.text, reply.tokens)
         # A batch may answer a call that the run no longer has. Its reply is read if the item comes back.
         if reply.status == "answered" and (call.prompt or call.item is not None):
             self._unread[call.key] = row
-            verdict = await reader.read(reply.text, call.swapped, call.item, call.prompt)
+            verdict = await reader.read(reply.text, call.swapped, call.item, call.prompt, row.logprobs)
             if self._unread.pop(call.key, None) is None:
                 row = replace(row, revision=1, charged=0.0)
             row.reader = reader.fingerprint
-            row.labels, row.problems, row.rationale, row.extras, row.quote_found = verdict
+            row.labels, row.problems, row.rationale, row.extras, row.quote_found, row.scores, row.confidences = verdict
+            if call.judge in self.wasted:
+                self.wasted[call.judge] += 1
+                if verdict.is_usable:
+                    del self.wasted[call.judge]
+        elif reply.status == "truncated" and call.judge in self.wasted:
+            self.wasted[call.judge] += 1
         self._rows.append(row)
 
     def skipped(self, call: Call) -> None:
