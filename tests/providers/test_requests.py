@@ -68,6 +68,23 @@ def test_requests_fit_the_official_sdks_types(sdk_types, api, form, messages):
     assert (orjson.dumps(SCHEMA) in orjson.dumps(body)) == (form == "json_schema")
 
 
+@pytest.mark.parametrize("api", ["openai", "azure", "responses", "gemini"])
+def test_requests_for_log_probabilities_fit_the_official_sdks_types(sdk_types, api):
+    body = endpoint_of(api, confidence="logprobs").body(ask())
+    if api == "gemini":
+        config = gemini.GenerationConfig.model_validate(body["generationConfig"])
+        assert (config.response_logprobs, config.logprobs) == (True, 20)
+        return
+    assert drained(sdk_types[api].validate_python(body)) == body
+    assert body["top_logprobs"] == 20
+    assert body["include"] == ["message.output_text.logprobs"] if api == "responses" else body["logprobs"]
+
+
+def test_together_takes_the_number_of_alternatives_as_logprobs():
+    body = endpoint_of("together", confidence="logprobs").body(ask())
+    assert (body["logprobs"], "top_logprobs" in body) == (20, False)
+
+
 @pytest.mark.parametrize("api", APIS)
 def test_no_part_of_a_conversation_is_dropped(api):
     sent = orjson.dumps(endpoint_of(api).body(CONVERSATION)).decode()

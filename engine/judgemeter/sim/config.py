@@ -38,6 +38,7 @@ class SimJudge:
         credit_for: Open calls beyond this many get OpenRouter's temporary 402.
         rpm: A limit of this model's own, in place of the server's.
         daily_quota: The calls that this model answers before its quota for the day is spent.
+        logprobs: With 0, the model ignores a request for log-probabilities.
     """
 
     accuracy: float = 1.0
@@ -51,11 +52,12 @@ class SimJudge:
     squeeze: float = 0.0
     context: float | None = None
     credit_for: float | None = None
+    logprobs: float = 1.0
 
     def __post_init__(self) -> None:
         _check(self, "context", 16)
         _check(self, "credit_for", 0)
-        _check(self, "accuracy position_bias trial_noise squeeze", 0, 1)
+        _check(self, "accuracy position_bias trial_noise squeeze logprobs", 0, 1)
         _check(self, "leniency", -1, 1)
         _check(self, "latency daily_quota", 0)
         _check(self, "rpm", 1)

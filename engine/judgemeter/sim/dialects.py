@@ -1,5 +1,6 @@
 """The server's side of each wire API. It shares no code with the client's side, which it is there to test."""
 
+import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -40,7 +41,19 @@ def _chat_question(body: Json) -> Question:
     cap = body.get("max_completion_tokens", body.get("max_tokens"))
     question = _question(body["model"], [turn.get("content") for turn in body["messages"]], schema, cap)
     question.older_cap = body.get("max_tokens")
+    if body.get("logprobs"):
+        question.alternatives = int(body.get("top_logprobs", 0))
     return question
+
+
+def _logprobs(answer: Answer) -> list[Json]:
+    def entry(token: str, chance: float) -> Json:
+        return {"token": token, "bytes": list(token.encode()), "logprob": math.log(chance)}
+
+    return [
+        entry(token, odds[token]) | {"top_logprobs": [entry(*one) for one in odds.items()][: answer.alternatives]}
+        for token, odds in answer.tokens or ()
+    ]
 
 
 def _chat_reply(answer: Answer) -> Json:
@@ -50,6 +63,8 @@ def _chat_reply(answer: Answer) -> Json:
         "message": {"role": "assistant", "content": content, "refusal": refusal},
         "finish_reason": "length" if answer.ending == "truncated" else "stop",
     }
+    if answer.tokens:
+        choice["logprobs"] = {"content": _logprobs(answer), "refusal": None}
     return {
         "id": "chatcmpl-simulated",
         "object": "chat.completion",
@@ -69,13 +84,19 @@ def _responses_question(body: Json) -> Question:
     given = body["input"]
     texts = [given] if isinstance(given, str) else [turn["content"] for turn in given]
     schema = body.get("text", {}).get("format", {}).get("schema")
-    return _question(body["model"], [body.get("instructions"), *texts], schema, body.get("max_output_tokens"))
+    texts = [body.get("instructions"), *texts]
+    question = _question(body["model"], texts, schema, body.get("max_output_tokens"))
+    if "message.output_text.logprobs" in body.get("include", ()):
+        question.alternatives = int(body.get("top_logprobs", 0))
+    return question
 
 
 def _responses_reply(answer: Answer) -> Json:
     cut = answer.ending == "truncated"
     status = "incomplete" if cut else "completed"
     part: Json = {"type": "output_text", "text": answer.text, "annotations": []}
+    if answer.tokens:
+        part["logprobs"] = _logprobs(answer)
     if answer.ending == "refused":
         part = {"type": "refusal", "refusal": answer.text}
     return {
@@ -146,7 +167,19 @@ def _anthropic_reply(answer: Answer) -> Json:
 def _gemini_question(body: Json) -> Question:
     config = body.get("generationConfig", {})
     texts = [body.get("systemInstruction", {}).get("parts"), *(turn["parts"] for turn in body["contents"])]
-    return _question(body["model"], texts, config.get("responseJsonSchema"), config.get("maxOutputTokens"))
+    question = _question(body["model"], texts, config.get("responseJsonSchema"), config.get("maxOutputTokens"))
+    if config.get("responseLogprobs"):
+        question.alternatives = int(config.get("logprobs", 0))
+    return question
+
+
+def _gemini_logprobs(answer: Answer) -> Json:
+    def renamed(entries: list[Json]) -> list[Json]:
+        return [{"token": entry["token"], "logProbability": entry["logprob"]} for entry in entries]
+
+    chosen = _logprobs(answer)
+    top = [{"candidates": renamed(entry["top_logprobs"])} for entry in chosen]
+    return {"chosenCandidates": renamed(chosen), "topCandidates": top}
 
 
 def _gemini_reply(answer: Answer) -> Json:
@@ -155,6 +188,8 @@ def _gemini_reply(answer: Answer) -> Json:
         "content": {"role": "model", "parts": [{"text": answer.text}]},
         "finishReason": {"answered": "STOP", "refused": "SAFETY", "truncated": "MAX_TOKENS"}[answer.ending],
     }
+    if answer.tokens:
+        candidate["logprobsResult"] = _gemini_logprobs(answer)
     return {
         "responseId": "simulated",
         "modelVersion": answer.model,

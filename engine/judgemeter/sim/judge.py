@@ -10,10 +10,12 @@ from typing import Any, Literal
 
 import orjson
 
+from judgemeter.sim import numbers
 from judgemeter.sim.config import SimConfig, SimJudge
 
 _TRUTH = re.compile(r"\[truth ([^\]\n]{1,200})\]")
 _LABELS_LINE = re.compile(r"Labels for ([^\n]{1,200}?): ([^\n]+)")
+_NUMBER_LINE = re.compile(r"^([^\n:]{1,200}): ((?:A number from|The probability that your) [^\n]+)", re.MULTILINE)
 _DATA = re.compile(r"[A-Za-z0-9+/=]{40,}")
 _DRAWS = struct.Struct("<4I")
 _ALWAYS_RIGHT = SimJudge()
@@ -33,6 +35,8 @@ class Question:
     # The cap at a host that does not know `max_completion_tokens`.
     older_cap: int | None = None
     caches_for_an_hour: bool = False
+    # How many alternatives to list for each token, if log-probabilities are asked for.
+    alternatives: int | None = None
 
 
 @dataclass(slots=True)
@@ -45,6 +49,8 @@ class Answer:
     identity: bytes  # of the model asked for and the prompt
     service_tier: str | None = None
     cached_for_an_hour: bool = False
+    tokens: list[numbers.Token] | None = None
+    alternatives: int = 0
 
 
 @dataclass(frozen=True)
@@ -110,7 +116,8 @@ class Model:
         draw_key = identity
         if judge.trial_noise and self._noise.random() < judge.trial_noise:
             draw_key += self._noise.randbytes(8)
-        text = self._text(question, judge, item, draw_key)
+        choices: dict[str, tuple[Any, tuple[Any, ...], bool]] = {}
+        text = self._text(question, judge, item, draw_key, choices)
         ending: Ending = "answered"
         if config.refused_share or config.truncated_share or config.unparseable_share:
             ending, text = self._degrade(text, _draws(self._seed, b"outcome", identity)[0])
@@ -122,9 +129,19 @@ class Model:
         if config.dense_data:
             prompt = _tokens(_DATA.sub("", question.prompt)) + sum(map(len, _DATA.findall(question.prompt)))
         model, output = judge.served_as or question.model, thought + _tokens(text)
-        return Answer(
+        answer = Answer(
             ending, text, model, prompt, output, identity, config.service_tier, question.caches_for_an_hour
         )
+        if question.alternatives is not None and judge.logprobs:
+            weighed = {
+                name: numbers.Choice(given, labels, self._confidence(name, right, draw_key))
+                for name, (given, labels, right) in choices.items()
+            }
+            answer.tokens, answer.alternatives = numbers.tokens_of(text, weighed), question.alternatives
+        return answer
+
+    def _confidence(self, name: str, is_right: bool, draw_key: bytes) -> float:
+        return numbers.confidence(is_right, _draws(self._seed, b"confidence", name.encode(), draw_key)[0])
 
     def _degrade(self, text: str, draw: float) -> tuple[Ending, str]:
         if (draw := draw - self._config.refused_share) < 0:
@@ -135,7 +152,8 @@ class Model:
             return "answered", "This simulated judge rambles and gives no verdict."
         return "answered", text
 
-    def _text(self, question: Question, judge: SimJudge, item: bytes, draw_key: bytes) -> str:
+    def _text(self, question: Question, judge: SimJudge, item: bytes, draw_key: bytes, choices: dict[str, tuple[Any, tuple[Any, ...], bool]]) -> str:
+        """Notes in `choices` each verdict, its scale's labels, and whether it is right."""
         markers = _TRUTH.findall(question.prompt)
 
         def label(name: str, labels: tuple[Any, ...]) -> Any:
@@ -143,9 +161,18 @@ class Model:
             truth = _marked_truth(markers, name, scale)
             if truth is None:
                 truth = int(_draws(self._seed, b"truth", key, item)[0] * len(labels))
-            if judge is _ALWAYS_RIGHT:
-                return scale.labels[truth]
-            return _verdict(scale, truth, judge, _draws(self._seed, b"verdict", key, draw_key))
+            given = scale.labels[truth]
+            if judge is not _ALWAYS_RIGHT:
+                given = _verdict(scale, truth, judge, _draws(self._seed, b"verdict", key, draw_key))
+            choices[name] = (given, labels, given == scale.labels[truth])
+            return given
+
+        def score(name: str, low: float, high: float) -> float:
+            key, draw = name.encode(), _draws(self._seed, b"truth", name.encode(), item)[0]
+            truth = numbers.true_score(_markers_for(markers, name), low, high, draw)
+            draws = _draws(self._seed, b"verdict", key, draw_key)
+            choices[name] = (None, (), draws[0] < judge.accuracy)
+            return numbers.score(truth, low, high, judge, draws)
 
         fields = question.schema["properties"] if question.schema else _fields_in(question.prompt)
         if not fields:
@@ -159,25 +186,36 @@ class Model:
                 reply[name] = label(name, tuple(field["enum"]))
             elif field.get("type") == "boolean":
                 reply[name] = label(name, ("true", "false")) == "true"
+            elif field.get("type") != "number":
+                reply[name] = _filler(name, field, question)
+            elif ends := numbers.RANGE.match(field.get("description", "")):
+                reply[name] = score(name, float(ends[1]), float(ends[2]))
+            elif (about := numbers.STATED.match(field.get("description", ""))) and about[1] in choices:
+                reply[name] = self._confidence(about[1], choices[about[1]][2], draw_key)
             else:
                 reply[name] = _filler(name, field, question)
         return orjson.dumps(reply).decode()
 
 
+def _markers_for(markers: list[str], name: str) -> list[str]:
+    return [marker[len(name) + 1 :] for marker in markers if marker.startswith(name + "=")] + markers
+
+
 def _marked_truth(markers: list[str], name: str, scale: _Scale) -> int | None:
     """The first marker that names this criterion, else the first that is a bare label of its scale."""
-    named = [marker[len(name) + 1 :] for marker in markers if marker.startswith(name + "=")]
-    for marker in named + markers:
+    for marker in _markers_for(markers, name):
         if (found := scale.index.get(_meaning(marker))) is not None:
             return found
     return None
 
 
 def _fields_in(prompt: str) -> dict[str, Any]:
-    scales = {
+    scales: dict[str, Any] = {
         name: {"enum": [label.strip() for label in labels.split(" | ")]}
         for name, labels in _LABELS_LINE.findall(prompt)
     }
+    for name, words in _NUMBER_LINE.findall(prompt) if "one flat JSON object" in prompt else ():
+        scales.setdefault(name, {"type": "number", "description": words})
     return {"rationale": {}} | scales if scales else {}
 
 

@@ -23,9 +23,12 @@ def fingerprints(spec: Spec, name: str) -> dict[str, str]:
     rubric, own = judge.rubric, judge.settings
     criteria = {
         key: [criterion.scale.labels, criterion.description, criterion.pattern, criterion.swapped]
+        if criterion.range is None
+        else [{"range": criterion.range}, criterion.description, criterion.pattern, bool(criterion.swap)]
         for key, criterion in spec.criteria.items()
     }
     policy = spec.policy and [spec.policy.id, spec.policy.version, spec.policy.unacceptable]
+    asked = [own.confidence] if own.confidence in ("logprobs", "stated") else []
     parts = {
         "rubric": [rubric.version, criteria, rubric.parse_function, rubric.extra, rubric.pair, policy],
         "prompt": [
@@ -34,7 +37,7 @@ def fingerprints(spec: Spec, name: str) -> dict[str, str]:
             rubric.prompt_function,
             rubric.messages_column,
         ],
-        "parameters": [own.params, None if own.function else judge.response_format],
+        "parameters": [own.params, None if own.function else judge.response_format, *asked],
         "model": [own.model, own.function, own.version],
     }
     return {key: digest(part) for key, part in parts.items()}
