@@ -46,7 +46,9 @@ def format_instruction(judge: ResolvedJudge) -> str | None:
     criteria = judge.spec.criteria
     # A schema holds a model to its labels even unseen, but a number's range must be read.
     asks_number = bool(stated_fields(judge)) or any(criterion.range for criterion in criteria.values())
-    if not (needs_format_in_words(judge) or (asks_number and not (builds_own_prompt(judge) or judge.free_text))):
+    if not (
+        needs_format_in_words(judge) or (asks_number and not (builds_own_prompt(judge) or judge.free_text))
+    ):
         return None
     properties = reply_schema(judge)["properties"]
     keys = ", ".join(f'"{name}"' for name in properties)
@@ -55,7 +57,9 @@ def format_instruction(judge: ResolvedJudge) -> str | None:
         f"{name}: {field['description']}" for name, field in properties.items() if "description" in field
     ]
     lines += [
-        f"Labels for {name}: {' | '.join(one.scale.labels)}" for name, one in criteria.items() if not one.range
+        f"Labels for {name}: {' | '.join(one.scale.labels)}"
+        for name, one in criteria.items()
+        if not one.range
     ]
     return "\n".join(lines)
 

@@ -18,7 +18,10 @@ class ScoreScale(Scale):
         """The score that a match stands for, or else the problem with it."""
         score = float(number)
         if not self.in_range(score):
-            return None, f"{excerpt(number.removesuffix('.0'))} is outside the range of {name}, {self.span_text}"
+            return (
+                None,
+                f"{excerpt(number.removesuffix('.0'))} is outside the range of {name}, {self.span_text}",
+            )
         return round(sum(self.ends) - score, 12) if mirrored else score, None
 
     @property

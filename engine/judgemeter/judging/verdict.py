@@ -69,13 +69,17 @@ class Reader:
         self.fingerprint = reader_fingerprint(spec, rubric)
         check_confidence(judge)
         scales = {name: reply_scale(c) for name, c in spec.criteria.items()}
-        self._criteria = [(name, scales[name], {} if c.range else c.swapped) for name, c in spec.criteria.items()]
+        self._criteria = [
+            (name, scales[name], {} if c.range else c.swapped) for name, c in spec.criteria.items()
+        ]
         self._mirrored = {name for name, c in spec.criteria.items() if c.swap}
         self._stated = StatedConfidence(judge) if judge.settings.confidence == "stated" else None
         self._tokens = TokenConfidence(judge) if judge.settings.confidence == "logprobs" else None
         self._has_numbers = bool(self._stated or self._tokens or any(s.range for s in scales.values()))
         self._extras = extra_fields(spec, rubric)
-        self._fields = Fields(scales, ["rationale", *self._extras, *(self._stated.fields if self._stated else ())])
+        self._fields = Fields(
+            scales, ["rationale", *self._extras, *(self._stated.fields if self._stated else ())]
+        )
         self._ready_messages = rubric.messages_column is not None
         self._patterns: dict[str, re.Pattern[str]] = {}
         self._function = None

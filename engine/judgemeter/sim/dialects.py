@@ -51,7 +51,8 @@ def _logprobs(answer: Answer) -> list[Json]:
         return {"token": token, "bytes": list(token.encode()), "logprob": math.log(chance)}
 
     return [
-        entry(token, odds[token]) | {"top_logprobs": [entry(*one) for one in odds.items()][: answer.alternatives]}
+        entry(token, odds[token])
+        | {"top_logprobs": [entry(*one) for one in odds.items()][: answer.alternatives]}
         for token, odds in answer.tokens or ()
     ]
 
@@ -167,7 +168,9 @@ def _anthropic_reply(answer: Answer) -> Json:
 def _gemini_question(body: Json) -> Question:
     config = body.get("generationConfig", {})
     texts = [body.get("systemInstruction", {}).get("parts"), *(turn["parts"] for turn in body["contents"])]
-    question = _question(body["model"], texts, config.get("responseJsonSchema"), config.get("maxOutputTokens"))
+    question = _question(
+        body["model"], texts, config.get("responseJsonSchema"), config.get("maxOutputTokens")
+    )
     if config.get("responseLogprobs"):
         question.alternatives = int(config.get("logprobs", 0))
     return question

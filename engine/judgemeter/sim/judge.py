@@ -15,7 +15,9 @@ from judgemeter.sim.config import SimConfig, SimJudge
 
 _TRUTH = re.compile(r"\[truth ([^\]\n]{1,200})\]")
 _LABELS_LINE = re.compile(r"Labels for ([^\n]{1,200}?): ([^\n]+)")
-_NUMBER_LINE = re.compile(r"^([^\n:]{1,200}): ((?:A number from|The probability that your) [^\n]+)", re.MULTILINE)
+_NUMBER_LINE = re.compile(
+    r"^([^\n:]{1,200}): ((?:A number from|The probability that your) [^\n]+)", re.MULTILINE
+)
 _DATA = re.compile(r"[A-Za-z0-9+/=]{40,}")
 _DRAWS = struct.Struct("<4I")
 _ALWAYS_RIGHT = SimJudge()
@@ -152,7 +154,14 @@ class Model:
             return "answered", "This simulated judge rambles and gives no verdict."
         return "answered", text
 
-    def _text(self, question: Question, judge: SimJudge, item: bytes, draw_key: bytes, choices: dict[str, tuple[Any, tuple[Any, ...], bool]]) -> str:
+    def _text(
+        self,
+        question: Question,
+        judge: SimJudge,
+        item: bytes,
+        draw_key: bytes,
+        choices: dict[str, tuple[Any, tuple[Any, ...], bool]],
+    ) -> str:
         """Notes in `choices` each verdict, its scale's labels, and whether it is right."""
         markers = _TRUTH.findall(question.prompt)
 

@@ -64,7 +64,9 @@ def tokens_of(text: str, choices: Mapping[str, Choice]) -> list[Token]:
         start += len(key) + text.startswith('"', start + len(key))
         own = _spelled(given)
         if text.startswith(own, start):
-            odds = {own: sure} | {_spelled(one): (1 - sure) / (len(labels) - 1) for one in labels if one != given}
+            odds = {own: sure} | {
+                _spelled(one): (1 - sure) / (len(labels) - 1) for one in labels if one != given
+            }
             tokens += [*_certain(text[done:start]), (own, odds)]
             done = start + len(own)
     return tokens + _certain(text[done:])

@@ -177,8 +177,8 @@ class Spec(Section):
             "confidence": any(judge.confidence for judge in self.judges.values()) and "a judge's confidence",
         }
         for field in self.rubric.extra:
-            if key := clashes.get(field):
-                raise problem(f'rubric.extra: {key} already fills the column "{field}". Rename the field.')
+            if field in clashes and (key := clashes[field] or clashes["score"] or clashes["confidence"]):
+                raise problem(f'rubric.extra: beside {key}, the column "{field}" is taken. Rename the field.')
         for name, criterion in self.criteria.items():
             for judge in criterion.scale.thresholds:
                 if self.judges and judge not in self.judges:

@@ -48,6 +48,8 @@ class Manifest:
     first_origins: dict[str, str] | None = None
     # What `run --same-judge` said: the `judge`, its `model`, the origins it `was`, the one `now`, the `date`.
     same_judge: tuple[dict[str, Any], ...] = ()
+    # How confidence is measured, for each judge that has one.
+    confidence: dict[str, str] | None = None
 
     def same_calls(self, other: "Manifest") -> bool:
         return (self.inputs, self.reader, self.slots) == (other.inputs, other.reader, other.slots)
@@ -71,6 +73,7 @@ STORED_FIELDS: dict[type, tuple[str, ...]] = {
         "items_given",
         "first_origins",
         "same_judge",
+        "confidence",
     ),
     Slot: ("judge", "trial", "swapped"),
     Scale: (

@@ -19,6 +19,8 @@ from judgemeter.tables.cells import cell_text
 from judgemeter.tables.dataset import Dataset, JudgeInfo, Texts
 from judgemeter.tables.facts import RunOrigins
 from judgemeter.tables.labels.stack import stack
+from judgemeter.tables.schema import CONFIDENCE, SCORE
+from judgemeter.tables.scores import cut_scores, exported_scores, has_floats
 
 
 def is_run(path: Path) -> bool:
@@ -34,7 +36,7 @@ def open_run(path: Path, *, humans: bool = True) -> Dataset:
         str(path), tuple((name, *one) for name, own in counts.items() for one in own.items())
     )
     dataset = Dataset(
-        labels=pa.concat_tables(run.label_tables(run.calls(), whole=False)),
+        labels=cut_scores(pa.concat_tables(run.label_tables(run.calls(), whole=False)), manifest.scales),
         items=inputs.table("metadata"),
         scales=manifest.scales,
         judges={name: _with_code(manifest, name, j, origins) for name, j in _judges(run).items()},
@@ -55,9 +57,14 @@ def open_run(path: Path, *, humans: bool = True) -> Dataset:
 def export_tables(run: StoredRun) -> Iterator[pa.Table]:
     """The whole label table: the judges' rows in item order, then the people's."""
     for table in run.label_tables(run.calls(), whole=True):
-        yield table
+        yield exported_scores(table, run.manifest.scales)
     if run.inputs.has("humans"):
-        yield conform(run.inputs.table("humans"), table.schema)
+        people = run.inputs.table("humans")
+        # People's words, such as "high", have no place in a column of the judges' numbers.
+        for name in (SCORE, CONFIDENCE):
+            if has_floats(table, name) and name in people.column_names and not has_floats(people, name):
+                people = people.drop_columns(name)
+        yield exported_scores(conform(people, table.schema), run.manifest.scales)
 
 
 def run_warnings(run: StoredRun) -> list[Notice]:

@@ -53,7 +53,9 @@ class Confidences:
         for judge, method in (manifest.confidence or {}).items():
             own = np.array([slot.judge == judge for slot in manifest.slots])[calls % len(manifest.slots)]
             if own.any():
-                found[own] = self._agreeing(judge, calls[own]) if method == "trials" else self._own(calls[own])
+                found[own] = (
+                    self._agreeing(judge, calls[own]) if method == "trials" else self._own(calls[own])
+                )
         return found
 
     def _take(self, calls: Numbers, *columns: str) -> pa.Table:

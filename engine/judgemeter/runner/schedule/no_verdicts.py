@@ -44,7 +44,9 @@ class NoVerdicts:
     def review(self, stored: StoredCalls) -> None:
         answered = np.flatnonzero(stored.answered)
         for judge in list(self.unproven):
-            wasted = _wasted(stored, self._calls.by_judges(answered, [judge]), self._spec.judges[judge].confidence)
+            wasted = _wasted(
+                stored, self._calls.by_judges(answered, [judge]), self._spec.judges[judge].confidence
+            )
             if wasted is None:
                 del self.unproven[judge]
             else:

@@ -92,7 +92,15 @@ class Outbox:
             if self._unread.pop(call.key, None) is None:
                 row = replace(row, revision=1, charged=0.0)
             row.reader = reader.fingerprint
-            row.labels, row.problems, row.rationale, row.extras, row.quote_found, row.scores, row.confidences = verdict
+            (
+                row.labels,
+                row.problems,
+                row.rationale,
+                row.extras,
+                row.quote_found,
+                row.scores,
+                row.confidences,
+            ) = verdict
             if call.judge in self.wasted:
                 self.wasted[call.judge] += 1
                 if verdict.is_usable:
