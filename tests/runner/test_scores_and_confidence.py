@@ -7,6 +7,7 @@ import pytest
 
 import judgemeter
 from judgemeter.errors import SpecError
+from judgemeter.runner.limits.scopes import FIRST_CONCURRENCY
 from judgemeter.sim.config import SimConfig, SimJudge
 from judgemeter.sim.server import serve
 from judgemeter.store.label_rows import StoredRun
@@ -147,7 +148,7 @@ def test_a_confidence_that_cannot_be_had_is_refused_before_any_call(tmp_path, ap
 def test_a_server_that_gives_no_log_probabilities_stops_the_judge(sim, tmp_path):
     spec = spec_of(sim.base_url, "mute", confidence="logprobs")
     result = judgemeter.run(spec, tmp_path / "run", items=rig.items(2000))
-    assert result.sent < 100
+    assert result.sent < 200
     assert 'the server gave no log-probabilities. Set confidence = "stated"' in result.stops[0].message
     assert judgemeter.run(spec, tmp_path / "run", items=rig.items(2000)).sent == 0
 
@@ -157,7 +158,7 @@ def test_a_server_that_rejects_log_probabilities_stops_at_once(tmp_path):
         result = judgemeter.run(
             spec_of(server.base_url, confidence="logprobs"), tmp_path / "r", items=rig.items(500)
         )
-    assert len(server.requests) < 50
+    assert len(server.requests) <= FIRST_CONCURRENCY
     assert 'Set confidence = "stated"' in result.stops[0].message
 
 

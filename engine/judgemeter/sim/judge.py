@@ -3,6 +3,7 @@
 import random
 import re
 import struct
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from hashlib import blake2b
@@ -185,10 +186,7 @@ class Model:
 
         fields = question.schema["properties"] if question.schema else _fields_in(question.prompt)
         if not fields:
-            marked = markers[0].rpartition("=")[2] if markers else None
-            if marked is None or _meaning(marked) in _scale(_FREE_TEXT_SCALE).index:
-                marked = label("", _FREE_TEXT_SCALE)
-            return f"{_RATIONALE} Verdict: [[{marked}]]"
+            return _free_text(markers, label)
         reply = {}
         for name, field in fields.items():
             if field.get("enum"):
@@ -204,6 +202,13 @@ class Model:
             else:
                 reply[name] = _filler(name, field, question)
         return orjson.dumps(reply).decode()
+
+
+def _free_text(markers: list[str], label: Callable[[str, tuple[Any, ...]], Any]) -> str:
+    marked = markers[0].rpartition("=")[2] if markers else None
+    if marked is None or _meaning(marked) in _scale(_FREE_TEXT_SCALE).index:
+        marked = label("", _FREE_TEXT_SCALE)
+    return f"{_RATIONALE} Verdict: [[{marked}]]"
 
 
 def _markers_for(markers: list[str], name: str) -> list[str]:

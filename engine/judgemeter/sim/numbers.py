@@ -50,7 +50,7 @@ def score(truth: float, low: float, high: float, judge: SimJudge, draws: list[fl
 
 def confidence(is_right: bool, draw: float) -> float:
     """From 0.55 to 0.99, and mostly higher for a right verdict than for a wrong one."""
-    return round(0.55 + 0.44 * (draw ** (1 / 3) if is_right else 1 - draw ** (1 / 3)), 4)
+    return round(0.55 + 0.44 * (math.cbrt(draw) if is_right else 1 - math.cbrt(draw)), 4)
 
 
 def tokens_of(text: str, choices: Mapping[str, Choice]) -> list[Token]:

@@ -178,7 +178,9 @@ class Spec(Section):
         }
         for field in self.rubric.extra:
             if field in clashes and (key := clashes[field] or clashes["score"] or clashes["confidence"]):
-                raise problem(f'rubric.extra: beside {key}, the column "{field}" is taken. Rename the field.')
+                raise problem(
+                    f'rubric.extra: with {key}, a run already fills the column "{field}". Rename the field.'
+                )
         for name, criterion in self.criteria.items():
             for judge in criterion.scale.thresholds:
                 if self.judges and judge not in self.judges:

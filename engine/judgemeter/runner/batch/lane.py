@@ -18,7 +18,6 @@ from judgemeter.runner.batch.unconfirmed import Unconfirmed
 from judgemeter.runner.batch.waves import Waves
 from judgemeter.runner.calls.calls import Call, Calls, Numbers
 from judgemeter.runner.limits.tokens import BYTES_A_TOKEN
-from judgemeter.runner.limits.verdict_watch import VerdictWatch
 from judgemeter.runner.options import Options
 from judgemeter.runner.record.recorder import Recorder
 from judgemeter.runner.send.outbox import Bill
@@ -41,7 +40,6 @@ class BatchContext:
     stored: Replies  # as they were when the command began
     budget_left: float
     options: Options
-    watch: VerdictWatch
     lanes: list["BatchLane"] = field(default_factory=list)
     # For each provider and model, since that is what a queue belongs to.
     waves: dict[tuple[str, str | None], Waves] = field(default_factory=dict)
@@ -79,7 +77,7 @@ class BatchLane:
         """Whether a further batch may follow. Any lane's open batch may yet release money."""
         if not len(self.waiting) or self.stopped or self.cancelled or self.overrun:
             return False
-        if self._context.watch.blocks(self._template.judge):
+        if self._context.recorder.outbox.blocks(self._template.judge):
             return False
         return not self.out_of_money or any(lane.open for lane in self._context.lanes) or self._worth_more()
 
@@ -297,10 +295,7 @@ class BatchLane:
                 else:
                     call = self._call(record, place, numbers)
                     bill = self._bill(record, call, outcome)
-                    reader, watch = self._client.judge.reader, self._context.watch
-                    # The replies of a superseded prompt say nothing about the present one.
-                    if call.judge in watch.wasted and numbers[place] >= 0:
-                        reader = watch.observe(call.judge, outcome, reader)
+                    reader = self._client.judge.reader
                     await self._context.recorder.outbox.answered(call, outcome, bill, reader)
                 if len(places) % _FLUSH_EVERY == 0:
                     await self._context.recorder.flush()

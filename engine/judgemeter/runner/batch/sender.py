@@ -14,7 +14,6 @@ from judgemeter.runner.batch.lane import BatchContext, BatchLane
 from judgemeter.runner.calls.calls import Calls, Numbers
 from judgemeter.runner.http.network import tls_context
 from judgemeter.runner.limits.budget import SPENT
-from judgemeter.runner.limits.verdict_watch import VerdictWatch
 from judgemeter.runner.options import Options
 from judgemeter.runner.record.recorder import Recorder
 from judgemeter.runner.send.engine import Engine, Job, open_engine
@@ -103,7 +102,7 @@ class BatchSender:
         self._context.lanes.remove(lane)
         self._stops.pop(judge, None)
         # The session explains the stop of a judge that gives no verdict.
-        lane.out_of_money &= not self._context.watch.blocks(judge)
+        lane.out_of_money &= not self._context.recorder.outbox.blocks(judge)
         if why := _why_unfinished(judge, lane):
             self._stops[judge] = Stop(self._job.spec.judges[judge].provider or "", *why)
 
@@ -129,7 +128,7 @@ async def open_batches(
     job: Job, options: Options, book: BatchBook, recorder: Recorder, stored: Replies
 ) -> AsyncIterator[BatchSender]:
     budget = math.inf if job.budget is None else job.budget
-    context = BatchContext(book, recorder, stored, budget, options, VerdictWatch(job.unproven))
+    context = BatchContext(book, recorder, stored, budget, options)
     function_lanes = {name: key for name, key in job.api_keys.items() if name not in job.spec.providers}
     http = httpx.AsyncClient(verify=tls_context(), timeout=None)
     try:

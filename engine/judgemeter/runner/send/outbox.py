@@ -86,7 +86,8 @@ class Outbox:
         if reply.tokens and reply.status == "answered":
             row.logprobs = reader.pack(reply.text, reply.tokens)
         # A batch may answer a call that the run no longer has. Its reply is read if the item comes back.
-        if reply.status == "answered" and (call.prompt or call.item is not None):
+        is_current = call.prompt or call.item is not None
+        if reply.status == "answered" and is_current:
             self._unread[call.key] = row
             verdict = await reader.read(reply.text, call.swapped, call.item, call.prompt, row.logprobs)
             if self._unread.pop(call.key, None) is None:
@@ -105,7 +106,7 @@ class Outbox:
                 self.wasted[call.judge] += 1
                 if verdict.is_usable:
                     del self.wasted[call.judge]
-        elif reply.status == "truncated" and call.judge in self.wasted:
+        elif reply.status == "truncated" and is_current and call.judge in self.wasted:
             self.wasted[call.judge] += 1
         self._rows.append(row)
 
