@@ -53,7 +53,10 @@ def problem_blocks(result: RunResult) -> Iterator[Block]:
         )
     if not result.complete:
         left = f"Still without an answer: {counted(result.remaining, 'call')}."
-        if not any(stop.reason == "no_verdicts" for stop in result.stops):
+        reasons = {stop.reason for stop in result.stops}
+        if reasons == {"budget"}:
+            left += " To resume, raise --max-cost or leave it out. No call is paid for twice."
+        elif "no_verdicts" not in reasons:
             left += " Run the same command again to resume. No call is paid for twice."
         yield Paragraph(left, "stop")
 
