@@ -1,6 +1,9 @@
 """Scores and confidence, read from replies whose token probabilities are written out by hand."""
 
+import csv
+import gzip
 import math
+from statistics import correlation
 
 import anyio
 import pytest
@@ -171,3 +174,13 @@ def test_a_score_is_a_number_in_the_range_that_the_judge_gave_itself(text, score
 )
 def test_a_stated_confidence_is_a_share_or_nothing(text, expected):
     assert read(PASS_FAIL, text, confidence="stated", item="Confidence: 0.99").confidences == [expected]
+
+
+def test_expected_labels_give_the_correlation_that_llm_rubric_published(shared_data):
+    with gzip.open(shared_data / "llm-rubric" / "probabilities.csv.gz", "rt") as file:
+        rows = [row for row in csv.DictReader(file) if row["criterion"] == "Q0"]
+    scores = []
+    for row in rows:
+        odds = sorted(((float(row[f"p{n}"]), n) for n in "1234"), reverse=True)
+        scores += weigh({"v": {"labels": [1, 2, 3, 4]}}, {n: p for p, n in odds if p}).scores
+    assert correlation(scores, [float(row["human"]) for row in rows]) == pytest.approx(0.177301, abs=1e-5)
