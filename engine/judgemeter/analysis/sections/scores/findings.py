@@ -6,6 +6,7 @@ from judgemeter.analysis.panel.panel import Panel
 from judgemeter.analysis.panel.reference import labelled, on_another_scale
 from judgemeter.analysis.sections.scores.figures import is_reversed, needs_thresholds
 from judgemeter.analysis.sections.section import FEW, Inputs
+from judgemeter.analysis.sections.standing import below_floor
 from judgemeter.results.criterion import CriterionReport, Finding
 from judgemeter.results.scores import ScoreCalibration, Threshold
 from judgemeter.results.wording import bounds, counted, interval, listed, percent
@@ -45,6 +46,8 @@ def scale_findings(part: CriterionReport, inputs: Inputs) -> Iterator[Finding]:
 
 def findings(part: CriterionReport, inputs: Inputs) -> Iterator[Finding]:
     panel, floor = inputs.panel, inputs.settings.floor
+    # A judge is not faulted for missing a floor that the people miss too.
+    floor = -1 if below_floor(part, floor) else floor
     scores = {
         judge: found
         for judge, found in (part.scores or {}).items()
