@@ -2,10 +2,12 @@
 
     python -m benchmarks.score_speed
 
-Exits with 1 if a target is missed.
+Times are CPU times, so the core gains nothing from its threads. Exits with 1 if a target is missed.
 """
 
 import sys
+import time
+import timeit
 import tracemalloc
 
 import numpy as np
@@ -14,7 +16,11 @@ from sklearn.metrics import roc_auc_score
 
 import judgemeter_stats as js
 from benchmarks.harness import verdict
-from benchmarks.stats_speed import ITEMS, RESAMPLES, best
+from benchmarks.stats_speed import ITEMS, RESAMPLES
+
+
+def best(call, repeats):
+    return min(timeit.repeat(call, timer=time.process_time, repeat=repeats, number=1))
 
 
 def scored(items):

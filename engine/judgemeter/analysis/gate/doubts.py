@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from judgemeter.analysis.panel.panel import Panel
+from judgemeter.analysis.panel.reference import labelled
 from judgemeter.analysis.record.pinning import changed_parts, differences
 from judgemeter.analysis.record.record import ceilings, parse_record
 from judgemeter.analysis.sections.policy import policy_report
@@ -91,7 +92,7 @@ def weight_doubts(dataset: Dataset, panel: Panel, *, uses_strata: bool) -> Itera
             "The sample is stratified and has no design weights, so the figure describes the sample only. "
             "Give each labelled item a sample_weight, as `judgemeter sample` does."
         )
-    if bare := panel.sampling.lacking_weights(panel.human_count > 0):
+    if bare := panel.sampling.lacking_weights(labelled(panel)):
         yield (
             "The figure is unweighted, because the design weight is missing for "
             f"{counted(bare, 'labelled item')}. Give every labelled item a weight, or leave those out."
@@ -100,4 +101,4 @@ def weight_doubts(dataset: Dataset, panel: Panel, *, uses_strata: bool) -> Itera
 
 def _any_weight(panel: Panel) -> bool:
     weights = panel.sampling.weights
-    return weights is not None and not np.isnan(weights[panel.human_count > 0]).all()
+    return weights is not None and not np.isnan(weights[labelled(panel)]).all()
