@@ -42,7 +42,10 @@ def blocks(part: CriterionReport, view: View) -> Iterator[Block]:
     if not view.brief:
         for judge, found in detailed.items():
             yield from _threshold_blocks(judge, found)
-        if len(detailed) == 1 and sum(bool(s._spread and (s.threshold or s.mapped)) for s in scores.values()) > FEW:
+        if (
+            len(detailed) == 1
+            and sum(bool(s._spread and (s.threshold or s.mapped)) for s in scores.values()) > FEW
+        ):
             yield Paragraph("--full gives the other judges' thresholds.", "quiet")
 
 
