@@ -75,7 +75,15 @@ def test_files_without_ids_are_joined_on_shared_columns():
     "tables",
     [
         [{"ann": A}, {"bob": B}],
-        [{"prompt": TEXT * 2, "model": ["x", "y"] * 40, "rater": ["a"] * 40 + ["b"] * 40, "label": A + B}],
+        [
+            {
+                "prompt": TEXT * 2,
+                "model": ["x", "y"] * 40,
+                "side": ["l", "r"] * 20 + ["r", "l"] * 20,
+                "rater": ["a"] * 40 + ["b"] * 40,
+                "label": A + B,
+            }
+        ],
         [{"id": IDS * 2, "who": ["a"] * 40 + ["b"] * 40, "label": A + B}],
         [{"id": IDS, "ann_x1y": A, "bob": B, "correct": A}],
     ],

@@ -61,7 +61,8 @@ def find_layout(file: File) -> Layout | None:
         if at is None:
             continue
         header, rows = head[at], [row for row in head if row]
-        even = sum(len(row) == len(header) for row in rows) / len(rows)
+        # Mechanical Turk leaves out the last cells of every row.
+        even = sum(0.9 * len(header) < len(row) <= len(header) for row in rows) / len(rows)
         split = len(header) > 1 and (even > 0.6 or not any(map(any, head[:at])))
         score = (split and bool(known_names(header)), even if split else 0, len(header) if split else 0)
         if best is None or score > best[0]:

@@ -42,6 +42,8 @@ class File:
     gzipped: bool
     encoding: str = "utf-8"
     notices: tuple[Notice, ...] = ()
+    # The sheet to read, where a workbook has several tables.
+    worksheet: str | None = None
 
     def __str__(self) -> str:
         return str(self.path)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from judgemeter.errors import InputError
-from judgemeter.tables.cells import cell_text, listed
+from judgemeter.tables.cells import cell_text, find_name, listed
 from judgemeter.tables.formats.files import File, damaged, open_archive
 from judgemeter.tables.formats.header import HEAD_ROWS, column_names, find_header, known_names, name_rows
 from judgemeter.tables.formats.limits import MAX_SHEET_CELLS, MB, check_count, check_document
@@ -35,10 +35,12 @@ def workbook_rows(file: File) -> Iterator[RowBatch]:
     """The rows of the one sheet that holds a table."""
     sheets = read_sheets(file)
     chosen = main_sheets(sheets)
+    if file.worksheet and (title := find_name(sheets, file.worksheet)):
+        chosen = [title]
     if len(chosen) > 1:
         raise InputError(
             f"{file} has several sheets with a table ({listed(chosen)}). "
-            "Hide the others, or save each as a file of its own."
+            "Hide the others, or save each as a file of its own. `report` also takes --worksheet NAME."
         )
     for title in chosen:
         yield from sheets[title].rows(str(file))

@@ -7,7 +7,7 @@ from judgemeter.errors import InputError, Reading, did_you_mean
 from judgemeter.tables.cells import find_name, listed
 from judgemeter.tables.formats.grid import Grid
 from judgemeter.tables.formats.header import is_unnamed
-from judgemeter.tables.labels.columns import ids, long
+from judgemeter.tables.labels.columns import ids, long, names
 from judgemeter.tables.labels.columns.readings import LabelColumn, repeated
 from judgemeter.tables.labels.columns.wide import wide_columns
 from judgemeter.tables.labels.context import ReadContext
@@ -25,6 +25,8 @@ class Shape:
     assumed: bool = False
     # The columns that make the id. If there are several they are no role, and stay item metadata.
     id_parts: tuple[str, ...] = ()
+    # Whether the user said that the rows are in the same order as those of the other sources.
+    rows_match: bool = False
 
     @property
     def long(self) -> bool:
@@ -65,11 +67,35 @@ def find_shape(grid: Grid, context: ReadContext) -> Shape:
             f"{grid.name}: no column of labels was found among {listed(grid.columns)}. Name it with "
             "--label-column COL, or name each rater's column with --column COL=RATER:CRITERION."
         )
-    if "rater" in roles and not (parts or "item_id" in roles or ids.ROW_NUMBER in context.id_columns):
-        roles["item_id"] = long.item_column(grid, roles, labels)
-    other = [name for name in free if name not in roles.values() and all(name != c.name for c in labels)]
+    rows_match = ids.ROW_NUMBER in context.id_columns
+    if not (parts or rows_match):
+        parts = _unstated_id(grid, roles, labels, context)
+        roles = {role: name for role, name in roles.items() if role != "item_id"}
+        roles |= {"item_id": parts[0]} if len(parts) == 1 else {}
+        if parts and "rater" in roles and len(labels) > 1 and not (plain or stated):
+            # Only with the id can a column that describes the item be told from a criterion.
+            offered = {c.name: free[c.name] for c in labels if c.name not in parts}
+            item = ids.id_of([grid.columns[name] for name in parts])
+            labels = long.criterion_columns(offered, item, context, grid.name)
+    taken = {*roles.values(), *parts, *(column.name for column in labels)}
+    other = [name for name in free if name not in taken]
     assumed = not (plain or stated) and _is_guess(labels, other, context, "rater" in roles)
-    return Shape(roles, labels, other, assumed, tuple(parts or _present(grid, [roles.get("item_id")])))
+    return Shape(roles, labels, other, assumed, tuple(parts), rows_match)
+
+
+def _unstated_id(
+    grid: Grid, roles: dict[str, str], labels: list[LabelColumn], context: ReadContext
+) -> list[str]:
+    """The columns of the id, or none where each row is an item."""
+    if "item_id" in roles:
+        item = roles["item_id"]
+        more = None if context.scales or grid.tool else long.output_part(grid, item, roles, labels)
+        return [item, more] if more else [item]
+    if "rater" not in roles:
+        return []
+    if roles.keys() == {"rater"} and roles["rater"] == long.sole_annotator(grid, context):
+        return _present(grid, [ids.likely_id(grid)])
+    return list(long.item_columns(grid, roles, labels, context))
 
 
 def _present(grid: Grid, wanted: Iterable[str | None]) -> list[str]:
@@ -86,11 +112,13 @@ def _role_columns(grid: Grid, context: ReadContext, parts: list[str]) -> dict[st
     plain = context.id_among(columns) if unstated else None
     key = parts or _present(grid, [plain or find_name(columns, *ids.OTHER_IDS)])
     item = ids.id_of([grid.columns[name] for name in key]) if key else None
-    guessed = None if rater else long.rater_column(grid, item)
+    guessed = None if rater else long.rater_column(grid, item) or long.sole_annotator(grid, context)
     found["rater"] = rater[0] if rater else guessed if guessed in columns else None
     if unstated and not plain:
         plain = find_name(columns, *ids.OTHER_IDS) if found["rater"] else ids.likely_id(grid)
     found["item_id"] = parts[0] if len(parts) == 1 else plain if plain in columns else None
+    if found["rater"] and not (found["trial"] or parts or grid.tool):
+        found["trial"] = _repeats(grid, columns, found)
     # A column with one of these names may describe the item instead, so its cells are checked.
     expected = {"outcome": OUTCOMES} | ({} if found["rater"] else {"order": ("original", "swapped")})
     for role, words in expected.items():
@@ -100,6 +128,22 @@ def _role_columns(grid: Grid, context: ReadContext, parts: list[str]) -> dict[st
     if not (found["rater"] and find_name(grid.columns, "label", *context.label_columns)):
         found["outcome"] = None
     return {role: name for role, name in found.items() if name}
+
+
+def _repeats(grid: Grid, free: Iterable[str], roles: dict[str, str | None]) -> str | None:
+    """The column of trials under another name. If the judged text differs between them, they are items."""
+    name = long.trial_column(grid, free)
+    if name is None:
+        return None
+    trial, rater = grid.columns[name], grid.columns[str(roles["rater"])]
+    keys = [grid.columns[key] for key in (roles["item_id"], roles["criterion"]) if key]
+    if roles["item_id"] and ids.distinct([*keys, rater]) == grid.size:
+        return None
+    for text in (grid.columns[other] for other in free if names.names_output(other)):
+        judged = ids.distinct([text]) < ids.distinct([text, rater])
+        if judged and ids.distinct([text, trial]) < 1.5 * ids.distinct([text]):
+            return None
+    return name
 
 
 def without_repeats_if(grid: Grid, shape: Shape) -> list[Reading]:
@@ -136,8 +180,8 @@ def check_columns_used(grids: list[Grid], context: ReadContext) -> None:
         "--label-column": context.label_columns,
         "--criterion-column": [context.criterion_column],
     }
-    for flag, names in stated.items():
-        for column in filter(None, names):
+    for flag, columns in stated.items():
+        for column in filter(None, columns):
             # The columns of a crowd-work batch have lost their prefixes.
             if find_name(every, column, column.removeprefix("Answer.").removeprefix("Input.")) is None:
                 hint = did_you_mean(column, every) or f" There are: {listed(every)}."

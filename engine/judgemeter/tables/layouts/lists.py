@@ -12,6 +12,7 @@ from judgemeter.tables.coded import Coded
 from judgemeter.tables.formats.grid import Grid
 from judgemeter.tables.formats.limits import MAX_COLUMNS, MAX_LABEL_ROWS, MAX_RATERS, check_count
 from judgemeter.tables.formats.nested import nested
+from judgemeter.tables.labels.columns.ids import id_of
 from judgemeter.tables.labels.context import ReadContext
 from judgemeter.tables.labels.guess import label_like
 from judgemeter.tables.layouts.words import names_criterion, names_label, names_rater
@@ -32,6 +33,8 @@ def with_lists_spread(grid: Grid, context: ReadContext) -> Grid:
     found = {name: lists for name in starts if (lists := _lists_of(grid.columns[name]))}
     if not found or find_name(grid.columns, context.rater_column or "rater"):
         return grid
+    if len(found) == 1 and (parts := _one_row_a_part(grid, *next(iter(found.items())), context)):
+        return with_lists_spread(parts, context)
     if context.label_columns or context.columns:
         asked = {find_name(grid.columns, name) for name in (*context.label_columns, *context.columns)}
         if None not in asked and asked.isdisjoint(found):
@@ -47,6 +50,32 @@ def with_lists_spread(grid: Grid, context: ReadContext) -> Grid:
         named = {n: [[{n: label} for label in own] for own in lists] for n, lists in chosen.items()}
         return _one_row_each(grid, named, [], context)
     return _one_column_each(grid, chosen, context) if chosen else grid
+
+
+def _one_row_a_part(grid: Grid, name: str, lists: Lists, context: ReadContext) -> Grid | None:
+    """Where a row lists parts, such as sentences, that each list raters' answers, each part is an item."""
+
+    def lists_answers(value: Any) -> bool:
+        first = value[0] if isinstance(value, list) and value else None
+        return isinstance(first, dict) and name_key(_rater_field(list(first), context) or "name") != "name"
+
+    entries = [entry for own in lists for entry in own]
+    if not entries or not all(isinstance(entry, dict) for entry in entries):
+        return None
+    if not any(map(lists_answers, entries[0].values())):
+        return None
+    codes = grid.columns[name].codes.tolist()
+    rows = [row for row, code in enumerate(codes) for _ in lists[code]]
+    check_count(len(rows), MAX_LABEL_ROWS, "labels or more", grid.name, "Split the file.")
+    parts = [entry for code in codes for entry in lists[code]]
+    fields = list(dict.fromkeys(field for entry in entries for field in entry))
+    check_count(len(fields), MAX_COLUMNS, "fields", grid.name, "Give each label the same fields.")
+    columns = {n: c.take(np.array(rows, np.int32)) for n, c in grid.columns.items() if n != name}
+    places = _coded([place for code in codes for place in range(1, len(lists[code]) + 1)])
+    outer = context.id_among(columns) or next(filter(_is_id, columns), None)
+    own = {"item_id": id_of([columns[outer], places])} if outer else {}
+    inner = {f"{name}.{f}" if f in columns else f: _coded([p.get(f) for p in parts]) for f in fields}
+    return replace(grid, columns=columns | inner | own, place=lambda row: grid.place(rows[row]))
 
 
 def _starts_a_list(column: Coded) -> bool:
@@ -107,7 +136,13 @@ def _hold_answers(name: str, lists: Lists, rivals: int, context: ReadContext) ->
         return True
     if who is None or name_key(who) == "name":
         return said and labelled and rivals < 2
-    return labelled or said
+    return labelled or said or (len(fields) == 2 and _are_labels(entries, fields, who, context))
+
+
+def _are_labels(entries: list[Any], fields: list[str], who: str, context: ReadContext) -> bool:
+    """Whether the one field beside the rater holds labels, whatever it is called."""
+    cells = _coded([entry.get(field) for entry in entries for field in fields if field != who])
+    return bool(label_like({"label": cells}, context))
 
 
 def _rater_field(fields: list[str], context: ReadContext) -> str | None:
@@ -181,6 +216,7 @@ def _one_label_each(
     """Move the labels to a field `label`, so that none of the item's own columns is taken for one."""
     free = {f: _coded([answer.get(f) for answer in answers]) for f in fields if f not in (rater, "criterion")}
     plain = [field for field in free if names_label(field) and not names_criterion(field, context)]
+    plain = plain or [field for field in free if len(free) == 1 and not names_criterion(field, context)]
     asked = plain if len(plain) == 1 else list(label_like(free, context))
     if not asked:
         return rows, answers

@@ -1,90 +1,22 @@
-"""What a key, a header or a sheet's title says about the labels under it."""
+"""What a key, a header or a sheet's title says about the labels under it, given the options and the spec."""
 
-from judgemeter.spec.scale import label_words
 from judgemeter.tables.cells import find_name
+from judgemeter.tables.labels.columns import names
 from judgemeter.tables.labels.context import ReadContext
 
-_WHO = frozenset(
-    [
-        "human",
-        "person",
-        "people",
-        "expert",
-        "gold",
-        "rater",
-        "annotator",
-        "coder",
-        "reviewer",
-        "labeler",
-        "labeller",
-        "worker",
-        "turker",
-        "crowd",
-        "judge",
-        "grader",
-        "llm",
-        "gpt",
-        "claude",
-        "gemini",
-        "llama",
-        "qwen",
-        "mistral",
-    ]
-)
-_WHAT = frozenset(
-    [
-        "label",
-        "score",
-        "rating",
-        "verdict",
-        "grade",
-        "vote",
-        "judgment",
-        "judgement",
-        "annotation",
-        "value",
-        "choice",
-        "decision",
-    ]
-)
-_CRITERIA = frozenset(
-    [
-        "tone",
-        "fact",
-        "accuracy",
-        "relevance",
-        "fluency",
-        "coherence",
-        "consistency",
-        "correct",
-        "correctness",
-        "helpful",
-        "helpfulness",
-        "safety",
-        "faithfulness",
-        "faithful",
-        "clarity",
-        "quality",
-        "style",
-        "grammar",
-        "completeness",
-        "toxicity",
-        "overall",
-    ]
-)
-
-
-def words_of(name: str) -> set[str]:
-    return {word.removesuffix("s") for word in label_words(name[:200])} | set(label_words(name[:200]))
+_LABELS = {*names.LABEL_NAMES, "vote", "annotation", "choice", "decision"}
+# In a nested file, a key with one of these words more often describes the item than names a rater.
+_VAGUE = {"model", "models", "ai", "auto", "machine", "teacher", "reader", "readers", "manual", "truth"}
 
 
 def names_rater(name: str, context: ReadContext) -> bool:
-    return bool(words_of(name) & _WHO or find_name(context.people, name))
+    plain = " ".join(word for word in names.words_of(name) if word not in _VAGUE)
+    return bool(names.names_rater(plain) or find_name(context.people, name))
 
 
 def names_label(name: str) -> bool:
-    return bool(words_of(name) & _WHAT)
+    return any(word.removesuffix("s") in _LABELS for word in names.words_of(name))
 
 
 def names_criterion(name: str, context: ReadContext) -> bool:
-    return bool(words_of(name) & _CRITERIA or find_name(context.scales, name))
+    return bool(names.criterion_words(name) or find_name(context.scales, name))

@@ -1,11 +1,13 @@
 """Phoenix's annotations, and the frames of its evaluators. An annotation's name is a criterion."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
 from judgemeter.tables.cells import cell_text
 from judgemeter.tables.formats.header import is_unnamed
 from judgemeter.tables.formats.rows import FileRow
+from judgemeter.tables.labels.columns.names import names_person
 from judgemeter.tables.labels.context import ReadContext
 from judgemeter.tables.tools.entries import as_object, entry, failure, fields_under, latest
 from judgemeter.tables.tools.item_fields import Position, item_fields, own_id
@@ -13,6 +15,7 @@ from judgemeter.tables.tools.item_fields import Position, item_fields, own_id
 NAME = "Phoenix"
 
 _TARGETS = ("span_id", "context.span_id", "trace_id", "session_id")
+_EVAL = re.compile(r"(?:trace_|session_)?eval\.(.+)\.(label|score|explanation)")
 _DETAILS = "_execution_details"
 # What Phoenix's classifiers give, often with a score of 0, when a reply holds none of the labels.
 _FALLBACK = "NOT_PARSABLE"
@@ -20,10 +23,16 @@ _FALLBACK = "NOT_PARSABLE"
 
 def recognises(first: FileRow) -> bool:
     named = not {"name", "annotation_name"}.isdisjoint(first) and not first.keys().isdisjoint(_TARGETS)
-    return (named and "annotator_kind" in first) or any(name.endswith(_DETAILS) for name in first)
+    if (named and "annotator_kind" in first) or any(name.endswith(_DETAILS) for name in first):
+        return True
+    # With a person's column beside the evaluations, the file is an ordinary wide one.
+    spans = not first.keys().isdisjoint(_TARGETS) and not any(map(names_person, first))
+    return spans and any(map(_EVAL.fullmatch, first))
 
 
 def labels(rows: list[Any], context: ReadContext) -> Iterator[FileRow]:
+    if any(map(_EVAL.fullmatch, rows[0])):
+        return _beside_spans(rows)
     if "annotator_kind" not in rows[0]:
         return _evaluated(rows, context)
     named = ((row.get("annotation_name") or row["name"], row) for row in rows)
@@ -52,7 +61,23 @@ def _result(rater: str, kind: str, name: str, result: FileRow) -> FileRow:
 
 
 def _span(row: FileRow) -> str:
-    return next((cell_text(row[name]) for name in _TARGETS if row.get(name)), "")
+    return next((cell_text(row[name]) for name in _TARGETS if cell_text(row.get(name))), "")
+
+
+def _beside_spans(rows: list[Any]) -> Iterator[FileRow]:
+    """A frame of spans with the columns eval.NAME.label, eval.NAME.score and eval.NAME.explanation."""
+    for row in rows:
+        results: dict[str, FileRow] = {}
+        fields = {}
+        for column, value in row.items():
+            if not (found := _EVAL.fullmatch(column)):
+                fields[column] = value
+            elif cell_text(value):
+                results.setdefault(found[1], {})[found[2]] = value
+        fields = {name: value for name, value in fields.items() if not is_unnamed(name)}
+        item = item_fields(fields) | {"item_id": cell_text(row.get("item_id")) or _span(row)}
+        for name, result in results.items():
+            yield item | _result("phoenix", "llm", name, result)
 
 
 def _evaluated(rows: list[Any], context: ReadContext) -> Iterator[FileRow]:

@@ -9,7 +9,8 @@ from judgemeter.errors import InputError
 from judgemeter.tables.cells import find_name
 from judgemeter.tables.coded import Coded, Mask
 from judgemeter.tables.formats.grid import Grid
-from judgemeter.tables.labels.columns.ids import distinct
+from judgemeter.tables.labels.columns.ids import distinct, id_of
+from judgemeter.tables.labels.columns.slots import one_item_a_row
 from judgemeter.tables.labels.context import ReadContext
 from judgemeter.tables.labels.guess import label_like
 
@@ -41,7 +42,8 @@ def crowd_batch(grid: Grid, context: ReadContext) -> tuple[Grid, ReadContext, in
     """
     for platform in _PLATFORMS:
         task, worker = (find_name(grid.columns, name) for name in (platform.task, platform.worker))
-        if task and worker and not find_name(grid.columns, "rater"):
+        shown = [grid.columns[name] for name in _without_prefix(grid.columns, platform.inputs).values()]
+        if worker and (task or shown) and not find_name(grid.columns, "rater"):
             break
     else:
         return grid, context, 0
@@ -49,7 +51,17 @@ def crowd_batch(grid: Grid, context: ReadContext) -> tuple[Grid, ReadContext, in
     if not len(kept):
         raise InputError(f"{grid.name} holds only rejected work, so it has no labels.")
     columns = {name: column.take(kept) for name, column in grid.columns.items()}
+    rejected = grid.size - len(kept)
+    if task is None:
+        # Toloka's downloads often lack the task's id. The task's fields identify it.
+        task = platform.task
+        columns[task] = id_of(shown).take(kept)
     columns = _with_choices(columns, platform.answers)
+    by_hand = (
+        context.label_columns or context.id_columns or find_name(context.scales, *_plain(columns, platform))
+    )
+    if not by_hand and (long := one_item_a_row(columns, task, platform.inputs, platform.answers)):
+        columns, kept = long[0], kept[long[1]]
     answers = _without_prefix(columns, platform.answers)
     # The answers lose their prefix first, so that a task's field of the same name keeps its own.
     plain = {name: short for short, name in answers.items() if short not in columns}
@@ -66,7 +78,10 @@ def crowd_batch(grid: Grid, context: ReadContext) -> tuple[Grid, ReadContext, in
     own = own if own and distinct([renamed[own]]) == distinct([renamed[own], columns[task]]) else None
     offered = {plain.get(name, name): columns[name] for name in answers.values()}
     if not platform.answers:
-        offered = {name: column for name, column in renamed.items() if name.startswith("_")}
+        # Appen's own columns start with `_`, and NAME_gold holds the answer to a test question.
+        offered = {
+            n: c for n, c in renamed.items() if n.startswith("_") or n.endswith(("_gold", "_gold_reason"))
+        }
         renamed = {n: c for n, c in renamed.items() if n not in offered or n in (task, worker)}
         offered = {}
     described = replace(
@@ -77,7 +92,11 @@ def crowd_batch(grid: Grid, context: ReadContext) -> tuple[Grid, ReadContext, in
         all_people=True,
     )
     batch = replace(grid, columns=renamed, place=lambda row: grid.place(int(kept[row])))
-    return batch, described, grid.size - len(kept)
+    return batch, described, rejected
+
+
+def _plain(columns: dict[str, Coded], platform: _Platform) -> list[str]:
+    return list(_without_prefix(columns, platform.answers))
 
 
 def _answers(offered: dict[str, Coded], context: ReadContext) -> tuple[str, ...]:

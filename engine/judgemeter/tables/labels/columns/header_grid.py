@@ -53,6 +53,10 @@ def find_grid(candidates: Mapping[str, Vocabulary], context: ReadContext, file: 
     if len(criteria) < 2:
         return _one_criterion(columns, context)
     columns = _with_bare_criteria(columns, candidates)
+    compared = len(columns) > len(criteria)
+    if not compared and all(column.rater is None or column.rater[0].isdigit() for column in columns):
+        # The numbers in `correct_0_1` and `fluency_1_5` are the ends of a scale.
+        return []
     taken = {column.name for column in columns}
     known = any(_is_criterion(name, context) for name in criteria)
     beside = [
@@ -64,11 +68,14 @@ def find_grid(candidates: Mapping[str, Vocabulary], context: ReadContext, file: 
     whole_names = any(find_name(taken, person) for person in context.people)
     if not known and (plain_raters or whole_names or context.scales):
         return []
-    if unsure or plain_raters or (beside and not known):
+    # Headers of other kinds share words by chance, which gives a grid that is mostly gaps.
+    sparse = 2 * len(columns) < len(criteria) * len({column.rater for column in columns})
+    if unsure or plain_raters or (beside and not known) or sparse:
         turned = [replace(c, rater=c.criterion, criterion=c.rater) if c in unsure else c for c in columns]
         every = [name for name in candidates if name in taken or name in beside]
         grids = [as_grid(way, context) for way in ([columns, turned] if unsure else [columns])]
         problem = f"{file}: it is not clear which words of the headers are raters and which are criteria."
+        problem += " If no reading below fits, name each column of labels with --column COL=RATER:CRITERION."
         raise SeveralReadings(problem, [*grids, as_raters(every, context)])
     return [replace(c, person=not context.people and names.names_person(c.rater or "")) for c in columns]
 

@@ -1,5 +1,7 @@
 """Finds the raters, the items and the labels of a file with one row for each rater and item."""
 
+from collections.abc import Iterable
+
 from judgemeter.errors import InputError, Reading, SeveralReadings
 from judgemeter.spec.scale import label_number
 from judgemeter.tables.cells import find_name, listed, name_key
@@ -60,19 +62,90 @@ def _other_rater(grid: Grid, item: Coded | None) -> str | None:
     return name if any(distinct([columns[n] for n in s]) < 0.8 * grid.size for s in found) else None
 
 
-def item_column(grid: Grid, roles: dict[str, str], labels: list[LabelColumn]) -> str:
-    """The id of a file that has raters but no column named as ids are. Asks unless one column plainly is."""
+def sole_annotator(grid: Grid, context: ReadContext) -> str | None:
+    """The column that names one person in every row, in a file where no other header names a rater."""
+    name = find_name(grid.columns, *_OTHER_RATERS)
+    described = context.scales or context.columns or find_name(grid.columns, *context.people)
+    if name is None or described or not names.names_person(name):
+        return None
+    cells = {name_key(text) for text in grid.columns[name].texts[:10] if text}
+    others = {other: column for other, column in grid.columns.items() if other != name}
+    if len(cells) != 1 or any(map(names.names_rater, others)):
+        return None
+    is_label = any(cells & set(map(name_key, column.texts[:100])) for column in others.values())
+    is_label |= label_number(*cells) is not None
+    return None if is_label and not name_key(name).endswith(("id", "name")) else name
+
+
+def _keys(grid: Grid, roles: dict[str, str]) -> list[Coded]:
+    return [grid.columns[roles[role]] for role in ("rater", "criterion", "trial", "order") if role in roles]
+
+
+def item_columns(
+    grid: Grid, roles: dict[str, str], labels: list[LabelColumn], context: ReadContext
+) -> tuple[str, ...]:
+    """The id of a file that has raters but no column named as ids are. Asks unless one reading fits."""
     taken = {*roles.values(), *(column.name for column in labels)}
-    keys = [grid.columns[roles[role]] for role in ("rater", "criterion", "trial", "order") if role in roles]
-    found = separating(grid, keys, [name for name in grid.columns if name not in taken])
+    found = separating(grid, _keys(grid, roles), [name for name in grid.columns if name not in taken])
+    if not found and any(names.criterion_words(column.name) for column in labels):
+        # A column of small numbers, such as a document's, may have been taken for a criterion.
+        taken = {*roles.values(), *(column.name for column in labels if _is_surely_labels(column, context))}
+        found = separating(grid, _keys(grid, roles), [name for name in grid.columns if name not in taken])
+    columns = [[grid.columns[name] for name in parts] for parts in found]
+    sizes = [distinct(parts) for parts in columns]
+    alike = bool(found) and set(sizes) == {distinct([column for parts in columns for column in parts])}
     if found and len(found[0]) == 1:
-        parts = [grid.columns[name] for (name,) in found]
-        if all(distinct([part]) == distinct(parts) for part in parts):
-            return found[0][0]
+        if alike or (name_key(found[0][0]).endswith("_id") and sizes[0] == min(sizes)):
+            return found[0]
+    # An id in parts would match none of the ids of a spec's or a run's items.
+    elif alike and sizes[0] < 0.6 * grid.size and not context.scales:
+        return found[0]
     problem = f"{grid.name} names raters but no items: its columns are {listed(grid.columns)}."
     if not found:
         raise InputError(f"{problem} Name the column of ids with --id COL, once for each part of the id.")
     raise SeveralReadings(problem, [as_id(parts) for parts in found])
+
+
+def _is_surely_labels(column: LabelColumn, context: ReadContext) -> bool:
+    stated = find_name([*context.label_columns, *context.scales], column.name)
+    return bool(stated or names.criterion_words(column.name))
+
+
+def output_part(grid: Grid, item: str, roles: dict[str, str], labels: list[LabelColumn]) -> str | None:
+    """The column that completes an id under which several outputs were judged, such as a question's id."""
+    taken = {*roles.values(), *(column.name for column in labels)}
+    free = [name for name in grid.columns if name not in taken]
+    outputs = [name for name in free if names.names_output(name) and not name_key(name).endswith("id")]
+    if not outputs:
+        return None
+    key, keys = grid.columns[item], _keys(grid, roles)
+    if distinct([key, *keys]) > 0.6 * grid.size:
+        return None
+    for output in outputs:
+        texts = [key, grid.columns[output]]
+        # A text that several raters share is what they judged, and not a judge's own reply.
+        if "rater" in roles:
+            shared = distinct(texts) < 0.6 * distinct([*texts, grid.columns[roles["rater"]]])
+        else:
+            shared = len({column.rater for column in labels}) > 1
+        if shared and distinct(texts) > 1.5 * distinct([key]):
+            for name in (*filter(names.names_system, free), output):
+                parts = [key, grid.columns[name]]
+                if distinct([*parts, *keys]) > 0.98 * grid.size and distinct(parts) == distinct(
+                    [*parts, *texts]
+                ):
+                    return name
+    return None
+
+
+def trial_column(grid: Grid, free: Iterable[str]) -> str | None:
+    """A column such as `run_index` that numbers a judge's repeats of the same output from 1."""
+    for name in filter(names.names_trial, free):
+        numbers = grid.columns[name].counts()
+        whole = set(numbers) == {str(n + 1) for n in range(len(numbers))}
+        if whole and 1 < len(numbers) <= grid.size / 4 and len(set(numbers.values())) == 1:
+            return name
+    return None
 
 
 def as_id(parts: tuple[str, ...]) -> Reading:
@@ -88,6 +161,7 @@ def criterion_columns(
         return known or [LabelColumn(str(plain))]
     found = list(label_like(free, context))
     found = [name for name in found if not _describes_item(name, free[name], item)] or found
+    found = [name for name in found if not names.names_system(name)] or found
     if len(found) > 1 and any(names.names_rater(name) and not names.criterion_words(name) for name in found):
         problem = f"{file} has a column of raters, but some of {listed(found)} are named like raters too."
         raise SeveralReadings(problem, [*(as_criteria([name]) for name in found[:6]), as_criteria(found)])

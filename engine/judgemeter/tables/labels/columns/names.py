@@ -8,7 +8,9 @@ from judgemeter.tables.cells import name_key
 LABEL_NAMES = ("label", "score", "rating", "verdict", "grade", "value", "judgment", "judgement")
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+|\d+")
-_PERSON = re.compile("(human|person|expert|annotator|labell?er|worker|coder|sme)s?|people|gold|golden|manual")
+_PERSON = re.compile(
+    "(human|person|expert|annotator|labell?er|worker|turker|coder|sme)s?|people|gold|golden|manual"
+)
 _MODEL = re.compile(
     "(chat)?gpt|claude|gemini|gemma|llama|qwen|mi[sx]tral|deepseek|grok|phi|sonnet|opus|haiku|openai|"
     "anthropic|prometheus|vicuna|alpaca|palm|kimi|glm|geval"
@@ -38,7 +40,7 @@ _CRITERION = re.compile(
     "attribution|soundness|comprehensive(ness)?|redundan(t|cy)|spelling|vocabulary|cohesion|syntax)"
 )
 _MEASURE = re.compile(
-    "latenc(y|ies)|tokens|costs?|usd|price|confidence|conf|certainty|retry|retries|attempts?|tries|ms|"
+    "latenc(y|ies)|tokens?|costs?|usd|price|confidence|conf|certainty|retry|retries|attempts?|tries|ms|"
     "secs?|seconds|minutes|elapsed|duration|runtime|count|counts|num|logprobs?|chars|characters|bytes"
 )
 _FLAG = re.compile(
@@ -57,6 +59,10 @@ _METADATA = re.compile(
     "question|prompt|instruction|input|output|response|answer|text|context|reference|url|agree|agreement|"
     f"match|mean|average|avg|median|total|sum|diff|difference|majority|consensus|{_REASON.pattern}"
 )
+# Headers that say which system wrote the judged text, and headers of that text.
+_SYSTEM = re.compile("(system|sys|model|method|variant|generator)(_?(id|name|type))?")
+_OUTPUT = re.compile("answer|response|summary|output|completion|generation|translation|reply|hypothesis")
+_TRIAL = re.compile("(run|trial|repeat|repetition|rep|replicate)(_?(index|idx|id|number|num|no))?")
 _FILLER = re.compile("(label|score|rating|verdict|grade|value|judge?ment|annotation|result|eval|metric)s?|is")
 
 
@@ -131,6 +137,18 @@ def flag_words(header: str) -> set[str]:
 
 def names_reason(header: str) -> bool:
     return bool(_found(_REASON, header))
+
+
+def names_system(header: str) -> bool:
+    return _SYSTEM.fullmatch(name_key(header)) is not None
+
+
+def names_output(header: str) -> bool:
+    return bool(_found(_OUTPUT, header)) and not (names_measure(header) or names_reason(header))
+
+
+def names_trial(header: str) -> bool:
+    return _TRIAL.fullmatch(name_key(header)) is not None
 
 
 def names_metadata(header: str) -> bool:

@@ -8,6 +8,7 @@ from judgemeter.spec.scale import label_key
 from judgemeter.tables.cells import find_name, listed, name_key
 from judgemeter.tables.coded import Coded
 from judgemeter.tables.labels.columns import names
+from judgemeter.tables.labels.columns.derived import without_majority
 from judgemeter.tables.labels.columns.header_grid import find_grid, with_colons, with_known_criterion
 from judgemeter.tables.labels.columns.names import LABEL_NAMES
 from judgemeter.tables.labels.columns.readings import LabelColumn, as_criteria, as_raters
@@ -48,7 +49,7 @@ def wide_columns(free: dict[str, Coded], context: ReadContext, file: str) -> lis
         return [LabelColumn(name, None, name) for name in criteria]
     if len(found) == len(unclaimed) == 1 and (find_name(found, *_PLAIN_NAMES) or _is_bare_criterion(*found)):
         return [LabelColumn(found[0])]
-    return [LabelColumn(name, name) for name in found]
+    return [LabelColumn(name, name) for name in without_majority(found, free, context)]
 
 
 def _is_bare_criterion(name: str) -> bool:
@@ -80,12 +81,15 @@ def _criteria(
         if not all(aspects.intersection(names.words_of(name)) for name in found):
             return []
     others = [name for name in found if name not in worded]
-    if not others:
+    # A rubric's own words, such as `evidence`, stand among common ones.
+    rubric = len(set().union(*stems)) > 2 and len(worded) >= 2 * len(others)
+    if not others or (rubric and not any(_is_rater(name, context) for name in others)):
         every = [name for name in candidates if name in found or names.names_criterion(name)]
         return every if len(every) > 1 else []
     if len(worded) == len(others) == 1 and (names.names_rater(*others) or find_name(context.people, *others)):
         return []
     readings = [as_criteria(found), as_raters(found, context)]
+    readings += [as_criteria(worded)] if len(worded) > 1 else []
     readings += [as_raters(others, context)] if len(others) > 1 else []
     problem = f"{file}: the columns {listed(found)} share a scale, but {listed(worded)} may name criteria."
     raise SeveralReadings(problem, readings)
@@ -173,6 +177,8 @@ def _likeliest(
     if not rivals or all(names.names_criterion(name) for group in rivals for name in group):
         return rivals[0] if rivals else []
     readings = [as_raters(g, context) if len(g) > 1 else as_criteria(g) for g in rivals[:6]]
+    if len(rivals) > 1 and all(len(group) == 1 and names.names_rater(*group) for group in rivals):
+        readings.append(as_raters([name for (name,) in rivals], context))
     flags = all(words[n].keys() <= YES_OR_NO and not names.names_rater(n) for n in rivals[0])
     if flags and plain and all(plain not in group for group in rivals) and plain in words:
         readings.insert(0, as_criteria([plain]))
