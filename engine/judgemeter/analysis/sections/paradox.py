@@ -19,6 +19,8 @@ def findings(part: CriterionReport, inputs: Inputs) -> Iterator[Finding]:
     if not cases:
         cases = [(f"{pair.a} and {pair.b}", pair.agreement, pair.kappa) for pair in part.pairs or ()]
     counts = {label: sum(rater.counts[label] for rater in raters) for label in part.labels}
+    if not counts:
+        return
     common = max(counts, key=lambda label: counts[label])
     share = counts[common] / max(sum(counts.values()), 1)
     for who, agreement, kappa in cases if share >= LOPSIDED else ():
