@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from judgemeter.errors import InputError
+from judgemeter.errors import InputError, SeveralReadings
 from judgemeter.tables.formats.files import File
 from tests.tables.labels.test_labels import LONG, WIDE
 from tests.tables.saved import FORMS, items_of, load, save
@@ -47,6 +47,10 @@ def test_damaged_bytes_give_a_table_or_a_message(tmp_path, monkeypatch, name):
             assert name in str(error)
         try:
             dataset = load(path)
+        except SeveralReadings as error:
+            assert error.problem.endswith((".", "?"))
+            assert error.readings
+            continue
         except InputError as error:
             assert str(error).endswith((".", "?"))
             continue
