@@ -171,3 +171,13 @@ def test_until_width_cuts_scores_by_the_threshold(sim, tmp_path):
     low, high = stop.intervals["b"]["verdict"]
     assert stop.calls_saved > 400
     assert low < 1 / 3 < high <= low + 0.3
+
+
+@pytest.mark.parametrize("cut", [{}, {"threshold": 0.5}])
+def test_bench_counts_a_score_as_a_verdict(sim, tmp_path, cut):
+    people = "".join(f"i{n},ann,{rig.truth(n)}\n" for n in range(12))
+    (tmp_path / "people.csv").write_text("item_id,rater,label\n" + people)
+    spec = spec_of(sim.base_url, "b", criteria={"verdict": SCORED | cut}) | {"humans": {"path": "people.csv"}}
+    found = judgemeter.bench(rig.on_disk(tmp_path, spec, rig.items(12))).judges["b"]
+    assert found.error_share == 0
+    assert found.kappa["verdict"].value == 1 if cut else not found.kappa

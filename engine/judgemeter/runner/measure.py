@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import asdict, dataclass
 from functools import partial
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -32,7 +33,8 @@ from judgemeter.store.rows import REPLY_SCHEMA
 from judgemeter.store.shard import item_hashes
 from judgemeter.tables.dataset import Dataset
 from judgemeter.tables.formats.records import TableLike
-from judgemeter.tables.schema import LABEL_SCHEMA
+from judgemeter.tables.schema import LABEL_SCHEMA, SCORE
+from judgemeter.tables.scores import cut_scores
 
 
 @dataclass(frozen=True)
@@ -149,16 +151,16 @@ def _judge(passes: list[TimedPass], calls_an_item: int, sizes: Numbers) -> Judge
 
 def _verdicts(spec: Spec, passes: dict[str, list[TimedPass]]) -> Dataset:
     rows = [
-        (row["item_id"], judge, criterion, "llm", 1, "original", label, "ok")
+        (row["item_id"], judge, criterion, "llm", 1, "original", label, "ok", score)
         for judge, own in passes.items()
         for row in own[0].answered.to_pylist()
         if row["labels"] and row["trial"] == 1 and not row["swapped"]
-        for criterion, label in zip(spec.criteria, row["labels"], strict=True)
-        if label is not None
+        for criterion, label, score in zip_longest(spec.criteria, row["labels"], row["scores"] or ())
+        if label is not None or score is not None
     ]
-    labels = pa.Table.from_pylist(
-        [dict(zip(LABEL_SCHEMA.names, row, strict=True)) for row in rows], LABEL_SCHEMA
-    )
+    schema = LABEL_SCHEMA.append(pa.field(SCORE, pa.float64()))
+    given = pa.Table.from_pylist([dict(zip(schema.names, row, strict=True)) for row in rows], schema)
+    labels = cut_scores(given, spec.scales).select(LABEL_SCHEMA.names).drop_null()
     return Dataset(labels, pa.table({"item_id": labels["item_id"].unique()}), spec.scales)
 
 
@@ -204,7 +206,7 @@ async def _time_pass(
     width = engine.gates[judge].concurrency.limit if judge in engine.gates else first_width
     replies = pa.Table.from_batches(outbox.collect().batches, REPLY_SCHEMA)
     rows = replies.select(
-        ["status", "time", "latency", "attempts", "labels", "input_tokens", "output_tokens"]
+        ["status", "time", "latency", "attempts", "problems", "input_tokens", "output_tokens"]
     ).to_pylist()
     answered = [row for row in rows if row["status"] != "failed"]
     latencies = [row["latency"] for row in answered]
@@ -220,7 +222,7 @@ async def _time_pass(
         latency_p50=p50,
         latency_p95=p95,
         latency_p99=p99,
-        error_share=sum(None in (row["labels"] or [None]) for row in rows) / max(len(rows), 1),
+        error_share=sum(not row["problems"] or any(row["problems"]) for row in rows) / max(len(rows), 1),
         retry_share=sum(row["attempts"] > 1 for row in rows) / max(len(rows), 1),
     )
     if not answered:
