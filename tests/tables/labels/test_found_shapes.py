@@ -6,6 +6,7 @@ import pytest
 
 from judgemeter.errors import SeveralReadings
 from tests.tables.labels.test_shapes import IDS, TEXT, A, B, kappas, read
+from tests.tables.saved import as_csv, save
 
 WORKERS = ["ann"] * 40 + ["bob"] * 40
 ANSWERS = [f"Answer {i}" for i in IDS]
@@ -41,10 +42,31 @@ def test_numbered_runs_are_trials():
     assert (report.criteria["tone"].items, report.sources[0].left_out) == (40, ())
 
 
-def test_a_file_for_each_annotator():
+def test_a_file_for_each_annotator(tmp_path):
     first = {"text": ANSWERS, "annotator_id": ["Ann", "ann"] * 20, "power": A, "thrift": A}
     second = {"text": ANSWERS[::-1], "annotator_id": ["bob"] * 40, "power": B[::-1], "thrift": A[::-1]}
-    assert kappas(read(first, second)) == {"power": [0.6], "thrift": [1.0]}
+    files = [
+        save(tmp_path, name, as_csv([list(table), *zip(*table.values(), strict=True)]))
+        for name, table in (("ann.csv", first), ("labels_bob.csv", second))
+    ]
+    assert kappas(read(*files)) == {"power": [0.6], "thrift": [1.0]}
+
+
+@pytest.mark.parametrize("raters", [("mine", "theirs"), ("label", "prediction")])
+def test_a_constant_annotator_beside_two_raters(raters):
+    assert kappas(read({"id": IDS, "annotator": ["sam"] * 40, raters[0]: A, raters[1]: B})) == {
+        "label": [0.6]
+    }
+
+
+def test_a_column_of_metrics_names_the_criteria():
+    table = {"id": IDS * 4, "annotator": WORKERS * 2, "metric": ["tone"] * 80 + ["facts"] * 80}
+    assert kappas(read(table | {"value": A + B + A + A})) == {"tone": [0.6], "facts": [1.0]}
+
+
+def test_what_a_criterion_is_about_is_no_rater():
+    headers = ["answer_relevance", "answer_correctness", "context_relevance"]
+    assert list(read({"id": IDS} | dict.fromkeys(headers, A)).criteria) == headers
 
 
 def test_the_ends_of_a_scale_in_a_header_name_no_rater():

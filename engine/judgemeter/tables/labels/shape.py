@@ -117,6 +117,8 @@ def _role_columns(grid: Grid, context: ReadContext, parts: list[str]) -> dict[st
     if unstated and not plain:
         plain = find_name(columns, *ids.OTHER_IDS) if found["rater"] else ids.likely_id(grid)
     found["item_id"] = parts[0] if len(parts) == 1 else plain if plain in columns else None
+    if found["rater"] and not found["criterion"] and (name := long.criterion_column(grid, item)) in columns:
+        found["criterion"] = name
     if found["rater"] and not (found["trial"] or parts or grid.tool):
         found["trial"] = _repeats(grid, columns, found)
     # A column with one of these names may describe the item instead, so its cells are checked.

@@ -163,6 +163,7 @@ def _orientations(
             any(names.is_only_rater(name) or find_name(context.people, name) for name in criteria)
             or 2 * sum(map(names.is_variant, criteria)) >= len(criteria)
             or any(_is_criterion(name, context) for name in raters)
+            or all(name.casefold() in names.ASPECTS for name in raters)
         )
         crossed = min(len(raters), len(criteria)) > 1
         if not impossible and (crossed or known >= 0.5) and _scales_fit(columns, words):

@@ -1,6 +1,7 @@
 """Finds the raters, the items and the labels of a file with one row for each rater and item."""
 
 from collections.abc import Iterable
+from pathlib import PurePath
 
 from judgemeter.errors import InputError, Reading, SeveralReadings
 from judgemeter.spec.scale import label_number
@@ -15,6 +16,7 @@ from judgemeter.tables.labels.context import ReadContext
 from judgemeter.tables.labels.guess import label_like
 
 _RATERS = ("annotator", "worker", "coder", "labeler", "labeller", "reviewer", "grader", "judge", "evaluator")
+_OTHER_CRITERIA = ("criterion_name", "metric", "metric_name", "dimension", "aspect")
 _OTHER_RATERS = (
     "rater_id",
     "annotator",
@@ -47,6 +49,9 @@ def _other_rater(grid: Grid, item: Coded | None) -> str | None:
         return {name_key(text) for text in columns[column].texts[:1000] if text}
 
     if item is not None and label:
+        beside = [other for other in columns if other not in (name, label) and names.names_rater(other)]
+        if len(cells(name)) == 1 and any(len(cells(other) & cells(label)) > 1 for other in beside):
+            return None
         return name if not cells(name) & cells(label) or not all_differ(item) else None
     others = [other for other in columns if other != name]
     numbered = name_key(name).endswith("id") or not any(map(names.names_rater, others))
@@ -63,18 +68,22 @@ def _other_rater(grid: Grid, item: Coded | None) -> str | None:
 
 
 def sole_annotator(grid: Grid, context: ReadContext) -> str | None:
-    """The column that names one person in every row, in a file where no other header names a rater."""
+    """The column that names one person in every row, in a file that is named after that person."""
     name = find_name(grid.columns, *_OTHER_RATERS)
     described = context.scales or context.columns or find_name(grid.columns, *context.people)
-    if name is None or described or not names.names_person(name):
+    if name is None or described or any(names.names_rater(other) for other in grid.columns if other != name):
         return None
-    cells = {name_key(text) for text in grid.columns[name].texts[:10] if text}
-    others = {other: column for other, column in grid.columns.items() if other != name}
-    if len(cells) != 1 or any(map(names.names_rater, others)):
+    people = {names.words_of(text.casefold()) for text in grid.columns[name].texts[:10] if text}
+    in_title = set(names.words_of(PurePath(grid.name).stem))
+    return name if len(people) == 1 and set(*people) <= in_title else None
+
+
+def criterion_column(grid: Grid, item: Coded | None) -> str | None:
+    """A column such as `metric`, if each item has rows for several of its values."""
+    name = find_name(grid.columns, *_OTHER_CRITERIA)
+    if name is None or item is None or not find_name(grid.columns, *LABEL_NAMES):
         return None
-    is_label = any(cells & set(map(name_key, column.texts[:100])) for column in others.values())
-    is_label |= label_number(*cells) is not None
-    return None if is_label and not name_key(name).endswith(("id", "name")) else name
+    return name if distinct([item, grid.columns[name]]) > 1.5 * distinct([item]) else None
 
 
 def _keys(grid: Grid, roles: dict[str, str]) -> list[Coded]:

@@ -7,6 +7,9 @@ from judgemeter.tables.cells import name_key
 
 LABEL_NAMES = ("label", "score", "rating", "verdict", "grade", "value", "judgment", "judgement")
 
+# What a criterion is about, as in `answer_relevance`.
+ASPECTS = frozenset({"answer", "context", "question", "response", "retrieval", "query"})
+
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+|\d+")
 _PERSON = re.compile(
     "(human|person|expert|annotator|labell?er|worker|turker|coder|sme)s?|people|gold|golden|manual"

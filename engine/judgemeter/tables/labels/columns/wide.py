@@ -75,11 +75,10 @@ def _criteria(
     if not worded:
         return []
     stems = [names.criterion_words(name) for name in found]
-    if len(found) > 1 and set.intersection(*stems):
-        # `relevance_ann` and `relevance_bob` are raters, unlike `answer_relevance`.
-        aspects = {"answer", "context", "question", "response", "retrieval", "query"}
-        if not all(aspects.intersection(names.words_of(name)) for name in found):
-            return []
+    # `relevance_ann` and `relevance_bob` are raters, unlike `answer_relevance`.
+    aspects = all(names.ASPECTS.intersection(names.words_of(name)) for name in found)
+    if len(found) > 1 and set.intersection(*stems) and not aspects:
+        return []
     others = [name for name in found if name not in worded]
     # A rubric's own words, such as `evidence`, stand among common ones.
     rubric = len(set().union(*stems)) > 2 and len(worded) >= 2 * len(others)
