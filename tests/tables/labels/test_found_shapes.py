@@ -141,3 +141,14 @@ def test_phoenix_evaluations_beside_spans():
     report = read(spans, {"id": IDS, "ann:tone": A, "ann:facts": A})
     assert report.sources[0].tool == "Phoenix"
     assert {name: c.pairs[0].kappa.n for name, c in report.criteria.items()} == {"tone": 39, "facts": 40}
+
+
+def test_rejected_work_is_left_out_under_respelled_headers():
+    batch = {"HIT Id": IDS * 3, "Worker Id": WORKERS + ["cy"] * 40, "ANSWER.VERDICT": A + B + B}
+    report = read(batch | {"Assignment Status": ["Approved"] * 80 + ["Rejected"] * 40})
+    assert kappas(report) == {"label": [0.6]}
+
+
+def test_a_row_of_totals_under_ragas_results():
+    table = {"user_input": [*TEXT, "Total"], "response": [*ANSWERS, ""], "exact_match": [0, 1] * 20 + [20]}
+    assert read(table).criteria["exact_match"].items == 40

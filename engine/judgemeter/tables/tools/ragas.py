@@ -7,6 +7,7 @@ from typing import Any
 from judgemeter.tables.cells import MISSING_WORDS, cell_text, name_key
 from judgemeter.tables.formats.header import is_unnamed
 from judgemeter.tables.formats.rows import FileRow
+from judgemeter.tables.formats.totals import says_total
 from judgemeter.tables.labels.context import ReadContext
 from judgemeter.tables.tools.entries import entry, number
 from judgemeter.tables.tools.item_fields import Position, item_fields, own_id
@@ -41,6 +42,10 @@ def labels(rows: list[Any], context: ReadContext) -> Iterator[FileRow]:
         for at, name in enumerate(names)
         if _METRIC.fullmatch(name) or (at > last and name not in context.metadata and _scores(rows, name))
     ]
+    inputs = [name for name in names if name in texts]
+    if [says_total(text) for name in inputs if (text := cell_text(rows[-1].get(name)))] == [True]:
+        # A person has added a row of totals or means.
+        rows = rows[:-1]
     for at, row in enumerate(rows, 1):
         item = item_fields({name: row.get(name) for name in names if name not in metrics})
         item["item_id"] = own_id(row, context) or Position(at)

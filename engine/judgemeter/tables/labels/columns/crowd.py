@@ -41,7 +41,7 @@ def crowd_batch(grid: Grid, context: ReadContext) -> tuple[Grid, ReadContext, in
     Any other file is returned as it is.
     """
     for platform in _PLATFORMS:
-        task, worker = (find_name(grid.columns, name) for name in (platform.task, platform.worker))
+        task, worker = (_column(grid, name) for name in (platform.task, platform.worker))
         shown = [grid.columns[name] for name in _without_prefix(grid.columns, platform.inputs).values()]
         if worker and (task or shown) and not find_name(grid.columns, "rater"):
             break
@@ -95,6 +95,12 @@ def crowd_batch(grid: Grid, context: ReadContext) -> tuple[Grid, ReadContext, in
     return batch, described, rejected
 
 
+def _column(grid: Grid, wanted: str) -> str | None:
+    """A platform's column, even if a person has respelled `WorkerId` as `Worker Id`."""
+    spellings = {name.casefold().replace(" ", ""): name for name in grid.columns}
+    return find_name(grid.columns, wanted) or spellings.get(wanted.casefold())
+
+
 def _plain(columns: dict[str, Coded], platform: _Platform) -> list[str]:
     return list(_without_prefix(columns, platform.answers))
 
@@ -109,7 +115,7 @@ def _answers(offered: dict[str, Coded], context: ReadContext) -> tuple[str, ...]
 
 def _rejected(grid: Grid, platform: _Platform) -> Mask:
     rejected = np.zeros(grid.size, np.bool_)
-    if status := find_name(grid.columns, platform.status):
+    if status := _column(grid, platform.status):
         rejected |= grid.columns[status].where(lambda text: text.casefold() in ("rejected", "true"))
     # A requester rejects work by writing a reason in this column.
     if marked := find_name(grid.columns, "Reject"):
@@ -118,7 +124,9 @@ def _rejected(grid: Grid, platform: _Platform) -> Mask:
 
 
 def _without_prefix(columns: dict[str, Coded], prefix: str) -> dict[str, str]:
-    return {name.removeprefix(prefix): name for name in columns if prefix and name.startswith(prefix)}
+    return {
+        name[len(prefix) :]: name for name in columns if prefix and name.lower().startswith(prefix.lower())
+    }
 
 
 def _with_choices(columns: dict[str, Coded], prefix: str) -> dict[str, Coded]:
