@@ -77,9 +77,9 @@ def plots(part: CriterionReport, view: View) -> Iterator[Chart]:
             continue
         best = found.threshold
         cuts = found.mapped.thresholds if found.mapped else (best.value,) if best else ()
-        key = f"threshold{'s' * (len(cuts) > 1)}: {', '.join(map(exact, cuts))}"
+        key = f"suggested threshold{'s' * (len(cuts) > 1)}: {', '.join(map(exact, cuts))}"
         yield Histograms(
-            f"Scores of {judge}, by people's label",
+            f"Scores of {judge}, by what people said",
             spread.edges,
             spread.counts,
             axis="the judge's score",
