@@ -35,6 +35,12 @@ def write_handouts(
     spec: Spec, paths: dict[str, Path], tasks: dict[str, Task], seed: int, *, sheet: bool
 ) -> list[Notice]:
     """Writes each person's file, and returns any warning. If one file is refused, none is written."""
+    scored = [name for name, scale in spec.scales.items() if scale.people_score]
+    if scored and not sheet:
+        raise InputError(
+            f"{scored[0]} has no labels, so people give scores, and the page has only buttons for labels. "
+            "Add --sheet, or give the criterion `labels`."
+        )
     render = _sheet_csv if sheet else page_html
     files = {
         path: render(spec, name, [tasks[item] for item in shuffled(tasks, f"label {seed} {name}")])
@@ -60,6 +66,8 @@ def _sheet_csv(spec: Spec, rater: str, tasks: Sequence[Task]) -> bytes:
         texts = {f"item.{f.name}" if find_name(taken, f.name) else f.name: f.text for f in task.fields}
         for name, criterion in spec.criteria.items():
             choices = " | ".join(criterion.scale.labels)
+            if criterion.range and criterion.scale.people_score:
+                choices = "a number from {:g} to {:g}".format(*criterion.range)
             if criterion.description:
                 choices += f" ({criterion.description})"
             asked = {"criterion": name, "label_choices": choices, "label": "", "notes": ""}

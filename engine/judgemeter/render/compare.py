@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from judgemeter.analysis.compare.scores import NO_KAPPA
 from judgemeter.blocks.cells import MOST_ROWS, cell, confusion_table, warning_blocks
 from judgemeter.blocks.charts import (
     MOST_WITH_FIGURES,
@@ -76,7 +77,8 @@ def _figures(comparison: Comparison) -> Iterator[Block]:
 
 
 def _summary(comparison: Comparison) -> str:
-    text = f"{comparison.changed:,} of {counted(comparison.n, 'verdict')} changed."
+    noun = "verdict" if comparison.labels else "score"
+    text = f"{comparison.changed:,} of {counted(comparison.n, noun)} changed."
     if comparison.shift.value is not None:
         if comparison.shift_in == "mean":
             text += f" The mean moved by {interval(comparison.shift, signed)}."
@@ -101,12 +103,19 @@ def _row(name: str, change: Change, spell: Spell) -> list[str]:
     p_value = (
         "" if change.p_value is None else "<0.001" if change.p_value < 0.001 else f"{change.p_value:.3f}"
     )
-    figures = [cell(change.shift, spell), p_value, cell(change.within, percent), cell(change.kappa)]
+    figures = [
+        cell(change.shift, spell),
+        p_value,
+        cell(change.within, percent),
+        "" if change.kappa.reason == NO_KAPPA else cell(change.kappa),
+    ]
     return [name, change.verdict, f"{change.n:,}", f"{change.changed:,}", *figures]
 
 
 def _charts(comparison: Comparison) -> Iterator[Chart]:
     yield from _shifts(comparison)
+    if not comparison.labels:
+        return
     matrix = confusion_table(comparison.labels, "old", "new", comparison.confusion)
     if len(matrix.rows) <= MOST_WITH_FIGURES:
         yield replace(confusion_map(matrix), note="Counts of items; the rows are old.")

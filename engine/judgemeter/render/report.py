@@ -48,6 +48,8 @@ def _scope(part: CriterionReport) -> str:
     counts = [(part.items, "item", None), (len(part.raters) - people, "judge", None)]
     who = ", ".join(counted(*entry) for entry in (*counts, (people, "person", "people")) if entry[0])
     labels = part.labels if len(part.labels) <= 8 else (*part.labels[:2], "...", part.labels[-1])
+    if not labels:
+        return f"{who}; scores"
     return f"{who}; {'ordered ' if part.ordered else ''}labels {', '.join(labels)}"
 
 

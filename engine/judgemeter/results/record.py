@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from judgemeter.results.base import Result, section
 from judgemeter.results.gate import Check
@@ -34,6 +35,10 @@ class PinnedJudge:
     flags: Mapping[str, FlagAccuracy] | None = section()
     # The version of the words added to its prompts; None where all versions are the same for this judge.
     wording: int | None = 1
+    # For each criterion whose scores were cut: the `cuts`, and the `labels` from the lowest scores up.
+    thresholds: Mapping[str, Mapping[str, Any]] | None = section()
+    # For each criterion, the figures of its scores against people that a gate measured, by metric.
+    scores: Mapping[str, Mapping[str, Estimate]] | None = section()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -21,7 +21,8 @@ def read_label_file(source: TableLike, context: ReadContext) -> RawLabels:
 def spec_context(spec: Spec) -> ReadContext:
     items = spec.items
     named = (items.stratum, items.cluster, items.sample_weight, items.author)
-    return ReadContext(scales=spec.scales, id_field=items.id, metadata=tuple(name for name in named if name))
+    metadata = tuple(name for name in named if name)
+    return ReadContext(scales=spec.scales, id_field=items.id, metadata=metadata, judges=tuple(spec.judges))
 
 
 def with_described_columns(context: ReadContext, options: Mapping[str, Any]) -> ReadContext:

@@ -15,6 +15,14 @@ from judgemeter.sources.people import find_people, read_human_files
 from judgemeter.sources.row_matching import with_matched_rows
 from judgemeter.sources.runs import read_run
 from judgemeter.sources.scales import choose_scales, declared_scale, rescaled
+from judgemeter.sources.thresholds import (
+    check_scorers,
+    parse_thresholds,
+    scorers_of,
+    with_asked_thresholds,
+    with_exported_thresholds,
+    with_own_thresholds,
+)
 from judgemeter.spec.calibration import calibration_record
 from judgemeter.spec.load import load_spec
 from judgemeter.spec.model import Sampled, Spec
@@ -25,6 +33,7 @@ from judgemeter.tables.formats.records import TableLike, name_of
 from judgemeter.tables.labels.context import DEFAULT_CRITERION, ReadContext
 from judgemeter.tables.labels.label_table import to_dataset
 from judgemeter.tables.labels.raw import RawLabels
+from judgemeter.tables.labels.scores import with_scores
 from judgemeter.tables.labels.shape import check_columns_used
 from judgemeter.tables.labels.stack import merge_designs, rater_kinds, stack
 
@@ -104,10 +113,23 @@ def _read(sources: list[Source], options: SourceOptions, spec: Spec | None, *, h
     strict = bool(spec and spec.scales)
     files = {i: name_criteria(raw, named, strict=strict) for i, raw in files.items()}
     people, kinds = find_people(list(files.values()), list(runs.values()), context)
+    files = dict(zip(files, with_scores(list(files.values()), people, context), strict=True))
     scales, assumed = choose_scales(
         list(files.values()), people, context, options.get("ordered"), as_list(options.get("flag")), strict
     )
-    read = {i: rescaled(run, name_of(sources[i]), scales) for i, run in runs.items()}
+    scales = with_exported_thresholds(scales, list(files.values()))
+    cuts, declared = parse_thresholds(options.get("threshold")), {*(spec.scales if spec else ())}
+    if cuts or context.scorers:
+        scorers = scorers_of(list(files.values()), list(runs.values()))
+        raters = [name for raw in files.values() for name in raw.reading.raters]
+        check_scorers(context.scorers, scorers, [*raters, *(j for run in runs.values() for j in run.judges)])
+    if cuts:
+        scales = with_asked_thresholds(scales, cuts, scorers, {fact.criterion for fact in assumed})
+        declared = {*scales}
+    read = {
+        i: rescaled(run, name_of(sources[i]), with_own_thresholds(scales, run, declared))
+        for i, run in runs.items()
+    }
     read |= {i: to_dataset(raw, scales, people, context.metadata) for i, raw in files.items()}
     return [read[i].with_facts(*kinds, *assumed) for i in sorted(read)]
 
@@ -125,6 +147,8 @@ def _context(options: SourceOptions, spec: Spec | None) -> ReadContext:
         context,
         scale=declared_scale(options.get("labels"), options.get("ordered")),
         people=tuple(map(str, as_list(options.get("human")))),
+        scorers=tuple(map(str, as_list(options.get("score")))),
+        cuts_asked=bool(parse_thresholds(options.get("threshold"))),
         metadata=tuple(dict.fromkeys([*context.metadata, *(name for name in named if name)])),
     )
 

@@ -29,6 +29,9 @@ class FileOptions(TypedDict, total=False):
     """The options of everything that reads sources. A new option usually belongs here."""
 
     human: Annotated[Sequence[str] | str | None, Option(list[str], "NAME", "A rater who is a person.")]
+    score: Annotated[
+        Sequence[str] | str | None, Option(list[str], "RATER", "A rater whose numbers are continuous scores.")
+    ]
     column: Annotated[
         Sequence[str] | Mapping[str, str] | str | None,
         Option(list[str], "COL=RATER:CRITERION", "A rater's column in a wide file."),
@@ -60,6 +63,10 @@ class ScaleOptions(FileOptions, total=False):
     ]
     flag: Annotated[
         Sequence[Any] | str | None, Option(list[str], "LABEL", "A label that counts as a defect.")
+    ]
+    threshold: Annotated[
+        float | Sequence[float | str] | Mapping[str, Any] | str | None,
+        Option(list[str], "X", "A score at or above it is the high label. Also X,Y or RATER=X."),
     ]
 
 

@@ -18,6 +18,7 @@ from judgemeter.tables.labels.columns.names import names_person
 from judgemeter.tables.labels.context import ReadContext
 from judgemeter.tables.labels.label_table import to_dataset
 from judgemeter.tables.labels.raw import RawLabels
+from judgemeter.tables.labels.scores import with_scores
 from judgemeter.tables.labels.shape import check_columns_used
 from judgemeter.tables.labels.stack import rater_kinds, stack
 from judgemeter.tables.schema import LABEL_SCHEMA
@@ -76,6 +77,7 @@ def read_humans(spec: Spec) -> Dataset:
     """The spec's [humans] files, on the spec's scales; an empty dataset where it has none."""
     files = [name_criteria(raw, spec.scales, strict=True) for raw in read_human_files(spec)]
     people = {name for raw in files for name, kind in raw.kinds.items() if kind == "human"}
+    files = with_scores(files, people, spec_context(spec))
     scales, assumed = (spec.scales, []) if spec.scales else infer_scales(files, people, (), None)
     datasets = [to_dataset(raw, scales, people, spec_context(spec).metadata) for raw in files]
     whole = stack(datasets, [raw.grid.name for raw in files])

@@ -17,7 +17,9 @@ from judgemeter.tables.labels.context import ReadContext
 from judgemeter.tables.labels.label_table import pairs_of, stated_labels, to_dataset
 from judgemeter.tables.labels.raw import RawLabels, raw_labels
 from judgemeter.tables.labels.scales import Spellings, infer_scale, match_label
+from judgemeter.tables.labels.scores import with_scores
 from judgemeter.tables.labels.stack import rater_kinds
+from judgemeter.tables.scores import cut_scores, exported_scores
 
 
 def declared_scale(labels: Sequence[Any] | str | None, ordered: bool | None) -> Scale | None:
@@ -55,8 +57,7 @@ def choose_scales(
                 f"--labels: none of {listed(context.scale.labels)} occurs. The labels are {found}."
             )
         for name in fitting or words:
-            earlier = scales.get(name, context.scale).flag
-            scales[name] = replace(context.scale, flag=tuple(filter(None, map(context.scale.match, earlier))))
+            scales[name] = _relabelled(scales.get(name, context.scale), context.scale)
     if ordered is not None:
         scales = {name: scale.with_order(ordered) for name, scale in scales.items()}
     inferred, assumed = ({}, []) if strict else infer_scales(files, people, scales, ordered)
@@ -66,6 +67,17 @@ def choose_scales(
             "--ordered needs the order of the words. Give it with --labels, from lowest to highest."
         )
     return _flagged(scales, [label_text(label) for label in flag]), assumed
+
+
+def _relabelled(earlier: Scale, scale: Scale) -> Scale:
+    """`scale` with the earlier scale's flag and range, and its thresholds if the labels are the same."""
+    flag = tuple(filter(None, map(scale.match, earlier.flag)))
+    scale = replace(scale, flag=flag, range=earlier.range)
+    if earlier.has_threshold and set(earlier.labels) == set(scale.labels):
+        return replace(
+            scale, threshold=earlier.threshold, thresholds=earlier.thresholds, high=earlier.high_label
+        )
+    return scale
 
 
 def spellings(files: Sequence[RawLabels], people: Collection[str]) -> dict[str, Spellings]:
@@ -100,12 +112,11 @@ def rescaled(run: Dataset, name: str, scales: Mapping[str, Scale]) -> Dataset:
     """Put a run on the chosen scales. Its labels are matched again only if a scale has lost a label."""
     own = {criterion: scales[criterion] for criterion in run.scales}
     if all(set(own[criterion].labels) >= set(scale.labels) for criterion, scale in run.scales.items()):
-        return replace(run, scales=own)
-    grid = replace(read_grid(run.labels), name=name, place=lambda _: name)
+        return replace(run, scales=own, labels=cut_scores(run.labels, own))
+    grid = replace(read_grid(exported_scores(run.labels, {})), name=name, place=lambda _: name)
     people = [rater for rater, kind in rater_kinds(run.labels).items() if kind == "human"]
-    return replace(
-        run, scales=own, labels=to_dataset(raw_labels(grid, ReadContext()), own, people, ()).labels
-    )
+    (raw,) = with_scores([raw_labels(grid, ReadContext())], people, ReadContext(scales=own))
+    return replace(run, scales=own, labels=to_dataset(raw, own, people, ()).labels)
 
 
 def _flagged(scales: dict[str, Scale], flag: list[str]) -> dict[str, Scale]:
@@ -119,7 +130,11 @@ def _flagged(scales: dict[str, Scale], flag: list[str]) -> dict[str, Scale]:
         if not known(text):
             hint = did_you_mean(text, every) or " If no rater gave it, declare the scale with --labels."
             raise InputError(f'--flag: "{text}" is not a label ({listed(every)}).{hint}')
-    return {
-        name: replace(scale, flag=tuple(dict.fromkeys(filter(None, map(scale.match, flag)))) or scale.flag)
-        for name, scale in scales.items()
-    }
+
+    def flagged(scale: Scale) -> Scale:
+        # Another flag must not turn round the labels that a threshold already gives.
+        high = scale.high_label if flag and scale.has_threshold else scale.high
+        own = tuple(dict.fromkeys(filter(None, map(scale.match, flag))))
+        return replace(scale, flag=own or scale.flag, high=high)
+
+    return {name: flagged(scale) for name, scale in scales.items()}

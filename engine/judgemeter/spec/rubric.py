@@ -94,6 +94,7 @@ class Criterion(Section):
             threshold=cuts,
             thresholds={judge: list(_cuts(own)) for judge, own in by_judge.items()},
             high=None if self.high is None else _declared(bare, self.high, "high"),
+            people_score=not self.labels,
         )
 
     @cached_property

@@ -80,6 +80,8 @@ class Scale:
     thresholds: Mapping[str, Sequence[float]] = field(default_factory=dict, hash=False)
     # The label of the highest scores, where it is stated.
     high: str | None = None
+    # Whether people give scores too. Any labels are then those that the threshold makes.
+    people_score: bool = False
 
     def match(self, text: str) -> str | None:
         """The declared label that the whole of `text` spells, or None. Nothing is guessed or clamped."""

@@ -87,6 +87,7 @@ STORED_FIELDS: dict[type, tuple[str, ...]] = {
         "threshold",
         "thresholds",
         "high",
+        "people_score",
     ),
     JudgeInfo: (
         "model",

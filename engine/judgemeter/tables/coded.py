@@ -72,6 +72,10 @@ class Coded:
     def take(self, rows: IntArray | Mask) -> "Coded":
         return Coded(self.codes[rows], self.values)
 
+    def replaced_by(self, other: "Coded", where: Mask) -> "Coded":
+        codes = np.where(where, other.codes.astype(np.int32) + len(self.values), self.codes)
+        return Coded.of(codes, pa.concat_arrays([self.values, other.values]))
+
     def map(self, respell: Callable[[str], str]) -> "Coded":
         return Coded.of(self.codes, [respell(text) for text in self.texts])
 

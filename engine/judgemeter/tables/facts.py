@@ -118,6 +118,21 @@ class ScaleAssumed:
 
 
 @dataclass(frozen=True)
+class ScoresAssumed:
+    """Raters whose numbers are read as scores only because they are continuous."""
+
+    file: str
+    raters: tuple[str, ...]
+
+    def warnings(self) -> Iterator[Notice]:
+        yield Notice(
+            "scores_assumed",
+            f"{self.file}: the numbers of {listed(self.raters, 5)} are read as continuous scores. "
+            "To make labels of them, give --threshold, or declare every step with --labels.",
+        )
+
+
+@dataclass(frozen=True)
 class ItemsMissing:
     """The spec's items file was not found, so any design weights in it are lost."""
 

@@ -16,9 +16,20 @@ def has_floats(labels: pa.Table, name: str) -> bool:
     return name in labels.column_names and pa.types.is_floating(labels[name].type)
 
 
+def scored_criteria(labels: pa.Table) -> set[str]:
+    if not has_floats(labels, SCORE):
+        return set()
+    return set(pc.unique(labels["criterion"].filter(pc.is_valid(labels[SCORE]))).to_pylist())
+
+
 def floats_of(column: pa.ChunkedArray) -> Numbers:
     """A float column as an array, with NaN for null."""
     return np.asarray(column.fill_null(np.nan), float)
+
+
+def with_score_texts(labels: Coded, scores: Numbers) -> Coded:
+    """Each row's score as text, or its label if it has none, for telling a repeat from a conflict."""
+    return labels.replaced_by(Coded.from_arrow(pa.array(scores).cast(pa.string())), ~np.isnan(scores))
 
 
 def as_confidence(column: pa.ChunkedArray) -> pa.ChunkedArray:

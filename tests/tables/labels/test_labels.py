@@ -146,7 +146,6 @@ def test_the_same_label_twice_is_one_and_a_label_outranks_a_gap(tmp_path):
         (["1,a,llm,pass,1,BA"], "original, swapped"),
         (["1,a,llm,pass,,", "2,a,human,pass,,"], "row 3: .*one kind"),
         (['1,a,llm,pass,1,"original', "2,a,llm,pass,1,original"], "row 2: a quote is not closed"),
-        ([f"{i},a,llm,{i / 97},," for i in range(40)], "continuous score"),
         ([f"{i},a,llm,word{i},," for i in range(300)], "300 different labels"),
         ([], "holds no labels"),
     ],

@@ -92,9 +92,10 @@ def test_the_specs_criteria_are_found_in_headers():
     assert raters(dataset) == [("a", "size"), ("a", "tone"), ("b", "tone")]
 
 
-def test_continuous_scores_are_refused():
-    with pytest.raises(InputError, match=r"continuous score.*Round or bin"):
-        load(table(a=DESCRIBING["similarity"], b=DESCRIBING["similarity"]))
+def test_continuous_columns_alone_are_raters_of_scores():
+    labels = load(table(a=DESCRIBING["similarity"], b=DESCRIBING["similarity"])).labels
+    assert labels["score"].to_pylist() == pytest.approx(2 * [*map(float, DESCRIBING["similarity"])])
+    assert labels["label"].null_count == len(labels)
 
 
 def test_without_an_id_column_rows_are_numbered():

@@ -39,9 +39,13 @@ def test_mlflow_keeps_a_judges_overridden_verdict_but_not_a_persons(form, tmp_pa
     dataset = load(source)
     assert by_question(dataset, "mock:/judge", "correct", "question") == JUDGED
     assert by_question(dataset, "reviewer1", "correct", "question") == JUDGED | {"Largest ocean?": "yes"}
-    assert kinds(dataset) == {"mock:/judge": "llm", "reviewer1": "human", "reviewer2": "human"}
-    assert list(dataset.scales) == ["correct"]
-    assert "similarity" in warning(dataset, "scores_left_out")
+    assert kinds(dataset) == {
+        "mock:/judge": "llm",
+        "similarity": "llm",
+        "reviewer1": "human",
+        "reviewer2": "human",
+    }
+    assert set(dataset.scales) == {"correct", "similarity"}
     assert "Wrong city." in rationales(dataset)
 
 
@@ -50,7 +54,7 @@ def test_mlflow_results_with_and_without_their_assessments():
     assert by_question(load(path), "mock:/judge", "correct", "question") == JUDGED
     dataset = load(pd.read_csv(path).drop(columns="assessments"))
     assert by_question(dataset, "mlflow", "correct", "question") == JUDGED
-    assert list(dataset.scales) == ["correct"]
+    assert set(dataset.scales) == {"correct", "similarity"}
 
 
 @pytest.mark.parametrize("name, person", [("langfuse.csv", "annotator"), ("langfuse-api.json", "reviewer1")])
@@ -59,7 +63,7 @@ def test_langfuse_annotations_are_peoples_and_a_categorys_number_is_no_score(nam
     assert verdicts(dataset, "eval", "correct") == {"q1": "true", "q2": "false", "q4": "true"}
     assert verdicts(dataset, person, "correct") == {"q1": "true", "q2": "false", "007": "true", "q4": "false"}
     assert verdicts(dataset, "api", "tone") == {"q1": "calm", "q2": "curt", "007": "calm", "q4": "curt"}
-    assert (kinds(dataset)[person], set(dataset.scales)) == ("human", {"correct", "tone"})
+    assert (kinds(dataset)[person], set(dataset.scales)) == ("human", {"correct", "similarity", "tone"})
     assert kinds(load(TOOLS / name, human=["api"]))["api"] == "human"
 
 
@@ -79,7 +83,7 @@ def test_phoenix_annotations_and_its_fallback_label(name):
     judged, people = (sorted(verdicts(dataset, rater, "correct").items()) for rater in ("llm", "reviewer1"))
     assert [label for _, label in judged] == ["yes", "no", "unparseable", "yes"]
     assert [label for _, label in people] == ["yes", "no", "yes", "no"]
-    assert kinds(dataset) == {"llm": "llm", "reviewer1": "human"}
+    assert kinds(dataset) == {"code": "llm", "llm": "llm", "reviewer1": "human"}
     assert "Wrong city." in rationales(dataset)
 
 
@@ -127,13 +131,13 @@ def test_ragas_scores_are_carried_and_are_not_labels():
         ("Pacific", "1"),
         ("Blue", "1"),
     ]
-    assert "faithfulness" in warning(dataset, "scores_left_out")
+    carried = [row for row in dataset.labels.to_pylist() if row["criterion"] == "faithfulness"]
+    assert [(row["label"], row["score"]) for row in carried] == [(None, x) for x in (0.91, 1 / 3, None, 1)]
     with (TOOLS / "ragas.csv").open(encoding="utf-8") as stream:
         rows = list(ragas.labels(list(csv.DictReader(stream)), ReadContext()))
     found = [(row["score"], row["outcome"]) for row in rows if row["criterion"] == "faithfulness"]
     assert found == [(0.91, "ok"), (1 / 3, "ok"), (None, "failed"), (1.0, "ok")]
-    with pytest.raises(InputError, match="only continuous scores"):
-        load(pd.read_csv(TOOLS / "ragas.csv").drop(columns="exact_match"))
+    assert "faithfulness" in load(pd.read_csv(TOOLS / "ragas.csv").drop(columns="exact_match")).scales
 
 
 def test_a_ragas_table_with_a_persons_column_is_read_as_the_options_say():

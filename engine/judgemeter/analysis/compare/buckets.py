@@ -15,7 +15,7 @@ from judgemeter.analysis.panel.panel import ABSENT, ORIGINAL, Panel
 from judgemeter.analysis.panel.sampling import NO_STRATUM, Index
 from judgemeter.errors import InputError
 from judgemeter.results.wording import listed
-from judgemeter.spec.scale import LabelCodes, label_number
+from judgemeter.spec.scale import LabelCodes, Mask, label_number
 from judgemeter.tables.cells import decimal_point
 
 REGRESSES = "regression to the mean alone would shift this bucket, and the old rater has no second trial"
@@ -45,14 +45,10 @@ def buckets_of(
     own_label = bool(cuts) and by is None
     if own_label and not panel.scale.numeric:
         return Buckets(None, {}, first)
-    members = _by_label(panel, first) if own_label else panel.sampling.members()
-    members = {name: items[both[items]] for name, items in members.items() if both[items].any()}
-    members = _binned(members, cuts) if cuts else members
-    if len(members) > MOST_STRATA:
-        raise InputError(
-            f"{by} has {len(members):,} values, such as {listed([*members], 4)}: too many to compare. "
-            "Choose another field with --by, or cut numbers into --bins."
-        )
+    members = (
+        _among(_by_label(panel, first), both, cuts) if own_label else members_by_field(panel, both, cuts)
+    )
+    members = limited(members, by)
     name = "old label" if own_label else by
     if not (own_label or _decided_by_label(members, first)):
         return Buckets(name, members, first)
@@ -70,6 +66,24 @@ def buckets_of(
     else:
         members = _moved(panel, members, first, rerun)
     return Buckets(f"new label, trial {panel.trial_numbers[new][1]}", members, first)
+
+
+def members_by_field(panel: Panel, items: Mask, cuts: Sequence[float]) -> dict[str, Index]:
+    return _among(panel.sampling.members(), items, cuts)
+
+
+def _among(members: Mapping[str, Index], kept: Mask, cuts: Sequence[float]) -> dict[str, Index]:
+    found = {name: items[kept[items]] for name, items in members.items() if kept[items].any()}
+    return _binned(found, cuts) if cuts else found
+
+
+def limited(members: dict[str, Index], by: str | None) -> dict[str, Index]:
+    if len(members) > MOST_STRATA:
+        raise InputError(
+            f"{by} has {len(members):,} values, such as {listed([*members], 4)}: too many to compare. "
+            "Choose another field with --by, or cut numbers into --bins."
+        )
+    return members
 
 
 def _by_label(panel: Panel, codes: LabelCodes) -> dict[str, Index]:

@@ -12,6 +12,7 @@ from judgemeter.results.notice import Notice
 from judgemeter.results.wording import listed
 from judgemeter.tables.dataset import Dataset
 from judgemeter.tables.facts import KindsAssumed
+from judgemeter.tables.scores import scored_criteria
 
 
 def build_comparison(old: Dataset, new: Dataset, settings: CompareSettings) -> CompareResult:
@@ -20,7 +21,7 @@ def build_comparison(old: Dataset, new: Dataset, settings: CompareSettings) -> C
     panels = build_panels(joint, settings.resampling, settings.criteria)
     if not (settings.by or settings.cuts):
         settings = replace(settings, by=joint.design.stratum)
-    elif settings.by is None and not any(panel.scale.numeric for panel in panels.values()):
+    elif settings.by is None and not any(p.scale.numeric or p.uncut for p in panels.values()):
         raise InputError("--bins cuts the old label, and these labels are words. Use --by COLUMN.")
     warnings = [*_warnings(joint, old, new, pairs, settings)]
     earlier = with_old_people(joint, old, pairs)
@@ -44,9 +45,13 @@ def _pairs(old: Dataset, new: Dataset, settings: CompareSettings) -> list[tuple[
 def _with_tolerance(dataset: Dataset, tolerance: float | None) -> Dataset:
     if tolerance is None:
         return dataset
-    if not any(scale.ordered for scale in dataset.scales.values()):
+    scored = {name for name in scored_criteria(dataset.labels) if not dataset.scales[name].has_threshold}
+    if not scored and not any(scale.ordered for scale in dataset.scales.values()):
         raise InputError("--tolerance needs an ordered scale. Give one with --labels and --ordered.")
-    scales = {name: replace(s, tolerance=tolerance) if s.ordered else s for name, s in dataset.scales.items()}
+    scales = {
+        name: replace(s, tolerance=tolerance) if s.ordered or name in scored else s
+        for name, s in dataset.scales.items()
+    }
     return replace(dataset, scales=scales)
 
 

@@ -5,8 +5,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from judgemeter.analysis.compare.buckets import REGRESSES, Buckets, buckets_of
 from judgemeter.analysis.compare.people import against_people
+from judgemeter.analysis.compare.scores import (
+    by_scores,
+    score_agreement,
+    score_buckets,
+    score_figures,
+    score_margin,
+)
 from judgemeter.analysis.compare.side_by_side import NEW, OLD, versions_of
 from judgemeter.analysis.panel.panel import ABSENT, ORIGINAL, Panel
 from judgemeter.analysis.panel.sampling import Resampling
@@ -64,10 +73,10 @@ def compare_panels(
     """
     sampled, versions = joint.design.sampled, versions_of(joint)
     cases = [
-        (panel, old, new, buckets_of(panel, old + OLD, new + NEW, settings.by, settings.cuts, sampled))
+        (panel, old, new, _buckets(panel, old + OLD, new + NEW, settings, sampled))
         for panel in panels.values()
         for old, new in pairs
-        if old + OLD in panel.codes and new + NEW in panel.codes
+        if by_scores(panel, old + OLD, new + NEW) or {old + OLD, new + NEW} <= {*panel.codes}
     ]
     if not cases:
         raise InputError(
@@ -78,9 +87,12 @@ def compare_panels(
     drafts: list[Comparison] = []
     cautions: list[Notice] = []
     for panel, old, new, buckets in cases:
-        draft = _comparison(panel, old, new, buckets, settings.margin, flips)
-        people = against_people(panel, old_panels.get(panel.criterion), old + OLD, new + NEW)
-        draft = replace(draft, against_people=people)
+        if by_scores(panel, old + OLD, new + NEW):
+            draft = _score_comparison(panel, old, new, settings, flips)
+        else:
+            draft = _comparison(panel, old, new, buckets, settings.margin, flips)
+            people = against_people(panel, old_panels.get(panel.criterion), old + OLD, new + NEW)
+            draft = replace(draft, against_people=people)
         drafts.append(_with_versions(draft, versions) if versions and versions.changed else draft)
         cautions += _cautions(panel, drafts[-1], buckets)
     raw = [change.p_value for draft in drafts for change in (draft, *draft.strata.values())]
@@ -97,6 +109,39 @@ def compare_panels(
     weighted = all(comparison.within.basis == "population" for comparison in comparisons)
     notices = [*warnings, *panel_warnings(panels, sampled, all_weighted=weighted), *cautions]
     return CompareResult(warnings=tuple(dict.fromkeys(notices)), comparisons=comparisons)
+
+
+def _buckets(panel: Panel, old: str, new: str, settings: CompareSettings, sampled: str | None) -> Buckets:
+    if by_scores(panel, old, new):
+        return score_buckets(panel, old, new, settings.by, [*settings.cuts])[0]
+    return buckets_of(panel, old, new, settings.by, settings.cuts, sampled)
+
+
+def _score_comparison(panel: Panel, old: str, new: str, settings: CompareSettings, flips: int) -> Comparison:
+    a, b = panel.scores[old + OLD].values, panel.scores[new + NEW].values
+    before, after = panel.about(old + OLD), panel.about(new + NEW)
+    buckets, baseline = score_buckets(panel, old + OLD, new + NEW, settings.by, [*settings.cuts])
+    strata, reason = {}, f"{REGRESSES.capitalize()}."
+    for name, items in buckets.members.items():
+        change = Change(**score_figures(panel.take(items), baseline[items], b[items], flips))
+        strata[name] = replace(change, p_value=None, reason=reason) if buckets.regresses else change
+    return Comparison(
+        **score_figures(panel, a, b, flips),
+        criterion=panel.criterion,
+        old=old,
+        new=new,
+        labels=(),
+        confusion=(),
+        shift_in="mean",
+        margin=score_margin(panel, a, b) if settings.margin is None else settings.margin,
+        tolerance=panel.scale.tolerance or 0.0,
+        only_old=int((~np.isnan(a) & np.isnan(b)).sum()),
+        only_new=int((np.isnan(a) & ~np.isnan(b)).sum()),
+        strata=strata,
+        by=buckets.by,
+        baseline_trial=buckets.trial if strata else None,
+        differences=tuple(differences(before, after)) if before.fingerprint and after.fingerprint else None,
+    )
 
 
 def _comparison(
@@ -153,6 +198,10 @@ def _figures(panel: Panel, a: LabelCodes, b: LabelCodes, flips: int) -> dict[str
 
 def _unlike(panel: Panel, old: str, new: str, kappa: Estimate) -> tuple[Drift, str] | None:
     """A verdict for raters who are shown to differ item by item, however well their means agree."""
+    if by_scores(panel, old, new):
+        alike = score_agreement(panel, panel.scores[old].values, panel.scores[new].values)
+        apart = alike.high is not None and alike.high < LEAST_KAPPA
+        return ("undecided", f"The two agree little item by item: ICC {interval(alike)}.") if apart else None
     panel = panel.ranked
     first, later, calls = panel.codes[old], panel.codes[new], panel.calls[old]
     if len(calls) > 1 and (items := (first >= 0) & (later >= 0) & (calls[1, ORIGINAL] >= 0)).any():
@@ -239,7 +288,7 @@ def _cautions(panel: Panel, draft: Comparison, buckets: Buckets) -> Iterator[Not
             f"{draft.criterion}: the second trial of {draft.old} repeats its first on every item. If a cache "
             "answered it, it is no second baseline, and the buckets' shifts include regression to the mean.",
         )
-    unshared = (panel.codes[draft.new + NEW] != ABSENT) & (panel.codes[draft.old + OLD] == ABSENT)
+    unshared = (panel.outcomes(draft.new + NEW) != ABSENT) & (panel.outcomes(draft.old + OLD) == ABSENT)
     if unshared.any():
         yield Notice(
             "not_in_old",

@@ -6,7 +6,7 @@ import numpy as np
 
 from judgemeter.analysis.panel.panel import Panel
 from judgemeter.analysis.panel.reference import labelled
-from judgemeter.analysis.record.pinning import changed_parts, differences
+from judgemeter.analysis.record.pinning import changed_parts, changes_since
 from judgemeter.analysis.record.record import ceilings, parse_record
 from judgemeter.analysis.sections.policy import policy_report
 from judgemeter.results.wording import against, counted, listed
@@ -49,7 +49,7 @@ def record_doubts(spec: Spec, dataset: Dataset, name: str) -> Iterator[str]:
         fault = "cannot be read"
     elif not record.judges.keys() & dataset.judges.keys():
         fault = f"is stale: it is of {listed([*record.judges])}"
-    elif name in record.judges and (changes := differences(record.judges[name], judge)):
+    elif name in record.judges and (changes := changes_since(record.judges[name], dataset, name)):
         fault = f"is stale: the {listed(changes, 6)} of {name} changed since {record.passed}"
     else:
         return

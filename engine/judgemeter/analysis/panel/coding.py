@@ -15,7 +15,7 @@ from judgemeter.errors import InputError, did_you_mean
 from judgemeter.spec.scale import LabelCodes, Scale
 from judgemeter.tables.dataset import Dataset
 from judgemeter.tables.schema import CONFIDENCE, LABEL_SCHEMA, SCORE, UNSENT
-from judgemeter.tables.scores import as_confidence, floats_of, has_floats
+from judgemeter.tables.scores import as_confidence, floats_of, has_floats, scored_criteria
 
 # Items times raters. Each cell takes two bytes.
 MAX_CELLS = 1_000_000_000
@@ -31,9 +31,7 @@ def build_panels(
         sure = as_confidence(labels[CONFIDENCE])
         labels = labels.drop_columns(CONFIDENCE).append_column(CONFIDENCE, sure)
     present = set(pc.unique(labels["criterion"]).to_pylist())
-    scored = set()
-    if has_floats(labels, SCORE):
-        scored = set(pc.unique(labels["criterion"].filter(pc.is_valid(labels[SCORE]))).to_pylist())
+    scored = scored_criteria(labels)
     known = [
         name
         for name, scale in dataset.scales.items()

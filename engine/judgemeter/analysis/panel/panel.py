@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 import judgemeter_stats as stats
 from judgemeter.analysis.panel.sampling import Index, Resampling, Sampling
-from judgemeter.analysis.panel.scores import Scores, mean_of_present
+from judgemeter.analysis.panel.scores import SCORED, Scores, mean_of_present
 from judgemeter.spec.scale import NO_LABEL, LabelCodes, Mask, Numbers, Scale
 from judgemeter.tables.dataset import JudgeInfo
 from judgemeter.tables.schema import OUTCOMES
@@ -77,6 +77,17 @@ class Panel:
     def all_judges(self) -> tuple[str, ...]:
         """The judges that give labels or scores."""
         return (*self.judges, *(rater for rater in self.uncut if self.scores[rater].kind != "human"))
+
+    @cached_property
+    def all_primaries(self) -> tuple[str, ...]:
+        return tuple(judge for judge in self.all_judges if not self.about(judge).fallback_for)
+
+    def outcomes(self, rater: str) -> LabelCodes:
+        """For each item, the rater's label or SCORED, or the negative code that says why it has neither."""
+        if rater in self.codes:
+            return self.codes[rater]
+        own = self.scores[rater]
+        return np.where(np.isnan(own.values), own.codes[0, ORIGINAL], SCORED).astype(np.int16)
 
     def numbers(self, rater: str) -> Numbers | None:
         """The rater's score for each item, or else its label's value on an ordered scale. NaN is missing."""
@@ -219,8 +230,7 @@ class Panel:
 
     def common(self) -> Self:
         """Keep the items that every rater scored, not counting fallback judges."""
-        uncut = (rater for rater in self.uncut if not self.about(rater).fallback_for)
-        return self.take(self.scored_by_all((*self.humans, *self.primaries, *uncut)))
+        return self.take(self.scored_by_all((*self.all_humans, *self.all_primaries)))
 
     def seen(self) -> Self:
         """Drop the items that no rater was given, and the raters who were given no item."""

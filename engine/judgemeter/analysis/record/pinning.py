@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from judgemeter.analysis.record.record import parse_record
+from judgemeter.analysis.record.record import parse_record, thresholds_of
 from judgemeter.results.gate import GateResult
 from judgemeter.results.notice import Notice
 from judgemeter.results.record import PinnedJudge, Record
@@ -29,12 +29,14 @@ def pin_status(dataset: Dataset, judge: str) -> str:
         return "not pinned: the calibration record is of another judge"
     if now is None or not now.fingerprint:
         return "not pinned: a label file has no fingerprint to compare with the record"
-    if changes := differences(pinned, now):
+    if changes := changes_since(pinned, dataset, judge):
         return f"stale: the {listed(changes, 6)} changed since the calibration of {record.passed}"
     figures = []
     for name, kappa in pinned.kappa.items():
         people = f", human-human {interval(record.ceiling[name])}" if name in record.ceiling else ""
         figures.append(f"{name}: judge-human kappa {with_n(kappa)}{people}")
+    for name, own in (pinned.scores or {}).items():
+        figures += [f"{name}: {metric} {with_n(figure)}" for metric, figure in own.items()]
     if not figures:
         return f"not pinned: the record of {record.passed} rests on no human labels"
     status = f"pinned to the calibration of {record.passed}"
@@ -46,7 +48,7 @@ def current_record(dataset: Dataset, judge: str) -> Record | None:
     record, now = parse_record(dataset.record or {}), dataset.judges.get(judge)
     if record is None or now is None or not now.fingerprint or judge not in record.judges:
         return None
-    return None if differences(record.judges[judge], now) else record
+    return None if changes_since(record.judges[judge], dataset, judge) else record
 
 
 def with_record(result: GateResult, dataset: Dataset, path: str) -> GateResult:
@@ -65,7 +67,7 @@ def _record_warnings(dataset: Dataset) -> Iterator[Notice]:
         return
     for name, pinned in record.judges.items():
         now = dataset.judges.get(name)
-        if now is not None and now.fingerprint and (changes := differences(pinned, now)):
+        if now is not None and now.fingerprint and (changes := changes_since(pinned, dataset, name)):
             yield Notice(
                 "record_stale",
                 f"{name}: the {listed(changes, 6)} changed since the calibration of {record.passed}. "
@@ -76,6 +78,13 @@ def _record_warnings(dataset: Dataset) -> Iterator[Notice]:
 def changed_parts(before: Mapping[str, str], after: Mapping[str, str]) -> list[str]:
     """The parts (rubric, prompt, parameters, model) whose fingerprints differ."""
     return [part for part in {**before, **after} if before.get(part) != after.get(part)]
+
+
+def changes_since(pinned: PinnedJudge, dataset: Dataset, judge: str) -> list[str]:
+    """What differs from the record: the judge itself, or how its scores are cut, which costs no call."""
+    was, now = pinned.thresholds or {}, thresholds_of(dataset, judge)
+    recut = [f"threshold for {name}" for name in dataset.scales if was.get(name) != now.get(name)]
+    return [*differences(pinned, dataset.judges[judge]), *recut]
 
 
 def differences(before: PinnedJudge | JudgeInfo, after: JudgeInfo) -> list[str]:

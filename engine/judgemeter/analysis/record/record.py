@@ -28,6 +28,8 @@ def make_record(dataset: Dataset, panels: Mapping[str, Panel], result: GateResul
             judge.code or None,
             _flags(panels, name, dataset.design.sampled) or None,
             wording=judge.wording,
+            thresholds=thresholds_of(dataset, name) or None,
+            scores=_score_figures(result, name) or None,
         )
         for name, judge in dataset.judges.items()
         if name in gated and judge.fingerprints
@@ -37,7 +39,11 @@ def make_record(dataset: Dataset, panels: Mapping[str, Panel], result: GateResul
             "--record pins a judge by its fingerprints, and no gate is about a judge of a run. "
             "Give the run directory, and a gate such as kappa."
         )
-    judges = {name: pinned for name, pinned in judges.items() if any(k.n for k in pinned.kappa.values())}
+    judges = {
+        name: pinned
+        for name, pinned in judges.items()
+        if pinned.scores or any(k.n for k in pinned.kappa.values())
+    }
     if not judges:
         raise InputError(
             "--record writes a calibration, but no item has both a judge's verdict and a human label. "
@@ -51,6 +57,23 @@ def make_record(dataset: Dataset, panels: Mapping[str, Panel], result: GateResul
         ceiling=ceilings(panels),
         gates=result.gates,
     )
+
+
+def thresholds_of(dataset: Dataset, judge: str) -> dict[str, dict[str, Any]]:
+    """How the judge's scores are cut on each criterion, in the form that a record stores."""
+    return {
+        name: {"cuts": list(scale.cuts(judge)), "labels": list(scale.rising)}
+        for name, scale in dataset.scales.items()
+        if scale.cuts(judge)
+    }
+
+
+def _score_figures(result: GateResult, judge: str) -> dict[str, dict[str, Estimate]]:
+    found: dict[str, dict[str, Estimate]] = {}
+    for check in result.gates:
+        if check.judge == judge and check.metric in ("auc", "spearman", "pearson") and not check.stratum:
+            found.setdefault(check.criterion, {})[check.metric] = check.estimate
+    return found
 
 
 def ceilings(panels: Mapping[str, Panel]) -> dict[str, Estimate]:
@@ -93,6 +116,8 @@ def parse_record(stored: Mapping[str, Any]) -> Record | None:
                 dict(judge.get("code", {})),
                 {criterion: _stored_accuracy(one) for criterion, one in judge.get("flags", {}).items()},
                 wording=judge.get("wording", 1),
+                thresholds={name: dict(own) for name, own in judge.get("thresholds", {}).items()},
+                scores={name: _estimates(own) for name, own in judge.get("scores", {}).items()},
             )
             for name, judge in stored["judges"].items()
         }

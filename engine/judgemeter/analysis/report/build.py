@@ -25,6 +25,7 @@ from judgemeter.results.report import Method, Report
 from judgemeter.results.wording import counted
 from judgemeter.tables.dataset import Dataset
 from judgemeter.tables.facts import SourceReading
+from judgemeter.tables.scores import scored_criteria
 
 
 def build_report(dataset: Dataset, settings: Settings) -> Report:
@@ -39,7 +40,7 @@ def build_report(dataset: Dataset, settings: Settings) -> Report:
         *policy_warnings(policy, quotes),
         *model_warnings(dataset),
         *_omissions(panels, settings),
-        *(_without_labels(name) for name, scale in dataset.scales.items() if not scale.labels),
+        *(_without_labels(name) for name in _unscaled(dataset)),
     )
     design, draws = dataset.design, settings.resampling
     method = Method(
@@ -69,6 +70,7 @@ def chosen_panels(dataset: Dataset, settings: Settings) -> dict[str, Panel]:
     panels = build_panels(dataset, settings.resampling, settings.criteria)
     if settings.raters:
         everyone = {rater: kind for panel in panels.values() for rater, kind in panel.kinds.items()}
+        everyone |= {rater: own.kind for panel in panels.values() for rater, own in panel.scores.items()}
         kept = choose("rater", settings.raters, list(everyone))
         if all(everyone[rater] != "human" for rater in kept):
             kept += [rater for rater, kind in everyone.items() if kind == "human"]
@@ -109,7 +111,7 @@ def _criterion(dataset: Dataset, panel: Panel, settings: Settings) -> CriterionR
     findings = tuple(pinned_finding(finding, panel.primaries, records) for finding in findings)
     cards = {
         judge: make_card(dataset, panel, part, judge, settings.floor, records.get(judge))
-        for judge in panel.primaries
+        for judge in panel.all_primaries
     }
     return replace(part, findings=findings, cards=cards or None)
 
@@ -130,6 +132,12 @@ def _figures(inputs: Inputs, *, core_only: bool) -> CriterionReport:
         tolerance=scale.tolerance,
         **figures,
     )
+
+
+def _unscaled(dataset: Dataset) -> list[str]:
+    bare = [name for name, scale in dataset.scales.items() if not scale.labels and not scale.range]
+    scored = scored_criteria(dataset.labels) if bare else set()
+    return [name for name in bare if name not in scored]
 
 
 def _without_labels(criterion: str) -> Notice:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from judgemeter.analysis.panel.panel import Panel
+from judgemeter.analysis.panel.reference import labelled as with_people
 from judgemeter.analysis.record.pinning import pin_status
 from judgemeter.analysis.sections.section import FEW, View, detailed_judges
 from judgemeter.analysis.sections.standing import below_floor, standing
@@ -38,6 +39,7 @@ _READINGS = {
     "unknown": "This score has not been checked against human labels, so it is only the judge's opinion.",
 }
 _PINNED = "The judge passed its calibration of {day}, which holds as far as these items are like those."
+_UNCUT = "The mean is on the judge's own scale. Its AUC or correlation says how well it orders the items."
 _PEOPLE_DISAGREE = "People do not agree on this rubric, so no score under it should be relied on yet."
 
 
@@ -55,7 +57,19 @@ def make_card(
     lines["Judge-human kappa"] = "not measured: no human labels"
     if calibration:
         lines["Judge-human kappa"] = _kappa(calibration.kappa, part.weights, number)
+    scores = (part.scores or {}).get(judge) if judge in panel.scores else None
+    if judge in panel.uncut and with_people(panel).any():
+        lines["Judge-human kappa"] = "not measured: its scores have no threshold"
+    if scores:
+        name, figure = ("Spearman", scores.spearman) if scores.auc.value is None else ("AUC", scores.auc)
+        lines[f"Judge-human {name}"] = with_n(figure)
+    if cuts := panel.scale.cuts(judge) if judge in panel.scores else ():
+        lines["Threshold"] = (
+            f"{', '.join(f'{cut:g}' for cut in cuts)}; the highest scores are {panel.scale.high_label}"
+        )
     lines["Human-human kappa"] = "not measured: no item has two people's labels"
+    if not panel.humans and panel.all_humans:
+        lines["Human-human kappa"] = "not measured: people give scores"
     if part.ceiling:
         lines["Human-human kappa"] = _kappa(part.ceiling, part.weights, partial(against, bar=floor))
     lines["Judge"] = _identity(dataset, judge, rater)
@@ -63,6 +77,8 @@ def make_card(
     lines["Sample"] = _sample(dataset, panel)
     if record:
         return _pinned_card(lines, record, panel, part, judge)
+    if scores and judge in panel.uncut and not below_floor(part, floor):
+        return Card(lines, _UNCUT)
     return Card(
         lines, _PEOPLE_DISAGREE if below_floor(part, floor) else _READINGS[standing(part, judge, floor)]
     )
@@ -124,7 +140,7 @@ def _position(part: CriterionReport, judge: str) -> str:
 
 
 def _sample(dataset: Dataset, panel: Panel) -> str:
-    labelled = panel.human_count > 0
+    labelled = with_people(panel)
     if not labelled.any():
         return f"{counted(panel.size, 'item')}, none labelled by people"
     weighted = panel.sampling.weights_of(labelled) is not None

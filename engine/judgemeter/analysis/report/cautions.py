@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 import numpy as np
 
 from judgemeter.analysis.panel.panel import ABSENT, NOT_ASKED, Panel
+from judgemeter.analysis.panel.reference import labelled as with_people
 from judgemeter.analysis.sections.raters import count_outcomes
 from judgemeter.results.notice import Notice
 from judgemeter.results.report import PolicyReport, Quotes
@@ -31,7 +32,7 @@ def panel_warnings(
 
 def _no_verdicts(panel: Panel) -> Iterator[Notice]:
     """Counts every trial and order, though most figures use the first alone."""
-    calls = {judge: panel.calls[judge] for judge in panel.judges}
+    calls = {j: panel.scores[j].codes if j in panel.uncut else panel.calls[j] for j in panel.all_judges}
     outcomes = {judge: count_outcomes(own[own != NOT_ASKED]) for judge, own in calls.items()}
     reasons: Counter[str] = Counter()
     losses = []
@@ -68,8 +69,10 @@ def _coverage(panel: Panel) -> Iterator[Notice]:
             "no_first_trial",
             f"Most figures use trial 1 in the original order, and these have no such row: {listed(late)}.",
         )
-    labelled = panel.human_count > 0
-    unseen = {judge: int((labelled & (panel.codes[judge] == ABSENT)).sum()) for judge in panel.primaries}
+    labelled = with_people(panel)
+    unseen = {
+        judge: int((labelled & (panel.outcomes(judge) == ABSENT)).sum()) for judge in panel.all_primaries
+    }
     if names := [f"{judge} {count:,}" for judge, count in unseen.items() if count]:
         yield Notice(
             "labelled_not_judged",
@@ -79,7 +82,7 @@ def _coverage(panel: Panel) -> Iterator[Notice]:
 
 
 def _design(panel: Panel, sampled: str | None, all_weighted: bool) -> Iterator[Notice]:
-    sampling, labelled = panel.sampling, panel.human_count > 0
+    sampling, labelled = panel.sampling, with_people(panel)
     items = labelled if labelled.any() else np.ones(panel.size, bool)
     noun = "labelled item" if labelled.any() else "item"
     if sampled not in (None, "random") and labelled.any() and sampling.weights is None:

@@ -7,6 +7,7 @@ import numpy as np
 
 from judgemeter.analysis.panel.panel import Panel
 from judgemeter.analysis.sections.raters import clipped
+from judgemeter.analysis.sections.score_means import mean_is_of_scores, on_scale_of, people_have_mean
 from judgemeter.analysis.sections.section import Inputs, View, best_first
 from judgemeter.blocks.cells import MOST_ROWS, cell, plain
 from judgemeter.blocks.text import Block, Heading, Paragraph, table
@@ -20,17 +21,23 @@ def compute(inputs: Inputs) -> dict[str, Corrected] | None:
     """Corrects each judge by the method that is valid for `sampled`, and only if `sampled` is stated."""
     panel, sampled = inputs.panel, inputs.dataset.design.sampled
     scale = panel.scale
-    if sampled is None or not panel.human_count.any() or not (scale.flag or scale.has_mean):
+    if sampled is None:
         return None
-    return {judge: correct(panel, judge, sampled) for judge in panel.primaries} or None
+    labels = panel.human_count.any() and (scale.flag or scale.has_mean)
+    judges = [
+        judge
+        for judge in panel.all_primaries
+        if (labels and judge in panel.codes) or (judge in panel.scores and people_have_mean(panel))
+    ]
+    return {judge: correct(panel, judge, sampled) for judge in judges} or None
 
 
 def correct(panel: Panel, judge: str, sampled: str) -> Corrected:
     """An item's true value is whether most of the people flagged it, or their mean score."""
-    codes, people = panel.codes[judge], panel.human_codes
+    codes, people = panel.outcomes(judge), panel.human_codes
     scale, rate, mean = panel.scale, None, None
     notes = []
-    if scale.flag:
+    if scale.flag and judge in panel.codes and panel.humans:
         items = codes >= 0
         lead = 2 * scale.flags(people).sum(axis=1) - panel.human_count
         truth = np.where(lead == 0, np.nan, lead > 0)[items]
@@ -41,17 +48,24 @@ def correct(panel: Panel, judge: str, sampled: str) -> Corrected:
             notes.append("Give the field that defines the strata with --stratum, or add `sample_weight`.")
         if ties := int((items & (lead == 0) & (panel.human_count > 0)).sum()):
             notes.append(f"The {counted(ties, 'item')} on which people tied count as unlabelled.")
-    if scale.has_mean:
+    of_scores = mean_is_of_scores(panel, judge) and people_have_mean(panel)
+    if of_scores and panel.human_mean is not None:
+        items = ~np.isnan(panel.scores[judge].values)
+        truth, scores = panel.human_mean[items], panel.scores[judge].values[items]
+        mean = corrected_mean(truth, on_scale_of(truth, scores), **_design(panel, items, truth, sampled))
+        notes.append("The corrected mean is on the people's scale.")
+    elif scale.has_mean and judge in panel.codes:
         items, given = scale.applicable(codes), scale.applicable(people)
         raters = given.sum(axis=1)
         totals = np.where(given, scale.scores(people), 0).sum(axis=1)
         truth = (totals / np.where(raters, raters, np.nan))[items]
         mean = corrected_mean(truth, scale.scores(codes)[items], **_design(panel, items, truth, sampled))
     leading = rate or mean
+    ends = scale.ends if scale.has_mean and not scale.people_score else (-np.inf, np.inf)
     return Corrected(
         method=leading.method if leading else None,
         rate=rate.estimate if rate else None,
-        mean=clipped(mean.estimate, *scale.ends) if mean else None,
+        mean=clipped(mean.estimate, *ends) if mean else None,
         mean_method=mean.method if mean else None,
         note=" ".join(notes) or None,
     )

@@ -18,7 +18,9 @@ def findings(part: CriterionReport, inputs: Inputs) -> Iterator[Finding]:
     raters = [rater for rater in part.raters.values() if (rater.kind == "human") == bool(cases)]
     if not cases:
         cases = [(f"{pair.a} and {pair.b}", pair.agreement, pair.kappa) for pair in part.pairs or ()]
-    counts = {label: sum(rater.counts[label] for rater in raters) for label in part.labels}
+    counts = {label: sum(rater.counts.get(label, 0) for rater in raters) for label in part.labels}
+    if not counts:
+        return
     if not counts:
         return
     common = max(counts, key=lambda label: counts[label])

@@ -7,6 +7,7 @@ import numpy as np
 
 from judgemeter.analysis.panel.panel import ABSENT, NO_VERDICT, NOT_ASKED, Panel
 from judgemeter.analysis.sections.pairs import kappas_by_rater, mean_kappa
+from judgemeter.analysis.sections.score_means import mean_is_of_scores, mean_of_scores
 from judgemeter.analysis.sections.section import Inputs, View
 from judgemeter.blocks.cells import MOST_ROWS, cell, left_out, plain
 from judgemeter.blocks.charts import SERIES, Chart, Intervals, LegendKey, Mark, Shares, rate_intervals
@@ -22,21 +23,25 @@ MOST_SHARES = 5
 
 
 def compute(inputs: Inputs) -> dict[str, Rater]:
-    return {rater: _describe(inputs.panel, rater) for rater in inputs.panel.kinds}
+    return {
+        rater: _describe(inputs.panel, rater)
+        for rater in (*inputs.panel.all_humans, *inputs.panel.all_judges)
+    }
 
 
 def _describe(panel: Panel, rater: str) -> Rater:
-    codes, scale, about = panel.codes[rater], panel.scale, panel.about(rater)
+    """A rater whose scores no threshold cuts has no counts and no flag rate."""
+    codes, scale, about, uncut = panel.outcomes(rater), panel.scale, panel.about(rater), rater in panel.uncut
     counts = np.bincount(codes[codes >= 0], minlength=len(scale.labels))
     return Rater(
-        kind=panel.kinds[rater],
+        kind=panel.scores[rater].kind if uncut else panel.kinds[rater],
         scored=int(counts.sum()),
         total=int((codes != ABSENT).sum()),
         outcomes=count_outcomes(codes),
-        counts=dict(zip(scale.labels, counts.tolist(), strict=True)),
+        counts={} if uncut else dict(zip(scale.labels, counts.tolist(), strict=True)),
         not_asked=int((codes == NOT_ASKED).sum()) or None,
-        flag_rate=flag_rate(panel, rater) if scale.flag else None,
-        mean=mean_score(panel, rater) if scale.has_mean else None,
+        flag_rate=flag_rate(panel, rater) if scale.flag and not uncut else None,
+        mean=mean_score(panel, rater) if scale.has_mean or mean_is_of_scores(panel, rater) else None,
         model=about.model,
         models_served=about.models_served if rater in panel.info else None,
         rubric_version=about.rubric_version,
@@ -61,12 +66,14 @@ def flag_rate(panel: Panel, rater: str) -> Estimate:
 
 def scored_share(panel: Panel, rater: str) -> Estimate:
     """The share of the items put to `rater` that have a verdict."""
-    codes = panel.codes[rater]
+    codes = panel.outcomes(rater)
     return panel.rate(codes >= 0, codes != ABSENT)
 
 
 def mean_score(panel: Panel, rater: str) -> Estimate:
-    """The mean value of the labels, other than one that means "not applicable"."""
+    """The mean value of the labels, other than one that means "not applicable", or else of the scores."""
+    if mean_is_of_scores(panel, rater):
+        return mean_of_scores(panel, panel.scores[rater].values)
     codes = panel.codes[rater]
     estimate = panel.mean(panel.scale.scores(codes), panel.scale.applicable(codes))
     return clipped(estimate, *panel.scale.ends)
@@ -93,7 +100,11 @@ def blocks(part: CriterionReport, view: View) -> Iterator[Block]:
     names = sorted(judges, key=lambda name: -nearness.get(name, -2))[: None if view.full else MOST_ROWS]
     shown = people | {name: judges[name] for name in names}
     figures = figures and any(rater.flag_rate or rater.mean for rater in shown.values())
-    shares = part.labels if len(part.labels) <= MOST_SHARES and (view.full or not figures) else ()
+    shares = (
+        part.labels
+        if len(part.labels) <= MOST_SHARES and (view.full or not (figures and (part.flag or part.ordered)))
+        else ()
+    )
     mixed = len(set(map(_kind, shown.values()))) > 1
     rows = [
         [
@@ -102,7 +113,7 @@ def blocks(part: CriterionReport, view: View) -> Iterator[Block]:
             f"{rater.scored:,} of {rater.total:,}",
             cell(rater.flag_rate, percent),
             cell(rater.mean),
-            *(percent(rater.counts[label] / rater.scored) if rater.scored else "-" for label in shares),
+            *(_share(rater, label) for label in shares),
             plain(nearness.get(name)),
         ]
         for name, rater in shown.items()
@@ -112,18 +123,24 @@ def blocks(part: CriterionReport, view: View) -> Iterator[Block]:
     yield from left_out(len(judges) - len(names), "judges")
 
 
+def _share(rater: Rater, label: str) -> str:
+    return percent(rater.counts[label] / rater.scored) if rater.scored and rater.counts else "-"
+
+
 def _kind(rater: Rater) -> str:
     return "human" if rater.kind == "human" else "fallback" if rater.fallback_for else "judge"
 
 
 def _pooled(group: Sequence[Rater]) -> Rater:
-    counts = {label: sum(rater.counts[label] for rater in group) for label in group[0].counts}
-    return Rater(group[0].kind, sum(counts.values()), sum(rater.total for rater in group), {}, counts)
+    counts = {label: sum(rater.counts.get(label, 0) for rater in group) for label in group[0].counts}
+    return Rater(
+        group[0].kind, sum(rater.scored for rater in group), sum(rater.total for rater in group), {}, counts
+    )
 
 
 def plots(part: CriterionReport, view: View) -> Iterator[Chart]:
     """Plots each rater's flag rate, mean or label shares. People are left out if there are many."""
-    raters = {name: rater for name, rater in part.raters.items() if rater.scored}
+    raters = {name: rater for name, rater in part.raters.items() if rater.scored and rater.counts}
     if sum(rater.kind == "human" for rater in raters.values()) > MOST_PEOPLE:
         raters = {name: rater for name, rater in raters.items() if rater.kind != "human"}
     if not 1 < len(raters) <= (MOST_PEOPLE if part.calibration else MOST_ROWS):
@@ -131,7 +148,7 @@ def plots(part: CriterionReport, view: View) -> Iterator[Chart]:
     marks = {
         name: Mark(estimate, "green" if rater.kind == "human" else "blue")
         for name, rater in raters.items()
-        if (estimate := rater.flag_rate or rater.mean) is not None
+        if (estimate := rater.flag_rate or (rater.mean if part.ordered else None)) is not None
     }
     rows, legend = [(name, [mark]) for name, mark in marks.items()], []
     if len(rows) > MOST_PEOPLE:

@@ -4,8 +4,9 @@ import numpy as np
 
 from judgemeter.analysis.panel.panel import Panel
 from judgemeter.analysis.sections.raters import clipped
+from judgemeter.analysis.sections.score_means import paired_p_value
 from judgemeter.spec.scale import LabelCodes, Mask, Numbers
-from judgemeter_stats import Estimate, kappa_difference, sign_flip_test
+from judgemeter_stats import Estimate, kappa_difference
 
 _NO_DIRECTION = "the labels have no order and no flag; give --flag LABEL, or --labels with --ordered"
 _FLAG_MARGIN = 0.05
@@ -23,18 +24,8 @@ def shift(panel: Panel, old: LabelCodes, new: LabelCodes) -> Estimate:
 
 def shift_p_value(panel: Panel, old: LabelCodes, new: LabelCodes, flips: int) -> float | None:
     """The p-value for no shift, from a paired sign-flip test with at least `flips` resamples."""
-    before, after, both = _grades(panel, old, new)
-    if not both.any() or not panel.scale.has_direction:
-        return None
-    design, draws = panel.sampling.keywords(both), panel.resampling
-    return sign_flip_test(
-        before[both],
-        after[both],
-        sample_weight=design["sample_weight"],
-        clusters=design["clusters"],
-        resamples=max(draws.resamples, flips),
-        seed=draws.seed,
-    )
+    before, after, _ = _grades(panel, old, new)
+    return paired_p_value(panel, before, after, flips) if panel.scale.has_direction else None
 
 
 def _grades(panel: Panel, old: LabelCodes, new: LabelCodes) -> tuple[Numbers, Numbers, Mask]:

@@ -15,7 +15,7 @@ from judgemeter.blocks.items import ExampleList, ExampleTable, example_blocks
 from judgemeter.blocks.text import Block, Heading, Paragraph, table
 from judgemeter.results.criterion import CriterionReport, Finding, Stability
 from judgemeter.results.wording import figure, number, percent
-from judgemeter_stats import icc, retest, trials_needed
+from judgemeter_stats import Estimate, icc, retest, trials_needed
 
 
 def compute(inputs: Inputs) -> dict[str, Stability] | None:
@@ -23,7 +23,35 @@ def compute(inputs: Inputs) -> dict[str, Stability] | None:
     panel, settings = inputs.panel, inputs.settings
     examples = 0 if settings.brief or inputs.parent else settings.examples
     repeated = [j for j in panel.judges if ((panel.calls[j][:, ORIGINAL] != ABSENT).sum(axis=0) > 1).any()]
-    return {judge: _stability(panel, judge, settings.reliability, examples) for judge in repeated} or None
+    found = {judge: _stability(panel, judge, settings.reliability, examples) for judge in repeated}
+    for judge in panel.all_judges:
+        if (
+            judge in panel.uncut
+            and ((panel.scores[judge].codes[:, ORIGINAL] != ABSENT).sum(axis=0) > 1).any()
+        ):
+            found[judge] = _of_scores(panel, judge, settings.reliability)
+    return found or None
+
+
+def _of_scores(panel: Panel, judge: str, reliability: float) -> Stability:
+    own = panel.scores[judge]
+    scores = own.calls[(own.codes[:, ORIGINAL] != ABSENT).any(axis=1), ORIGINAL].T
+    items = np.asarray(~np.isnan(scores).any(axis=1))
+    design = panel.sampling.keywords(items)
+    spread = retest(scores[items], **design)
+    correlation = icc(scores[items], form="icc1", **design, **vars(panel.resampling))
+    return Stability(
+        trials=scores.shape[1],
+        n=int(items.sum()),
+        identical=spread.identical.value,
+        mean_spread=spread.mean_spread.value,
+        max_spread=spread.max_spread,
+        alpha=Estimate(None, None, None, int(items.sum()), reason="alpha is for labels, and ICC for scores"),
+        reliability=reliability,
+        trials_needed=trials_needed(correlation.value, reliability),
+        least_stable=(),
+        icc=correlation,
+    )
 
 
 def _stability(panel: Panel, judge: str, reliability: float, examples: int) -> Stability:
@@ -70,7 +98,8 @@ def findings(part: CriterionReport, inputs: Inputs) -> Iterator[Finding]:
         yield Finding(
             "unstable",
             "caution",
-            f"{judge} repeats its label in {trials} on {figure(worst.identical, percent)} of items. "
+            f"{judge} repeats its {'score' if judge in inputs.panel.uncut else 'label'} in {trials} on "
+            f"{figure(worst.identical, percent)} of items. "
             f"{remedy} for a reliability of {worst.reliability:g}.{worst_of(len(unstable))}",
         )
 
@@ -96,7 +125,9 @@ def blocks(part: CriterionReport, view: View) -> Iterator[Block]:
     within = f"within {part.tolerance or 0:g}"
     yield Heading("Stability", "the same call, repeated")
     yield table(["judge", "trials", "n", "identical", "spread", within, "alpha", "ICC", "needed"], rows)
-    spread = "Spread gives the mean and the largest range of an item's scores. " * part.ordered
+    spread = "Spread gives the mean and the largest range of an item's scores. " * any(
+        s.icc for s in found.values()
+    )
     target = next(iter(found.values())).reliability
     yield Paragraph(f"{spread}Average the needed trials for a reliability of {target:g}.", "quiet")
     yield from undefined_note(s.alpha for s in found.values())

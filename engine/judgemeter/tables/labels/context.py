@@ -18,6 +18,10 @@ class ReadContext:
     scale: Scale | None = None
     people: tuple[str, ...] = ()
     all_people: bool = False
+    # The raters that `--score` names, whether `--threshold` was given, and the judges of the spec.
+    scorers: tuple[str, ...] = ()
+    cuts_asked: bool = False
+    judges: tuple[str, ...] = ()
     # The rater and, if stated, the criterion of each column that `--column` names.
     columns: Mapping[str, tuple[str, str | None]] = field(default_factory=dict)
     # What `--id`, `--rater-column`, `--label-column`, `--criterion-column` and `--worksheet` name.
@@ -34,6 +38,10 @@ class ReadContext:
     @property
     def all_scales(self) -> list[Scale]:
         return [self.scale] if self.scale else list(self.scales.values())
+
+    @property
+    def has_range(self) -> bool:
+        return any(scale.range for scale in self.scales.values())
 
     def id_among(self, names: Iterable[str]) -> str | None:
         """The one of `names` that is plainly the id."""

@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 
 from judgemeter.errors import InputError, SeveralReadings, did_you_mean, excerpt
-from judgemeter.spec.scale import Scale
-from judgemeter.tables.cells import MISSING_WORDS, listed
+from judgemeter.spec.scale import Numbers, Scale, label_number
+from judgemeter.tables.cells import MISSING_WORDS, decimal_point, listed
 from judgemeter.tables.coded import Coded, IntArray, Mask, as_ints, first_true
 from judgemeter.tables.dataset import Dataset, JudgeInfo
 from judgemeter.tables.labels import other_columns
@@ -16,7 +16,8 @@ from judgemeter.tables.labels.raw import RawLabels
 from judgemeter.tables.labels.repeats import without_repeats
 from judgemeter.tables.labels.scales import match_label
 from judgemeter.tables.labels.shape import without_repeats_if
-from judgemeter.tables.schema import LABEL_SCHEMA
+from judgemeter.tables.schema import LABEL_SCHEMA, SCORE
+from judgemeter.tables.scores import cut_scores, with_score_texts
 
 
 def pairs_of(first: Coded, second: Coded) -> tuple[IntArray, list[tuple[str, str]]]:
@@ -29,7 +30,34 @@ def pairs_of(first: Coded, second: Coded) -> tuple[IntArray, list[tuple[str, str
 
 def stated_labels(raw: RawLabels) -> Coded:
     """The label cells, emptied where the file says that the call gave no verdict."""
-    return _replaced(raw.label, raw.outcome.where(lambda outcome: outcome not in ("", "ok")), "")
+    return emptied(raw.label, raw.outcome.where(lambda outcome: outcome not in ("", "ok")))
+
+
+def emptied(column: Coded, where: Mask) -> Coded:
+    return _replaced(column, where, "")
+
+
+def score_numbers(cells: Coded) -> Numbers:
+    return np.array([label_number(decimal_point(text)) for text in cells.texts], float)[cells.codes]
+
+
+def _scores(raw: RawLabels, scales: Mapping[str, Scale], human: Mask) -> tuple[Numbers, Coded]:
+    """Each row's score, and the cells that are no number or, from a judge, outside the range."""
+    cells = emptied(raw.score or raw.label, raw.outcome.where(lambda outcome: outcome not in ("", "ok")))
+    scores = score_numbers(cells)
+    for name, scale in scales.items():
+        if scale.range:
+            # People may use another range, unless the judges' threshold is to cut their scores too.
+            bound = raw.criterion.where(name.__eq__) & (~human | bool(scale.threshold))
+            scores[bound & ((scores < scale.range[0]) | (scores > scale.range[1]))] = np.nan
+    strays = emptied(cells, ~np.isnan(scores) | cells.where(lambda text: text.casefold() in MISSING_WORDS))
+    row = first_true(strays.filled() & human & raw.criterion.where(scales.__contains__))
+    if row is not None:
+        raise InputError(
+            f'{raw.place(row)}: "{excerpt(strays.at(row), 40)}", from {excerpt(raw.rater.at(row))}, is not '
+            f"a score of {raw.criterion.at(row)}. Write a number within its range, or leave the cell empty."
+        )
+    return scores, strays
 
 
 def to_dataset(
@@ -49,10 +77,22 @@ def to_dataset(
     ]
     label, stray = Coded.of(codes, [found or "" for found in matched]), Coded.of(codes, strays)
     scored, off = label.filled(), stray.filled() & wanted
+    scores = None
+    if raw.score is not None:
+        scores, bad = _scores(raw, scales, human)
+        off &= np.isnan(scores)
     wrong = first_true(off & human)
     if wrong is not None:
         raise _off_scale(raw, wrong, scales)
     said = Coded.of(codes, [found or text for found, text in zip(matched, strays, strict=True)])
+    if scores is not None:
+        refused = bad.filled()
+        label, stray, said = (
+            emptied(label, refused),
+            stray.replaced_by(bad, refused),
+            with_score_texts(said, scores),
+        )
+        scored, off = (scored & ~refused) | ~np.isnan(scores), off | (refused & wanted)
     keys = [raw.item, raw.rater, raw.criterion, raw.trial, raw.order]
     kept = without_repeats(keys, said, lambda one, other: _conflict(raw, one, other))
     off |= ~scored & raw.outcome.where("ok".__eq__)
@@ -76,9 +116,11 @@ def to_dataset(
     arrays["trial"] = pa.array(trials[raw.trial.codes[kept]])
     rows = raw.rows[kept]
     arrays = {name: arrays[name] for name in LABEL_SCHEMA.names} | other_columns.call_measures(raw, rows)
+    if scores is not None:
+        arrays[SCORE] = pa.array(scores[kept], mask=np.isnan(scores[kept]))
     if detail := _detail(raw, stray, off):
         arrays["detail"] = detail.take(kept).to_arrow()
-    labels = pa.table(arrays)
+    labels = cut_scores(pa.table(arrays), scales)
     items = other_columns.item_columns(raw, keep)
     present = raw.criterion.counts()
     own_scales = {name: scale for name, scale in scales.items() if name in present}
@@ -131,11 +173,12 @@ def _off_scale(raw: RawLabels, row: int, scales: Mapping[str, Scale]) -> InputEr
 
 
 def _conflict(raw: RawLabels, one: int, other: int) -> InputError:
+    cells = raw.label.replaced_by(raw.score, raw.score.filled()) if raw.score else raw.label
     problem = (
         f"{raw.place(other)}: "
         f'{excerpt(raw.rater.at(other))} gives the item "{excerpt(raw.item.at(other))}" '
-        f'the label "{excerpt(raw.label.at(other), 40)}" for {raw.criterion.at(other)}, but '
-        f'"{excerpt(raw.label.at(one), 40)}" at {raw.place(one).rpartition(", ")[2]}. '
+        f'the label "{excerpt(cells.at(other), 40)}" for {raw.criterion.at(other)}, but '
+        f'"{excerpt(cells.at(one), 40)}" at {raw.place(one).rpartition(", ")[2]}. '
         "Keep one, or number them in a trial column."
     )
     readings = [] if raw.grid.tool else without_repeats_if(raw.grid, raw.shape)

@@ -36,6 +36,11 @@ def is_long_float(word: str | float) -> bool:
     return isinstance(word, float) and word != round(word, 6)
 
 
+def is_numeric(words: Mapping[str | float, int], share: float = 0.8) -> bool:
+    """Whether more than `share` of the cells, given as values with their counts, are numbers."""
+    return sum(n for word, n in words.items() if isinstance(word, float)) > share * sum(words.values())
+
+
 def is_continuous(words: Mapping[str | float, int]) -> bool:
     """Whether values, given with their counts, are plainly a continuous score and not a scale of labels.
 

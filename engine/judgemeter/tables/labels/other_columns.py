@@ -15,6 +15,7 @@ from judgemeter.tables.items.metadata import LONG_TEXT, length_name
 from judgemeter.tables.items.sample_hash import unpack_design
 from judgemeter.tables.labels.raw import RawLabels
 from judgemeter.tables.schema import PER_CALL, REASON_COLUMNS, SAMPLE_FIELDS, SAMPLE_KEY
+from judgemeter.tables.scores import as_confidence
 
 
 def item_columns(raw: RawLabels, keep: Collection[str]) -> dict[str, Coded]:
@@ -84,8 +85,7 @@ def call_measures(raw: RawLabels, rows: IntArray) -> dict[str, pa.Array]:
     """`confidence` and `quote_found`, where the file has them."""
     found = {}
     if confidence := call_column(raw, rows, "confidence"):
-        # Text, as in a run: it may be a number or a word.
-        found["confidence"] = confidence.map(decimal_point).to_arrow()
+        found["confidence"] = as_confidence(confidence.map(decimal_point).to_arrow())
     if quoted := call_column(raw, rows, "quote_found"):
         truths = [{"true": True, "false": False}.get(text.casefold()) for text in quoted.texts]
         found["quote_found"] = pa.array(truths, pa.bool_()).take(quoted.codes)

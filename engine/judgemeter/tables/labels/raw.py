@@ -12,7 +12,7 @@ from judgemeter.results.notice import Notice
 from judgemeter.spec.scale import label_number
 from judgemeter.tables.cells import MISSING_WORDS, decimal_point, find_name, name_key
 from judgemeter.tables.coded import Coded, IntArray, first_true
-from judgemeter.tables.facts import SourceReading
+from judgemeter.tables.facts import Fact, SourceReading
 from judgemeter.tables.formats.grid import Grid
 from judgemeter.tables.formats.limits import MAX_CRITERIA, MAX_LABEL_ROWS, MAX_RATERS, check_count
 from judgemeter.tables.formats.totals import Above, is_summary, says_total
@@ -51,7 +51,10 @@ class RawLabels:
     # The raters whose kind is stated.
     kinds: Mapping[str, str]
     reading: SourceReading
-    notices: tuple[Notice, ...]
+    notices: tuple[Fact | Notice, ...]
+    # The cells of the raters who give scores, and those raters, each as a criterion and a name.
+    score: Coded | None = None
+    scorers: frozenset[tuple[str, str]] = frozenset()
 
     def place(self, index: int) -> str:
         return self.grid.place(int(self.rows[index]))

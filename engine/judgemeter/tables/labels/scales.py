@@ -35,7 +35,7 @@ def continuous_error(what: str, words: Collection[str | float]) -> InputError:
     return InputError(
         f"{what} holds a continuous score ({len(words):,} different values, such as {some}), and agreement "
         f"needs a scale of at most {MAX_LABELS} steps. "
-        "Round or bin the scores, or declare every step with --labels."
+        "Name each rater of scores with --score RATER, or declare every step with --labels."
     )
 
 

@@ -16,7 +16,8 @@ from judgemeter.tables.coded import Coded
 from judgemeter.tables.dataset import Dataset, Design, JudgeInfo, Texts
 from judgemeter.tables.labels.matching import unmatched_ids
 from judgemeter.tables.labels.repeats import without_repeats
-from judgemeter.tables.schema import KEY_COLUMNS, LABEL_SCHEMA, SAMPLE_HASH, WEIGHT
+from judgemeter.tables.schema import CONFIDENCE, KEY_COLUMNS, LABEL_SCHEMA, SAMPLE_HASH, SCORE, WEIGHT
+from judgemeter.tables.scores import floats_of, has_floats, with_score_texts
 
 
 def stack(datasets: Sequence[Dataset], names: Sequence[str] = ()) -> Dataset:
@@ -89,9 +90,17 @@ def merge_texts(lookups: Sequence[Texts | None]) -> Texts | None:
 
 def _concat(tables: Sequence[pa.Table]) -> pa.Table:
     """Concatenate tables. A column whose type differs from its first occurrence is left null."""
+    if len({t[CONFIDENCE].type for t in tables if CONFIDENCE in t.column_names}) > 1:
+        tables = [_with_text(table, CONFIDENCE) for table in tables]
     kinds = {field.name: field.type for table in reversed(tables) for field in table.schema}
     alike = [t.select([f.name for f in t.schema if f.type == kinds[f.name]]) for t in tables]
     return pa.concat_tables(alike, promote_options="default")
+
+
+def _with_text(table: pa.Table, name: str) -> pa.Table:
+    if name not in table.column_names:
+        return table
+    return table.set_column(table.column_names.index(name), name, table[name].cast(pa.string()))
 
 
 def rater_kinds(labels: pa.Table) -> dict[str, str]:
@@ -115,18 +124,21 @@ def _labels(datasets: Sequence[Dataset], raters: list[dict[str, str]], names: Se
     if sum(map(len, raters)) == len(set().union(*raters)):
         return labels
     ends = np.cumsum([dataset.labels.num_rows for dataset in datasets])
+    said = Coded.from_arrow(labels["label"])
+    if has_floats(labels, SCORE):
+        said = with_score_texts(said, floats_of(labels[SCORE]))
 
     def conflict(one: int, other: int) -> InputError:
-        a, b = (labels.slice(row, 1).to_pylist()[0] for row in (one, other))
+        a = labels.slice(one, 1).to_pylist()[0]
         first, second = (names[int(np.searchsorted(ends, row, "right"))] for row in (one, other))
         return InputError(
-            f'{excerpt(a["rater"])} gives the item "{excerpt(a["item_id"])}" the label "{a["label"]}" for '
-            f'{a["criterion"]} in {first}, but "{b["label"]}" in {second}. '
+            f'{excerpt(a["rater"])} gives the item "{excerpt(a["item_id"])}" the label "{said.at(one)}" for '
+            f'{a["criterion"]} in {first}, but "{said.at(other)}" in {second}. '
             "Keep one, give the raters different names, or set the two side by side with `compare`."
         )
 
     keys = [Coded.from_arrow(labels[name]) for name in KEY_COLUMNS]
-    keep = without_repeats(keys, Coded.from_arrow(labels["label"]), conflict)
+    keep = without_repeats(keys, said, conflict)
     return labels if keep.all() else labels.filter(keep)
 
 
@@ -140,6 +152,9 @@ def _scales(datasets: Sequence[Dataset], names: Sequence[str]) -> dict[str, Scal
                     f"{criterion} has the labels {listed(known.labels)} in {where}, but "
                     f"{listed(scale.labels)} in {name}. Give one scale for both with --labels or --spec."
                 )
+            own = {judge: scale.cuts(judge) for judge in dataset.judges if scale.range}
+            if own := {judge: cuts for judge, cuts in own.items() if cuts != known.cuts(judge)}:
+                first[criterion] = (replace(known, thresholds={**own, **known.thresholds}), where)
     return {criterion: scale for criterion, (scale, _) in first.items()}
 
 

@@ -124,10 +124,10 @@ def _converted(tool: str, labels: Callable[[], Iterator[FileRow]], name: str, co
     except InputError as error:
         raise (error if str(error).startswith(name) else InputError(f"{name}: {error}")) from None
     unnamed = any(isinstance(row["item_id"], Position) for row in rows)
-    rows, left_out = without_bare_scores(rows, name)
+    rows, left_out = without_bare_scores(rows, name, context)
     if unnamed:
         left_out += (Notice("id_assumed", f"{name} holds no ids, so its items are numbered from 1."),)
-    if not any(row["label"] is not None for row in rows):
+    if all(row["label"] is None and row.get("score") is None for row in rows):
         raise InputError(
             f"{name} is from {tool} but holds no scores, choices or ratings, so it holds no labels."
         )

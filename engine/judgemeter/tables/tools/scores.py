@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 
-from judgemeter.errors import InputError
 from judgemeter.results.notice import Notice
 from judgemeter.tables.cells import cell_text, find_name, listed
 from judgemeter.tables.formats.rows import FileRow
@@ -31,16 +30,22 @@ def label_the_steps(rows: list[FileRow], context: ReadContext) -> None:
                 row["label"] = bool(row["score"])
 
 
-def without_bare_scores(rows: list[FileRow], name: str) -> tuple[list[FileRow], tuple[Notice, ...]]:
-    """Leave out the raters who give scores in place of labels, because agreement needs labels."""
-    bare = dict.fromkeys((row["rater"], row["criterion"]) for row in rows if _only_score(row))
-    if not bare:
+def without_bare_scores(
+    rows: list[FileRow], name: str, context: ReadContext
+) -> tuple[list[FileRow], tuple[Notice, ...]]:
+    """Where the spec asks for labels and some rater gives them, leave out the raters who give only scores."""
+
+    def wants_labels(rater: str, criterion: str) -> bool:
+        asked = context.cuts_asked or context.has_range or find_name(context.scorers, rater)
+        return not asked and (len(context.scales) == 1 or find_name(context.scales, criterion) is not None)
+
+    scorers = dict.fromkeys((row["rater"], row["criterion"]) for row in rows if _only_score(row))
+    bare = dict.fromkeys(who for who in scorers if wants_labels(*map(cell_text, who)))
+    kept = [row for row in rows if (row["rater"], row["criterion"]) not in bare]
+    if not bare or all(row["label"] is None for row in kept):
         return rows, ()
     which = listed(dict.fromkeys(f"{criterion} by {rater}" for rater, criterion in bare))
-    remedy = "Round or bin the scores, or declare every step with --labels."
-    kept = [row for row in rows if (row["rater"], row["criterion"]) not in bare]
-    if all(row["label"] is None for row in kept):
-        raise InputError(f"{name} holds only continuous scores ({which}), but labels are needed. {remedy}")
+    remedy = "To use them, give the criterion a `range`, or pass --score RATER."
     message = f"{name}: left out {which}, which are scores and not labels. {remedy}"
     return kept, (Notice("scores_left_out", message),)
 

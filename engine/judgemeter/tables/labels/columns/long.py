@@ -12,6 +12,7 @@ from judgemeter.tables.labels.columns import names
 from judgemeter.tables.labels.columns.ids import all_differ, distinct, separating
 from judgemeter.tables.labels.columns.names import LABEL_NAMES
 from judgemeter.tables.labels.columns.readings import LabelColumn, as_criteria, repeated
+from judgemeter.tables.labels.columns.scores import continuous_columns
 from judgemeter.tables.labels.context import ReadContext
 from judgemeter.tables.labels.guess import label_like
 
@@ -169,6 +170,8 @@ def criterion_columns(
     if known or plain:
         return known or [LabelColumn(str(plain))]
     found = list(label_like(free, context))
+    if not found or context.scorers or context.cuts_asked:
+        found = list(dict.fromkeys([*found, *continuous_columns(free)]))
     found = [name for name in found if not _describes_item(name, free[name], item)] or found
     found = [name for name in found if not names.names_system(name)] or found
     if len(found) > 1 and any(names.names_rater(name) and not names.criterion_words(name) for name in found):

@@ -12,6 +12,7 @@ from judgemeter.tables.labels.columns.derived import without_majority
 from judgemeter.tables.labels.columns.header_grid import find_grid, with_colons, with_known_criterion
 from judgemeter.tables.labels.columns.names import LABEL_NAMES
 from judgemeter.tables.labels.columns.readings import LabelColumn, as_criteria, as_raters
+from judgemeter.tables.labels.columns.scores import asked_columns, continuous_columns
 from judgemeter.tables.labels.context import ReadContext
 from judgemeter.tables.labels.guess import (
     YES_OR_NO,
@@ -20,8 +21,6 @@ from judgemeter.tables.labels.guess import (
     label_like,
     vocabulary,
 )
-from judgemeter.tables.labels.odd_cells import is_continuous
-from judgemeter.tables.labels.scales import continuous_error
 
 # A column with fewer cells than this may be constant by chance.
 _ENOUGH_CELLS = 10
@@ -29,7 +28,20 @@ _PLAIN_NAMES = (*LABEL_NAMES, "winner")
 
 
 def wide_columns(free: dict[str, Coded], context: ReadContext, file: str) -> list[LabelColumn]:
-    candidates = label_like(free, context)
+    """Continuous columns are scores if asked for, or if the file would otherwise have nothing to compare."""
+    if scored := asked_columns(free, context):
+        return _columns(free, scored, context, file)
+    scored = [] if context.all_scales else continuous_columns(free)
+    found = _columns({name: free[name] for name in free if name not in scored}, [], context, file)
+    if len(found) > 1 or not scored or find_name([column.name for column in found], *_PLAIN_NAMES):
+        return found
+    if found and len(scored) == 1 and not (names.names_rater(*scored) or find_name(scored, *LABEL_NAMES)):
+        return found
+    return _columns(free, scored, context, file)
+
+
+def _columns(free: dict[str, Coded], scored: list[str], context: ReadContext, file: str) -> list[LabelColumn]:
+    candidates = label_like(free, context) | {name: vocabulary(free[name]) for name in scored}
     colons = with_colons(free)
     named = [column for name in free if (column := with_known_criterion(name, context) or colons.get(name))]
     named = [column for column in named if column.rater is None or column.name in candidates]
@@ -39,13 +51,19 @@ def wide_columns(free: dict[str, Coded], context: ReadContext, file: str) -> lis
     if grid and (not named or len({column.criterion for column in grid}) > 1):
         return grid
     rest = {name: column for name, column in free.items() if all(name != c.name for c in named)}
-    found = _sharing_a_scale(rest, {c.name: free[c.name] for c in named}, candidates, context, file)
-    unclaimed = [name for name in found if not find_name(context.people, name)]
+    labels = {name: column for name, column in rest.items() if name not in scored}
+    candidates = {name: words for name, words in candidates.items() if name not in scored}
+    found = _sharing_a_scale(labels, {c.name: free[c.name] for c in named}, candidates, context, file)
+    found = [name for name in rest if name in found or name in scored]
+    unclaimed = [name for name in found if not find_name((*context.people, *context.scorers), name)]
     if named:
         others = [LabelColumn(name, None, name) for name in unclaimed if _is_bare_criterion(name)]
         raters = [name for name in found if all(name != column.name for column in others)]
         return [*named, *others, *(LabelColumn(name, name, named[0].criterion) for name in raters)]
-    if criteria := _criteria(found, candidates, context, file):
+    if scored and len(found) > 1:
+        of_one = found == unclaimed == scored and all(map(names.names_criterion, found))
+        return [LabelColumn(name, None, name) if of_one else LabelColumn(name, name) for name in found]
+    if not scored and (criteria := _criteria(found, candidates, context, file)):
         return [LabelColumn(name, None, name) for name in criteria]
     if len(found) == len(unclaimed) == 1 and (find_name(found, *_PLAIN_NAMES) or _is_bare_criterion(*found)):
         return [LabelColumn(found[0])]
@@ -166,13 +184,8 @@ def _likeliest(
 
     best = max(map(merit, groups), default=None)
     rivals = [group for group in groups if group and merit(group) == best]
-    if not rivals or len(rivals[0]) < 2:
-        scores = [name for name, column in columns.items() if is_continuous(vocabulary(column))]
-        scores = [name for name in scores if not names.names_measure(name)]
-        if plain:
-            return [plain]
-        if len(scores) > 1 or (scores and not rivals):
-            raise continuous_error(f'{file}: the column "{scores[0]}"', vocabulary(columns[scores[0]]))
+    if plain and (not rivals or len(rivals[0]) < 2):
+        return [plain]
     if not rivals or all(names.names_criterion(name) for group in rivals for name in group):
         return rivals[0] if rivals else []
     readings = [as_raters(g, context) if len(g) > 1 else as_criteria(g) for g in rivals[:6]]
