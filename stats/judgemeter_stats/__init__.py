@@ -5,6 +5,7 @@ Many raters: `krippendorff_alpha`, `fleiss_kappa`, `conger_kappa`, `gwet_ac`, `c
 Against people: `judge_vs_humans`, `judge_kappa`, `human_ceiling`, `kappa_difference`, `alt_test`.
 Scores: `auc`, `pearson`, `spearman`, `kendall_tau`.
 Rates and means: `proportion`, `rate`, `mean`, `corrected_rate`, `corrected_mean`, `confidence_sequence`.
+Which system is better: `rank_means`, `rank_votes`.
 Reruns and drift: `retest`, `icc`, `trials_needed`, `paired_shift`, `sign_flip_test`, `holm`.
 Biases: `position_bias`, `slope_within`.
 Planning: `label_budget`, `label_power`, `kappa_budget`, `items_to_decide`.
@@ -71,6 +72,7 @@ if TYPE_CHECKING:
     from ._proportions import holm as holm
     from ._proportions import mcnemar as mcnemar
     from ._proportions import proportion as proportion
+    from ._ranking import Ranking as Ranking
     from ._retest import MeanSquares as MeanSquares
     from ._retest import Retest as Retest
     from ._retest import icc as icc
@@ -83,6 +85,8 @@ if TYPE_CHECKING:
     from ._shift import paired_shift as paired_shift
     from ._shift import regression_to_mean as regression_to_mean
     from ._shift import sign_flip_test as sign_flip_test
+    from ._systems import rank_means as rank_means
+    from ._votes import rank_votes as rank_votes
 
 _EXPORTS = {
     "_alpha": "krippendorff_alpha",
@@ -102,10 +106,13 @@ _EXPORTS = {
     "_pair": "PairTable cohen_kappa",
     "_panel": "brennan_prediger conger_kappa fleiss_kappa gwet_ac percent_agreement",
     "_proportions": "holm mcnemar proportion",
+    "_ranking": "Ranking",
     "_retest": "MeanSquares Retest icc mean_squares retest trials_needed",
     "_scale": "Codes",
     "_sequence": "confidence_sequence",
     "_shift": "RegressionToMean paired_shift regression_to_mean sign_flip_test",
+    "_systems": "rank_means",
+    "_votes": "rank_votes",
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names.split()}
 
