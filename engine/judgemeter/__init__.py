@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from judgemeter.api.async_verbs import gate_async as gate_async
     from judgemeter.api.async_verbs import label_async as label_async
     from judgemeter.api.async_verbs import plan_async as plan_async
+    from judgemeter.api.async_verbs import rank_async as rank_async
     from judgemeter.api.async_verbs import report_async as report_async
     from judgemeter.api.async_verbs import sample_async as sample_async
     from judgemeter.api.bench import bench as bench
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from judgemeter.api.init import init as init
     from judgemeter.api.label import label as label
     from judgemeter.api.plan import plan as plan
+    from judgemeter.api.rank import rank as rank
     from judgemeter.api.report import report as report
     from judgemeter.api.run import run as run
     from judgemeter.api.run import run_async as run_async
@@ -36,6 +38,7 @@ _HOMES = {
     "export": "api.export",
     "gate": "api.gate",
     "plan": "api.plan",
+    "rank": "api.rank",
     "report": "api.report",
     "run": "api.run",
     "run_async": "api.run",
@@ -49,6 +52,7 @@ _HOMES = {
     "gate_async": "api.async_verbs",
     "label_async": "api.async_verbs",
     "plan_async": "api.async_verbs",
+    "rank_async": "api.async_verbs",
     "report_async": "api.async_verbs",
     "sample_async": "api.async_verbs",
 }

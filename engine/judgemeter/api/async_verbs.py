@@ -12,6 +12,7 @@ from judgemeter.api.export import export
 from judgemeter.api.gate import gate
 from judgemeter.api.label import label
 from judgemeter.api.plan import plan
+from judgemeter.api.rank import rank
 from judgemeter.api.report import report
 from judgemeter.api.sample import sample
 
@@ -34,5 +35,6 @@ export_async = _twin(export)
 gate_async = _twin(gate)
 label_async = _twin(label)
 plan_async = _twin(plan)
+rank_async = _twin(rank)
 report_async = _twin(report)
 sample_async = _twin(sample)

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Unpack, cast
 
 from judgemeter.analysis.gate.decide import decide_gates
-from judgemeter.analysis.gate.evidence import gather_evidence
-from judgemeter.analysis.gate.targets import check_gates
+from judgemeter.analysis.gate.evidence import Evidence, gather_evidence
+from judgemeter.analysis.gate.targets import baseline_uses, check_gates
 from judgemeter.analysis.record.pinning import with_record
 from judgemeter.analysis.record.record import make_record
 from judgemeter.analysis.settings import DEFAULT_FLOOR, Settings
@@ -20,13 +20,16 @@ from judgemeter.render.junit import junit_xml
 from judgemeter.render.markdown import markdown_of
 from judgemeter.results.base import json_document
 from judgemeter.results.gate import GateResult
+from judgemeter.results.source import SourceSummary
 from judgemeter.sources.baseline import load_with_baseline
 from judgemeter.sources.load import Source, as_sources, load_sources, summaries
 from judgemeter.sources.options import GateOptions, SourceOptions
 from judgemeter.sources.overwriting import check_outputs
 from judgemeter.sources.runs import human_floor
 from judgemeter.sources.staleness import with_staleness
+from judgemeter.sources.systems import load_new_and_old
 from judgemeter.spec.load import SpecLike, load_spec
+from judgemeter.spec.model import Spec
 from judgemeter.tables.formats.write import writing
 
 File = str | os.PathLike[str]
@@ -51,7 +54,7 @@ def gate(
     Args:
         spec: The spec with the [[gates]]. For label files it needs only criteria and gates.
         sources: Run directories, label files or tables in memory. Several are stacked.
-        baseline: The source that `shift`, `within` and `kappa_change` compare with.
+        baseline: The source that `shift`, `within`, `kappa_change` and `difference` compare with.
         baseline_rater: The baseline's rater. Default: the one named as the judge is, or its only judge.
         floor: The kappa that people must reach. Default: the spec's `humans.floor`, else 0.6.
         record: Where to write the calibration record. It is written on a pass and left alone otherwise.
@@ -72,14 +75,8 @@ def gate(
     check_outputs([junit, markdown], [baseline, options.get("items"), *inputs], spec=own, record=record)
     floor = Settings(floor=human_floor(own, inputs, DEFAULT_FLOOR) if floor is None else floor).floor
     reading = cast(SourceOptions, {**options, "spec": own})
-    if baseline is None:
-        dataset, before = load_sources(inputs, reading), None
-    else:
-        dataset, before = load_with_baseline(inputs, baseline, reading)
-    evidence = gather_evidence(
-        own, with_staleness(own, dataset, options.get("items")), before, baseline_rater
-    )
-    result = replace(decide_gates(evidence, floor), sources=summaries(dataset, before))
+    evidence, read = _evidence(own, inputs, baseline, baseline_rater, reading)
+    result = replace(decide_gates(evidence, floor), sources=read)
     if record is not None and result.verdict == "pass":
         made = make_record(evidence.dataset, evidence.panels, result, datetime.now(UTC).date())
         _write(record, json_document(made))
@@ -89,6 +86,27 @@ def gate(
     if markdown is not None:
         _write(markdown, markdown_of(gate_blocks(result)).encode())
     return result
+
+
+def _evidence(
+    spec: Spec,
+    inputs: list[Source],
+    baseline: Source | None,
+    baseline_rater: str | None,
+    reading: SourceOptions,
+) -> tuple[Evidence, tuple[SourceSummary, ...]]:
+    as_labels, as_system = baseline_uses(spec)
+    systems = load_new_and_old(inputs, baseline, reading) if baseline is not None and as_system else {}
+    if baseline is None:
+        dataset, before = load_sources(inputs, reading), None
+    elif as_labels:
+        dataset, before = load_with_baseline(inputs, baseline, reading)
+    else:
+        dataset, before = next(iter(systems.values())), None
+    evidence = gather_evidence(
+        spec, with_staleness(spec, dataset, reading.get("items")), before, baseline_rater
+    )
+    return replace(evidence, systems=systems), summaries(dataset, before, *systems.values())
 
 
 def _write(path: File, content: bytes) -> None:

@@ -7,7 +7,8 @@ from typing import Any
 
 from judgemeter.analysis.panel.bins import bin_cuts
 from judgemeter.errors import InputError
-from judgemeter.labelling.draw import draw, parse_shares, with_held_out
+from judgemeter.labelling.clusters import draw_items, read_clusters
+from judgemeter.labelling.draw import parse_shares
 from judgemeter.labelling.sample_file import excluded_ids, record_path, write_sample
 from judgemeter.labelling.strata import assign_strata, rater_labels
 from judgemeter.results.base import json_document
@@ -37,6 +38,7 @@ def sample(
     exclude: Sequence[TableLike] | TableLike | None = None,
     id: str | None = None,
     held_out: float | None = None,
+    cluster: str | None = None,
 ) -> Sample:
     """Draw a sample and write it as an items file, with a JSON record of its design beside it.
 
@@ -55,6 +57,8 @@ def sample(
         exclude: Earlier samples or label files, whose items are left out.
         id: The field that holds the ids. Default: `item_id`, else `id`, else the row number.
         held_out: The share to set aside. Lists of disputes leave those out, and a gate can use them alone.
+        cluster: Draw together the items that share this field, such as every system's answer to a prompt.
+            The sample then has about `size` items.
     """
     path, fields, cuts, shares = Path(out), as_list(by), bin_cuts(bins), parse_shares(share)
     table_format(path)
@@ -76,15 +80,14 @@ def sample(
     eligible = {item: stratum for item, stratum in strata.items() if item not in earlier}
     if not 1 <= size <= len(eligible):
         raise InputError(f"--size is {size:,}, and {name} has {len(eligible):,} items to draw from.")
-    drawn = draw(eligible, size, seed, shares, proportional)
-    if held_out is not None:
-        drawn = with_held_out(drawn, held_out, seed)
+    clusters = read_clusters(source, id_field, cluster) if cluster else {}
+    drawn = draw_items(eligible, clusters, size, seed, shares, proportional, held_out)
     design = "stratified" if len(drawn.strata) > 1 else "random"
     result = Sample(
         path=str(path),
         items=name,
         seed=seed,
-        size=size,
+        size=len(drawn.items),
         population=len(eligible),
         excluded=len(strata) - len(eligible),
         sampled="by_human_label" if labels and labels.human else design,
@@ -94,6 +97,7 @@ def sample(
         strata=drawn.strata,
         content_hash=write_sample(source, id_field, drawn, path),
         held_out=len(drawn.held_out) or None,
+        cluster=cluster,
         warnings=(*notices, *unmatched, *drawn.warnings),
     )
     with writing(record_path(path)) as stream:

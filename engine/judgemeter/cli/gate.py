@@ -20,7 +20,9 @@ def command(
     sources: SourcesArgument,
     baseline: Annotated[
         Path | None,
-        typer.Option(metavar="SOURCE", help="The source that shift, within and kappa_change use."),
+        typer.Option(
+            metavar="SOURCE", help="The source that shift, within, kappa_change and difference use."
+        ),
     ] = None,
     baseline_rater: Annotated[
         str | None, typer.Option(metavar="NAME", help="The baseline's rater, if it has several.")

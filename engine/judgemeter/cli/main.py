@@ -21,6 +21,7 @@ COMMANDS: tuple[str, ...] = (
     "export",
     "report",
     "compare",
+    "rank",
     "gate",
     "sample",
     "label",

@@ -41,6 +41,9 @@ def command(
     held_out: Annotated[
         float | None, typer.Option(metavar="SHARE", help="Set this share aside for the gate, such as 0.3.")
     ] = None,
+    cluster: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="Draw whole values of a field, such as the prompt.")
+    ] = None,
     as_json: JsonOption = False,
 ) -> None:
     """Draw a frozen, stratified sample for people to label."""
@@ -61,6 +64,7 @@ def command(
         proportional=proportional,
         exclude=exclude,
         id=id_field,
+        cluster=cluster,
         held_out=held_out,
     )
     if as_json:

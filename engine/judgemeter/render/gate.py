@@ -66,9 +66,11 @@ def figure_name(check: Check) -> str:
 
 def _metric_name(check: Check) -> str:
     name = check.metric if check.label is None else f'{check.metric} of "{check.label}"'
+    if check.systems is not None:
+        name += " of {} less {}".format(*check.systems)
     if check.bin is not None:
         return f"{name} in {check.bin}"
-    usual = check.against is None or (check.metric, check.against) == ("kappa", "people")
+    usual = check.against is None or (check.metric in ("kappa", "difference") and check.against == "people")
     return name if usual else f"{name} against {check.against}"
 
 

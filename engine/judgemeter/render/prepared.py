@@ -42,6 +42,7 @@ def sample_blocks(sample: Sample) -> list[Block]:
                 *([("Held out", held)] if sample.held_out else []),
                 ("Next", f"judgemeter label SPEC {shlex.quote(sample.path)} --rater NAME --rater NAME"),
                 ("Under [humans]", f'sampled = "{sample.sampled}"'),
+                *([("Under [items]", f'cluster = "{sample.cluster}"')] if sample.cluster else []),
             ]
         ),
         *_cautions(sample.warnings),

@@ -181,6 +181,16 @@ class Corrected:
 
 
 @dataclass(frozen=True)
+class Combined:
+    """The flag rate, or else the mean, from all judges together and corrected by people's labels."""
+
+    estimate: Estimate
+    judges: tuple[str, ...]
+    # How many labels people would need, without any judge, for an interval as narrow.
+    worth_labels: int
+
+
+@dataclass(frozen=True)
 class LatentClasses:
     """The model of Dawid and Skene (1979): true shares and each judge's recall, inferred from votes alone."""
 
@@ -319,6 +329,7 @@ class CriterionReport:
     human_agreement: float | None = section()
     calibration: Mapping[str, Calibration] | None = section()
     corrected: Mapping[str, Corrected] | None = section()
+    combined: Combined | None = section()
     consensus: Consensus | None = section()
     confidence: Mapping[str, tuple[ConfidenceBand, ...]] | None = section()
     stability: Mapping[str, Stability] | None = section()

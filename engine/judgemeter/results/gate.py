@@ -26,6 +26,8 @@ class Check:
     reason: str
     # What a kappa, within or alpha was measured against: people, baseline, trials or judges.
     against: str | None = section()
+    # For a difference: the first system less the second.
+    systems: tuple[str, str] | None = section()
     # The bucket of the baseline's label, for a gate with `bins`.
     bin: str | None = section()
     # The stratum, for a gate with `stratum`.

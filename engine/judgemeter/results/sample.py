@@ -35,3 +35,5 @@ class Sample(Result):
     warnings: tuple[Notice, ...]
     # How many of the items were set aside.
     held_out: int | None = section()
+    # The field whose values were drawn whole.
+    cluster: str | None = section()

@@ -12,6 +12,7 @@ from judgemeter.sources.load import Source, load_each, spec_of
 from judgemeter.sources.options import SourceOptions
 from judgemeter.sources.people import read_humans
 from judgemeter.sources.versions import item_versions
+from judgemeter.spec.model import Spec
 from judgemeter.tables.dataset import Dataset
 from judgemeter.tables.facts import Fact
 from judgemeter.tables.labels.stack import stack
@@ -33,8 +34,7 @@ def load_with_baseline(
         old = replace(old, facts=tuple(map(_said_of_baseline, old.facts)))
     versions = None if baseline is None else item_versions(old, after, spec)
     if spec is not None and spec.humans is not None and spec.humans.paths:
-        parts = [stack([*map(_without_copied_people, new)]), replace(read_humans(spec), scales={})]
-        after = checked_weights(stack(parts, ["the source", "[humans]"]))
+        after = with_people_of(spec, new)
         old = _without_copied_people(old, versions.changed if versions else ())
     return after.with_facts(versions) if versions else after, old
 
@@ -44,6 +44,14 @@ def _said_of_baseline(fact: Fact | Notice) -> Fact | Notice:
     if isinstance(fact, Notice) and fact.code == "run_incomplete":
         return replace(fact, message=f"In the old run, {fact.message}")
     return fact
+
+
+def with_people_of(spec: Spec | None, datasets: Sequence[Dataset]) -> Dataset:
+    """The datasets stacked, with the labels of the spec's [humans] in place of the copies in runs."""
+    if spec is None or spec.humans is None or not spec.humans.paths:
+        return stack(datasets)
+    parts = [stack([*map(_without_copied_people, datasets)]), replace(read_humans(spec), scales={})]
+    return checked_weights(stack(parts, ["the source", "[humans]"]))
 
 
 def _without_copied_people(dataset: Dataset, except_on: Sequence[str] = ()) -> Dataset:

@@ -42,3 +42,16 @@ def stored_items(dataset: Dataset, ids: Sequence[str]) -> dict[str, dict[str, An
     folders = [Path(fact.run) for fact in reversed(dataset.facts_of(RunOrigins))]
     rows = (row for folder in folders for row in Inputs(folder / read_manifest(folder).inputs).items(ids))
     return {row["item_id"]: row for row in rows}
+
+
+def lower_is_better_in(spec: Spec | None, sources: Sequence[TableLike]) -> set[str]:
+    """The criteria with `high_is_better = false`, in the spec or else in the spec of any run."""
+    if spec is not None and spec.criteria:
+        return {
+            name
+            for name, criterion in spec.criteria.items()
+            if not getattr(criterion, "high_is_better", True)
+        }
+    runs = [path for path in map(path_of, sources) if path is not None and is_run(path)]
+    stored = (entry for run in runs for entry in read_manifest(run).spec.get("criteria", {}).items())
+    return {name for name, criterion in stored if criterion.get("high_is_better") is False}

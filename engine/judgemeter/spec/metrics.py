@@ -22,6 +22,7 @@ METRIC_NAMES = (
     "within",
     "shift",
     "kappa_change",
+    "difference",
     "auc",
     "spearman",
     "pearson",

@@ -65,6 +65,9 @@ class Gate(Section):
     stratum: Label | None = option('A value of items.stratum, or "*" for each. Default: all items together.')
     against: Text | None = option("What to compare with: people, baseline, trials or judges.")
     bins: list[float] = option("For shift: cut points of the old label. Each range is checked.", [])
+    systems: list[Label] = option(
+        "For difference: two values of items.author. Default: against --baseline.", []
+    )
     min: float | None = option("The interval's lower bound must reach this.")
     max: float | None = option("The interval's upper bound must not exceed this.")
 

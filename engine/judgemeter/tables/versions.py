@@ -36,3 +36,13 @@ class ItemVersions:
         elif self.changed:
             examples = listed(self.changed[:3])
             yield Notice("content_changed", f"{self.summary}, such as {examples}. Those are left out.")
+
+
+@dataclass(frozen=True)
+class OtherAnswers:
+    """The items of a system whose content differs from that of the system it is compared with."""
+
+    changed: tuple[str, ...]
+
+    def warnings(self) -> Iterator[Notice]:
+        yield from ()

@@ -5,6 +5,8 @@ from dataclasses import replace
 
 from judgemeter.analysis.compare.buckets import REGRESSES, buckets_of
 from judgemeter.analysis.compare.side_by_side import NEW, OLD, versions_of
+from judgemeter.analysis.gate.bounds import decide
+from judgemeter.analysis.gate.difference import difference_checks
 from judgemeter.analysis.gate.doubts import (
     floor_doubts,
     judge_doubts,
@@ -27,8 +29,7 @@ from judgemeter.analysis.sections.policy import quote_checks
 from judgemeter.analysis.sections.standing import more_items_needed
 from judgemeter.results.gate import Check, GateResult, Verdict
 from judgemeter.results.notice import Notice
-from judgemeter.results.wording import against, counted, listed
-from judgemeter.spec.model import Gate
+from judgemeter.results.wording import counted, listed
 from judgemeter.tables.dataset import Dataset, JudgeInfo
 from judgemeter.tables.facts import Stale
 from judgemeter_stats import Estimate, proportion
@@ -54,6 +55,10 @@ def decide_gates(evidence: Evidence, floor: float) -> GateResult:
             doubts += [doubt for name in whose for doubt in judges.get(name, ())]
             doubts += [floors[target.criterion]] if target.criterion in floors else []
         doubts = list(dict.fromkeys(doubts))
+        if target.metric.about == "systems":
+            found = difference_checks(evidence, target, floor)
+            checks += [_doubted(check, [*dict.fromkeys([*doubts, *own])]) for check, own in found]
+            continue
         strata = by_stratum(_metric_input(evidence, target), target.gate, evidence.spec.place)
         for stratum, part in strata.items():
             for bucket, data in _by_bin(part, target.gate.bins).items():
@@ -62,7 +67,7 @@ def decide_gates(evidence: Evidence, floor: float) -> GateResult:
                 checks.append(_doubted(check, [*doubts, *_unweighted(dataset, check, target, data)]))
     verdicts = {check.verdict for check in checks}
     verdict: Verdict = "fail" if "fail" in verdicts else "undecided" if "undecided" in verdicts else "pass"
-    warnings = tuple(_warnings(evidence, chosen))
+    warnings = tuple(dict.fromkeys(_warnings(evidence, chosen)))
     return GateResult(verdict=verdict, gates=tuple(checks), warnings=warnings, name=evidence.spec.name)
 
 
@@ -120,22 +125,6 @@ def _check(target: Target, data: MetricInput | str) -> Check:
     if isinstance(data, str) or verdict == "fail" or estimate.low is None:
         return check
     return _with_missing(check, target, data) if verdict == "pass" else _with_advice(check, target)
-
-
-def decide(estimate: Estimate, gate: Gate) -> tuple[Verdict, str]:
-    low, high = estimate.low, estimate.high
-    if low is None or high is None:
-        lack = "The figure is undefined" if estimate.value is None else "The figure has no interval"
-        return "undecided", f"{lack}: {(estimate.reason or 'no items').rstrip('.')}."
-    if gate.min is not None and high < gate.min:
-        return "fail", f"The whole interval is below {gate.min:g}: it ends at {against(high, gate.min)}."
-    if gate.max is not None and low > gate.max:
-        return "fail", f"The whole interval is above {gate.max:g}: it starts at {against(low, gate.max)}."
-    if gate.min is not None and low < gate.min:
-        return "undecided", f"The interval reaches down to {against(low, gate.min)}, below {gate.min:g}."
-    if gate.max is not None and high > gate.max:
-        return "undecided", f"The interval reaches up to {against(high, gate.max)}, above {gate.max:g}."
-    return "pass", "The whole interval clears the bound."
 
 
 def _metric_input(evidence: Evidence, target: Target) -> MetricInput | str:
@@ -235,7 +224,10 @@ def _more_needed(estimate: Estimate, bar: float, share: bool) -> int | None:
 def _warnings(evidence: Evidence, chosen: Sequence[Target]) -> Iterator[Notice]:
     dataset = evidence.dataset
     yield from dataset.warnings
-    yield from panel_warnings(evidence.panels, dataset.design.sampled)
+    yield from (notice for system in evidence.systems.values() for notice in system.warnings)
+    # A difference keeps the items without a verdict, and refuses labels that lack their weights.
+    if any(target.metric.about != "systems" for target in chosen):
+        yield from panel_warnings(evidence.panels, dataset.design.sampled)
     yield from policy_warnings(None, quote_checks(dataset))
     yield from model_warnings(dataset)
     if evidence.joint is not None and not any("baseline" in target.metric.needs for target in chosen):

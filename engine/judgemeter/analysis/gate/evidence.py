@@ -20,6 +20,8 @@ class Evidence:
     # With a baseline: the panels that hold both sources, and each judge's counterpart in the baseline.
     joint: Mapping[str, Panel] | None = None
     counterparts: Mapping[str, str] = field(default_factory=dict)
+    # With a baseline that is another system: the sources and then the baseline, by name.
+    systems: Mapping[str, Dataset] = field(default_factory=dict)
 
     @property
     def scales(self) -> Mapping[str, Scale]:

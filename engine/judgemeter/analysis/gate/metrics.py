@@ -29,8 +29,8 @@ class Metric:
     needs: tuple[str, ...] = ()
     # Tells apart the metrics of one name. The first that the data allow is the default.
     against: str | None = None
-    # Whom the figure is about: one judge, the judges together, or the people.
-    about: Literal["judge", "judges", "people"] = "judge"
+    # Whom the figure is about: one judge, the judges together, the people, or two systems.
+    about: Literal["judge", "judges", "people", "systems"] = "judge"
     label: Literal["none", "optional", "each"] = "none"
     # What `n` counts, for the advice on how many more are needed.
     unit: str = "items"
@@ -77,6 +77,10 @@ def _corrected_rate(data: MetricInput) -> Estimate:
     rate = correct(data.panel, data.judge, data.sampled).rate if data.sampled else None
     reason = "nothing says how the labelled items were drawn; set humans.sampled or --sampled"
     return rate or undefined(reason)
+
+
+def _no_systems(_: MetricInput) -> Estimate:
+    return undefined("one judge's labels do not say which system wrote each item")
 
 
 def _of_judge(figure: Callable[[Panel, str], Estimate]) -> Callable[[MetricInput], Estimate]:
@@ -160,6 +164,11 @@ METRICS = (
     Metric("shift", _of_change(shift), impute.by_grade, ("baseline", "score")),
     Metric(
         "kappa_change", _of_change(kappa_change), impute.by_people, ("baseline", "people"), unit=_LABELLED
+    ),
+    # These need the items of two systems, so `difference.py` measures them.
+    Metric("difference", _no_systems, needs=("graded",), against="people", about="systems"),
+    Metric(
+        "difference", _no_systems, needs=("graded",), against="judges", about="systems", only_if_named=True
     ),
     Metric("auc", of_scores(figures.auc), by_class, ("people", "scores", "classes"), unit=_LABELLED),
     Metric("spearman", of_scores(figures.spearman), by_mean, ("people", "scores"), unit=_LABELLED),

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from judgemeter.analysis.gate.imputation import MetricInput
+from judgemeter.analysis.panel.panel import Panel
 from judgemeter.analysis.panel.reference import given
 from judgemeter.analysis.panel.sampling import NO_STRATUM
 from judgemeter.errors import SpecError, did_you_mean
@@ -15,11 +16,9 @@ from judgemeter.spec.scale import label_text
 EACH = ("*", "each")
 
 
-def by_stratum(data: MetricInput | str, gate: Gate, place: str) -> dict[str | None, MetricInput | str]:
-    if gate.stratum is None or isinstance(data, str):
-        return {None: data}
-    panel, wanted = data.panel, label_text(gate.stratum)
-    members, names = panel.sampling.members(), panel.sampling.stratum_names
+def chosen_strata(panel: Panel, gate: Gate, place: str) -> list[str]:
+    """The strata that a gate with `stratum` covers."""
+    wanted, members, names = label_text(gate.stratum), panel.sampling.members(), panel.sampling.stratum_names
     if not members:
         raise SpecError(
             f"{place}: a gate has `stratum`, but no field is named. Set items.stratum or --stratum."
@@ -27,6 +26,14 @@ def by_stratum(data: MetricInput | str, gate: Gate, place: str) -> dict[str | No
     if wanted not in names and wanted not in EACH:
         hint = did_you_mean(wanted, names) or f' There are: {listed(names, 10)}. Write "*" for each.'
         raise SpecError(f'{place}: a gate matches nothing: there is no stratum "{wanted}".{hint}')
+    return [wanted] if wanted in names else [*members]
+
+
+def by_stratum(data: MetricInput | str, gate: Gate, place: str) -> dict[str | None, MetricInput | str]:
+    if gate.stratum is None or isinstance(data, str):
+        return {None: data}
+    panel = data.panel
+    chosen, members = chosen_strata(panel, gate, place), panel.sampling.members()
     # A labelled item that no judge was given has no known stratum, so it is a missing verdict in each.
     unjudged = np.logical_and.reduce([~given(panel, judge) for judge in panel.all_judges])
     unknown = members.get(NO_STRATUM, np.empty(0, np.intp))
@@ -37,5 +44,6 @@ def by_stratum(data: MetricInput | str, gate: Gate, place: str) -> dict[str | No
         name: replace(data, panel=panel.take(np.union1d(members[name], strays)))
         if name in members
         else "the stratum has no items"
-        for name in ([wanted] if wanted in names else members)
+        for name in chosen
+        if name in members or name == label_text(gate.stratum)
     }

@@ -44,6 +44,10 @@ def _any_scores(evidence: Evidence, criterion: str) -> bool:
     return panel is None or scale.ordered or any(judge in panel.scores for judge in panel.all_judges)
 
 
+def _is_graded(evidence: Evidence, criterion: str) -> bool:
+    return evidence.scales[criterion].has_direction or _any_scores(evidence, criterion)
+
+
 def _has_classes(evidence: Evidence, criterion: str) -> bool:
     panel = evidence.panels.get(criterion)
     if panel is None or not panel.all_humans:
@@ -62,6 +66,7 @@ _NEEDS: dict[str, tuple[Callable[[Evidence, str], bool], str]] = {
         _any_scores,
         "a judge that gives scores: set `range` for the criterion, or --score RATER for a file",
     ),
+    "graded": (_is_graded, "an ordered scale, scores, or `flag`"),
     "classes": (_has_classes, "two labels, or a criterion with `flag`"),
     "orders": (_has_orders, "verdicts in both orders: set rubric.pair"),
     "trials": (_any_judge(lambda panel, judge: len(panel.calls[judge]) > 1), "two or more trials"),
@@ -93,6 +98,8 @@ def _fault(gate: Gate) -> str | None:
         return f"this {gate.metric} is not a figure of one judge. Remove `judge`."
     if gate.label is not None and all(metric.label == "none" for metric in metrics):
         return f"{gate.metric} is not a figure of one label. Remove `label`."
+    if gate.systems and (gate.metric != "difference" or len({*map(label_text, gate.systems)}) != 2):
+        return 'systems names two different systems, such as ["new", "old"], and only difference takes it.'
     if gate.bins and (gate.metric != "shift" or gate.bins != sorted(set(gate.bins))):
         return "bins are rising numbers, such as [5, 7], and only shift takes them."
     return None
@@ -105,8 +112,15 @@ def _candidates(gate: Gate) -> list[Metric]:
         for metric in METRICS
         if metric.name == gate.metric
         and (metric.against == gate.against if gate.against else not metric.only_if_named)
-        and (gate.judge is None or metric.about == "judge")
+        and (gate.judge is None or metric.about in ("judge", "systems"))
     ]
+
+
+def baseline_uses(spec: Spec) -> tuple[bool, bool]:
+    """Whether the gates take a baseline as the old labels of the same items, and as another system."""
+    as_system = any(gate.metric == "difference" and not gate.systems for gate in spec.gates)
+    as_labels = any("baseline" in metric.needs for gate in spec.gates for metric in _candidates(gate))
+    return as_labels or not as_system, as_system
 
 
 def targets(evidence: Evidence) -> Iterator[Target]:
@@ -129,7 +143,7 @@ def _targets(evidence: Evidence, gate: Gate) -> list[Target]:
             if unmet := _unmet(evidence, metric, criterion, label):
                 lacking[unmet] = None
                 continue
-            judges = _judges(evidence, gate) if metric.about == "judge" else [None]
+            judges = _judges(evidence, gate) if metric.about == "judge" or gate.judge else [None]
             found += [Target(gate, metric, criterion, judge, label) for judge in judges]
     if found:
         return found

@@ -9,6 +9,7 @@ from judgemeter.analysis.sections import (
     alt_test,
     biases,
     calibration,
+    combined,
     confidence,
     confusion,
     consensus,
@@ -51,6 +52,7 @@ SECTIONS: dict[str, Section] = {
     ),
     "confidence": Section(confidence.compute, confidence.blocks),
     "corrected": Section(corrected.compute, corrected.blocks, corrected.findings, rank=50, core=True),
+    "combined": Section(combined.compute, combined.blocks, combined.findings, rank=55),
     "stability": Section(
         stability.compute,
         stability.blocks,

@@ -8,11 +8,11 @@ from judgemeter.analysis.sections.calibration import LABEL_HEADER, calibrate, ce
 from judgemeter.analysis.sections.section import FEW, Inputs, View, detailed_judges
 from judgemeter.analysis.sections.standing import below_floor, deciding_figure, standing
 from judgemeter.analysis.settings import MOST_RESAMPLES
-from judgemeter.blocks.cells import cell, left_out
+from judgemeter.blocks.cells import cell, left_out, plain, undefined_note
 from judgemeter.blocks.charts import SERIES, Chart, Intervals, LegendKey, Mark, rate_intervals, showing_note
 from judgemeter.blocks.text import Block, Heading, Paragraph, Table, table
 from judgemeter.results.criterion import CriterionReport, Finding
-from judgemeter.results.wording import counted, figure, listed, percent, signed
+from judgemeter.results.wording import Spell, counted, figure, listed, number, percent, signed
 
 MOST_STRATA = 12
 # A stratum that is only as good as the bar is named, in any of a family of tests, with at most this chance.
@@ -129,7 +129,27 @@ def blocks(part: CriterionReport, view: View) -> Iterator[Block]:
         yield _agreement_by_stratum(
             part.strata, column, names, judges if view.full or len(judges) <= FEW else []
         )
+    yield from _corrected_by_stratum({name: part.strata[name] for name in names}, column, part, view)
     yield from left_out(len(part.strata) - len(names), "strata")
+
+
+def _corrected_by_stratum(
+    parts: Mapping[str, CriterionReport], column: str, whole: CriterionReport, view: View
+) -> Iterator[Block]:
+    judges = detailed_judges(whole, list(whole.corrected or ()), view.full)
+    spell: Spell = percent if whole.flag else number
+    rows, estimates = [], []
+    for name, stratum in parts.items():
+        for place, judge in enumerate(judge for judge in judges if judge in stratum.raters):
+            found, rater = (stratum.corrected or {}).get(judge), stratum.raters[judge]
+            own, estimate = rater.flag_rate or rater.mean, (found.rate or found.mean) if found else None
+            estimates.append(estimate)
+            judged = plain(own.value if own else None, spell)
+            rows.append(["" if place else name, judge, judged, cell(estimate, spell) or "no human labels"])
+    if any(estimates):
+        title = f"The {'flag rate' if whole.flag else 'mean'}, corrected by people's labels:"
+        yield Table([column, "judge", "as judged", "corrected"], rows, names=2, title=title)
+        yield from undefined_note(estimates)
 
 
 def _calibration_by_stratum(

@@ -6,6 +6,7 @@ from judgemeter.render.compare import compare_blocks
 from judgemeter.render.gate import gate_blocks
 from judgemeter.render.html.layout import NOTEBOOK_BYTES, PAGE_BYTES, Page, make_page
 from judgemeter.render.plan import plan_blocks
+from judgemeter.render.rank import rank_blocks
 from judgemeter.render.report import report_blocks
 from judgemeter.render.run import problem_blocks, run_blocks
 from judgemeter.results.base import Result
@@ -13,6 +14,7 @@ from judgemeter.results.bench import Bench
 from judgemeter.results.compare import CompareResult
 from judgemeter.results.gate import GateResult
 from judgemeter.results.plan import Plan
+from judgemeter.results.rank import RankResult
 from judgemeter.results.report import Report
 from judgemeter.results.run import RunResult
 
@@ -26,6 +28,8 @@ def page_of(result: Result, *, notebook: bool) -> Page | None:
             return report_page(result, size=NOTEBOOK_BYTES) if notebook else report_page(result)
         case CompareResult():
             return make_page("Judge comparison", compare_blocks(result, page=True))
+        case RankResult():
+            return make_page("Which system is better?", rank_blocks(result, page=True))
         case GateResult():
             return make_page("Gate", gate_blocks(result))
         case Bench():

@@ -1,0 +1,1 @@
+"""Says which system is better, as people would have judged it."""
