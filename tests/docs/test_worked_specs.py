@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 
 from tests.docs.pages import output, run_page
 
@@ -44,3 +45,14 @@ def test_the_report_page_runs_on_the_demos_files(tmp_path):
     disputed = document["criteria"]["verdict"]["disagreements"]["among_judges"]["count"]
     assert len((folder / "queue.jsonl").read_text().splitlines()) == disputed
     assert "Judges differ" in (folder / "report.html").read_text(encoding="utf-8")
+
+
+def test_the_rank_page_corrects_a_flattering_judge(tmp_path):
+    printed, folder = run_page("rank.md", tmp_path)
+    found = re.match(
+        r"new is better than old by \S+ points \[(\S+), (\S+)\].*? alone says (\S+)\.",
+        output(printed, "judgemeter rank"),
+    )
+    low, high, judged = map(float, found.groups())
+    assert low < 8 < high < judged
+    assert "difference of new less old" in (folder / "gate.md").read_text(encoding="utf-8")

@@ -32,6 +32,7 @@ ANALYSES = {
     ).to_dict(),
     "compare": lambda s, **o: judgemeter.compare(s, s, old_rater="keen", **DRAWS, **o).to_dict(),
     "gate": _gate,
+    "rank": lambda s, **o: judgemeter.rank(s, by="topic", **o).to_dict(),
     "flagged export": lambda s, **o: _exported_items(s, at_least=2, criterion="verdict", **o),
     "disputed export": lambda s, **o: _exported_items(s, disputed=True, **o),
 }
