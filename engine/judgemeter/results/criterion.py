@@ -147,6 +147,27 @@ class ConfidenceBand:
 
 
 @dataclass(frozen=True)
+class CoverageStep:
+    """The `items` with at least this confidence, which are `share` of the judge's verdicts.
+
+    A `min_confidence` of None keeps the verdicts without a confidence too.
+    """
+
+    min_confidence: float | None
+    share: float
+    items: int
+    agreement: Estimate
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """Agreement with the majority of people or of the other judges, as less sure verdicts are let in."""
+
+    against: Literal["people", "judges"]
+    steps: tuple[CoverageStep, ...]
+
+
+@dataclass(frozen=True)
 class Consensus:
     """The judges on the `n` items that all of them scored, of the `union` that any did."""
 
@@ -342,4 +363,5 @@ class CriterionReport:
     # For each judge, the strata in which it falls short of people.
     falls_short: Mapping[str, tuple[str, ...]] | None = section()
     strata: "Mapping[str, CriterionReport] | None" = section()
+    coverage: Mapping[str, Coverage] | None = section()
     scores: Mapping[str, ScoreCalibration] | None = section()

@@ -14,6 +14,7 @@ from judgemeter.analysis.sections import (
     confusion,
     consensus,
     corrected,
+    coverage,
     dawid_skene,
     disagreements,
     fallback,
@@ -51,6 +52,7 @@ SECTIONS: dict[str, Section] = {
         consensus.compute, consensus.blocks, consensus.findings, consensus.plots, rank=30, core=True
     ),
     "confidence": Section(confidence.compute, confidence.blocks),
+    "coverage": Section(coverage.compute, coverage.blocks, plots=coverage.plots),
     "corrected": Section(corrected.compute, corrected.blocks, corrected.findings, rank=50, core=True),
     "combined": Section(combined.compute, combined.blocks, combined.findings, rank=55),
     "stability": Section(
