@@ -181,3 +181,26 @@ def test_bench_counts_a_score_as_a_verdict(sim, tmp_path, cut):
     found = judgemeter.bench(rig.on_disk(tmp_path, spec, rig.items(12))).judges["b"]
     assert found.error_share == 0
     assert found.kappa["verdict"].value == 1 if cut else not found.kappa
+
+
+def test_confidence_from_trials_follows_the_threshold_and_survives_an_export(tmp_path):
+    def script(request):
+        return rig.response(
+            rig.completion(json.dumps({"verdict": [0.9, 0.8, 0.6, 0.1][request.attempt - 1]}))
+        )
+
+    (tmp_path / "people.csv").write_text("item_id,rater,label\ni0,ann,pass\ni1,ann,fail\n")
+    with rig.scripted(script) as server:
+        criteria = {"verdict": SCORED | {"threshold": 0.5}}
+        spec = spec_of(server.base_url, criteria=criteria, trials=4, confidence="trials")
+        spec["providers"]["p"]["concurrency"] = 1
+        spec["humans"] = {"path": "people.csv"}
+        judgemeter.run(rig.on_disk(tmp_path, spec, rig.items(2)), tmp_path / "run")
+    judgemeter.export(tmp_path / "run", tmp_path / "labels.csv")
+    for source, options, share in [
+        ("run", {}, 0.75),
+        ("labels.csv", {}, 0.75),
+        ("run", {"threshold": 0.7}, 0.5),
+    ]:
+        report = judgemeter.report(tmp_path / source, resamples=1000, **options)
+        assert [step.min_confidence for step in report.criteria["verdict"].coverage["a"].steps] == [share]

@@ -1,19 +1,27 @@
 """Run directories as sources."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from judgemeter.errors import InputError
 from judgemeter.spec.model import Spec
+from judgemeter.spec.scale import Scale
 from judgemeter.store.inputs import Inputs
+from judgemeter.store.label_rows import StoredRun
 from judgemeter.store.manifest import read_manifest
 from judgemeter.store.reader import is_run, open_run
+from judgemeter.store.verdicts import Confidences
 from judgemeter.tables.dataset import Dataset
 from judgemeter.tables.facts import RunOrigins, SourceReading
 from judgemeter.tables.formats.records import TableLike, path_of
+from judgemeter.tables.schema import CONFIDENCE
+from judgemeter.tables.scores import has_floats
 
 
 def read_run(source: TableLike, *, humans: bool) -> Dataset | None:
@@ -26,6 +34,20 @@ def read_run(source: TableLike, *, humans: bool) -> Dataset | None:
     run = open_run(path, humans=humans)
     raters = tuple(pc.unique(run.labels["rater"]).to_pylist())
     return run.with_facts(SourceReading(str(path), "judgemeter", raters, tuple(run.scales)))
+
+
+def with_trials_recounted(run: Dataset, scales: Mapping[str, Scale]) -> Dataset:
+    """Confidence from trials is the share that get one label, so another threshold changes it."""
+    recut = {name: scales[name] for name, own in run.scales.items() if own.range and scales[name] != own}
+    if not recut or not has_floats(run.labels, CONFIDENCE):
+        return run
+    stored = StoredRun(Path(run.facts_of(RunOrigins)[0].run))
+    manifest = replace(stored.manifest, scales=stored.manifest.scales | recut)
+    sure = Confidences(manifest, stored.replies, stored.positions).of_calls(stored.calls()).ravel()
+    # The judges' rows come first, and the people's follow.
+    chunks = [pa.array(sure, mask=np.isnan(sure)), *run.labels[CONFIDENCE][len(sure) :].chunks]
+    place = run.labels.column_names.index(CONFIDENCE)
+    return replace(run, labels=run.labels.set_column(place, CONFIDENCE, pa.chunked_array(chunks)))
 
 
 def human_floor(spec: Spec | None, sources: Sequence[TableLike], default: float) -> float:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from judgemeter.errors import InputError, SpecError, did_you_mean
+from judgemeter.sources.runs import with_trials_recounted
 from judgemeter.spec.load import load_spec
 from judgemeter.spec.scale import Scale, label_text
 from judgemeter.tables.cells import listed
@@ -111,6 +112,7 @@ def infer_scales(
 def rescaled(run: Dataset, name: str, scales: Mapping[str, Scale]) -> Dataset:
     """Put a run on the chosen scales. Its labels are matched again only if a scale has lost a label."""
     own = {criterion: scales[criterion] for criterion in run.scales}
+    run = with_trials_recounted(run, own)
     if all(set(own[criterion].labels) >= set(scale.labels) for criterion, scale in run.scales.items()):
         return replace(run, scales=own, labels=cut_scores(run.labels, own))
     grid = replace(read_grid(exported_scores(run.labels, {})), name=name, place=lambda _: name)
