@@ -9,6 +9,7 @@ from typing import Unpack, cast
 
 from judgemeter.analysis.gate.decide import decide_gates
 from judgemeter.analysis.gate.evidence import Evidence, gather_evidence
+from judgemeter.analysis.gate.held_out import recorded_panels
 from judgemeter.analysis.gate.targets import baseline_uses, check_gates
 from judgemeter.analysis.record.pinning import with_record
 from judgemeter.analysis.record.record import make_record
@@ -78,7 +79,7 @@ def gate(
     evidence, read = _evidence(own, inputs, baseline, baseline_rater, reading)
     result = replace(decide_gates(evidence, floor), sources=read)
     if record is not None and result.verdict == "pass":
-        made = make_record(evidence.dataset, evidence.panels, result, datetime.now(UTC).date())
+        made = make_record(evidence.dataset, recorded_panels(evidence), result, datetime.now(UTC).date())
         _write(record, json_document(made))
         result = with_record(result, evidence.dataset, os.fspath(record))
     if junit is not None:

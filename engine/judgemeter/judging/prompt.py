@@ -5,13 +5,19 @@ from typing import Any
 import orjson
 
 from judgemeter.errors import InputError, SpecError, did_you_mean
-from judgemeter.judging.parts import Prompt
+from judgemeter.judging.examples import read_examples
+from judgemeter.judging.parts import Part, Prompt
 from judgemeter.judging.template import rubric_templates
+from judgemeter.judging.template_fields import FieldPath
 from judgemeter.judging.user_code import USER_FAULTS, UserFunction, describe
+from judgemeter.spec.load import prompt_template
 from judgemeter.spec.model import Spec
 from judgemeter.spec.rubric import Rubric
+from judgemeter.tables.cells import cell_text
 
 Item = dict[str, Any]
+
+_SYSTEM_ROLES = ("system", "developer")
 
 
 class Prompter:
@@ -31,6 +37,22 @@ class Prompter:
         paths = [path for one in (self._template, self._system) if one for path in one.fields]
         shown = (self.variables | {path[0] for path in paths}) - ({"policy"} if spec.policy else set())
         self.ignores_item = self._template is not None and not shown
+        self.has_template = self._template is not None
+        # The fields that the judge is shown, or None where it may be shown any.
+        self.shown_paths: list[FieldPath] | None = None
+        if rubric.messages_column:
+            self.shown_paths = [(rubric.messages_column,)]
+        elif self._template and not any(path in (("item",), ("item", "items")) for path in paths):
+            self.shown_paths = [path for path in dict.fromkeys(paths) if path[0] in shown]
+        described = [criterion.description for criterion in spec.criteria.values()]
+        fixed = [
+            rubric.system,
+            prompt_template(spec, rubric),
+            spec.policy.unacceptable if spec.policy else None,
+        ]
+        self.fixed_texts = [text for text in (*fixed, *described) if text]
+        self.examples = read_examples(spec, rubric, shown)
+        self._examples_text: str | None = None
         # Set once an item's messages have brought a system message that takes the place of the rubric's.
         self.dropped_system = False
         # A judge must be told the policy, so it is added where no template shows it.
@@ -40,6 +62,34 @@ class Prompter:
 
     async def prompt(self, item: Item) -> Prompt:
         """Raises InputError if the item does not fit the rubric. The caller adds the item's place."""
+        parts = await self._without_examples(item)
+        if not self.examples:
+            return parts
+        text = self._examples_text = self._examples_text or await self._show_examples()
+        # Examples end the system message, which every item shares and a provider can cache.
+        at = next((at for at, (role, _) in enumerate(parts) if role not in _SYSTEM_ROLES), len(parts))
+        last = parts[at - 1][1] if at else ""
+        takes_text = isinstance(last, str) or isinstance(last.get("content"), str)
+        role = (parts[at - 1][0] if at else "system") if takes_text else "user"
+        return [*parts[:at], (role, text), *parts[at:]]
+
+    async def _show_examples(self) -> str:
+        blocks = ["Here are some examples, each with the label that people gave it."]
+        # A system message that is the same for every item is not repeated in each example.
+        repeats_system = bool(self._system and self._system.variables - {"policy"})
+        for example in self.examples:
+            try:
+                parts = await self._without_examples(example.item)
+            except InputError as error:
+                raise SpecError(f"{example.place}: this example cannot be shown: {error}") from None
+            own = [
+                p for p in parts if p not in self._policy and (repeats_system or p[0] not in _SYSTEM_ROLES)
+            ]
+            text = "\n\n".join(_part_text(part, with_role=len(own) > 1) for part in own)
+            blocks.append(f"<example>\n{text}\n\n{example.answer}\n</example>")
+        return "\n\n".join(blocks)
+
+    async def _without_examples(self, item: Item) -> Prompt:
         if self._template:
             parts: Prompt = [*self._policy, ("user", self._template.render(item))]
         else:
@@ -47,10 +97,16 @@ class Prompter:
             parts = (
                 await _from_function(item, self._function) if self._function else _from_column(item, column)
             )
-            if parts[0][0] in ("system", "developer"):
+            if parts[0][0] in _SYSTEM_ROLES:
                 self.dropped_system |= self._system is not None
                 return parts
         return [("system", self._system.render(item)), *parts] if self._system else parts
+
+
+def _part_text(part: Part, *, with_role: bool) -> str:
+    role, content = part
+    text = content if isinstance(content, str) else cell_text(content.get("content") or content)
+    return f"[{role}]\n{text}" if with_role else text
 
 
 def swap_fields(item: Item, pair: list[str]) -> Item:

@@ -13,7 +13,7 @@ import anyio.lowlevel
 from anyio.to_thread import run_sync
 
 from judgemeter.errors import SpecError, excerpt
-from judgemeter.spec.code import code_files, source_of
+from judgemeter.spec.code import code_files, given_callable, source_of
 from judgemeter.spec.model import Spec
 
 # A function that calls sys.exit must not take the run down with it.
@@ -64,6 +64,8 @@ def _import_root(package: str) -> Path | None:
 
 def _load(spec: Spec, key: str, name: str) -> Callable[[Any], Any]:
     """Import `name`, looking beside the spec and in the working directory too."""
+    if given := given_callable(spec, name):
+        return given.function
     module, _, attribute = name.partition(":")
     # The order is that in which `code_files` looks, so that the file which is hashed is the one that runs.
     folders = list(dict.fromkeys(map(str, (spec.folder.resolve(), Path.cwd()))))

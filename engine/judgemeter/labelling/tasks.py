@@ -14,7 +14,6 @@ from judgemeter.errors import InputError, did_you_mean
 from judgemeter.judging.template import rubric_templates
 from judgemeter.judging.template_fields import FieldPath
 from judgemeter.results.notice import Notice
-from judgemeter.sources.options import as_list
 from judgemeter.spec.model import Spec
 from judgemeter.tables.cells import cell_text, find_name, listed
 from judgemeter.tables.formats.limits import check_count
@@ -89,9 +88,10 @@ def blind_fields(spec: Spec, rows: dict[str, FileRow], names: list[str], people:
     """The fields that the judge sees, and media. Without a template, all that are not named like a label."""
     revealing = [*spec.criteria, *spec.judges, *people, *filter(None, [spec.items.author, spec.items.id])]
     safe = [name for name in names if not reveals_label(name, revealing)]
-    paths = [path for template in rubric_templates(spec, spec.rubric) if template for path in template.fields]
+    templates = [template for rubric in spec.rubrics.values() for template in rubric_templates(spec, rubric)]
+    paths = [path for template in templates if template for path in template.fields]
     used = [name for path in paths if (name := _field_name(path, names)) and name not in SAMPLE_FIELDS]
-    used = used or as_list(spec.rubric.messages_column)
+    used = used or [rubric.messages_column for rubric in spec.rubrics.values() if rubric.messages_column]
     media = [
         n for n in safe if any(media_kind(field_of(row, n)) not in (None, "link") for row in rows.values())
     ]

@@ -61,7 +61,8 @@ def precise(value: float) -> str:
 
 
 def figure_name(check: Check) -> str:
-    return _metric_name(check) + ("" if check.stratum is None else f' in stratum "{check.stratum}"')
+    name = _metric_name(check) + (" on held-out items" if check.held_out else "")
+    return name + ("" if check.stratum is None else f' in stratum "{check.stratum}"')
 
 
 def _metric_name(check: Check) -> str:

@@ -32,6 +32,8 @@ class Check:
     bin: str | None = section()
     # The stratum, for a gate with `stratum`.
     stratum: str | None = section()
+    # True for a gate on the held-out items alone.
+    held_out: bool | None = section()
     # The figure with missing verdicts counted as wrong, where that alone kept the gate from passing.
     missing_as_wrong: Estimate | None = section()
     # About how many more items of the kind that `estimate.n` counts would decide it, if the value held.

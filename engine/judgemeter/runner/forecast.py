@@ -102,7 +102,7 @@ class _Estimator:
         judge = self._models.get(name)
         if judge is None or not len(numbers):
             return JudgePlan(len(numbers), 0, 0, *[None if len(numbers) else 0.0] * 2)
-        sizes = np.frombuffer(self._calls.sizes, np.int64)[numbers // len(self._calls.slots)]
+        sizes = self._calls.sizes_of(numbers)
         # The rest of the request, mainly the schema, is billed as input too.
         added = len(judge.body(next(self._calls.read(numbers)).prompt)) - sizes[0]
         tokens = np.sort(sizes + added) // BYTES_A_TOKEN

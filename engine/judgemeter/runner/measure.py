@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Sequence
 from contextlib import closing
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from itertools import zip_longest
 from typing import Any
@@ -31,8 +31,9 @@ from judgemeter.sources.people import read_humans
 from judgemeter.spec.model import Spec
 from judgemeter.store.rows import REPLY_SCHEMA
 from judgemeter.store.shard import item_hashes
-from judgemeter.tables.dataset import Dataset
+from judgemeter.tables.dataset import Dataset, JudgeInfo
 from judgemeter.tables.formats.records import TableLike
+from judgemeter.tables.labels.in_prompt import without_prompt_items
 from judgemeter.tables.schema import LABEL_SCHEMA, SCORE
 from judgemeter.tables.scores import cut_scores
 
@@ -96,7 +97,9 @@ def measure(
         stops=list(dict.fromkeys(stop for one in every for stop in one.stops)),
         warnings=warnings,
     )
-    return result, _verdicts(spec, passes), people
+    shown = intake.with_prompt_items(dict.fromkeys(spec.judges, JudgeInfo()))
+    verdicts = without_prompt_items(replace(_verdicts(spec, passes), judges=shown))
+    return replace(result, warnings=[*warnings, *verdicts.warnings]), verdicts, people
 
 
 def _sample(calls: Calls, people: Dataset, size: int) -> Numbers:

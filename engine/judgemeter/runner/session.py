@@ -3,6 +3,7 @@
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -32,7 +33,7 @@ from judgemeter.runner.schedule.schedule import Schedule
 from judgemeter.runner.send.api_keys import ApiKey, read_api_keys
 from judgemeter.runner.send.engine import Job, Sender, open_engine
 from judgemeter.sources.people import notes_of, read_humans
-from judgemeter.spec.code import origin_of
+from judgemeter.spec.code import check_no_callables, origin_of
 from judgemeter.spec.model import Spec
 from judgemeter.spec.resolved import resolve_judges
 from judgemeter.store.batches import BatchBook
@@ -51,6 +52,8 @@ async def run(
     spec, wording_notices = settle_wording(spec, out)
     intake = Intake(spec, items, "run", strict=not is_run(out))
     check_judges(spec, batch=options.batch)
+    if options.ray is not None or (options.workers or 1) > 1:
+        check_no_callables(spec)
     if options.max_cost is not None:
         check_prices_known(spec)
     if options.until_width is not None:
@@ -59,6 +62,7 @@ async def run(
     people = read_humans(spec) if spec.humans and spec.humans.paths else None
     with open_for_writing(out, options.shard) as writer, closing(Calls(spec, out)) as calls:
         await intake.read(calls, writer.draft)
+        manifest = replace(manifest, judges=intake.with_prompt_items(manifest.judges))
         writer.draft.add_table("calls", pa.table({"key": calls.keys}))
         warnings = intake.warnings + wording_notices
         if people is not None:

@@ -164,7 +164,8 @@ class Model:
         choices: dict[str, tuple[Any, tuple[Any, ...], bool]],
     ) -> str:
         """Notes in `choices` each verdict, its scale's labels, and whether it is right."""
-        markers = _TRUTH.findall(question.prompt)
+        # The markers of a rubric's examples say nothing of the item.
+        markers = _TRUTH.findall(question.prompt.rpartition("</example>")[2])
 
         def label(name: str, labels: tuple[Any, ...]) -> Any:
             scale, key = _scale(labels), name.encode()

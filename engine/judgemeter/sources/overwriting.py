@@ -19,7 +19,10 @@ _RUN_FILES = (MANIFEST, REPLIES, "batches", "locks")
 def spec_files(spec: Spec) -> list[Path]:
     """The spec's own file and those that it names, except its calibration record."""
     judges = resolve_judges(spec)
-    named = [spec.items.path, spec.rubric.prompt_file, spec.policy.register_path if spec.policy else None]
+    named = [spec.items.path, spec.policy.register_path if spec.policy else None]
+    named += [
+        path for rubric in spec.rubrics.values() for path in (rubric.prompt_file, *rubric.example_files)
+    ]
     named += spec.humans.paths if spec.humans else ()
     code = [file for j in judges for name in functions_of(j).values() for file in code_files(spec, name)]
     return [*filter(None, [spec.file]), *(spec.locate(path) for path in named if path), *code]

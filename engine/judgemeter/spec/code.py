@@ -7,6 +7,8 @@ from contextlib import suppress
 from importlib.util import find_spec, resolve_name
 from pathlib import Path
 
+from judgemeter.errors import SpecError
+from judgemeter.spec.callables import GivenCallable
 from judgemeter.spec.model import Spec
 from judgemeter.spec.resolved import ResolvedJudge
 
@@ -19,6 +21,19 @@ def functions_of(judge: ResolvedJudge) -> dict[str, str]:
     return {key: name for key, name in named.items() if name}
 
 
+def given_callable(spec: Spec, function: str) -> GivenCallable | None:
+    """The callable that the name stands for, if a program gave one in place of `module:name`."""
+    return spec._callables.get(function)
+
+
+def check_no_callables(spec: Spec) -> None:
+    if spec._callables:
+        raise SpecError(
+            "Workers cannot be sent a callable. Put the function in a module and name it in the spec, like "
+            '"myapp.grading:grade", or run without workers.'
+        )
+
+
 def code_hashes(judge: ResolvedJudge) -> dict[str, str]:
     """The hash of each of those functions whose file is here."""
     return {key: found for key, name in functions_of(judge).items() if (found := code_hash(judge.spec, name))}
@@ -26,6 +41,8 @@ def code_hashes(judge: ResolvedJudge) -> dict[str, str]:
 
 def code_hash(spec: Spec, function: str) -> str | None:
     """A hash of the function's file that ignores line endings, or None if the file is not here."""
+    if given := given_callable(spec, function):
+        return given.hash
     try:
         sources = [source_of(file) for file in code_files(spec, function)]
     except OSError:

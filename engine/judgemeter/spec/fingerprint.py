@@ -2,7 +2,10 @@
 
 import hashlib
 import json
+from pathlib import Path
 
+from judgemeter.errors import SpecError
+from judgemeter.spec.code import source_of
 from judgemeter.spec.load import prompt_template
 from judgemeter.spec.model import Spec
 from judgemeter.spec.resolved import ResolvedJudge
@@ -40,4 +43,13 @@ def fingerprints(spec: Spec, name: str) -> dict[str, str]:
         "parameters": [own.params, None if own.function else judge.response_format, *asked],
         "model": [own.model, own.function, own.version],
     }
+    if judge.example_files:
+        parts["examples"] = [_file_hash(spec.locate(path)) for path in judge.example_files]
     return {key: digest(part) for key, part in parts.items()}
+
+
+def _file_hash(file: Path) -> str:
+    try:
+        return hashlib.sha256(source_of(file)).hexdigest()
+    except OSError as error:
+        raise SpecError(f"{file}: {error.strerror}. Check the path that `examples` gives.") from None

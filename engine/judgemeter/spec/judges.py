@@ -4,11 +4,11 @@ import re
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import parse_qsl, urlsplit
 
-from pydantic import Field, JsonValue, field_validator, model_validator
+from pydantic import Field, JsonValue, field_serializer, field_validator, model_validator
 
 from judgemeter.errors import did_you_mean
 from judgemeter.spec.presets import PRESETS, Api, ResponseFormat, TokenAccounting, preset_name
-from judgemeter.spec.rubric import Trials
+from judgemeter.spec.rubric import Rubric, Trials
 from judgemeter.spec.section import FunctionName, Positive, Section, Share, Text, option, problem
 
 Dollars = Annotated[float, Field(ge=0)]
@@ -108,6 +108,7 @@ class Judge(Section):
     params: dict[str, JsonValue] = option("Request parameters, such as temperature. Sent unchanged.", {})
     price: Price | None = option("The model's price. Default: from the price table.")
     response_format: ResponseFormat | None = option("Default: the strictest that the provider has.")
+    rubric: Rubric | None = option("A table with any key of [rubric], for this judge alone.")
     trials: Trials | None = option("Overrides rubric.trials for this judge.")
     function: FunctionName | None = option("A module:name that labels items in place of a model.")
     version: Text | None = option("The function's version. Raise it when the code changes.")
@@ -119,6 +120,11 @@ class Judge(Section):
     confidence: Literal["logprobs", "stated", "trials"] | None = option(
         "How sure the judge is: by its token probabilities, as it states, or by the trials that agree."
     )
+
+    @field_serializer("rubric")
+    def _keys_set(self, rubric: Rubric | None) -> dict[str, Any] | None:
+        """A default that was written out would override [rubric] when it is read back."""
+        return rubric.model_dump(exclude_unset=True) if rubric else None
 
     @model_validator(mode="after")
     def _model_or_function(self) -> Self:

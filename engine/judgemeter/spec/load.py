@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from judgemeter.errors import SpecError
+from judgemeter.spec.callables import inspected, name_callables
 from judgemeter.spec.model import Spec
 from judgemeter.spec.rubric import Rubric
 
@@ -31,14 +32,19 @@ def load_spec(spec: SpecLike) -> Spec:
     Paths in a file are relative to that file; in a mapping, to the working directory.
     """
     if isinstance(spec, Spec):
-        return spec
+        # A value that a callable uses may have changed since the spec was loaded.
+        changed = any(inspected(one.function).hash != one.hash for one in spec._callables.values())
+        return load_spec(spec._given) if changed else spec
     file = None if isinstance(spec, Mapping) else Path(spec)
     data = _plain(spec) if file is None else read_toml(file)
+    callables = name_callables(data)
     try:
         loaded = Spec.model_validate(data)
     except ValidationError as error:
         raise SpecError(f"{file or 'the spec'}: {_describe(error.errors(), data)}") from None
     loaded._file = file
+    if callables:
+        loaded._callables, loaded._given = callables, _plain(spec)
     return loaded
 
 

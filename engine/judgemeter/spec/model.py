@@ -7,6 +7,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, PrivateAttr, model_validator
 
 from judgemeter.errors import SpecError, did_you_mean
+from judgemeter.spec.callables import GivenCallable
 from judgemeter.spec.judges import Judge, Provider
 from judgemeter.spec.presets import PRESETS, ResponseFormat, preset_name
 from judgemeter.spec.resolved import ResolvedJudge
@@ -64,6 +65,7 @@ class Gate(Section):
     label: Label | None = option("The label whose recall or precision is checked.")
     stratum: Label | None = option('A value of items.stratum, or "*" for each. Default: all items together.')
     against: Text | None = option("What to compare with: people, baseline, trials or judges.")
+    held_out: bool = option("Use only the held-out part of the sample.", False)
     bins: list[float] = option("For shift: cut points of the old label. Each range is checked.", [])
     systems: list[Label] = option(
         "For difference: two values of items.author. Default: against --baseline.", []
@@ -77,6 +79,8 @@ class Gate(Section):
             raise problem("a gate needs min or max.")
         if self.min is not None and self.max is not None and self.min > self.max:
             raise problem("min is above max, so nothing could pass.")
+        if self.held_out and self.metric == "difference":
+            raise problem("difference compares systems on all their items. Remove held_out.")
         return self
 
 
@@ -95,6 +99,9 @@ class Spec(Section):
     gates: list[Gate] = Field(default=[])
 
     _file: Path | None = PrivateAttr(None)
+    # A program's callables, by the names that stand for them in the spec, and the mapping that held them.
+    _callables: dict[str, GivenCallable] = PrivateAttr({})
+    _given: dict[str, Any] = PrivateAttr({})
 
     @property
     def place(self) -> str:
@@ -113,6 +120,14 @@ class Spec(Section):
     @property
     def scales(self) -> dict[str, Scale]:
         return {name: criterion.scale for name, criterion in self.criteria.items()}
+
+    @property
+    def rubrics(self) -> dict[str, Rubric]:
+        """The shared rubric, and the whole rubric of each judge that has its own, by the table's name."""
+        own = {name: judge.rubric for name, judge in self.judges.items() if judge.rubric}
+        return {"rubric": self.rubric} | {
+            f"judges.{n}.rubric": self.rubric.overridden(r) for n, r in own.items()
+        }
 
     @property
     def fallbacks(self) -> dict[str, str]:
@@ -179,7 +194,7 @@ class Spec(Section):
             "score": any(criterion.range for criterion in self.criteria.values()) and "range",
             "confidence": any(judge.confidence for judge in self.judges.values()) and "a judge's confidence",
         }
-        for field in self.rubric.extra:
+        for field in (field for rubric in self.rubrics.values() for field in rubric.extra):
             if field in clashes and (key := clashes[field] or clashes["score"] or clashes["confidence"]):
                 raise problem(
                     f'rubric.extra: with {key}, a run already fills the column "{field}". Rename the field.'
@@ -195,14 +210,17 @@ class Spec(Section):
     def _rubric_fits_criteria(self) -> Self:
         if "rationale" in self.criteria:
             raise problem('criteria: "rationale" is reserved for the judge\'s reason. Rename the criterion.')
-        for field in self.rubric.extra:
-            if _RESERVED_FIELDS.fullmatch(field) or [*self.criteria, *self.rubric.extra].count(field) > 1:
-                raise problem(f'rubric.extra: the name "{field}" is taken. Choose another.')
-        if self.rubric.pair and not any(criterion.swap for criterion in self.criteria.values()):
-            raise problem('rubric.pair needs a criterion with swap, such as swap = [["A", "B"]].')
         without = [name for name, criterion in self.criteria.items() if not criterion.pattern]
-        if len(without) < len(self.criteria) and self.rubric.parse_function:
-            raise problem("pattern and rubric.parse_function are both set. Keep one.")
+        for key, rubric in self.rubrics.items():
+            for field in rubric.extra:
+                if _RESERVED_FIELDS.fullmatch(field) or [*self.criteria, *rubric.extra].count(field) > 1:
+                    raise problem(f'{key}.extra: the name "{field}" is taken. Choose another.')
+            if rubric.pair and not any(criterion.swap for criterion in self.criteria.values()):
+                raise problem(f'{key}.pair needs a criterion with swap, such as swap = [["A", "B"]].')
+            if rubric.pair and rubric.messages_column:
+                raise problem(f"{key}: pair cannot swap fields inside ready messages. Use a prompt.")
+            if len(without) < len(self.criteria) and rubric.parse_function:
+                raise problem(f"pattern and {key}.parse_function are both set. Keep one.")
         if 0 < len(without) < len(self.criteria):
             raise problem(
                 f"criteria.{without[0]} needs a pattern too: give every criterion a pattern, or none."

@@ -15,9 +15,16 @@ class ResolvedJudge:
     def __init__(self, spec: "Spec", name: str) -> None:
         self.spec, self.name = spec, name
         self.settings = spec.judges[name]
-        self.rubric = spec.rubric
+        own = self.settings.rubric
+        self.rubric = spec.rubric.overridden(own) if own else spec.rubric
         self.trials = self.settings.trials or self.rubric.trials
         self.free_text = self.rubric.free_text(spec.criteria)
+
+    @property
+    def example_files(self) -> list[str]:
+        """A function gets no prompt, so it has only the examples that its own table says it knows."""
+        rubric = self.settings.rubric if self.settings.function else self.rubric
+        return rubric.example_files if rubric else []
 
     @property
     def provider(self) -> Provider:

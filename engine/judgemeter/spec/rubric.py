@@ -25,6 +25,7 @@ class Rubric(Section):
     prompt_file: Text | None = option("A file that holds the prompt template.")
     prompt_function: FunctionName | None = option("A module:name that turns an item into a prompt.")
     messages_column: Text | None = option("An item field that holds the chat messages to send.")
+    examples: Text | list[Text] | None = option("Files of labelled items to show in the prompt.")
     parse_function: FunctionName | None = option("A module:name that turns a reply into labels.")
     extra: list[Text] = option("More reply fields to ask for. They are stored, not scored.", [])
     pair: Annotated[list[Text], Field(min_length=2, max_length=2)] | None = option(
@@ -34,6 +35,17 @@ class Rubric(Section):
     wording: Literal[1, 2] | None = option(
         "The version of the words added to prompts. Default: that of the run or its record, else 2."
     )
+
+    @property
+    def example_files(self) -> list[str]:
+        return [self.examples] if isinstance(self.examples, str) else self.examples or []
+
+    def overridden(self, own: "Rubric") -> "Rubric":
+        """This rubric with the keys that `own` sets. A prompt of any kind replaces a prompt of any other."""
+        changes = own.model_dump(exclude_unset=True)
+        if any(changes.get(key) for key in PROMPT_KEYS):
+            changes = dict.fromkeys(PROMPT_KEYS) | changes
+        return self.model_copy(update=changes)
 
     def free_text(self, criteria: dict[str, "Criterion"]) -> bool:
         """Whether replies are read by patterns or by the user's parser, and not as JSON."""

@@ -66,7 +66,7 @@ class StoredRun:
     def _label_table(self, calls: Numbers, replies: pa.Table, whole: bool) -> pa.Table:
         manifest = self.manifest
         items = self.items.take(calls // len(manifest.slots))
-        replies = self._with_outcomes(replies, items)
+        replies = self._with_outcomes(replies, items, calls % len(manifest.slots))
         count = len(manifest.scales)
         call = np.repeat(np.arange(len(calls)), count)
         criterion = np.tile(np.arange(count), len(calls))
@@ -93,9 +93,9 @@ class StoredRun:
             columns[CONFIDENCE] = pa.array(sure, mask=np.isnan(sure))
         if whole:
             columns["rationale"] = replies["rationale"].take(call)
-        for place, name in enumerate(manifest.extras):
+        for name in manifest.extras:
             if whole or name == "confidence":
-                columns[name] = elements(replies["extras"], call, np.full(len(call), place))
+                columns[name] = elements(replies["extras"], call, self._places(name)[slot])
         if "quote" in manifest.extras:
             columns["quote_found"] = replies["quote_found"].take(call)
         if whole:
@@ -105,12 +105,18 @@ class StoredRun:
             columns |= {name: items[name].take(call) for name in POLICY_COLUMNS if manifest.policy}
         return pa.table(columns)
 
-    def _with_outcomes(self, replies: pa.Table, items: pa.Table) -> pa.Table:
+    def _places(self, extra: str) -> Numbers:
+        """For each slot, the field's place among its judge's extra fields, or the place after the last."""
+        own = [self.manifest.extras_of(slot.judge) for slot in self.manifest.slots]
+        return np.array([[*names, extra].index(extra) for names in own])
+
+    def _with_outcomes(self, replies: pa.Table, items: pa.Table, slots: Numbers) -> pa.Table:
         """Sets `status` to the outcome for calls without a parsed reply, and to null for the others."""
         columns = dict(zip(replies.column_names, replies.columns, strict=True))
         answered = pc.equal(columns["status"], "answered").fill_null(False)
         # If a run stopped before parsing a reply with a changed parser, the old verdict must not show.
-        read = pc.and_(answered, pc.equal(columns["reader"], self.manifest.reader).fill_null(False))
+        readers = pa.array([self.manifest.reader_of(slot.judge) for slot in self.manifest.slots]).take(slots)
+        read = pc.and_(answered, pc.equal(columns["reader"], readers).fill_null(False))
         status = pc.if_else(answered, "failed", columns["status"]).fill_null("failed")
         detail = pc.if_else(pc.is_null(columns["status"]), UNSENT, columns["detail"])
         detail = pc.if_else(pc.and_not(answered, read), "answered, but not read yet; run again", detail)

@@ -50,9 +50,20 @@ class Manifest:
     same_judge: tuple[dict[str, Any], ...] = ()
     # How confidence is measured, for each judge that has one.
     confidence: dict[str, str] | None = None
+    # The `reader` and `extras` of each judge for which they are not the run's.
+    own_readers: dict[str, dict[str, Any]] | None = None
+
+    def reader_of(self, judge: str) -> str:
+        return str((self.own_readers or {}).get(judge, {}).get("reader", self.reader))
+
+    def extras_of(self, judge: str) -> list[str]:
+        """The judge's extra fields, in the order in which its replies hold them."""
+        return list((self.own_readers or {}).get(judge, {}).get("extras", self.extras))
 
     def same_calls(self, other: "Manifest") -> bool:
-        return (self.inputs, self.reader, self.slots) == (other.inputs, other.reader, other.slots)
+        return all(
+            getattr(self, n) == getattr(other, n) for n in ("inputs", "reader", "own_readers", "slots")
+        )
 
 
 # The fields that are stored, so that a change to one of these classes cannot change the format unnoticed.
@@ -73,6 +84,7 @@ STORED_FIELDS: dict[type, tuple[str, ...]] = {
         "items_given",
         "first_origins",
         "same_judge",
+        "own_readers",
         "confidence",
     ),
     Slot: ("judge", "trial", "swapped"),
@@ -100,6 +112,7 @@ STORED_FIELDS: dict[type, tuple[str, ...]] = {
         "wording",
         "code",
         "same_code",
+        "in_prompt",
     ),
     Design: ("stratum", "cluster", "sample_weight", "author", "sampled", "pair", "swaps"),
 }

@@ -18,8 +18,10 @@ from judgemeter.store.shard import Shard, shards_of
 from judgemeter.tables.cells import cell_text
 from judgemeter.tables.dataset import Dataset, JudgeInfo, Texts
 from judgemeter.tables.facts import RunOrigins
+from judgemeter.tables.items.sample_hash import held_out_ids
+from judgemeter.tables.labels.in_prompt import marked_in_prompt, without_prompt_items
 from judgemeter.tables.labels.stack import stack
-from judgemeter.tables.schema import CONFIDENCE, SCORE
+from judgemeter.tables.schema import CONFIDENCE, HELD_OUT, PART, SCORE
 from judgemeter.tables.scores import cut_scores, exported_scores, has_floats
 
 
@@ -46,25 +48,38 @@ def open_run(path: Path, *, humans: bool = True) -> Dataset:
         policy=manifest.policy,
         record=manifest.record,
     )
+    if any(judge.in_prompt for judge in manifest.judges.values()):
+        dataset = without_prompt_items(dataset)
     if not (humans and inputs.has("humans")):
         return dataset
     people = Dataset(
         inputs.table("humans"), inputs.table("human_items"), manifest.scales, design=manifest.design
     )
+    if inputs.has("human_notes"):
+        no_fields = people.items.select(["item_id"])[:0]
+        people = replace(people, texts=Texts(lambda _: no_fields, partial(_notes, run)))
     return stack([dataset, people], [str(path), "the people's labels"])
 
 
 def export_tables(run: StoredRun) -> Iterator[pa.Table]:
     """The whole label table: the judges' rows in item order, then the people's."""
+    known = [run.inputs.table(name) for name in ("metadata", "human_items") if run.inputs.has(name)]
+    held = pa.concat_arrays([held_out_ids(items) for items in known])
+
+    def marked(rows: pa.Table) -> pa.Table:
+        if not len(held):
+            return rows
+        return rows.append_column(PART, pc.if_else(pc.is_in(rows["item_id"], held), HELD_OUT, None))
+
     for table in run.label_tables(run.calls(), whole=True):
-        yield exported_scores(table, run.manifest.scales)
+        yield marked(marked_in_prompt(exported_scores(table, run.manifest.scales), run.manifest.judges))
     if run.inputs.has("humans"):
         people = run.inputs.table("humans")
         # People's words, such as "high", have no place in a column of the judges' numbers.
         for name in (SCORE, CONFIDENCE):
             if has_floats(table, name) and name in people.column_names and not has_floats(people, name):
                 people = people.drop_columns(name)
-        yield exported_scores(conform(people, table.schema), run.manifest.scales)
+        yield marked(exported_scores(conform(people, table.schema), run.manifest.scales))
 
 
 def run_warnings(run: StoredRun) -> list[Notice]:
@@ -113,6 +128,11 @@ def _item_texts(run: StoredRun, ids: Sequence[str]) -> pa.Table:
         name: [None if row.get(name) is None else cell_text(row[name]) for row in rows] for name in names
     }
     return pa.table({name: pa.array(values, pa.string()) for name, values in cells.items()})
+
+
+def _notes(run: StoredRun, ids: Sequence[str]) -> pa.Table:
+    notes = run.inputs.table("human_notes")
+    return notes.filter(pc.is_in(notes["item_id"], pa.array(ids, pa.string())))
 
 
 def _label_texts(run: StoredRun, ids: Sequence[str]) -> pa.Table:

@@ -32,6 +32,8 @@ class JudgeInfo:
     same_code: tuple[str, ...] = ()
     # The version of the words added to its prompts; None where all versions are the same for this judge.
     wording: int | None = 1
+    # The items that its prompt contains. It has no rows for them, and they are not missing verdicts.
+    in_prompt: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,8 @@ class Design:
 
 
 def spec_design(spec: Spec) -> Design:
-    items, pair = spec.items, spec.rubric.pair
+    items = spec.items
+    pair = next((rubric.pair for rubric in spec.rubrics.values() if rubric.pair), None)
     return Design(
         stratum=items.stratum,
         cluster=items.cluster,

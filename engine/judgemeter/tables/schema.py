@@ -4,6 +4,9 @@ import pyarrow as pa
 
 OUTCOMES = ("ok", "unparseable", "refused", "truncated", "failed", "human_review")
 
+# The outcome, in an export, of an item that the judge's prompt contains. Reading removes those rows.
+IN_PROMPT = "in_prompt"
+
 # The `detail` of a `failed` call that a run has not sent yet, which is not the judge's fault.
 UNSENT = "not asked yet"
 

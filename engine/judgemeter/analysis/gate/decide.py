@@ -15,6 +15,7 @@ from judgemeter.analysis.gate.doubts import (
     weight_doubts,
 )
 from judgemeter.analysis.gate.evidence import Evidence
+from judgemeter.analysis.gate.held_out import held_out_part
 from judgemeter.analysis.gate.imputation import MetricInput, with_dodges
 from judgemeter.analysis.gate.metrics import undefined
 from judgemeter.analysis.gate.strata import by_stratum
@@ -121,6 +122,7 @@ def _check(target: Target, data: MetricInput | str) -> Check:
         verdict=verdict,
         reason=reason,
         against=target.metric.against,
+        held_out=gate.held_out or None,
     )
     if isinstance(data, str) or verdict == "fail" or estimate.low is None:
         return check
@@ -140,6 +142,13 @@ def _metric_input(evidence: Evidence, target: Target) -> MetricInput | str:
         if panel is None or old is None or old + OLD not in panel.codes:
             return f"the baseline holds no labels for {target.criterion} from {judge}"
         data = replace(data, panel=panel, judge=data.judge + NEW, baseline=old + OLD)
+    if target.gate.held_out:
+        part = held_out_part(
+            panel, evidence.spec.place, keep_unlabelled=target.metric.name == "corrected_rate"
+        )
+        if isinstance(part, str):
+            return part
+        panel, data = part, replace(data, panel=part)
     if "people" in needs and not (labelled(panel) if "scores" in needs else panel.human_count).any():
         return "no item has a person's label"
     if "doubles" in needs and not calibration.has_ceiling(panel):

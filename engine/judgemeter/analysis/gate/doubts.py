@@ -27,7 +27,7 @@ def judge_doubts(spec: Spec, name: str, judge: JudgeInfo) -> Iterator[str]:
             changed = listed(changed_parts(judge.fingerprints, parts)) or "fingerprint"
             yield f"The run is stale: the {changed} of {name} changed since. Run the spec again."
         elif (
-            spec.rubric.wording
+            ResolvedJudge(spec, name).rubric.wording
             and judge.wording
             and wording_of(ResolvedJudge(spec, name)) not in (None, judge.wording)
         ):

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from judgemeter.analysis.gate.imputation import MetricInput
+from judgemeter.analysis.panel.missing import in_prompt
 from judgemeter.analysis.panel.panel import Panel
 from judgemeter.analysis.panel.reference import Reference, given, labelled, reference
 from judgemeter.spec.scale import Numbers
@@ -43,7 +44,7 @@ def _extremes(data: MetricInput, people: Numbers) -> Iterator[MetricInput]:
     if scores is None:
         return
     known = labelled(panel) & ~np.isnan(people)
-    missing = known & np.isnan(scores)
+    missing = known & np.isnan(scores) & ~in_prompt(panel, data.judge)
     if panel.about(data.judge).fallback_for:
         missing &= given(panel, data.judge)
     if not missing.any():

@@ -4,11 +4,25 @@ from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 
 from judgemeter.analysis.panel.panel import ABSENT, NO_VERDICT, Panel
-from judgemeter.spec.scale import LabelCodes, Scale
+from judgemeter.analysis.panel.reference import labelled
+from judgemeter.analysis.panel.sampling import places
+from judgemeter.spec.scale import LabelCodes, Mask, Scale
 
 _TIE_BREAK = 1e-6
+
+
+def in_prompt(panel: Panel, judge: str) -> Mask:
+    """The items that the judge's prompt contains. It has no verdict on them, and none is missing."""
+    items = panel.about(judge).in_prompt
+    return places(panel.item_ids, pa.array(items)) >= 0 if items else np.zeros(panel.size, bool)
+
+
+def dropped_rows(panel: Panel, judge: str) -> Mask:
+    """The labelled items that should have a row from the judge, and have none."""
+    return np.asarray(labelled(panel) & (panel.outcomes(judge) == ABSENT) & ~in_prompt(panel, judge))
 
 
 def with_dropped_rows(panel: Panel, judges: Collection[str]) -> Panel:
@@ -16,9 +30,8 @@ def with_dropped_rows(panel: Panel, judges: Collection[str]) -> Panel:
 
     A file may have left out the calls that failed, and a run's items may leave out the hard ones.
     """
-    labelled = panel.human_count > 0
     for judge in judges:
-        if (dropped := labelled & (panel.codes[judge] == ABSENT)).any():
+        if (dropped := dropped_rows(panel, judge)).any():
             calls = panel.calls[judge].copy()
             calls[0][:, dropped] = NO_VERDICT["failed"]
             panel = replace(panel.with_codes({judge: calls[0, 0]}), calls={**panel.calls, judge: calls})

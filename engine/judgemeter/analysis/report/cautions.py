@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
 
+from judgemeter.analysis.panel.missing import dropped_rows
 from judgemeter.analysis.panel.panel import ABSENT, NOT_ASKED, Panel
 from judgemeter.analysis.panel.reference import labelled as with_people
 from judgemeter.analysis.sections.raters import count_outcomes
@@ -70,9 +71,7 @@ def _coverage(panel: Panel) -> Iterator[Notice]:
             f"Most figures use trial 1 in the original order, and these have no such row: {listed(late)}.",
         )
     labelled = with_people(panel)
-    unseen = {
-        judge: int((labelled & (panel.outcomes(judge) == ABSENT)).sum()) for judge in panel.all_primaries
-    }
+    unseen = {judge: int(dropped_rows(panel, judge).sum()) for judge in panel.all_primaries}
     if names := [f"{judge} {count:,}" for judge, count in unseen.items() if count]:
         yield Notice(
             "labelled_not_judged",

@@ -212,7 +212,7 @@ class BatchLane:
         self._close(record)
         self._wait_again(numbers)
         # An older record has no count of tokens.
-        sizes = np.frombuffer(self._calls.sizes, np.int64)[numbers[numbers >= 0] // len(self._calls.slots)]
+        sizes = self._calls.sizes_of(numbers[numbers >= 0])
         self._waves.rejected(record.tokens or int(sizes.sum()) // BYTES_A_TOKEN, limit)
         if len(record.calls) == 1:
             self._note_refusal(fault)

@@ -77,8 +77,9 @@ class Calls:
     def __init__(self, spec: Spec, folder: Path | None) -> None:
         self.slots = slots_of(spec)
         self.ids: list[str] = []
-        # For each item, the bytes of its prompt; 0 for an item that goes to a person and gets no call.
+        # For each item, the bytes of its first prompt; 0 for an item that goes to a person and gets no call.
         self.sizes = array("q")
+        self._view_sizes = array("q")
         self._spec = spec
         self.views: list[View] = []
         # For each slot: its part of the key, the index of its view, and whether a function judges.
@@ -102,6 +103,7 @@ class Calls:
         if not contents:
             self._keys += bytes(16 * len(self.slots))
             self.sizes.append(0)
+            self._view_sizes.extend([0] * len(self.views))
             self._ends.append(self._ends[-1])
             return
         digests: list[bytes] = []
@@ -109,6 +111,7 @@ class Calls:
             messages = orjson.dumps(as_messages(prompt))
             if not digests:
                 self.sizes.append(len(messages))
+            self._view_sizes.append(len(messages))
             digests.append(hashlib.sha256(messages).digest())
         name = item_id.encode()
         for slot, view, is_function in self._slot_facts:
@@ -139,6 +142,13 @@ class Calls:
         """The calls of these items, in their order."""
         asked = items[np.frombuffer(self.sizes, np.int64)[items] > 0]
         return (asked[:, None] * len(self.slots) + np.arange(len(self.slots))).ravel()
+
+    def sizes_of(self, numbers: Numbers) -> Numbers:
+        """The bytes of each call's prompt."""
+        items, slots = np.divmod(numbers, len(self.slots))
+        views = np.array([facts[1] for facts in self._slot_facts])[slots]
+        sizes: Numbers = np.frombuffer(self._view_sizes, np.int64)[items * len(self.views) + views]
+        return sizes
 
     def by_judges(self, numbers: Numbers, judges: list[str]) -> Numbers:
         chosen: Numbers = numbers[

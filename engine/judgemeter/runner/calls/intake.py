@@ -1,22 +1,29 @@
 """Reads the items once and builds every prompt, so that a bad item is found before any call is paid for."""
 
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 import anyio.lowlevel
 import orjson
 
 from judgemeter.errors import InputError, JudgemeterError, SpecError, did_you_mean
+from judgemeter.judging.examples import read_examples
+from judgemeter.judging.exposure import Exposure
 from judgemeter.judging.parts import Prompt
 from judgemeter.judging.policy import intake, read_register
 from judgemeter.judging.prompt import Item, Prompter, swap_fields
 from judgemeter.judging.schema import extra_fields
 from judgemeter.judging.verdict import as_json
 from judgemeter.results.notice import Notice
+from judgemeter.results.wording import listed
 from judgemeter.runner.calls.calls import Calls, View
+from judgemeter.spec.code import functions_of, given_callable
 from judgemeter.spec.metrics import metric_warnings
 from judgemeter.spec.model import Spec
-from judgemeter.spec.resolved import resolve_judges
+from judgemeter.spec.resolved import ResolvedJudge, resolve_judges
 from judgemeter.store.inputs import InputsDraft
+from judgemeter.tables.dataset import JudgeInfo
 from judgemeter.tables.formats.records import TableLike, name_of, path_of
 from judgemeter.tables.items.metadata import MetadataBuilder
 from judgemeter.tables.items.read import ItemBatch, read_items
@@ -38,9 +45,30 @@ class Intake:
         self._source = spec.locate(spec.items.path or "") if items is None else items
         self._register = read_register(spec)
         judges = resolve_judges(spec)
-        self._prompters = [Prompter(spec, judge.rubric) for judge in judges if judge.settings.model]
+        self._prompters: list[Prompter] = []
+        self._exposures: dict[Prompter | str, tuple[Exposure, list[str]]] = {}
+        for judge in judges:
+            self._add_judge(judge)
+        self.warnings += _unchecked_values(judges)
         self._keeps_item = any(j.settings.function or "quote" in extra_fields(spec, j.rubric) for j in judges)
         self._design = spec.items.model_dump(exclude={"path", "id"}, exclude_none=True)
+
+    def _add_judge(self, judge: ResolvedJudge) -> None:
+        spec = self._spec
+        if judge.settings.model:
+            prompter = next((one for one in self._prompters if one.rubric == judge.rubric), None)
+            if prompter is None:
+                self._prompters.append(prompter := Prompter(spec, judge.rubric))
+                self._exposures[prompter] = Exposure(spec, prompter, prompter.examples), []
+            self._exposures[prompter][1].append(judge.name)
+        elif judge.example_files:
+            examples = read_examples(spec, judge.rubric, set())
+            self._exposures[judge.name] = Exposure(spec, None, examples), [judge.name]
+
+    def with_prompt_items(self, judges: Mapping[str, JudgeInfo]) -> dict[str, JudgeInfo]:
+        """After `read`: the judges, each with the items that its prompt contains."""
+        found = {name: exposure.items for exposure, names in self._exposures.values() for name in names}
+        return {name: replace(judge, in_prompt=found.get(name, ())) for name, judge in judges.items()}
 
     async def read(self, calls: Calls, draft: InputsDraft | None = None) -> None:
         """Fills `calls`, and copies the items into `draft`."""
@@ -57,6 +85,8 @@ class Intake:
         for batch in read_items(self._source, spec.items.id, fields=fields):
             self.warnings += batch.notices
             rows = await self._add(batch, calls, views)
+            for exposure, _ in self._exposures.values():
+                exposure.see(batch.ids, batch.rows)
             metadata.add(batch)
             if draft is not None:
                 draft.add_items(rows)
@@ -112,6 +142,8 @@ class Intake:
                 for view, prompter in [] if evidence.review else views:
                     shown = swap_fields(item, view.rubric.pair or []) if view.swapped else item
                     prompt = await prompter.prompt(shown) if prompter else []
+                    if prompter and not prompter.has_template and not view.swapped:
+                        self._exposures[prompter][0].add_prompt(prompt)
                     contents.append((prompt, self._kept(shown, prompter)))
                 calls.add(item_id, contents, fields)
             except InputError as error:
@@ -128,3 +160,14 @@ class Intake:
         if prompter.rubric.prompt_function or prompter.rubric.messages_column:
             return item
         return {name: item[name] for name in sorted(prompter.variables) if name in item}
+
+
+def _unchecked_values(judges: list[ResolvedJudge]) -> Iterator[Notice]:
+    for judge in judges:
+        for key, name in functions_of(judge).items():
+            if (given := given_callable(judge.spec, name)) and given.unchecked:
+                yield Notice(
+                    "values_unchecked",
+                    f"The {key} of {judge.name} uses {listed(given.unchecked, 5)}, which it changes itself "
+                    "or which cannot be compared. If you change that, run into a new directory.",
+                )

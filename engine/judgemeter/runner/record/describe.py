@@ -24,8 +24,15 @@ from judgemeter.tables.formats.records import TableLike, path_of
 
 def manifest_of(spec: Spec) -> Manifest:
     resolved = spec.model_dump(mode="json", exclude_none=True)
-    if spec.rubric.prompt_file:
-        resolved["rubric"]["prompt"] = prompt_template(spec, spec.rubric)
+    judges = resolve_judges(spec)
+    tables = [(resolved, spec.rubric), *((resolved["judges"][j.name], j.settings.rubric) for j in judges)]
+    for table, rubric in tables:
+        if rubric and rubric.prompt_file:
+            table["rubric"]["prompt"] = prompt_template(spec, rubric)
+    reader, shared = reader_fingerprint(spec, spec.rubric), extra_fields(spec, spec.rubric)
+    own = {j.name: (reader_fingerprint(spec, j.rubric), extra_fields(spec, j.rubric)) for j in judges}
+    extras = list(dict.fromkeys([*shared, *(name for _, names in own.values() for name in names)]))
+    differing = {n: {"reader": r, "extras": e} for n, (r, e) in own.items() if (r, e) != (reader, extras)}
     keys = [os.environ.get(provider.key_env or "", "").strip() for provider in spec.providers.values()]
     for judge in resolved["judges"].values():
         judge["params"] = without_secrets(judge["params"], filter(None, keys))
@@ -33,10 +40,11 @@ def manifest_of(spec: Spec) -> Manifest:
         spec=resolved,
         slots=slots_of(spec),
         scales=spec.scales,
-        extras=extra_fields(spec, spec.rubric),
-        judges={judge.name: _judge_info(judge) for judge in resolve_judges(spec)},
+        extras=extras,
+        judges={judge.name: _judge_info(judge) for judge in judges},
         design=spec_design(spec),
-        reader=reader_fingerprint(spec, spec.rubric),
+        reader=reader,
+        own_readers=differing or None,
         policy=spec.policy.model_dump(exclude={"register_path"}) if spec.policy else None,
         record=calibration_record(spec),
         first_origins={},

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from judgemeter.judging.verdict import Reader, Verdict, reader_fingerprint
+from judgemeter.judging.verdict import Reader, Verdict
 from judgemeter.providers.pricing import pricer
 from judgemeter.providers.wire import Usage
 from judgemeter.runner.calls.calls import Call, Calls, Numbers
@@ -23,7 +23,7 @@ _TOKENS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_to
 
 class _Reviser:
     def __init__(self, spec: Spec) -> None:
-        self._readers = {judge.name: Reader(judge) for judge in resolve_judges(spec)}
+        self.readers = {judge.name: Reader(judge) for judge in resolve_judges(spec)}
         self.pricers = {
             (judge.name, batch): found
             for judge in resolve_judges(spec)
@@ -34,7 +34,7 @@ class _Reviser:
     async def changes(self, call: Call, row: dict[str, Any]) -> dict[str, Any]:
         changes: dict[str, Any] = {}
         if row["status"] == "answered" and row["reply"] is not None:
-            reader = self._readers[call.judge]
+            reader = self.readers[call.judge]
             verdict = await reader.read(row["reply"], call.swapped, call.item, call.prompt, row["logprobs"])
             if row["reader"] != reader.fingerprint or verdict != tuple(row[name] for name in Verdict._fields):
                 changes = {"reader": reader.fingerprint, **verdict._asdict()}
@@ -55,7 +55,8 @@ async def reread(spec: Spec, calls: Calls, numbers: Numbers, stored: StoredCalls
     # The user's parser may have changed under the same name, so with one every reply is parsed again.
     if not any(judge.rubric.parse_function for judge in resolve_judges(spec)):
         read_by = replies.look_up("reader", positions).cast(pa.string())
-        outdated = pc.not_equal(read_by, reader_fingerprint(spec, spec.rubric)).fill_null(True).to_numpy()
+        readers = pa.array([reviser.readers[slot.judge].fingerprint for slot in calls.slots])
+        outdated = pc.not_equal(read_by, readers.take(numbers % len(calls.slots))).fill_null(True).to_numpy()
         unpriced = numbers[pc.is_null(replies.look_up("cost", positions)).to_numpy()]
         numbers = np.union1d(
             numbers[outdated], calls.by_judges(unpriced, [judge for judge, _ in reviser.pricers])

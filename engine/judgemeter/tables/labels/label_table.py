@@ -12,11 +12,12 @@ from judgemeter.tables.cells import MISSING_WORDS, decimal_point, listed
 from judgemeter.tables.coded import Coded, IntArray, Mask, as_ints, first_true
 from judgemeter.tables.dataset import Dataset, JudgeInfo
 from judgemeter.tables.labels import other_columns
+from judgemeter.tables.labels.in_prompt import without_prompt_items
 from judgemeter.tables.labels.raw import RawLabels
 from judgemeter.tables.labels.repeats import without_repeats
 from judgemeter.tables.labels.scales import match_label
 from judgemeter.tables.labels.shape import without_repeats_if
-from judgemeter.tables.schema import LABEL_SCHEMA, SCORE
+from judgemeter.tables.schema import IN_PROMPT, LABEL_SCHEMA, SCORE
 from judgemeter.tables.scores import cut_scores, with_score_texts
 
 
@@ -124,7 +125,7 @@ def to_dataset(
     items = other_columns.item_columns(raw, keep)
     present = raw.criterion.counts()
     own_scales = {name: scale for name, scale in scales.items() if name in present}
-    return Dataset(
+    dataset = Dataset(
         labels=labels,
         items=other_columns.short_fields(items, keep),
         scales=own_scales,
@@ -132,6 +133,7 @@ def to_dataset(
         facts=(*raw.notices, replace(raw.reading, criteria=tuple(own_scales))),
         texts=other_columns.texts_of(raw, rows, items, labels),
     )
+    return without_prompt_items(dataset) if IN_PROMPT in raw.outcome.texts else dataset
 
 
 def _replaced(column: Coded, where: Mask, text: str) -> Coded:

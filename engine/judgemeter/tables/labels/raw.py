@@ -20,7 +20,7 @@ from judgemeter.tables.labels.columns.crowd import crowd_batch
 from judgemeter.tables.labels.columns.ids import id_of
 from judgemeter.tables.labels.context import ReadContext
 from judgemeter.tables.labels.shape import Shape, find_shape
-from judgemeter.tables.schema import OUTCOMES
+from judgemeter.tables.schema import IN_PROMPT, OUTCOMES
 
 _KINDS = dict.fromkeys(["human", "person", "annotator"], "human") | dict.fromkeys(
     ["llm", "model", "judge", "ai"], "llm"
@@ -28,7 +28,7 @@ _KINDS = dict.fromkeys(["human", "person", "annotator"], "human") | dict.fromkey
 _WORDS = {
     "rater_kind": _KINDS,
     "order": {"original": "original", "swapped": "swapped"},
-    "outcome": {outcome: outcome for outcome in OUTCOMES},
+    "outcome": {outcome: outcome for outcome in (*OUTCOMES, IN_PROMPT)},
 }
 _MOST_TRIALS = 1_000_000
 

@@ -170,7 +170,8 @@ def _judges(datasets: Sequence[Dataset]) -> tuple[dict[str, JudgeInfo], list[Not
             known = replace(known, fingerprint=f"{known.fingerprint}+{info.fingerprint}")
             message = f"{name} has a different prompt, model or parameters in two runs; its figures mix them."
             notices.append(Notice("mixed_judge", message))
-        judges[name] = replace(known if known.fingerprint else info, models_served=served)
+        shown = tuple(dict.fromkeys([*known.in_prompt, *info.in_prompt]))
+        judges[name] = replace(known if known.fingerprint else info, models_served=served, in_prompt=shown)
     return judges, notices
 
 
