@@ -142,6 +142,8 @@ def _advice(panel: Panel, judge: str, found: ScoreCalibration, floor: float) -> 
                 "A correlation does not show whether the judge scores higher or lower than people do."
             ),
         )
+    if kappa and is_reversed(found):
+        message += " Set `high` as well, or this threshold gives the opposite labels."
     if kappa and (now := panel.scale.cuts(judge)):
         message += f" The rest of this report cuts at {listed([*map(exact, now)], 10)}."
     weak = kappa is not None and (kappa.value or 0) < floor
