@@ -36,11 +36,8 @@ def test_the_verdict_is_the_exit_code_and_stands_in_json_and_junit(cli, tmp_path
 
 def test_a_raters_name_stays_text_in_every_format(cli, tmp_path):
     done = cli(*write(tmp_path, 0.97, HOSTILE), "--junit", "gate.xml", "--markdown", "gate.md", code=1)
-    assert (
-        done.stdout.lstrip().startswith("Read labels.csv")
-        and "\nFAIL" in done.stdout
-        and "\x1b" not in done.stdout
-    )
+    assert done.stdout.startswith("FAIL") and "\x1b" not in done.stdout
+    assert "Read labels.csv" in done.stdout
     assert "<img src=x>" in next(ElementTree.parse(tmp_path / "gate.xml").iter("testcase")).get("name")
     text = (tmp_path / "gate.md").read_text(encoding="utf-8")
     assert r"a\|b \<img src=x\> \[c\]" in text

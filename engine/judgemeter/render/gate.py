@@ -13,11 +13,11 @@ _DID: dict[Verdict, str] = {"fail": "failed", "undecided": "undecided", "pass": 
 
 
 def gate_blocks(result: GateResult) -> Iterator[Block]:
-    yield from (Paragraph(str(source), "quiet") for source in result.sources)
     counts = Counter(check.verdict for check in result.gates)
     tally = ", ".join(f"{counts[verdict]:,} {did}" for verdict, did in _DID.items() if counts[verdict])
     note = f"{result.name}: {tally}" if result.name else tally
     yield Heading(result.verdict.upper(), note, major=True)
+    yield from (Paragraph(str(source), "quiet") for source in result.sources)
     yield from _reasons(result)
     rows = [
         [
