@@ -141,6 +141,8 @@ def rank_means(
     reach = np.stack([totals(weight * far**3) / totals(weight * far**2).clip(min=1e-300) for far in reach])
     reach = np.maximum(np.minimum(reach, step) if ends else step, _TO_END * reach)
     unseen = reach * _unseen_weight(from_labels, totals(residuals**2), gold_units, totals(gold**2))
+    if ends:  # A few unseen items already take a figure to the end of the scale, and it can go no further.
+        unseen = np.minimum(unseen, np.stack([values - low, high - values]).clip(min=0) / 3)
 
     notes = too_few(labelled, gold_units)
     values[list(notes)] = np.nan
