@@ -29,6 +29,8 @@ class Errors:
     skew: Array
     # How far one item that the sample missed could move each figure: down in row 0, and up in row 1.
     unseen: Array
+    # How far one item moves each figure if it is off by one step of the scale.
+    step: Array
     # The effective number of labelled clusters, and how many of them two systems share.
     units: Array
     shared: Array
@@ -135,15 +137,16 @@ class Ranking:
         errors = self._errors
         own, skew, df = errors.covariance.diagonal(), errors.skew, np.maximum(errors.units - 1, 1)
         sides = np.stack([errors.unseen[:, a], errors.unseen[::-1, b]])
-        # Where two systems move together, a cluster that was missed can move both against each other.
+        # Where two systems move together, a cluster that was missed can set them a whole step apart.
         together = errors.covariance[a, b] / np.maximum(np.sqrt(own[a] * own[b]), 1e-300)
+        both = sides.max(axis=0) + together.clip(0, 1) * sides.min(axis=0)
         spread = own + np.square(errors.unseen).mean(axis=0) + 1e-100
         welch = (spread[a] + spread[b]) ** 2 / (spread[a] ** 2 / df[a] + spread[b] ** 2 / df[b])
         distinct = np.maximum(df[a] + df[b] + 1 - errors.shared[a, b], np.maximum(df[a], df[b]))
         return _Contrasts(
             _of_difference(errors.covariance, a, b),
             skew[a, a] - 3 * skew[a, b] + 3 * skew[b, a] - skew[b, b],
-            sides.max(axis=0) + together.clip(0, 1) * sides.min(axis=0),
+            np.maximum(sides.max(axis=0), np.minimum(both, np.maximum(errors.step[a], errors.step[b]))),
             np.minimum(welch, distinct),
             self._binary,
         )

@@ -140,7 +140,8 @@ def rank_means(
     # The items that have the most room to be wrong count the most.
     reach = np.stack([totals(weight * far**3) / totals(weight * far**2).clip(min=1e-300) for far in reach])
     reach = np.maximum(np.minimum(reach, step) if ends else step, _TO_END * reach)
-    unseen = reach * _unseen_weight(from_labels, totals(residuals**2), gold_units, totals(gold**2))
+    missed = _unseen_weight(from_labels, totals(residuals**2), gold_units, totals(gold**2))
+    unseen = reach * missed
     if ends:  # A few unseen items already take a figure to the end of the scale, and it can go no further.
         unseen = np.minimum(unseen, np.stack([values - low, high - values]).clip(min=0) / 3)
 
@@ -151,6 +152,7 @@ def rank_means(
         from_labels.T @ from_labels,
         np.square(terms).T @ terms,
         unseen,
+        step * missed,
         units,
         present.T @ present,
         labelled,

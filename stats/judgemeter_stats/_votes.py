@@ -113,6 +113,7 @@ def rank_votes(
         from_labels.T @ from_labels,
         np.zeros((count, count)),
         np.zeros((2, count)),
+        np.zeros(count),
         units,
         present.T @ present,
         labelled,
