@@ -82,7 +82,7 @@ def _chart(criterion: str, part: CriterionRanking) -> Chart:
         keys.append(LegendKey("orange", _EVIDENCE["judges"]))
     rows = [
         (
-            f"[{_ranks(own)}] {name}",
+            f"[{_ranks(own).replace(' to ', '-')}] {name}",
             [
                 Mark(e, key.colour, key.text)
                 for e, key in zip((own.estimate, own.judges_alone), keys, strict=False)

@@ -206,6 +206,7 @@ class Combined:
     """The flag rate, or else the mean, from all judges together and corrected by people's labels."""
 
     estimate: Estimate
+    figure: Literal["flag_rate", "mean"]
     judges: tuple[str, ...]
     # How many labels people would need, without any judge, for an interval as narrow.
     worth_labels: int

@@ -71,6 +71,7 @@ class Criterion(Section):
     ordered: bool | None = option("Whether labels have an order. Default: true only for numbers.")
     weights: Weights | None = option("Kappa's weights. Default: quadratic where ordered.")
     flag: list[Label] = option("The labels that count as a defect.", [])
+    high_is_better: bool = option("For `rank`: whether a higher mean is the better one.", True)
     not_applicable: Label | None = option("The label that means the question does not apply.")
     tolerance: Annotated[float, Field(ge=0)] | None = option("Labels this close count as near agreement.")
     pattern: Text | None = option("A regular expression whose first group is the label in a reply.")

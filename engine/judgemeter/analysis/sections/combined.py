@@ -41,15 +41,15 @@ def compute(inputs: Inputs) -> Combined | None:
         return None
     names = tuple(dict.fromkeys(judge for judge, _ in values.predictors))
     worth = round(together.n * (_width(alone) / _width(together)) ** 2)
-    return Combined(together, names, worth)
+    return Combined(together, "flag_rate" if values.figure == "pass_rate" else "mean", names, worth)
 
 
 def _width(estimate: Estimate) -> float:
     return (estimate.high or 0) - (estimate.low or 0)
 
 
-def _sentence(part: CriterionReport, found: Combined) -> str:
-    labels, is_rate = found.estimate.n, bool(part.flag)
+def _sentence(found: Combined) -> str:
+    labels, is_rate = found.estimate.n, found.figure == "flag_rate"
     who = f"all {len(found.judges)} judges together" if len(found.judges) > 1 else found.judges[0]
     figure = (
         f"{'flag rate' if is_rate else 'mean'} is {interval(found.estimate, percent if is_rate else number)}"
@@ -64,10 +64,10 @@ def findings(part: CriterionReport, inputs: Inputs) -> Iterator[Finding]:
     """With one judge of labels, the finding of `corrected` already gives the figure."""
     found = part.combined
     if found and found.estimate.n < part.items and (len(found.judges) > 1 or not part.corrected):
-        yield Finding("combined", "note", _sentence(part, found))
+        yield Finding("combined", "note", _sentence(found))
 
 
 def blocks(part: CriterionReport, view: View) -> Iterator[Block]:
     if (found := part.combined) and found.estimate.n < part.items:
         yield Heading("What the judges save", listed(found.judges))
-        yield Paragraph(_sentence(part, found))
+        yield Paragraph(_sentence(found))
