@@ -24,7 +24,7 @@ def specs(tmp_path, monkeypatch):
         made[system] = SPEC | {
             "items": {"path": write(tmp_path / f"{system}.jsonl", items)},
             "humans": {"path": write(tmp_path / f"{system}-people.jsonl", people), "sampled": "random"},
-            "judges": {"judge": {"function": "difference_judge:judge"}},
+            "judges": {"judge": {"function": "difference_judge:judge", "version": "1"}},
             "gates": [{"metric": "difference", "min": 0}],
         }
         judgemeter.run(made[system], out=system)
