@@ -117,3 +117,11 @@ def test_a_continuous_column_beside_raters_of_labels_stays_metadata():
     wide = {"item_id": [*range(80)], "ann": SAID.tolist(), "gpt": SAID.tolist(), "bleu": SCORES.tolist()}
     assert list(part(wide, human="ann").raters) == ["ann", "gpt"]
     assert list(part(wide, human="ann", score="bleu").scores) == ["bleu"]
+
+
+def test_round_numbers_beside_peoples_words_stay_labels_and_get_scores_too():
+    report = judgemeter.report(long(SCORES.round(1)), resamples=200, brief=True)
+    found = report.criteria["label"]
+    assert "0.5" in found.labels
+    assert found.scores["judge"].auc.value == pytest.approx(roc_auc_score(GOOD, SCORES.round(1)))
+    assert "numbers_as_labels" in [notice.code for notice in report.warnings]

@@ -73,7 +73,8 @@ def sample(
             [record_path(path)], [items, by_label, *([] if exclude is None else as_sources(exclude))]
         )
     source, id_field = _items_of(items, id)
-    labels = None if by_label is None else rater_labels(by_label, rater, criterion)
+    labels = None if by_label is None else rater_labels(by_label, rater, criterion, cuts)
+    cuts = [*labels.cuts] if labels else cuts
     strata, notices = assign_strata(source, id_field, fields, labels, cuts)
     name, files = name_of(source), [] if exclude is None else as_sources(exclude)
     earlier, unmatched = excluded_ids(files, [*strata], name)

@@ -1,7 +1,9 @@
 """Which stratum each item is in, going by its fields or by one rater's labels."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
 import pyarrow.compute as pc
 
 from judgemeter.analysis.panel.bins import bin_name
@@ -17,6 +19,8 @@ from judgemeter.tables.formats.rows import FileRow
 from judgemeter.tables.items.read import field_of, read_items
 from judgemeter.tables.labels.matching import unmatched_ids
 from judgemeter.tables.labels.stack import rater_kinds
+from judgemeter.tables.schema import SCORE
+from judgemeter.tables.scores import has_floats
 
 
 class RaterLabels(NamedTuple):
@@ -25,10 +29,17 @@ class RaterLabels(NamedTuple):
     of_item: dict[str, str]
     origin: dict[str, str]
     human: bool
+    # The cut points that group the labels or scores into strata.
+    cuts: Sequence[float] = ()
 
 
-def rater_labels(source: Source, rater: str | None, criterion: str | None) -> RaterLabels:
-    """The labels of trial 1 in the original order. Without `rater`, those of the source's only judge."""
+def rater_labels(
+    source: Source, rater: str | None, criterion: str | None, cuts: Sequence[float] = ()
+) -> RaterLabels:
+    """The labels of trial 1 in the original order. Without `rater`, those of the source's only judge.
+
+    Scores are taken where there are `cuts` for them, or no labels. Their default cuts make five equal parts.
+    """
     dataset = load_sources([source], SourceOptions())
     criterion = _choose("criterion", criterion, list(dataset.scales), source)
     rows = dataset.labels.filter(pc.equal(dataset.labels["criterion"], criterion))
@@ -39,7 +50,13 @@ def rater_labels(source: Source, rater: str | None, criterion: str | None) -> Ra
     rows = rows.filter(first & (pc.field("rater") == rater))
     of_item = dict(zip(rows["item_id"].to_pylist(), rows["label"].to_pylist(), strict=True))
     origin = {"source": name_of(source), "rater": rater, "criterion": criterion}
-    return RaterLabels(of_item, origin, kinds[rater] == "human")
+    if has_floats(rows, SCORE) and len(scored := rows.filter(pc.is_valid(rows[SCORE]))):
+        own_labels = not dataset.scales[criterion].cuts(rater) and scored["label"].null_count == 0
+        if not own_labels and (cuts or scored["label"].null_count):
+            scores = scored[SCORE].to_pylist()
+            of_item = dict(zip(scored["item_id"].to_pylist(), map(repr, scores), strict=True))
+            cuts = cuts or sorted({float(f"{cut:.3g}") for cut in np.quantile(scores, [0.2, 0.4, 0.6, 0.8])})
+    return RaterLabels(of_item, origin, kinds[rater] == "human", cuts)
 
 
 def _choose(flag: str, wanted: str | None, known: list[str], source: Source) -> str:

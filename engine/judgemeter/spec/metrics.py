@@ -18,6 +18,7 @@ METRIC_NAMES = (
     "flag_rate",
     "corrected_rate",
     "mean",
+    "corrected_mean",
     "alpha",
     "within",
     "shift",

@@ -64,6 +64,7 @@ class SourceReading:
             rest = f", and {listed(self.other_columns)} as item metadata" if self.other_columns else ""
             message = f"{self.name}: read {listed(self.label_columns)} as {role}{rest}."
             remedy = " If that is wrong, name each rater's column with --column COL=RATER:CRITERION."
+            remedy += " For a column of scores, add --score COL." if self.other_columns else ""
             yield Notice("columns_assumed", message if self.rater_column else message + remedy)
         for place, item in self.summary_rows:
             message = f'{place}: left out "{item}" as a summary row. If it is an item, move it up.'

@@ -75,8 +75,13 @@ def _first_slot_bias(data: MetricInput) -> Estimate:
 
 def _corrected_rate(data: MetricInput) -> Estimate:
     rate = correct(data.panel, data.judge, data.sampled).rate if data.sampled else None
-    reason = "nothing says how the labelled items were drawn; set humans.sampled or --sampled"
-    return rate or undefined(reason)
+    return rate or undefined(_NOT_SAMPLED)
+
+
+def corrected_mean(data: MetricInput) -> Estimate:
+    if not data.sampled:
+        return undefined(_NOT_SAMPLED)
+    return correct(data.panel, data.judge, data.sampled).mean or undefined("people give no numbers")
 
 
 def _no_systems(_: MetricInput) -> Estimate:
@@ -91,6 +96,7 @@ def _of_change(figure: Callable[..., Estimate]) -> Callable[[MetricInput], Estim
     return lambda data: figure(data.panel, data.old, data.codes)
 
 
+_NOT_SAMPLED = "nothing says how the labelled items were drawn; set humans.sampled or --sampled"
 _LABELLED, _DOUBLES = "labelled items", "items with two people's labels"
 
 METRICS = (
@@ -140,6 +146,7 @@ METRICS = (
         unit=_LABELLED,
     ),
     Metric("mean", _of_judge(raters.mean_score), impute.by_grade, ("numbers",)),
+    Metric("corrected_mean", corrected_mean, impute.by_grade, ("numbers", "people"), unit=_LABELLED),
     Metric(
         "alpha",
         lambda d: alpha(d.panel, d.panel.matrix(d.panel.primaries)),

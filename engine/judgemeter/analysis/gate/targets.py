@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from judgemeter.analysis.gate.evidence import Evidence
 from judgemeter.analysis.gate.metrics import METRICS, Metric
+from judgemeter.analysis.gate.score_means import for_judge
 from judgemeter.analysis.panel.panel import Panel
 from judgemeter.analysis.panel.reference import reference
 from judgemeter.analysis.sections.position import has_both_orders
@@ -140,11 +141,15 @@ def _targets(evidence: Evidence, gate: Gate) -> list[Target]:
             metric = _chosen_metric(evidence, gate, criterion)
             if gate.bins:
                 metric = replace(metric, needs=(*metric.needs, "numbers"))
+            panel = None if gate.bins else evidence.panels.get(criterion)
             if unmet := _unmet(evidence, metric, criterion, label):
                 lacking[unmet] = None
-                continue
-            judges = _judges(evidence, gate) if metric.about == "judge" or gate.judge else [None]
-            found += [Target(gate, metric, criterion, judge, label) for judge in judges]
+                if not (panel and panel.scores):
+                    continue
+            for judge in _judges(evidence, gate) if metric.about == "judge" or gate.judge else [None]:
+                own = for_judge(metric, panel, judge)
+                if not unmet or (own is not metric and not _unmet(evidence, own, criterion, label)):
+                    found.append(Target(gate, own, criterion, judge, label))
     if found:
         return found
     if lacking:

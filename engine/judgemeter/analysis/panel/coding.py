@@ -12,7 +12,7 @@ from judgemeter.analysis.panel.panel import ABSENT, NO_VERDICT, NOT_ASKED, ORIGI
 from judgemeter.analysis.panel.sampling import Index, Resampling, categories, places, read_sampling
 from judgemeter.analysis.panel.scores import SCORED, Scores
 from judgemeter.errors import InputError, did_you_mean
-from judgemeter.spec.scale import LabelCodes, Scale
+from judgemeter.spec.scale import LabelCodes, Scale, label_number
 from judgemeter.tables.dataset import Dataset
 from judgemeter.tables.schema import CONFIDENCE, LABEL_SCHEMA, SCORE, UNSENT
 from judgemeter.tables.scores import as_confidence, floats_of, has_floats, scored_criteria
@@ -89,6 +89,7 @@ def _build_panel(dataset: Dataset, criterion: str, rows: pa.Table, resampling: R
                 continue
         kinds[name], calls[name] = kind, lay_out(own_codes, ABSENT)
 
+    scores |= _numbers_among_words(scale, kinds, calls, numbers)
     # People come first, so that they are the rows of a confusion matrix; then the spec's order.
     declared = {name: place for place, name in enumerate(dataset.judges)}
     ordered = sorted(kinds, key=lambda name: (kinds[name] != "human", declared.get(name, len(declared))))
@@ -109,6 +110,24 @@ def _build_panel(dataset: Dataset, criterion: str, rows: pa.Table, resampling: R
         scores={name: scores[name] for name in sorted(scores, key=lambda n: declared.get(n, len(declared)))},
         confidences=confidences,
     )
+
+
+def _numbers_among_words(
+    scale: Scale, kinds: dict[str, str], calls: dict[str, LabelCodes], trials: dict[str, tuple[int, ...]]
+) -> dict[str, Scores]:
+    """The labels of each judge that gives only numbers where people give only words, as scores too."""
+    values = np.array([*map(label_number, scale.labels), None], float)
+    if scale.numeric or np.isnan(values).all() or "human" not in kinds.values():
+        return {}
+    given = {name: ~np.isnan(values[own[own >= 0]]) for name, own in calls.items()}
+    if any(given[name].any() for name, kind in kinds.items() if kind == "human"):
+        return {}
+    found = {}
+    for name, own in calls.items():
+        if given[name].any() and given[name].all() and not scale.cuts(name):
+            laid = values[own.clip(min=ABSENT)]
+            found[name] = Scores(kinds[name], laid[0, ORIGINAL], laid, own.clip(max=SCORED), trials[name])
+    return found
 
 
 def _code_labels(rows: pa.Table, scale: Scale) -> LabelCodes:

@@ -7,7 +7,7 @@ import numpy as np
 
 from judgemeter.analysis.panel.panel import ABSENT, ORIGINAL, Panel
 from judgemeter.analysis.panel.scores import mean_of_present
-from judgemeter.spec.scale import LabelCodes, Mask, Numbers
+from judgemeter.spec.scale import LabelCodes, Mask, Numbers, label_number
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +64,16 @@ def on_another_scale(panel: Panel, judge: str) -> bool:
     return bool(2 < 2 * len(used) <= len(panel.scale.labels) and 3 * np.isin(own, used).sum() < 2 * len(own))
 
 
+def numbers_among_words(panel: Panel, judge: str) -> bool:
+    """Whether the judge's labels are its scores, on a scale that has people's words beside them."""
+    both = judge in panel.scores and judge in panel.codes and not panel.scale.cuts(judge)
+    if not both or panel.scale.numeric:
+        return False
+    return all(
+        label_number(panel.scale.labels[c]) is not None for c in np.unique(panel.codes[judge]) if c >= 0
+    )
+
+
 def reference(panel: Panel, judge: str) -> Reference:
     scale, people = panel.scale, panel.human_codes
     steps = list(scale.rising) if panel.humans else []
@@ -71,7 +81,7 @@ def reference(panel: Panel, judge: str) -> Reference:
     by_value = scale.ordered and judge in panel.codes and not scale.cuts(judge)
     if by_value:
         steps.sort(key=lambda label: scale.values[scale.labels.index(label)])
-    if on_another_scale(panel, judge):
+    if on_another_scale(panel, judge) or numbers_among_words(panel, judge):
         steps = [label for label in steps if (people == scale.labels.index(label)).any()]
     place = np.array([*(steps.index(x) if x in steps else ABSENT for x in scale.labels), ABSENT], np.int16)
     places = place[people]

@@ -99,7 +99,7 @@ def findings(part: CriterionReport, inputs: Inputs) -> Iterator[Finding]:
     """Without people's labels: how far the judges agree, and a caution that this is not accuracy."""
     if part.calibration or part.ceiling or part.scores:
         return
-    judges = [name for name, rater in part.raters.items() if rater.kind != "human"]
+    judges = [name for name, rater in part.raters.items() if rater.kind != "human" and rater.counts]
     if (alpha := (part.alpha or {}).get("llm")) is not None:
         yield _agreement(part, alpha)
     elif len(part.raters) == 1 or judges:

@@ -72,7 +72,7 @@ def findings(part: CriterionReport, inputs: Inputs) -> Iterator[Finding]:
     if judges and not stop:
         yield from (finding for finding in _people(part, floor) if finding.level != "note")
     yield from _leakage(judges)
-    people = sum(rater.kind == "human" for rater in part.raters.values())
+    people = sum(rater.kind == "human" and bool(rater.counts) for rater in part.raters.values())
     if part.ceiling is None and (judges or people > 1):
         yield Finding(
             "no_ceiling",

@@ -203,8 +203,9 @@ def _agreement_by_stratum(
         alpha, own = stratum.alpha or {}, [stratum.raters.get(judge) for judge in judges]
         scores = [(cell(r.flag_rate, percent) or cell(r.mean)) if r else "" for r in own]
         rows.append([name, f"{stratum.items:,}", cell(alpha.get("human")), cell(alpha.get("llm")), *scores])
-    figure = "flags" if any(stratum.flag for stratum in parts.values()) else "mean"
-    header = [column, "items", "alpha of people", "alpha of judges", *(f"{j} {figure}" for j in judges)]
+    flagging = {name for stratum in parts.values() for name, r in stratum.raters.items() if r.flag_rate}
+    figures = [f"{judge} {'flags' if judge in flagging else 'mean'}" for judge in judges]
+    header = [column, "items", "alpha of people", "alpha of judges", *figures]
     return table(header, rows)
 
 
