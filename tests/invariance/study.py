@@ -8,6 +8,8 @@ CRITERIA = {
     "verdict": {"labels": ["pass", "fail", "unsure"], "flag": ["fail"]},
     "quality": {"labels": [1, 2, 3, 4, 5], "tolerance": 1},
     "winner": {"labels": ["A", "B", "tie"]},
+    # Only one judge has a threshold, so the others give scores alone.
+    "support": {"labels": [1, 2, 3], "range": [0, 4], "threshold": {"fair": [1.5, 2.5]}},
 }
 PEOPLE = ("first", "second", "third")
 JUDGES = {"keen": 0.9, "fair": 0.75, "loose": 0.6}
@@ -52,6 +54,8 @@ def labels(rater, accuracy=0.8, trials=1):
             orders = ["original", "swapped"][: 2 if criterion == "winner" and trials > 1 else 1]
             for trial, order in ((t, o) for t in range(1, trials + 1) for o in orders):
                 label = truth(item, criterion) if draw.random() < accuracy else draw.choice(scale["labels"])
+                if "range" in scale and not is_person:
+                    label = round(label + draw.uniform(-0.8, 0.8), 3)
                 lost = draw.random() < (0.3 if is_person else 0.03)
                 if not (lost and is_person):
                     yield {

@@ -39,6 +39,7 @@ def test_the_study_has_every_section_of_the_report(expected):
     sections = {path[2] for design in study.DESIGNS for path in expected("report", design) if len(path) > 3}
     assert sections >= {"pairs", "alpha", "ceiling", "calibration", "consensus", "corrected", "stability"}
     assert sections >= {
+        "scores",
         "position",
         "biases",
         "confidence",

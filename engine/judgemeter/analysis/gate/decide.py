@@ -35,6 +35,8 @@ from judgemeter.tables.dataset import Dataset, JudgeInfo
 from judgemeter.tables.facts import Stale
 from judgemeter_stats import Estimate, proportion
 
+_CORRECTED = ("corrected_rate", "corrected_mean")
+
 
 def decide_gates(evidence: Evidence, floor: float) -> GateResult:
     dataset = evidence.dataset
@@ -78,13 +80,13 @@ def _uses_people(target: Target) -> bool:
 
 def _calibrates(target: Target) -> bool:
     """Whether the gate holds a judge against people. A corrected rate can pass however poor the judge is."""
-    return _uses_people(target) and target.metric.name != "corrected_rate"
+    return _uses_people(target) and target.metric.name not in _CORRECTED
 
 
 def _unweighted(dataset: Dataset, check: Check, target: Target, data: MetricInput | str) -> Iterator[str]:
     if _uses_people(target) and not isinstance(data, str) and check.estimate.basis == "sample":
         # A corrected rate takes its weights from the sizes of the strata, where some items are unlabelled.
-        sized = target.metric.name == "corrected_rate" and not data.panel.human_count.all()
+        sized = target.metric.name in _CORRECTED and not labelled(data.panel).all()
         yield from weight_doubts(dataset, data.panel, uses_strata=sized and check.estimate.low is not None)
 
 
@@ -139,7 +141,11 @@ def _metric_input(evidence: Evidence, target: Target) -> MetricInput | str:
     data = MetricInput(panel, judge or "", target.label, sampled=evidence.dataset.design.sampled)
     if "baseline" in needs:
         panel, old = (evidence.joint or {}).get(target.criterion), evidence.counterparts.get(data.judge)
-        if panel is None or old is None or old + OLD not in panel.codes:
+        if (
+            panel is None
+            or old is None
+            or old + OLD not in (panel.all_judges if "scores" in needs else panel.codes)
+        ):
             return f"the baseline holds no labels for {target.criterion} from {judge}"
         data = replace(data, panel=panel, judge=data.judge + NEW, baseline=old + OLD)
     if target.gate.held_out:

@@ -8,6 +8,7 @@ import numpy as np
 from judgemeter.analysis.panel.missing import dropped_rows
 from judgemeter.analysis.panel.panel import ABSENT, NOT_ASKED, Panel
 from judgemeter.analysis.panel.reference import labelled as with_people
+from judgemeter.analysis.panel.reference import numbers_among_words
 from judgemeter.analysis.sections.raters import count_outcomes
 from judgemeter.results.notice import Notice
 from judgemeter.results.report import PolicyReport, Quotes
@@ -65,6 +66,12 @@ def _no_verdicts(panel: Panel) -> Iterator[Notice]:
 
 
 def _coverage(panel: Panel) -> Iterator[Notice]:
+    if numeric := [judge for judge in panel.judges if panel.humans and numbers_among_words(panel, judge)]:
+        yield Notice(
+            "numbers_as_labels",
+            f"People give words and {listed(numeric)} numbers, which never equal them, so kappa and flag "
+            f"rates mean nothing here. To read the numbers as scores alone, add --score {numeric[0]}.",
+        )
     if late := [rater for rater, codes in panel.codes.items() if (codes == ABSENT).all()]:
         yield Notice(
             "no_first_trial",
