@@ -50,7 +50,10 @@ def with_people_of(spec: Spec | None, datasets: Sequence[Dataset]) -> Dataset:
     """The datasets stacked, with the labels of the spec's [humans] in place of the copies in runs."""
     if spec is None or spec.humans is None or not spec.humans.paths:
         return stack(datasets)
-    parts = [stack([*map(_without_copied_people, datasets)]), replace(read_humans(spec), scales={})]
+    parts = [
+        stack([*map(_without_copied_people, datasets)]),
+        replace(read_humans(spec, beside=datasets), scales={}),
+    ]
     return checked_weights(stack(parts, ["the source", "[humans]"]))
 
 

@@ -13,6 +13,7 @@ from judgemeter.tables.cells import decimal_point, find_name, listed
 from judgemeter.tables.coded import Coded, first_true
 from judgemeter.tables.dataset import Dataset, Texts
 from judgemeter.tables.facts import Fact, SampleCoverage, WeightsEdited
+from judgemeter.tables.formats.files import File
 from judgemeter.tables.formats.records import TableLike, name_of, opened
 from judgemeter.tables.items.metadata import MetadataBuilder, length_name, text_table
 from judgemeter.tables.items.read import read_items
@@ -20,6 +21,12 @@ from judgemeter.tables.items.sample_hash import parse_sample_hash, sample_hash
 from judgemeter.tables.labels.matching import unmatched_ids
 from judgemeter.tables.labels.stack import merge_items, merge_texts, with_weights
 from judgemeter.tables.schema import LABEL_SCHEMA, PART, SAMPLE_COLUMNS, SAMPLE_FIELDS, SAMPLE_HASH
+
+
+def on_worksheet(items: TableLike, worksheet: str | None) -> TableLike:
+    """An items file with the sheet to read, in case it is a workbook that has several tables."""
+    source = opened(items)
+    return replace(source, worksheet=worksheet) if isinstance(source, File) else source
 
 
 def join_items(dataset: Dataset, items: TableLike, id_field: str | None, keep: Collection[str]) -> Dataset:

@@ -9,10 +9,17 @@ import pyarrow.compute as pc
 from judgemeter.errors import InputError
 from judgemeter.results.source import SourceSummary
 from judgemeter.sources.files import name_criteria, read_label_file, spec_context, with_described_columns
-from judgemeter.sources.joining import checked_weights, join_items, with_column
+from judgemeter.sources.humans_keys import in_spec_terms
+from judgemeter.sources.joining import checked_weights, join_items, on_worksheet, with_column
 from judgemeter.sources.options import ScaleOptions, SourceOptions, as_list
-from judgemeter.sources.people import find_people, read_human_files
-from judgemeter.sources.row_matching import with_matched_rows
+from judgemeter.sources.people import find_people, items_of, read_human_files
+from judgemeter.sources.row_matching import (
+    ITEMS_NOT_JOINED,
+    Reference,
+    items_reference,
+    run_reference,
+    with_matched_rows,
+)
 from judgemeter.sources.runs import read_run
 from judgemeter.sources.scales import choose_scales, declared_scale, rescaled
 from judgemeter.sources.thresholds import (
@@ -48,7 +55,7 @@ def spec_of(options: ScaleOptions) -> Spec | None:
 
 def load_sources(sources: Sequence[Source] | Source, options: SourceOptions | None = None) -> Dataset:
     """Read the sources and stack them, with the [humans] of the spec if there is one."""
-    options = options or {}
+    options = _with_items_opened(options)
     spec = spec_of(options)
     datasets = _read(as_sources(sources), options, spec, humans=True)
     names = [dataset.facts_of(SourceReading)[0].name for dataset in datasets]
@@ -57,11 +64,19 @@ def load_sources(sources: Sequence[Source] | Source, options: SourceOptions | No
 
 def load_each(sources: Sequence[Source], options: SourceOptions | None = None) -> list[Dataset]:
     """Read each source into its own dataset, on shared scales and without the [humans] of the spec."""
-    options = options or {}
+    options = _with_items_opened(options)
     spec = spec_of(options)
     datasets = _read(list(sources), options, spec, humans=False)
     whole = stack([replace(dataset, labels=dataset.labels.slice(0, 0)) for dataset in datasets])
     return [_with_design(_share_items(dataset, whole), options, spec) for dataset in datasets]
+
+
+def _with_items_opened(options: SourceOptions | None) -> SourceOptions:
+    """The items may be read more than once, so an iterator is made into a list."""
+    options = SourceOptions(**(options or {}))
+    if options.get("items") is not None:
+        options["items"] = on_worksheet(options["items"], options.get("worksheet"))
+    return options
 
 
 def _share_items(dataset: Dataset, whole: Dataset) -> Dataset:
@@ -104,10 +119,12 @@ def _read(sources: list[Source], options: SourceOptions, spec: Spec | None, *, h
     context = replace(_context(options, spec), scales=known)
     files = {i: read_label_file(source, context) for i, source in enumerate(sources) if i not in runs}
     check_columns_used([raw.grid for raw in files.values()], context)
-    files |= dict(enumerate(read_human_files(spec) if spec and own_humans else [], len(sources)))
+    from_spec = dict(enumerate(read_human_files(spec) if spec and own_humans else [], len(sources)))
+    files |= from_spec
     if not runs and not files:
         raise InputError("There is nothing to read. Give a run directory or a label file.")
-    files = with_matched_rows(files, list(runs.values()), context)
+    items = _items_reference(options, spec, has_runs=bool(runs), alone=len(files) == 1)
+    files = with_matched_rows(files, [*map(run_reference, runs.values())], items, from_spec)
     files = {i: replace(raw, reading=replace(raw.reading, position=i)) for i, raw in files.items()}
     named = known or _only_criterion(list(files.values()))
     strict = bool(spec and spec.scales)
@@ -130,8 +147,24 @@ def _read(sources: list[Source], options: SourceOptions, spec: Spec | None, *, h
         i: rescaled(run, name_of(sources[i]), with_own_thresholds(scales, run, declared))
         for i, run in runs.items()
     }
-    read |= {i: to_dataset(raw, scales, people, context.metadata) for i, raw in files.items()}
+    for i, raw in files.items():
+        with in_spec_terms(i in from_spec):
+            read[i] = to_dataset(raw, scales, people, context.metadata)
     return [read[i].with_facts(*kinds, *assumed) for i in sorted(read)]
+
+
+def _items_reference(
+    options: SourceOptions, spec: Spec | None, *, has_runs: bool, alone: bool
+) -> Reference | None:
+    """The items that will be joined. A lone label file needs the spec's only for the design's columns."""
+    id_field = spec.items.id if spec else None
+    if options.get("items") is not None:
+        return items_reference(options.get("items"), id_field)
+    path = None if has_runs else items_of(spec)
+    if path is None:
+        return None
+    alone = alone and not (spec and spec.humans and spec.humans.paths)
+    return items_reference(path, id_field, needed=not alone or bool(_context(options, spec).metadata))
 
 
 def _only_criterion(files: list[RawLabels]) -> set[str]:
@@ -172,10 +205,10 @@ def _with_design(dataset: Dataset, options: SourceOptions, spec: Spec | None) ->
         dataset = join_items(dataset, options.get("items"), id_field, keep)
     elif spec and spec.items.path and not any(judge.fingerprint for judge in dataset.judges.values()):
         path = spec.locate(spec.items.path)
-        if path.exists():
-            dataset = join_items(dataset, path, id_field, keep)
-        else:
+        if not path.exists():
             dataset = dataset.with_facts(ItemsMissing(str(path)))
+        elif all(notice.code != ITEMS_NOT_JOINED for notice in dataset.warnings):
+            dataset = join_items(dataset, path, id_field, keep)
     for purpose, name in columns.items():
         if name:
             dataset = with_column(dataset, name, purpose)

@@ -2,18 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import pyarrow as pa
 
 from judgemeter.errors import InputError, did_you_mean
 from judgemeter.results.notice import Notice
 from judgemeter.sources.files import name_criteria, read_label_file, spec_context, with_described_columns
-from judgemeter.sources.row_matching import with_matched_rows
+from judgemeter.sources.humans_keys import in_spec_terms
+from judgemeter.sources.row_matching import items_reference, run_reference, with_matched_rows
 from judgemeter.sources.scales import infer_scales
 from judgemeter.spec.model import Spec
 from judgemeter.tables.cells import find_name, listed
 from judgemeter.tables.dataset import Dataset, Design
 from judgemeter.tables.facts import Fact, KindsAssumed
+from judgemeter.tables.formats.records import TableLike
 from judgemeter.tables.labels.columns.names import names_person
 from judgemeter.tables.labels.context import ReadContext
 from judgemeter.tables.labels.label_table import to_dataset
@@ -55,6 +58,7 @@ def find_people(
     return people, [KindsAssumed(tuple(unmarked), tuple(filter(names_person, unmarked)))]
 
 
+@in_spec_terms()
 def read_human_files(spec: Spec) -> list[RawLabels]:
     """Read the spec's [humans] files, whose raters are people unless a file says otherwise."""
     described = spec.humans.model_dump() if spec.humans else {}
@@ -70,16 +74,30 @@ def read_human_files(spec: Spec) -> list[RawLabels]:
             raw = replace(raw, notices=(*raw.notices, Notice("llm_among_humans", message)))
         files.append(raw)
     check_columns_used([raw.grid for raw in files], context)
-    return list(with_matched_rows(dict(enumerate(files)), [], context).values())
+    return files
 
 
-def read_humans(spec: Spec) -> Dataset:
-    """The spec's [humans] files, on the spec's scales; an empty dataset where it has none."""
-    files = [name_criteria(raw, spec.scales, strict=True) for raw in read_human_files(spec)]
+def items_of(spec: Spec | None) -> Path | None:
+    """The spec's items file, if it is there."""
+    path = spec.locate(spec.items.path) if spec and spec.items.path else None
+    return path if path and path.exists() else None
+
+
+def read_humans(spec: Spec, items: TableLike | None = None, beside: Sequence[Dataset] = ()) -> Dataset:
+    """The spec's [humans] files, on the spec's scales; an empty dataset where it has none.
+
+    A file without ids takes those of the datasets `beside` it, or else of `items` or the spec's items.
+    """
+    items = items_of(spec) if items is None else items
+    reference = None if items is None else items_reference(items, spec.items.id)
+    read = dict(enumerate(read_human_files(spec)))
+    read = with_matched_rows(read, [*map(run_reference, beside)], reference, read)
+    files = [name_criteria(raw, spec.scales, strict=True) for raw in read.values()]
     people = {name for raw in files for name, kind in raw.kinds.items() if kind == "human"}
     files = with_scores(files, people, spec_context(spec))
     scales, assumed = (spec.scales, []) if spec.scales else infer_scales(files, people, (), None)
-    datasets = [to_dataset(raw, scales, people, spec_context(spec).metadata) for raw in files]
+    with in_spec_terms():
+        datasets = [to_dataset(raw, scales, people, spec_context(spec).metadata) for raw in files]
     whole = stack(datasets, [raw.grid.name for raw in files])
     design = Design(sampled=spec.humans.sampled if spec.humans else None)
     return replace(whole, scales=scales, design=design).with_facts(*assumed)
