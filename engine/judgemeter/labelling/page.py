@@ -54,11 +54,12 @@ def _keys(labels: Sequence[str]) -> list[str]:
 
 def _rubric(spec: Spec) -> list[tuple[str, str]]:
     """The sections of the rubric as people see it, each with its caption."""
-    system, prompt = rubric_templates(spec, spec.rubric)
+    rubric = next((one for one in spec.rubrics.values() if one.prompt or one.prompt_file), spec.rubric)
+    system, prompt = rubric_templates(spec, rubric)
     sections = [
         ("Unacceptable under the policy", spec.policy.unacceptable if spec.policy else None),
         ("Instructions", system.outline() if system else None),
         ("Task", prompt.outline() if prompt else None),
-        ("Version", spec.rubric.version),
+        ("Version", rubric.version),
     ]
     return [(caption, text) for caption, text in sections if text]
