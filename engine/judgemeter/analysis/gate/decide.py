@@ -45,7 +45,7 @@ def decide_gates(evidence: Evidence, floor: float) -> GateResult:
     general = [*(fact.reason for fact in stale if fact.judge is None), *review_doubts(dataset)]
     floors = floor_doubts({**evidence.panels, **(evidence.joint or {})}, floor)
     judges = {name: list(judge_doubts(evidence.spec, name, judge)) for name, judge in dataset.judges.items()}
-    calibrated = {target.judge for target in chosen if _calibrates(target)}
+    calibrated = {target.judge for target in chosen if _calibrates(evidence, target)}
     for name, own in judges.items():
         own += [fact.reason for fact in stale if fact.judge == name]
         if name not in calibrated:
@@ -78,8 +78,11 @@ def _uses_people(target: Target) -> bool:
     return target.metric.about == "judge" and bool({"people", "doubles"} & set(target.metric.needs))
 
 
-def _calibrates(target: Target) -> bool:
+def _calibrates(evidence: Evidence, target: Target) -> bool:
     """Whether the gate holds a judge against people. A corrected rate can pass however poor the judge is."""
+    # A gate on scores passes wherever the threshold is, so it cannot vouch for one.
+    if "scores" in target.metric.needs and evidence.scales[target.criterion].cuts(target.judge or ""):
+        return False
     return _uses_people(target) and target.metric.name not in _CORRECTED
 
 
