@@ -3,6 +3,7 @@
 import json
 
 import judgemeter
+from tests.invariance.study import JUDGES
 
 GATES = [
     *({"metric": name, "min": 0.5} for name in ("kappa", "recall", "precision", "ceiling", "scored_share")),
@@ -32,7 +33,7 @@ ANALYSES = {
     ).to_dict(),
     "compare": lambda s, **o: judgemeter.compare(s, s, old_rater="keen", **DRAWS, **o).to_dict(),
     "gate": _gate,
-    "rank": lambda s, **o: judgemeter.rank(s, by="topic", **o).to_dict(),
+    "rank": lambda s, **o: judgemeter.rank(s, by="topic", rater=[*JUDGES], **o).to_dict(),
     "flagged export": lambda s, **o: _exported_items(s, at_least=2, criterion="verdict", **o),
     "disputed export": lambda s, **o: _exported_items(s, disputed=True, **o),
 }

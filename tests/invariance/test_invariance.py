@@ -124,7 +124,15 @@ def test_a_run_against_its_export(run_and_export, analysis):
 @pytest.mark.parametrize("analysis", [name for name in ANALYSES if "export" not in name])
 def test_a_further_judge_changes_no_figure_of_the_others(analyse, expected, analysis):
     """Figures of all the judges together must change. An export of items is nothing but such a figure."""
-    together = {"consensus", "llm", "dawid_skene", "among_judges", "agrees_with_judges", "findings"}
+    together = {
+        "combined",
+        "consensus",
+        "llm",
+        "dawid_skene",
+        "among_judges",
+        "agrees_with_judges",
+        "findings",
+    }
     own = {
         path: value
         for path, value in expected(analysis, "clusters").items()

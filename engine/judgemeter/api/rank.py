@@ -59,7 +59,7 @@ def rank(
     if apart and not by:
         datasets = as_systems(system_names(inputs), apart, reading)
     else:
-        whole = load_by_column(inputs, reading, by) if by else load_sources(inputs, reading)
+        whole = load_by_column(inputs, reading, by) if by else load_sources(inputs, reading, [*sides])
         by, datasets = by or whole.design.author, {system_names(inputs[:1])[0]: whole}
     every = {name for dataset in datasets.values() for name in dataset.scales}
     lower = every if lower_is_better else lower_is_better_in(spec_of(reading), inputs)

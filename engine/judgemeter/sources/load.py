@@ -53,20 +53,29 @@ def spec_of(options: ScaleOptions) -> Spec | None:
     return None if spec is None else load_spec(spec)
 
 
-def load_sources(sources: Sequence[Source] | Source, options: SourceOptions | None = None) -> Dataset:
-    """Read the sources and stack them, with the [humans] of the spec if there is one."""
+def load_sources(
+    sources: Sequence[Source] | Source, options: SourceOptions | None = None, systems: Sequence[str] = ()
+) -> Dataset:
+    """Read the sources and stack them, with the [humans] of the spec if there is one.
+
+    `systems` are columns that name systems, which must not be read as labels.
+    """
     options = _with_items_opened(options)
     spec = spec_of(options)
-    datasets = _read(as_sources(sources), options, spec, humans=True)
+    datasets = _read(as_sources(sources), options, spec, humans=True, systems=systems)
     names = [dataset.facts_of(SourceReading)[0].name for dataset in datasets]
-    return _with_design(stack(datasets, names), options, spec)
+    return _with_design(stack(datasets, names), options, spec, systems)
 
 
-def load_each(sources: Sequence[Source], options: SourceOptions | None = None) -> list[Dataset]:
+def load_each(
+    sources: Sequence[Source], options: SourceOptions | None = None, *, share_items: bool = True
+) -> list[Dataset]:
     """Read each source into its own dataset, on shared scales and without the [humans] of the spec."""
     options = _with_items_opened(options)
     spec = spec_of(options)
     datasets = _read(list(sources), options, spec, humans=False)
+    if not share_items:
+        return [_with_design(dataset, options, spec) for dataset in datasets]
     whole = stack([replace(dataset, labels=dataset.labels.slice(0, 0)) for dataset in datasets])
     return [_with_design(_share_items(dataset, whole), options, spec) for dataset in datasets]
 
@@ -111,12 +120,19 @@ def _is_column(value: object) -> bool:
     return isinstance(value, list | tuple | range) or getattr(value, "ndim", 0) == 1
 
 
-def _read(sources: list[Source], options: SourceOptions, spec: Spec | None, *, humans: bool) -> list[Dataset]:
+def _read(
+    sources: list[Source],
+    options: SourceOptions,
+    spec: Spec | None,
+    *,
+    humans: bool,
+    systems: Sequence[str] = (),
+) -> list[Dataset]:
     own_humans = humans and spec is not None and spec.humans is not None and bool(spec.humans.paths)
     runs = {i: run for i, source in enumerate(sources) if (run := read_run(source, humans=not own_humans))}
     known = {name: scale for run in reversed(runs.values()) for name, scale in run.scales.items()}
     known |= spec.scales if spec else {}
-    context = replace(_context(options, spec), scales=known)
+    context = replace(_context(options, spec, systems), scales=known)
     files = {i: read_label_file(source, context) for i, source in enumerate(sources) if i not in runs}
     check_columns_used([raw.grid for raw in files.values()], context)
     from_spec = dict(enumerate(read_human_files(spec) if spec and own_humans else [], len(sources)))
@@ -173,9 +189,9 @@ def _only_criterion(files: list[RawLabels]) -> set[str]:
     return {min(names)} if len(set(map(name_key, names))) == 1 else set()
 
 
-def _context(options: SourceOptions, spec: Spec | None) -> ReadContext:
+def _context(options: SourceOptions, spec: Spec | None, systems: Sequence[str]) -> ReadContext:
     context = with_described_columns(spec_context(spec) if spec else ReadContext(), options)
-    named = (options.get("stratum"), options.get("cluster"), options.get("sample_weight"))
+    named = (options.get("stratum"), options.get("cluster"), options.get("sample_weight"), *systems)
     return replace(
         context,
         scale=declared_scale(options.get("labels"), options.get("ordered")),
@@ -186,7 +202,9 @@ def _context(options: SourceOptions, spec: Spec | None) -> ReadContext:
     )
 
 
-def _with_design(dataset: Dataset, options: SourceOptions, spec: Spec | None) -> Dataset:
+def _with_design(
+    dataset: Dataset, options: SourceOptions, spec: Spec | None, systems: Sequence[str] = ()
+) -> Dataset:
     sampled = options.get("sampled")
     if sampled not in (None, *get_args(Sampled)):
         raise InputError(f'--sampled cannot be "{sampled}". Write one of {listed(get_args(Sampled))}.')
@@ -199,6 +217,7 @@ def _with_design(dataset: Dataset, options: SourceOptions, spec: Spec | None) ->
     if spec and spec.calibration:
         dataset = replace(dataset, record=calibration_record(spec) or dataset.record)
     columns = {name: getattr(stated, name) for name in ("stratum", "cluster", "sample_weight", "author")}
+    columns |= dict(zip(("the system", "the second system"), systems, strict=False))
     keep = [name for name in columns.values() if name]
     id_field = spec.items.id if spec else None
     if options.get("items") is not None:

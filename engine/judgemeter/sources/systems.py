@@ -37,7 +37,7 @@ def _stem(path: Path) -> str:
 
 def load_systems(sources: Sequence[Source], options: SourceOptions) -> list[Dataset]:
     """One dataset for each source, with the labels of people that the source itself holds."""
-    datasets, spec = load_each(sources, options), spec_of(options)
+    datasets, spec = load_each(sources, options, share_items=False), spec_of(options)
     if spec is not None and spec.humans is not None and spec.humans.paths:
         message = "The spec's [humans] cannot be of every system, so each source's own labels are used."
         datasets[0] = datasets[0].with_facts(Notice("humans_unused", message))
@@ -47,11 +47,11 @@ def load_systems(sources: Sequence[Source], options: SourceOptions) -> list[Data
 def load_by_column(sources: Sequence[Source], options: SourceOptions, by: str) -> Dataset:
     """One dataset of all the systems. Rows of different systems may share an id, which then pairs them."""
     try:
-        return load_sources(sources, options)
+        return load_sources(sources, options, [by])
     except InputError:
         for name in () if options.get("id") else ("item_id", "id"):
             with suppress(InputError):
-                return _paired(load_sources(sources, options | {"id": [name, by]}))
+                return _paired(load_sources(sources, options | {"id": [name, by]}, [by]))
         raise
 
 
@@ -93,7 +93,7 @@ def load_new_and_old(
     sources: Sequence[Source], baseline: Source, options: SourceOptions
 ) -> dict[str, Dataset]:
     """A gate's two systems. The spec's [humans] are of the new one, and the baseline keeps its own."""
-    *new, old = load_each([*sources, baseline], options)
+    *new, old = load_each([*sources, baseline], options, share_items=False)
     after = with_people_of(spec_of(options), new)
     names = (
         system_names([sources[0], baseline]) if path_of(sources[0]) != path_of(baseline) else ["new", "old"]
