@@ -7,6 +7,7 @@ from judgemeter.api import display as _display
 
 if TYPE_CHECKING:
     from judgemeter.api.async_verbs import bench_async as bench_async
+    from judgemeter.api.async_verbs import choose_async as choose_async
     from judgemeter.api.async_verbs import compare_async as compare_async
     from judgemeter.api.async_verbs import export_async as export_async
     from judgemeter.api.async_verbs import gate_async as gate_async
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from judgemeter.api.async_verbs import report_async as report_async
     from judgemeter.api.async_verbs import sample_async as sample_async
     from judgemeter.api.bench import bench as bench
+    from judgemeter.api.choose import choose as choose
     from judgemeter.api.compare import compare as compare
     from judgemeter.api.export import export as export
     from judgemeter.api.gate import gate as gate
@@ -34,6 +36,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "JudgemeterError": "errors",
     "bench": "api.bench",
+    "choose": "api.choose",
     "compare": "api.compare",
     "export": "api.export",
     "gate": "api.gate",
@@ -47,6 +50,7 @@ _HOMES = {
     "load_spec": "spec.load",
     "sample": "api.sample",
     "bench_async": "api.async_verbs",
+    "choose_async": "api.async_verbs",
     "compare_async": "api.async_verbs",
     "export_async": "api.async_verbs",
     "gate_async": "api.async_verbs",

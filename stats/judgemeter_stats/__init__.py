@@ -3,6 +3,7 @@
 Two raters: `cohen_kappa`; `PairTable` for every figure of one pair on one set of draws.
 Many raters: `krippendorff_alpha`, `fleiss_kappa`, `conger_kappa`, `gwet_ac`, `consensus`, `dawid_skene`.
 Against people: `judge_vs_humans`, `judge_kappa`, `human_ceiling`, `kappa_difference`, `alt_test`.
+Choosing among judges: `best_judge`, `cascade_thresholds`.
 Scores: `auc`, `pearson`, `spearman`, `kendall_tau`.
 Rates and means: `proportion`, `rate`, `mean`, `corrected_rate`, `corrected_mean`, `confidence_sequence`.
 Which system is better: `rank_means`, `rank_votes`.
@@ -30,6 +31,8 @@ if TYPE_CHECKING:
     from ._budgets import kappa_budget as kappa_budget
     from ._budgets import label_budget as label_budget
     from ._budgets import label_power as label_power
+    from ._cascade import CascadeThresholds as CascadeThresholds
+    from ._cascade import cascade_thresholds as cascade_thresholds
     from ._ceiling import JudgeVsHumans as JudgeVsHumans
     from ._ceiling import human_ceiling as human_ceiling
     from ._ceiling import judge_kappa as judge_kappa
@@ -80,6 +83,8 @@ if TYPE_CHECKING:
     from ._retest import retest as retest
     from ._retest import trials_needed as trials_needed
     from ._scale import Codes as Codes
+    from ._selection import BestJudge as BestJudge
+    from ._selection import best_judge as best_judge
     from ._sequence import confidence_sequence as confidence_sequence
     from ._shift import RegressionToMean as RegressionToMean
     from ._shift import paired_shift as paired_shift
@@ -94,6 +99,7 @@ _EXPORTS = {
     "_auc": "auc",
     "_bias": "PositionBias position_bias slope_within",
     "_budgets": "LabelPower items_to_decide kappa_budget label_budget label_power",
+    "_cascade": "CascadeThresholds cascade_thresholds",
     "_ceiling": "JudgeVsHumans human_ceiling judge_kappa judge_vs_humans kappa_difference",
     "_consensus": "Consensus ShuffleBaseline VoteCounts consensus shuffle_baseline",
     "_corrected": "Corrected Sampled corrected_mean corrected_rate",
@@ -109,6 +115,7 @@ _EXPORTS = {
     "_ranking": "Ranking",
     "_retest": "MeanSquares Retest icc mean_squares retest trials_needed",
     "_scale": "Codes",
+    "_selection": "BestJudge best_judge",
     "_sequence": "confidence_sequence",
     "_shift": "RegressionToMean paired_shift regression_to_mean sign_flip_test",
     "_systems": "rank_means",

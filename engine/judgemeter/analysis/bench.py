@@ -3,11 +3,17 @@
 from dataclasses import replace
 
 import numpy as np
+import pyarrow.compute as pc
 
+from judgemeter.analysis.choose.advice import DEFAULT_MARGIN, advise
+from judgemeter.analysis.choose.contest import Contest
+from judgemeter.analysis.panel.missing import dropped_rows
+from judgemeter.analysis.panel.panel import ABSENT
 from judgemeter.analysis.report.build import chosen_panels
 from judgemeter.analysis.sections import calibration
 from judgemeter.analysis.settings import Settings
 from judgemeter.results.bench import JudgeBench
+from judgemeter.results.choose import Choice
 from judgemeter.tables.dataset import Dataset
 from judgemeter.tables.labels.stack import stack
 from judgemeter_stats import Estimate
@@ -17,6 +23,7 @@ def with_agreement(
     judges: dict[str, JudgeBench], verdicts: Dataset, people: Dataset
 ) -> dict[str, JudgeBench]:
     """Adds each judge's kappa with people, and whether it is on the frontier of cost and kappa."""
+    verdicts = replace(verdicts, labels=verdicts.labels.filter(pc.equal(verdicts.labels["outcome"], "ok")))
     if not len(verdicts.labels) or not len(people.labels):
         return judges
     kappas: dict[str, dict[str, Estimate]] = {}
@@ -24,6 +31,22 @@ def with_agreement(
         for judge, found in calibration.calibrate_judges(panel).items():
             kappas.setdefault(judge, {})[criterion] = found.kappa
     return _with_frontier({name: replace(judge, kappa=kappas.get(name)) for name, judge in judges.items()})
+
+
+def advice(judges: dict[str, JudgeBench], verdicts: Dataset, people: Dataset) -> dict[str, Choice]:
+    """What `choose` says of the sample. A judge that was stopped before its last call is left out."""
+    if not len(verdicts.labels) or not len(people.labels):
+        return {}
+    costs = {name: j.cost_per_1000_items for name, j in judges.items() if j.cost_per_1000_items is not None}
+    choices = {}
+    for criterion, whole in chosen_panels(stack([verdicts, people]), Settings()).items():
+        if not whole.humans or not whole.judges:
+            continue
+        panel = whole.take(np.logical_or.reduce([whole.codes[judge] != ABSENT for judge in whole.judges]))
+        finished = [judge for judge in panel.judges if not dropped_rows(panel, judge).any()]
+        if finished and (contest := Contest.of(panel, finished)).items.any():
+            choices[criterion] = advise(contest, costs, DEFAULT_MARGIN)
+    return choices
 
 
 def _with_frontier(judges: dict[str, JudgeBench]) -> dict[str, JudgeBench]:

@@ -7,6 +7,7 @@ from typing import ParamSpec, TypeVar
 from anyio.to_thread import run_sync
 
 from judgemeter.api.bench import bench
+from judgemeter.api.choose import choose
 from judgemeter.api.compare import compare
 from judgemeter.api.export import export
 from judgemeter.api.gate import gate
@@ -30,6 +31,7 @@ def _twin(verb: Callable[P, T]) -> Callable[P, Awaitable[T]]:
 
 
 bench_async = _twin(bench)
+choose_async = _twin(choose)
 compare_async = _twin(compare)
 export_async = _twin(export)
 gate_async = _twin(gate)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from judgemeter.analysis.bench import with_agreement
+from judgemeter.analysis.bench import advice, with_agreement
 from judgemeter.api.page_file import PagePath, check_page_path, write_page
 from judgemeter.errors import InputError
 from judgemeter.results.bench import Bench
@@ -42,7 +42,8 @@ def bench(
     own = load_spec(spec)
     check_outputs([html], [items], spec=own)
     result, verdicts, people = measure(own, items, sample, concurrency, max_cost, progress)
-    result = replace(result, judges=with_agreement(result.judges, verdicts, people))
+    judges = with_agreement(result.judges, verdicts, people)
+    result = replace(result, judges=judges, advice=advice(judges, verdicts, people) or None)
     if html is not None:
         write_page(html, result.to_html())
     return result

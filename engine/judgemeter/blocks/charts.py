@@ -83,6 +83,8 @@ class Intervals(Chart):
     ticks: Spell = "{:g}".format
     spans: Sequence[float] = (0, 1)
     guide: Guide | None = None
+    # Whether the chart grows to show long names whole.
+    wide: bool = False
 
 
 @dataclass(frozen=True)
@@ -105,6 +107,16 @@ class Scatter(Chart):
     lines: Sequence[Sequence[Point]] = ()
     band: tuple[float, float] | None = None
     whole: bool = False
+
+
+@dataclass(frozen=True)
+class NamedScatter(Chart):
+    """Dots with vertical intervals. Their labels stand in a column beside them, so that none overlap."""
+
+    dots: Sequence[Point]
+    x_axis: str
+    y_axis: str
+    x_ticks: Spell = "{:g}".format
 
 
 @dataclass(frozen=True)
@@ -133,6 +145,10 @@ class HeatMap(Chart):
 
     names: Sequence[str]
     cells: Sequence[Sequence[Cell | None]]
+
+
+def dollar_ticks(cost: float) -> str:
+    return f"${cost:.2f}" if 0 < round(cost, 2) == cost < 1 else f"${cost:g}"
 
 
 def percent_ticks(share: float) -> str:

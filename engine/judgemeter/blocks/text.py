@@ -53,11 +53,18 @@ class Grid:
     tables: Sequence[Table]
 
 
+@dataclass(frozen=True)
+class Code:
+    """Lines to paste, which are never wrapped."""
+
+    text: str
+
+
 class PageOnly:
     """The base of blocks, such as charts, that a page draws and that the terminal and Markdown skip."""
 
 
-TextBlock = Heading | Paragraph | Fields | Table | Grid
+TextBlock = Heading | Paragraph | Fields | Table | Grid | Code
 Block = TextBlock | PageOnly
 
 

@@ -22,6 +22,7 @@ COMMANDS: tuple[str, ...] = (
     "report",
     "compare",
     "rank",
+    "choose",
     "gate",
     "sample",
     "label",

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from itertools import cycle
 
 from judgemeter.blocks.cells import cell, plain, warning_blocks
-from judgemeter.blocks.charts import SERIES, Chart, LegendKey, Point, Scatter
+from judgemeter.blocks.charts import SERIES, Chart, LegendKey, Point, Scatter, dollar_ticks
 from judgemeter.blocks.text import Block, Heading, Paragraph, table
+from judgemeter.render.choose import decision_blocks
 from judgemeter.results.bench import Bench, Throughput
 from judgemeter.results.wording import counted, dollars, duration, interval, listed, percent
 from judgemeter_stats import Estimate
@@ -16,10 +17,7 @@ def bench_blocks(bench: Bench) -> Iterator[Block]:
     yield Heading("Benchmark", f"each judge alone on {sample}; cost {dollars(bench.cost)}", major=True)
     for stop in bench.stops:
         yield Paragraph(f"{stop.provider} stopped: {stop.message}", "stop")
-    if best := [name for name, judge in bench.judges.items() if judge.frontier]:
-        yield Paragraph(
-            f"No other judge is both cheaper and closer to the people than {listed(best, 8, 'or')}.", "note"
-        )
+    yield from decision_blocks(bench.advice or {})
     colours = dict(zip(bench.judges, cycle(SERIES)))
     yield from _costs(bench)
     yield from _kappa_against_cost(bench, colours)
@@ -43,6 +41,12 @@ def bench_blocks(bench: Bench) -> Iterator[Block]:
     yield from warning_blocks(bench.warnings)
 
 
+def _worth_its_cost(bench: Bench, name: str) -> bool:
+    """A coin flip is on the frontier if it is the cheapest, so the advice must not rule the judge out."""
+    entries = [choice.judges.get(name) for choice in (bench.advice or {}).values()]
+    return bool(bench.judges[name].frontier and entries and all(e and not e.ruled_out for e in entries))
+
+
 def _costs(bench: Bench) -> Iterator[Block]:
     criteria = list(dict.fromkeys(name for judge in bench.judges.values() for name in judge.kappa or ()))
     rows = []
@@ -54,7 +58,7 @@ def _costs(bench: Bench) -> Iterator[Block]:
             duration(judge.dataset_seconds),
         ]
         count = f"{min(kappa.n for kappa in judge.kappa.values()):,}" if judge.kappa else ""
-        rows.append([name, *costs, *map(cell, kappas), count, "yes" if judge.frontier else ""])
+        rows.append([name, *costs, *map(cell, kappas), count, "yes" if _worth_its_cost(bench, name) else ""])
     yield Heading("Cost and time", "for the whole dataset, at the fastest rate measured")
     kappa_names = [f"kappa: {name}" if len(criteria) > 1 else "kappa with people" for name in criteria]
     yield table(["judge", "1,000 items", "dataset", "time", *kappa_names, "n", "best at its cost"], rows)
@@ -85,7 +89,7 @@ def _kappa_against_cost(bench: Bench, colours: dict[str, str]) -> Iterator[Chart
         if not dots:
             continue
         unbeaten = sorted(
-            (dot for name, dot in dots.items() if bench.judges[name].frontier), key=lambda d: d.x
+            (dot for name, dot in dots.items() if _worth_its_cost(bench, name)), key=lambda d: d.x
         )
         missing = [name for name in bench.judges if name not in dots]
         notes = [
@@ -97,7 +101,7 @@ def _kappa_against_cost(bench: Bench, colours: dict[str, str]) -> Iterator[Chart
             list(dots.values()),
             x_axis="cost of 1,000 items",
             y_axis="kappa with people",
-            x_ticks=lambda cost: f"${cost:.2f}" if 0 < round(cost, 2) == cost < 1 else f"${cost:g}",
+            x_ticks=dollar_ticks,
             lines=[unbeaten] if len(unbeaten) > 1 else [],
             legend=[LegendKey(dot.colour, f"{dot.label}. {name}") for name, dot in dots.items()],
             note=" ".join(filter(None, notes)),

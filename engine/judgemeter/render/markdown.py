@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from judgemeter.blocks.text import Block, Fields, Grid, Heading, PageOnly, Paragraph, Table, TextBlock
+from judgemeter.blocks.text import Block, Code, Fields, Grid, Heading, PageOnly, Paragraph, Table, TextBlock
 from judgemeter.render.console import printable
 
 # An underscore inside a word means nothing, and metrics' names are full of them.
@@ -28,6 +28,8 @@ def _block(block: TextBlock) -> str:
         case Table(header, rows, names, title):
             rule = "|" + "|".join("---" if place < names else "--:" for place in range(len(header))) + "|"
             return _titled(title, [_row(header), rule, *map(_row, rows)])
+        case Code(text):
+            return "\n".join(f"    {printable(line)}" for line in text.split("\n"))
         case Grid(tables):
             return "\n\n".join(map(_block, tables))
 

@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.segment import Segment, Segments
 from rich.style import Style
 
-from judgemeter.blocks.text import Block, Fields, Grid, Heading, PageOnly, Paragraph, Table, TextBlock
+from judgemeter.blocks.text import Block, Code, Fields, Grid, Heading, PageOnly, Paragraph, Table, TextBlock
 from judgemeter.render.console import printable
 
 Line = list[Segment]
@@ -63,6 +63,8 @@ def _lines(block: TextBlock, width: int) -> Iterable[Line]:
             return _fields(block, prose)
         case Table():
             return ([Segment(_INDENT), *line] if line else [] for line in _table(block, width - len(_INDENT)))
+        case Code(text):
+            return ([Segment(_INDENT * 2 + printable(line))] for line in text.split("\n"))
         case Grid(tables):
             return _grid(tables, width - len(_INDENT))
 

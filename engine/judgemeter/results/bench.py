@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from judgemeter.results.base import Result, section
+from judgemeter.results.choose import Choice
 from judgemeter.results.notice import Notice
 from judgemeter.results.run import Stop
 from judgemeter_stats import Estimate
@@ -48,3 +49,5 @@ class Bench(Result):
     judges: dict[str, JudgeBench]
     stops: list[Stop]
     warnings: list[Notice]
+    # For each criterion that people labelled, what `choose` says of this sample.
+    advice: dict[str, Choice] | None = section()

@@ -153,17 +153,19 @@ def _judge(passes: list[TimedPass], calls_an_item: int, sizes: Numbers) -> Judge
 
 
 def _verdicts(spec: Spec, passes: dict[str, list[TimedPass]]) -> Dataset:
+    """A call without a verdict has the outcome "failed", whatever the cause. One never sent has no row."""
     rows = [
-        (row["item_id"], judge, criterion, "llm", 1, "original", label, "ok", score)
+        (row["item_id"], judge, criterion, "llm", 1, "original", label, outcome, score)
         for judge, own in passes.items()
-        for row in own[0].answered.to_pylist()
-        if row["labels"] and row["trial"] == 1 and not row["swapped"]
-        for criterion, label, score in zip_longest(spec.criteria, row["labels"], row["scores"] or ())
-        if label is not None or score is not None
+        for row in own[0].replies.to_pylist()
+        if row["trial"] == 1 and not row["swapped"]
+        for criterion, label, score in zip_longest(spec.criteria, row["labels"] or (), row["scores"] or ())
+        for outcome in ["failed" if label is None and score is None else "ok"]
     ]
     schema = LABEL_SCHEMA.append(pa.field(SCORE, pa.float64()))
     given = pa.Table.from_pylist([dict(zip(schema.names, row, strict=True)) for row in rows], schema)
-    labels = cut_scores(given, spec.scales).select(LABEL_SCHEMA.names).drop_null()
+    labels = cut_scores(given, spec.scales).select(LABEL_SCHEMA.names)
+    labels = labels.filter(pc.or_(pc.is_valid(labels["label"]), pc.not_equal(labels["outcome"], "ok")))
     return Dataset(labels, pa.table({"item_id": labels["item_id"].unique()}), spec.scales)
 
 

@@ -12,6 +12,7 @@ from judgemeter.blocks.charts import (
     Histograms,
     Intervals,
     Mark,
+    NamedScatter,
     Point,
     Scatter,
     Shares,
@@ -26,7 +27,8 @@ if TYPE_CHECKING:
 
 # Narrow enough that the text can still be read on a phone.
 WIDTH = 420
-_WIDEST_NAME = 175
+_WIDEST_NAME, _WIDEST_WHOLE_NAME = 175, 340
+_NAME_HEIGHT, _LEADER_ROOM = 17, 60
 _AXIS_ROOM = 44
 _MARK_GAP = 11
 
@@ -39,6 +41,8 @@ def draw_chart(chart: Chart) -> Plot:
             return _shares(chart)
         case Scatter():
             return _scatter(chart)
+        case NamedScatter():
+            return _named_scatter(chart)
         case Histograms():
             return _histograms(chart)
         case Curve():
@@ -52,12 +56,13 @@ def _intervals(chart: Intervals) -> Plot:
     rows, guide = chart.rows, chart.guide
     most = max(len(marks) for _, marks in rows)
     step = _row_height(len(rows)) if most == 1 else 22 + _MARK_GAP * most
-    names, left = _names([name for name, _ in rows])
+    names, left = _names([name for name, _ in rows], _WIDEST_WHOLE_NAME if chart.wide else _WIDEST_NAME)
+    width = max(WIDTH, left + 260) if chart.wide else WIDTH
     # A long plot has its scale at both ends.
     tall = step * len(rows) > 500
     top = 4 + 20 * tall
     with canvas(
-        WIDTH, step * len(rows) + _AXIS_ROOM + top, left=left, right=18, top=top, bottom=_AXIS_ROOM
+        width, step * len(rows) + _AXIS_ROOM + top, left=left, right=18, top=top, bottom=_AXIS_ROOM
     ) as sheet:
         axes, seen = sheet.axes, list(chart.spans)
         _rows(sheet, names)
@@ -128,15 +133,58 @@ def _scatter(chart: Scatter) -> Plot:
             axes.plot([d.x for d in line], [d.y.value or 0 for d in line], color=colour, linewidth=1.2)
         for dot in dots:
             _point(sheet, dot, size=8 if len(dots) <= 16 else 5)
-        wide = min(xs) > 0 and max(xs) / min(xs) > 20 and not whole
-        if wide:
-            axes.set_xscale("log")
-            axes.minorticks_off()
-        axes.set_xlim((min(xs) / 1.6, max(xs) * 1.6) if wide else _padded(xs if whole else [0, *xs], 0.08))
+        _x_scale(sheet, xs, chart.x_axis, chart.x_ticks, whole=whole)
         axes.set_ylim(_padded([0, *ys]))
-        _scale(axes.xaxis, chart.x_axis + ", on a log scale" * wide, chart.x_ticks, whole=whole)
         _scale(axes.yaxis, chart.y_axis, chart.y_ticks)
         return sheet.plot(chart.title, chart.legend, chart.note)
+
+
+def _named_scatter(chart: NamedScatter) -> Plot:
+    """The names are in the order of the dots' heights, and a line leads from each dot to its name."""
+    dots = sorted(chart.dots, key=lambda dot: -(dot.y.value or 0))
+    names, room = _names([dot.label for dot in dots], _WIDEST_WHOLE_NAME)
+    width, height = (300 if len(dots) <= 12 else 460), max(240, _NAME_HEIGHT * len(dots))
+    bottom, top = _padded([y for d in dots for y in (d.y.value, d.y.low, d.y.high) if y is not None])
+    heights = [((dot.y.value or 0) - bottom) / (top - bottom) for dot in dots]
+    right = room + _LEADER_ROOM
+    with canvas(
+        64 + width + right, height + 12 + _AXIS_ROOM, left=64, right=right, top=12, bottom=_AXIS_ROOM
+    ) as sheet:
+        axes = sheet.axes
+        _x_scale(sheet, [dot.x for dot in dots], chart.x_axis, chart.x_ticks)
+        axes.set_ylim(bottom, top)
+        _scale(axes.yaxis, chart.y_axis, "{:g}".format)
+        across = axes.transData + axes.transAxes.inverted()
+        end = 1 + _LEADER_ROOM / width
+        for dot, name, y, row in zip(
+            dots, names, heights, _apart(heights, _NAME_HEIGHT / height), strict=True
+        ):
+            x, colour = across.transform((dot.x, dot.y.value or 0))[0], COLOURS[dot.colour]
+            leader = ([x, 1, end - 4 / width], [y, y, row])
+            axes.plot(*leader, color=colour, linewidth=0.6, alpha=0.6, transform=axes.transAxes)
+            if dot.y.low is not None and dot.y.high is not None:
+                axes.plot([dot.x] * 2, [dot.y.low, dot.y.high], color=colour, linewidth=2.5, alpha=0.25)
+            axes.plot([dot.x], [dot.y.value or 0], "o", color=colour, markersize=8, gid=sheet.tips([dot.tip]))
+            sheet.write(end, row, name, dot.colour, transform=axes.transAxes)
+        return sheet.plot(chart.title, chart.legend, chart.note)
+
+
+def _apart(falling: Sequence[float], gap: float) -> list[float]:
+    """Heights from 0 to 1, moved as needed to be `gap` apart."""
+    rows, ceiling = [], 1 - gap / 2
+    for place, wanted in enumerate(falling):
+        rows.append(max(min(wanted, ceiling), gap * (len(falling) - place - 0.5)))
+        ceiling = rows[-1] - gap
+    return rows
+
+
+def _x_scale(sheet: Canvas, xs: Sequence[float], label: str, spell: Spell, *, whole: bool = False) -> None:
+    axes, wide = sheet.axes, min(xs) > 0 and max(xs) / min(xs) > 20 and not whole
+    if wide:
+        axes.set_xscale("log")
+        axes.minorticks_off()
+    axes.set_xlim((min(xs) / 1.6, max(xs) * 1.6) if wide else _padded(xs if whole else [0, *xs], 0.08))
+    _scale(axes.xaxis, label + ", on a log scale" * wide, spell, whole=whole)
 
 
 def _histograms(chart: Histograms) -> Plot:
@@ -189,9 +237,9 @@ def _point(sheet: Canvas, dot: Point, size: float) -> None:
         sheet.write(dot.x, y, dot.label, "paper", ha="center", va="center_baseline")
 
 
-def _names(names: Sequence[str]) -> tuple[list[str], float]:
+def _names(names: Sequence[str], widest: float = _WIDEST_NAME) -> tuple[list[str], float]:
     """The names shortened to fit, and the width of the margin that they need."""
-    short = [fitted(name, _WIDEST_NAME) for name in names]
+    short = [fitted(name, widest) for name in names]
     return short, max(map(text_width, short)) + 14
 
 

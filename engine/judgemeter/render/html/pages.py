@@ -2,6 +2,7 @@
 
 from judgemeter.blocks.text import Fields
 from judgemeter.render.bench import bench_blocks
+from judgemeter.render.choose import choose_blocks
 from judgemeter.render.compare import compare_blocks
 from judgemeter.render.gate import gate_blocks
 from judgemeter.render.html.layout import NOTEBOOK_BYTES, PAGE_BYTES, Page, make_page
@@ -11,6 +12,7 @@ from judgemeter.render.report import report_blocks
 from judgemeter.render.run import problem_blocks, run_blocks
 from judgemeter.results.base import Result
 from judgemeter.results.bench import Bench
+from judgemeter.results.choose import ChooseResult
 from judgemeter.results.compare import CompareResult
 from judgemeter.results.gate import GateResult
 from judgemeter.results.plan import Plan
@@ -30,6 +32,8 @@ def page_of(result: Result, *, notebook: bool) -> Page | None:
             return make_page("Judge comparison", compare_blocks(result, page=True))
         case RankResult():
             return make_page("Which system is better?", rank_blocks(result, page=True))
+        case ChooseResult():
+            return make_page("Choice of judge", choose_blocks(result))
         case GateResult():
             return make_page("Gate", gate_blocks(result))
         case Bench():

@@ -1,0 +1,1 @@
+"""`choose`: which judge to pay for, and the thresholds of a cascade."""
