@@ -110,3 +110,17 @@ def test_a_worksheet_of_items(tmp_path):
     options = {"items": save(tmp_path, "items.xlsx", as_xlsx(*sheets)), "worksheet": "Sheet2"}
     items = load_sources({"id": [1, 2], "label": LABELS[4:6]}, options).items
     assert items["topic"].to_pylist() == ["b", "b"]
+
+
+def test_items_given_to_a_run_as_an_iterator(tmp_path):
+    rows = iter([{"id": f"q{n}", "answer": text} for n, text in enumerate(TEXTS)])
+    judgemeter.run(spec_with(tmp_path, BACKWARDS), tmp_path / "run", items=rows)
+    assert agreement(judgemeter.report(tmp_path / "run", resamples=200)) == (1, 8)
+
+
+def test_a_gate_joins_its_people_on_text(tmp_path):
+    spec = spec_with(tmp_path, BACKWARDS, sampled="random") | {"gates": [{"metric": "kappa", "min": 0.1}]}
+    judgemeter.run(spec, tmp_path / "run")
+    for baseline in (None, tmp_path / "run"):
+        (check,) = judgemeter.gate(spec, tmp_path / "run", baseline=baseline).gates
+        assert check.estimate.value == 1

@@ -41,7 +41,7 @@ from judgemeter.store.inputs import Inputs
 from judgemeter.store.reader import is_run
 from judgemeter.store.unsettled import Unsettled, read_unsettled
 from judgemeter.store.writer import RunWriter, open_for_writing
-from judgemeter.tables.formats.records import TableLike
+from judgemeter.tables.formats.records import TableLike, rereadable
 from judgemeter.tables.labels.matching import unmatched_ids
 
 
@@ -50,6 +50,7 @@ async def run(
 ) -> RunResult:
     started = time.monotonic()
     spec, wording_notices = settle_wording(spec, out)
+    items = rereadable(items)
     intake = Intake(spec, items, "run", strict=not is_run(out))
     check_judges(spec, batch=options.batch)
     if options.ray is not None or (options.workers or 1) > 1:
@@ -59,7 +60,7 @@ async def run(
     if options.until_width is not None:
         check_can_stop_early(spec)
     manifest = manifest_of(spec)
-    people = read_humans(spec) if spec.humans and spec.humans.paths else None
+    people = read_humans(spec, items) if spec.humans and spec.humans.paths else None
     with open_for_writing(out, options.shard) as writer, closing(Calls(spec, out)) as calls:
         await intake.read(calls, writer.draft)
         manifest = replace(manifest, judges=intake.with_prompt_items(manifest.judges))

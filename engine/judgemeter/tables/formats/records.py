@@ -57,6 +57,11 @@ def opened(source: TableLike) -> Any:
     )
 
 
+def rereadable(source: TableLike | None) -> TableLike | None:
+    """The source, in a form that can be read twice, which an iterator cannot."""
+    return opened(source) if isinstance(source, Iterator) else source
+
+
 def read_rows(source: TableLike) -> Iterator[RowBatch]:
     source = opened(source)
     if isinstance(source, list | tuple):

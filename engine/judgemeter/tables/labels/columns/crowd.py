@@ -62,6 +62,7 @@ def crowd_batch(grid: Grid, context: ReadContext) -> tuple[Grid, ReadContext, in
     )
     if not by_hand and (long := one_item_a_row(columns, task, platform.inputs, platform.answers)):
         columns, kept = long[0], kept[long[1]]
+        grid = replace(grid, layout="each numbered part of a task is an item")
     answers = _without_prefix(columns, platform.answers)
     # The answers lose their prefix first, so that a task's field of the same name keeps its own.
     plain = {name: short for short, name in answers.items() if short not in columns}
