@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from judgemeter.spec.scale import label_key
+from judgemeter.spec.scale import MAX_LABELS, label_key
 from judgemeter.tables.cells import MISSING_WORDS, decimal_point, find_name
 from judgemeter.tables.coded import Coded, Mask
 from judgemeter.tables.facts import ScoresAssumed
@@ -51,8 +51,10 @@ def score_column(raw: RawLabels, name: str = SCORE) -> Coded | None:
 
 
 def _may_hold_scores(raw: RawLabels) -> bool:
-    texts = raw.label.texts
-    return len(texts) > 7 or any(len(text) > 7 for text in texts) or score_column(raw) is not None
+    """A quick test, so that a large file of words or of a few whole numbers is not counted by rater."""
+    if len(raw.label.values) > MAX_LABELS or score_column(raw) is not None:
+        return True
+    return any(isinstance(key, float) and not key.is_integer() for key in map(_key, raw.label.texts))
 
 
 def _key(text: str) -> str | float | None:

@@ -17,6 +17,8 @@ def continuous_columns(free: dict[str, Coded]) -> list[str]:
 
 def asked_columns(free: dict[str, Coded], context: ReadContext) -> list[str]:
     """The columns that `--score` names, or that a spec's `range` or `--threshold` must be about."""
+    if context.all_people and not any(scale.people_score for scale in context.scales.values()):
+        return []
     found = {name for name in free for rater in context.scorers if _is_of(name, rater, free)}
     if context.has_range:
         judges = [name for name in free if names.names_rater(name) or find_name(context.judges, name)]
