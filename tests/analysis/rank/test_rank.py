@@ -158,3 +158,14 @@ def test_the_report_combines_judges_and_shows_corrected_strata():
     assert part.combined.estimate.low < 0.3 < part.combined.estimate.high
     assert 800 < part.combined.worth_labels < 3000
     assert f"{part.strata['new'].corrected['judge'].rate.value:.1%}" in result.to_html()
+
+
+def test_a_judge_on_a_longer_scale_helps_and_shows_no_figure_of_its_own():
+    draw = random.Random(3)
+    rows = [
+        {"item_id": n, "system": "ab"[n % 2], "judge": level, "person": 1 + level // 21 if n < 200 else None}
+        for n, level in enumerate(draw.randrange(80) + 20 * (n % 2) for n in range(2000))
+    ]
+    (pair,) = ranked(rows, by="system", flag=None).differences
+    assert pair.estimate.low < 20 / 21 < pair.estimate.high < pair.estimate.low + 0.5
+    assert pair.judges_alone.value is None

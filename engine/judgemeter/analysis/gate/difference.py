@@ -88,6 +88,8 @@ def _part(panel: Panel, target: Target, stratum: str | None) -> Panel:
 
 
 def _entries(datasets: Mapping[str, Dataset], panels: Mapping[str, Panel], target: Target) -> Entries:
+    if target.metric.against == "judges" and any(p.scale.flag and not p.judges for p in panels.values()):
+        raise NoFigure("No judge gives labels, so none has a pass rate. Set a `threshold` for the scores.")
     if target.gate.systems:
         return by_column(datasets[""], panels[""], datasets[""].design.author or "")
     entries = by_source(datasets, panels)

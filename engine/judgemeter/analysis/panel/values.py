@@ -13,6 +13,7 @@ Figure = Literal["mean", "pass_rate", "strength"]
 
 # A judge's scores count as being on the people's scale if this share of them lies between its ends.
 _ON_SCALE = 0.8
+_LONG_SCALE = 21
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,9 +92,13 @@ def _mean_values(panel: Panel) -> Values:
     ends = declared if by_score or not scale.ordered else scale.ends
     verdicts = grades | scores
     if not np.isnan(people).all():
-        low, high = ends or (np.nanmin(people), np.nanmax(people))
-        on_scale = {judge: own for judge, own in scores.items() if _lies_within(own, low, high)}
-        verdicts = ({} if by_score else grades) | on_scale
+        given = float(np.nanmin(people)), float(np.nanmax(people))
+        # A judge that gives whole numbers up to 100 stretches an inferred scale far beyond people's 1 to 5.
+        stretched = not by_score and len(scale.labels) > _LONG_SCALE and given[1] - given[0] < scale.span / 4
+        ends = given if stretched else ends
+        checked = grades | scores if stretched else scores
+        on_scale = {judge: own for judge, own in checked.items() if _lies_within(own, *(ends or given))}
+        verdicts = ({} if by_score or stretched else grades) | on_scale
     inapplicable = np.isnan(people) & (panel.human_count > 0)
     return Values(
         "mean", ends, people, _named("score", grades | scores), _primaries(panel, verdicts), inapplicable
