@@ -166,6 +166,7 @@ def test_a_judge_on_a_longer_scale_helps_and_shows_no_figure_of_its_own():
         {"item_id": n, "system": "ab"[n % 2], "judge": level, "person": 1 + level // 21 if n < 200 else None}
         for n, level in enumerate(draw.randrange(80) + 20 * (n % 2) for n in range(2000))
     ]
-    (pair,) = ranked(rows, by="system", flag=None).differences
+    columns = ["judge=judge:label", "person=person:label"]
+    (pair,) = ranked(rows, by="system", flag=None, column=columns).differences
     assert pair.estimate.low < 20 / 21 < pair.estimate.high < pair.estimate.low + 0.5
     assert pair.judges_alone.value is None
