@@ -1,13 +1,15 @@
 """A rubric's Jinja2 templates. A field's text is inserted as it is, and never read as a template itself."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import jinja2
 from jinja2 import meta
 
 from judgemeter.errors import InputError, SpecError, did_you_mean, excerpt
+from judgemeter.judging.rich.transcript import transcript_text
+from judgemeter.judging.rich.turns import read_turns
 from judgemeter.judging.template_fields import KeysBeforeMethods, field_paths
 from judgemeter.judging.user_code import describe
 from judgemeter.spec.load import prompt_template
@@ -34,9 +36,16 @@ def _as_text(value: Any) -> Any:
     return _as_json(value) if isinstance(value, dict | list) else value
 
 
+def _transcript(value: Any) -> str:
+    if isinstance(value, jinja2.Undefined):
+        return str(value)  # raises, naming the field
+    return transcript_text(read_turns(list(value) if isinstance(value, Iterator) else value))
+
+
 _ENVIRONMENT = jinja2.Environment(undefined=jinja2.StrictUndefined, finalize=_as_text, autoescape=False)
 # Jinja2's own tojson escapes for HTML and sorts keys.
 _ENVIRONMENT.filters["tojson"] = _as_json
+_ENVIRONMENT.filters["transcript"] = _transcript
 
 
 class Template:
@@ -69,6 +78,8 @@ class Template:
             return "".join(self._template.root_render_func(context))
         except (jinja2.UndefinedError, _NullFieldError) as error:
             raise InputError(self._missing(item, error)) from None
+        except InputError:
+            raise
         except Exception as error:
             raise InputError(
                 f"{self._place} fails on this item ({describe(error)}). Correct the template or the item."

@@ -1,0 +1,1 @@
+"""What an item can hold besides plain text: conversations and images."""
