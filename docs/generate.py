@@ -20,6 +20,7 @@ _TABLES = {
     "Provider": "[providers.NAME]",
     "Judge": "[judges.NAME]",
     "Price": "[judges.NAME.price]",
+    "JudgePanel": "[panels.NAME]",
     "Humans": "[humans]",
     "Policy": "[policy]",
     "Gate": "[[gates]]",

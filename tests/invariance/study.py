@@ -24,7 +24,9 @@ _WEIGHTS = {
 
 
 def spec(design):
-    return {"criteria": CRITERIA, "items": DESIGNS[design], "humans": {"sampled": "random"}}
+    return {"criteria": CRITERIA, "items": DESIGNS[design], "humans": {"sampled": "random"}} | (
+        {"panels": {"jury": {"judges": ["keen", "loose"]}}} if design == "clusters" else {}
+    )
 
 
 @cache

@@ -96,7 +96,12 @@ def run_and_export(tmp_path_factory):
         for item in study.items(80)
     ]
     ids = {item["item_id"] for item in items}
-    people = [row for person in study.PEOPLE for row in study.labels(person, 0.9) if row["item_id"] in ids]
+    people = [
+        row
+        for person in study.PEOPLE
+        for row in study.labels(person, 0.9)
+        if row["item_id"] in ids and int(row["item_id"][1:]) < 60
+    ]
     judges = {name: SimJudge(accuracy, trial_noise=0.5) for name, accuracy in study.JUDGES.items()}
     with serve(SimConfig(judges=judges, latency=0, refused_share=0.03)) as simulator:
         own = study.spec("weighted strata")
@@ -107,7 +112,13 @@ def run_and_export(tmp_path_factory):
             "providers": {"sim": {"base_url": simulator.base_url}},
             "judges": {name: {"provider": "sim", "model": name} for name in ("keen", "fair")}
             | {"loose": {"provider": "sim", "model": "loose", "fallback": "spare", "overlap": 0.3}}
+            | {"cheap": {"provider": "sim", "model": "loose", "confidence": "stated"}}
+            | {"dear": {"provider": "sim", "model": "keen", "confidence": "stated"}}
             | {"spare": {"provider": "sim", "model": "spare"}},
+            "panels": {
+                "jury": {"judges": ["keen", "loose"]},
+                "ladder": {"judges": ["cheap", "dear"], "min_confidence": [0.7, 0.7]},
+            },
         }
         judgemeter.run(run, folder / "run")
     judgemeter.export(folder / "run", folder / "export.csv")
@@ -118,6 +129,17 @@ def run_and_export(tmp_path_factory):
 def test_a_run_against_its_export(run_and_export, analysis):
     folder, spec = run_and_export
     from_run, from_file = (ANALYSES[analysis](folder / name, spec=spec) for name in ("run", "export.csv"))
+    assert_same(figures(from_file), figures(from_run))
+
+
+def test_an_export_marks_its_panels_without_the_spec(run_and_export):
+    folder, spec = run_and_export
+    from_run, from_file = (
+        judgemeter.report(folder / name, spec=spec | {"panels": {}}, resamples=200).to_dict()
+        for name in ("run", "export.csv")
+    )
+    roles = {name: rater.get("role") for name, rater in from_file["criteria"]["verdict"]["raters"].items()}
+    assert (roles["jury"], roles["ladder"], roles["dear"]) == ("panel", "panel", "hard_items")
     assert_same(figures(from_file), figures(from_run))
 
 

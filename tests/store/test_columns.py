@@ -70,4 +70,6 @@ def test_unknown_keys_in_the_manifest_are_ignored(finished):
 @pytest.mark.parametrize("kind", STORED_FIELDS)
 def test_the_manifest_stores_every_field_of_its_classes(kind):
     names = [field.name for field in fields(kind)] if is_dataclass(kind) else kind._fields
-    assert set(STORED_FIELDS[kind]) == set(names)
+    # These two are worked out from the manifest's `panels` when a run is read.
+    derived = {"role", "panel"} if kind.__name__ == "JudgeInfo" else set()
+    assert set(STORED_FIELDS[kind]) | derived == set(names)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from judgemeter.labelling.handouts import rater_files, write_handouts
+from judgemeter.labelling.left_to_people import left_to_people
 from judgemeter.labelling.tasks import blind_fields, chosen_fields, items_to_label, make_tasks
 from judgemeter.results.label import Labelling
 from judgemeter.sources.options import as_list
@@ -29,7 +30,8 @@ def label(
     Args:
         spec: Gives the rubric and the criteria.
         items: An items file or table, such as a sample. Default: the spec's items. Fields that it lacks
-            are taken from the spec's items, so a list of ids will do.
+            are taken from the spec's items, so a list of ids will do. A run, or its export, stands for
+            the items that its cascades left to people.
         rater: The people's names.
         out: The folder to write to. A sheet there that may have been filled in is never replaced.
         sheet: Write CSV sheets in place of HTML pages.
@@ -42,7 +44,7 @@ def label(
     check_outside_runs(folder)
     # A sheet is never replaced, and the spec may already name it under [humans].
     check_outputs([] if sheet else paths.values(), [items], spec=spec)
-    rows, notices = items_to_label(spec, items)
+    rows, notices = left_to_people(spec, items) or items_to_label(spec, items)
     names = list(dict.fromkeys(name for row in rows.values() for name in flatten(row)))
     shown = chosen_fields(wanted, rows, names) if wanted else blind_fields(spec, rows, names, [*paths])
     homes = [path.parent for path in (path_of(items), spec.locate(spec.items.path or "x")) if path]

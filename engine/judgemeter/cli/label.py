@@ -13,7 +13,10 @@ def command(
     rater: Annotated[list[str], typer.Option(metavar="NAME", help="A person who will label. Repeatable.")],
     items: Annotated[
         Path | None,
-        typer.Argument(metavar="[ITEMS]", help="A sample or other items file. Default: the spec's."),
+        typer.Argument(
+            metavar="[ITEMS]",
+            help="A sample or other items file, or a run for the items left to people. Default: the spec's.",
+        ),
     ] = None,
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to write to.")] = Path("labelling"),
     sheet: Annotated[bool, typer.Option("--sheet", help="Write CSV sheets in place of pages.")] = False,

@@ -37,6 +37,8 @@ def run_blocks(result: RunResult) -> Iterator[Block]:
             message = f"{name}, the fallback of {judge.fallback_for}, took {counted(taken, 'call')}"
             message += ", counting every trial and any overlap."
             yield Paragraph(f"{message} Its verdicts are stored under its own name.", "caution")
+        if judge.role:
+            yield Paragraph(f"{name} gets only the hard items, and any that people labelled.", "note")
         for reason, count in judge.reasons.items():
             yield Paragraph(f"{name}, {counted(count, 'call')}: {reason}", "note")
     if result.early_stop:

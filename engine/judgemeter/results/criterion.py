@@ -25,6 +25,8 @@ class Rater:
     rubric_version: str | None = section()
     fingerprint: str | None = section()
     fallback_for: str | None = section()
+    # "panel", or "hard_items" for a judge that saw only what a cascade passed on and what people labelled.
+    role: str | None = section()
 
 
 @dataclass(frozen=True)

@@ -51,6 +51,8 @@ class JudgeRun:
     # The commonest reasons for calls without a verdict, with their counts.
     reasons: dict[str, int]
     fallback_for: str | None = section()
+    # "hard_items" for a later judge of a cascade.
+    role: str | None = section()
 
 
 @dataclass(frozen=True)

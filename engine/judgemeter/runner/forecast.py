@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -20,10 +21,13 @@ from judgemeter.runner.limits.throttle import HEADROOM
 from judgemeter.runner.limits.tokens import BYTES_A_TOKEN, counted
 from judgemeter.runner.loop import run_blocking
 from judgemeter.runner.options import Options
+from judgemeter.runner.record.describe import manifest_of
 from judgemeter.runner.schedule.schedule import Schedule
 from judgemeter.runner.send.api_keys import ApiKey, read_api_keys
 from judgemeter.runner.send.model_judge import ModelJudge
+from judgemeter.sources.people import read_humans
 from judgemeter.spec.model import Spec
+from judgemeter.spec.panels import later_judges
 from judgemeter.spec.resolved import resolve_judges
 from judgemeter.store.reader import is_run
 from judgemeter.tables.formats.records import TableLike
@@ -48,12 +52,20 @@ def forecast(
     check_judges(spec, batch=options.batch)
     with closing(Calls(spec, None)) as calls:
         run_blocking(partial(intake.read, calls))
-        schedule = Schedule(spec, calls, options, out)
-        pending = schedule.pending(schedule.items)
+        people = read_humans(spec).labels if later_judges(spec.panels.values()) else None
+        schedule = Schedule(spec, calls, options, out, manifest_of(spec), people)
+        needed, most, uncertain = schedule.forecast()
+        pending = schedule.stored.unanswered(needed)
         estimator = _Estimator(spec, calls, pending, output_tokens, batch=options.batch)
+        if len(most) > len(needed):
+            at_most = _Estimator(
+                spec, calls, schedule.stored.unanswered(most), output_tokens, batch=options.batch
+            )
+            for name, own in at_most.judges.items():
+                estimator.judges[name] = replace(estimator.judges[name], cost_at_most=own.cost_at_most)
         first_prompt = estimator.first_prompt()
     judges, providers = estimator.judges.values(), estimator.providers(latency)
-    warnings = [*intake.warnings, *estimator.warnings(), *(rule.plan_warning for rule in schedule.rules)]
+    warnings = [*intake.warnings, *estimator.warnings(), *uncertain]
     warnings += wording_notices
     for lane in providers:
         try:
@@ -66,7 +78,7 @@ def forecast(
         items=len(schedule.items),
         human_review=calls.sizes[: len(schedule.items)].count(0),
         calls=len(pending),
-        done=len(schedule.planned(schedule.items)) - len(pending),
+        done=len(needed) - len(pending),
         input_tokens=sum(judge.input_tokens for judge in judges),
         output_tokens=sum(judge.output_tokens for judge in judges),
         cost=None if None in costs else sum(filter(None, costs), 0.0),

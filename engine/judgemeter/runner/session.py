@@ -25,7 +25,7 @@ from judgemeter.runner.record.describe import manifest_of, with_files
 from judgemeter.runner.record.recorder import Recorder, Watcher
 from judgemeter.runner.record.reread import reread
 from judgemeter.runner.record.same_judge import origin_warnings, with_same_judges
-from judgemeter.runner.record.summary import judge_runs
+from judgemeter.runner.record.summary import judge_runs, left_notices
 from judgemeter.runner.record.tally import Tally
 from judgemeter.runner.schedule.early_stop import check_can_stop_early
 from judgemeter.runner.schedule.no_verdicts import NoVerdicts
@@ -77,7 +77,7 @@ async def run(
                 *unmatched_ids(people.items["item_id"], "[humans]", ids, "the items"),
             ]
         await run_sync(follow_renames, spec, calls, writer)
-        schedule = await run_sync(Schedule, spec, calls, options, out)
+        schedule = await run_sync(Schedule, spec, calls, options, out, manifest, people and people.labels)
         if schedule.flag_rates is not None:
             schedule.flag_rates.use_weights(Inputs(writer.draft.folder).table("metadata"))
         warnings += schedule.stored.replies.warnings
@@ -89,6 +89,7 @@ async def run(
         mark_wording(spec, out)
         session = _Session(spec, options, writer, calls, schedule, watcher)
         await session.judge(api_keys)
+        warnings += await run_sync(left_notices, manifest, schedule, out)
         return await run_sync(session.finish, warnings, started)
 
 
@@ -110,6 +111,7 @@ class _Session:
         self._recorder.origins = {judge.name: origin_of(judge) for judge in resolve_judges(spec)}
         self._stops: list[Stop] = []
         self._no_verdicts = NoVerdicts(spec, calls, keep_going=options.keep_going)
+        self._cascading = {name for p in spec.panels.values() if p.min_confidence for name in p.judges[:-1]}
 
     async def judge(self, api_keys: dict[str, ApiKey]) -> None:
         options, calls, schedule, recorder = self._options, self._calls, self._schedule, self._recorder
@@ -174,6 +176,9 @@ class _Session:
                 # A spent budget or an unfinished batch is not a judge's failure, so it passes no item on.
                 if any(stop.reason != "provider" for stop in (*self._stops, *sender.stops)):
                     break
+                # A judge that never says how sure it is would pass every item on to a dearer one.
+                if {*self._no_verdicts.stopped} & self._cascading:
+                    break
                 self._recorder.tally.expect(self._calls, numbers)
                 await self._send(sender, numbers)
             if sender.stops or self._recorder.halted or self._no_verdicts.stopped:
@@ -207,7 +212,7 @@ class _Session:
             saved = schedule.pending(spared)
             early_stop = rates.result(len(saved), tally.likely_cost(self._calls, saved))
         required = schedule.required(items)
-        judges = judge_runs(self._spec, self._calls, items, required, stored, tally)
+        judges = judge_runs(self._spec, self._calls, items, required, schedule, tally)
         remaining = len(stored.unanswered(required))
         cost, limit = stored.replies.cost(), self._options.max_cost
         if cost is not None and limit is not None and cost > limit * (1 + 1e-9):

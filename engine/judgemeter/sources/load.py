@@ -12,6 +12,7 @@ from judgemeter.sources.files import name_criteria, read_label_file, spec_contex
 from judgemeter.sources.humans_keys import in_spec_terms
 from judgemeter.sources.joining import checked_weights, join_items, on_worksheet, with_column
 from judgemeter.sources.options import ScaleOptions, SourceOptions, as_list
+from judgemeter.sources.panels import with_panels
 from judgemeter.sources.people import find_people, items_of, read_human_files
 from judgemeter.sources.row_matching import (
     ITEMS_NOT_JOINED,
@@ -180,7 +181,7 @@ def _items_reference(
     if path is None:
         return None
     alone = alone and not (spec and spec.humans and spec.humans.paths)
-    return items_reference(path, id_field, needed=not alone or bool(_context(options, spec).metadata))
+    return items_reference(path, id_field, needed=not alone or bool(_context(options, spec, ()).metadata))
 
 
 def _only_criterion(files: list[RawLabels]) -> set[str]:
@@ -214,6 +215,7 @@ def _with_design(
     stated = merge_designs([asked, spec_design(spec)] if spec else [asked])
     dataset = replace(dataset, design=merge_designs([stated, dataset.design]))
     dataset = _with_fallbacks(dataset, spec.fallbacks if spec else {})
+    dataset = with_panels(dataset, spec)
     if spec and spec.calibration:
         dataset = replace(dataset, record=calibration_record(spec) or dataset.record)
     columns = {name: getattr(stated, name) for name in ("stratum", "cluster", "sample_weight", "author")}

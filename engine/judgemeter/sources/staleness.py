@@ -19,7 +19,9 @@ from judgemeter.sources.item_changes import item_changes
 from judgemeter.sources.quoted_verdicts import items_with_quoted_verdicts
 from judgemeter.spec.code import code_hash, functions_of, origin_of
 from judgemeter.spec.model import Spec
+from judgemeter.spec.panels import later_judges
 from judgemeter.spec.resolved import ResolvedJudge, resolve_judges
+from judgemeter.store.cascades import panels_of
 from judgemeter.store.inputs import Inputs
 from judgemeter.store.manifest import Manifest, read_manifest
 from judgemeter.store.origins import same_origins
@@ -67,6 +69,12 @@ def _settings(judge: ResolvedJudge, run: _Run) -> Iterator[str]:
         if before != now:
             change = f"from {before or 'none'} to {now or 'none'}"
             yield f"The run is stale: the {name} of {judge.name} changed {change}. {_RUN_AGAIN}"
+
+
+def _all_items(judge: ResolvedJudge, run: _Run) -> Iterator[str]:
+    before, now = (later_judges(own.values()) for own in (panels_of(run.manifest), judge.spec.panels))
+    if judge.name in before and judge.name not in now:
+        yield f"The run is stale: {judge.name} saw only the hard items, and now gets all. {_RUN_AGAIN}"
 
 
 def _origin(judge: ResolvedJudge, run: _Run) -> Iterator[str | Notice]:
@@ -128,7 +136,7 @@ def _quotations(judge: ResolvedJudge, run: _Run) -> Iterator[str]:
 
 
 # Each yields a sentence for a change since the run, or a Notice that does not affect the verdict.
-_JUDGE_CHECKS = (_settings, _origin, _code, _quotations)
+_JUDGE_CHECKS = (_settings, _all_items, _origin, _code, _quotations)
 
 
 def _items(

@@ -9,6 +9,7 @@ from pydantic import Field, PrivateAttr, model_validator
 from judgemeter.errors import SpecError, did_you_mean
 from judgemeter.spec.callables import GivenCallable
 from judgemeter.spec.judges import Judge, Provider
+from judgemeter.spec.panels import JudgePanel, check_panels
 from judgemeter.spec.presets import PRESETS, ResponseFormat, preset_name
 from judgemeter.spec.resolved import ResolvedJudge
 from judgemeter.spec.rubric import Criterion, Label, Rubric
@@ -94,6 +95,7 @@ class Spec(Section):
     criteria: dict[Text, Criterion] = Field(default={})
     providers: dict[Text, Provider] = Field(default={})
     judges: dict[Text, Judge] = Field(default={})
+    panels: dict[Text, JudgePanel] = Field(default={})
     humans: Humans | None = None
     policy: Policy | None = None
     gates: list[Gate] = Field(default=[])
@@ -173,7 +175,7 @@ class Spec(Section):
         return data | {"providers": tables}
 
     @model_validator(mode="after")
-    def _check_providers_and_fallbacks(self) -> Self:
+    def _check_names(self) -> Self:
         for name, judge in self.judges.items():
             if judge.provider is not None and judge.provider not in self.providers:
                 hint = did_you_mean(judge.provider, [*self.providers, *PRESETS])
@@ -186,6 +188,7 @@ class Spec(Section):
                 raise problem(f'judges.{name}: the fallback "{judge.fallback}" is not a judge.{hint}')
             if self.judges[judge.fallback].fallback or self.fallbacks[judge.fallback] != name:
                 raise problem(f"judges.{name}: a fallback can serve only one judge, and cannot have its own.")
+        check_panels(self)
         return self
 
     @model_validator(mode="after")

@@ -1,6 +1,7 @@
 """Builds rows of the label table from a run's calls and their current replies."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
 
@@ -9,6 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from judgemeter.spec.panels import later_judges
+from judgemeter.store.cascades import Cascades, labelled_by_people, panels_of
 from judgemeter.store.inputs import Inputs
 from judgemeter.store.manifest import read_manifest
 from judgemeter.store.replies import Replies
@@ -41,10 +44,21 @@ class StoredRun:
         self._has_scores = any(s.range or (weighed and s.has_mean) for s in self.manifest.scales.values())
 
     def calls(self) -> Numbers:
-        """The calls that have rows in the label table. A fallback judge has only those that it was given."""
-        manifest = self.manifest
-        standby = [manifest.judges[slot.judge].fallback_for is not None for slot in manifest.slots]
-        return np.flatnonzero((self.positions >= 0) | ~np.tile(np.array(standby, bool), len(self.items)))
+        """The calls that have rows in the label table: those that were made, and those that are owed."""
+        owed = [self._owed.get(slot.judge, np.ones(len(self.items), bool)) for slot in self.manifest.slots]
+        return np.flatnonzero((self.positions >= 0) | np.column_stack(owed).ravel())
+
+    @cached_property
+    def _owed(self) -> dict[str, NDArray[np.bool_]]:
+        """For each judge that gets only some of the items, those that it is known to need."""
+        manifest, count = self.manifest, len(self.items)
+        owed = {name: np.zeros(count, bool) for name, judge in manifest.judges.items() if judge.fallback_for}
+        cascades = Cascades(manifest, self.replies, self.positions)
+        for judge in later_judges(panels_of(manifest).values()):
+            owed[judge] = cascades.route(judge, np.arange(count))[0]
+            if self.inputs.has("humans"):
+                owed[judge] |= labelled_by_people(self.items["item_id"], self.inputs.table("humans"))
+        return owed
 
     def label_tables(self, calls: Numbers, *, whole: bool) -> Iterator[pa.Table]:
         """Yields the label table in parts, in item order. `whole` adds the reply's text and token usage."""

@@ -52,6 +52,8 @@ class Manifest:
     confidence: dict[str, str] | None = None
     # The `reader` and `extras` of each judge for which they are not the run's.
     own_readers: dict[str, dict[str, Any]] | None = None
+    # Each panel's `judges`, `min_confidence` and `fingerprints`.
+    panels: dict[str, dict[str, Any]] | None = None
 
     def reader_of(self, judge: str) -> str:
         return str((self.own_readers or {}).get(judge, {}).get("reader", self.reader))
@@ -61,9 +63,8 @@ class Manifest:
         return list((self.own_readers or {}).get(judge, {}).get("extras", self.extras))
 
     def same_calls(self, other: "Manifest") -> bool:
-        return all(
-            getattr(self, n) == getattr(other, n) for n in ("inputs", "reader", "own_readers", "slots")
-        )
+        parts = ("inputs", "reader", "own_readers", "slots", "panels")
+        return all(getattr(self, part) == getattr(other, part) for part in parts)
 
 
 # The fields that are stored, so that a change to one of these classes cannot change the format unnoticed.
@@ -86,6 +87,7 @@ STORED_FIELDS: dict[type, tuple[str, ...]] = {
         "same_judge",
         "own_readers",
         "confidence",
+        "panels",
     ),
     Slot: ("judge", "trial", "swapped"),
     Scale: (

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from judgemeter.results.notice import Notice
+from judgemeter.store.cascades import panels_of
 from judgemeter.store.label_rows import StoredRun
 from judgemeter.store.manifest import MANIFEST, Manifest
 from judgemeter.store.origins import same_origins, verdict_origins
@@ -21,6 +22,8 @@ from judgemeter.tables.facts import RunOrigins
 from judgemeter.tables.items.sample_hash import held_out_ids
 from judgemeter.tables.labels.in_prompt import marked_in_prompt, without_prompt_items
 from judgemeter.tables.labels.stack import stack
+from judgemeter.tables.panels import panel_rows
+from judgemeter.tables.roles import panel_info, with_role_column, with_roles
 from judgemeter.tables.schema import CONFIDENCE, HELD_OUT, PART, SCORE
 from judgemeter.tables.scores import cut_scores, exported_scores, has_floats
 
@@ -41,7 +44,9 @@ def open_run(path: Path, *, humans: bool = True) -> Dataset:
         labels=cut_scores(pa.concat_tables(run.label_tables(run.calls(), whole=False)), manifest.scales),
         items=inputs.table("metadata"),
         scales=manifest.scales,
-        judges={name: _with_code(manifest, name, j, origins) for name, j in _judges(run).items()},
+        judges=_with_panels(
+            manifest, {name: _with_code(manifest, name, j, origins) for name, j in _judges(run).items()}
+        ),
         design=manifest.design,
         facts=(*run_warnings(run), origins),
         texts=Texts(partial(_item_texts, run), partial(_label_texts, run)),
@@ -62,17 +67,25 @@ def open_run(path: Path, *, humans: bool = True) -> Dataset:
 
 
 def export_tables(run: StoredRun) -> Iterator[pa.Table]:
-    """The whole label table: the judges' rows in item order, then the people's."""
+    """The whole label table: the judges' rows in item order, then the panels', then the people's."""
+    manifest, judges, panels = run.manifest, run.manifest.judges, []
+    if manifest.panels:
+        labels = cut_scores(pa.concat_tables(run.label_tables(run.calls(), whole=False)), manifest.scales)
+        judges = with_roles(labels, _with_panels(manifest, judges))
+        panels = [panel_rows(labels, manifest.scales, *panel) for panel in panels_of(manifest).items()]
     known = [run.inputs.table(name) for name in ("metadata", "human_items") if run.inputs.has(name)]
     held = pa.concat_arrays([held_out_ids(items) for items in known])
 
     def marked(rows: pa.Table) -> pa.Table:
+        rows = with_role_column(rows, judges) if panels else rows
         if not len(held):
             return rows
         return rows.append_column(PART, pc.if_else(pc.is_in(rows["item_id"], held), HELD_OUT, None))
 
     for table in run.label_tables(run.calls(), whole=True):
         yield marked(marked_in_prompt(exported_scores(table, run.manifest.scales), run.manifest.judges))
+    for rows in panels:
+        yield marked(marked_in_prompt(exported_scores(conform(rows, table.schema), manifest.scales), judges))
     if run.inputs.has("humans"):
         people = run.inputs.table("humans")
         # People's words, such as "high", have no place in a column of the judges' numbers.
@@ -109,6 +122,14 @@ def _judges(run: StoredRun) -> dict[str, JudgeInfo]:
         served = run.replies.look_up("model_served", positions).cast(pa.string()).unique().drop_null()
         judges[name] = replace(judge, models_served=tuple(sorted(served.to_pylist())))
     return judges
+
+
+def _with_panels(manifest: Manifest, judges: dict[str, JudgeInfo]) -> dict[str, JudgeInfo]:
+    stored = manifest.panels or {}
+    return judges | {
+        name: panel_info(panel, stored[name]["fingerprints"], judges)
+        for name, panel in panels_of(manifest).items()
+    }
 
 
 def _with_code(manifest: Manifest, name: str, judge: JudgeInfo, origins: RunOrigins) -> JudgeInfo:

@@ -8,8 +8,10 @@ import pyarrow as pa
 
 from judgemeter.results.notice import Notice
 from judgemeter.spec.model import Spec
+from judgemeter.spec.panels import JudgePanel
 from judgemeter.spec.scale import Scale
 from judgemeter.tables.facts import Fact
+from judgemeter.tables.schema import HARD_ITEMS, PANEL
 
 F = TypeVar("F", bound=Fact)
 
@@ -34,6 +36,19 @@ class JudgeInfo:
     wording: int | None = 1
     # The items that its prompt contains. It has no rows for them, and they are not missing verdicts.
     in_prompt: tuple[str, ...] = ()
+    # PANEL, or HARD_ITEMS for a judge that got only the items that a cascade passed on or people labelled.
+    role: str | None = None
+    # A panel's judges and thresholds, where a run or a spec gives them.
+    panel: JudgePanel | None = None
+
+    @property
+    def is_panel(self) -> bool:
+        return self.role == PANEL
+
+    @property
+    def partial(self) -> bool:
+        """Whether it was meant to get only some of the items, so that the others are not missing."""
+        return self.fallback_for is not None or self.role == HARD_ITEMS
 
 
 @dataclass(frozen=True)

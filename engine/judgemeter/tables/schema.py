@@ -2,7 +2,7 @@
 
 import pyarrow as pa
 
-OUTCOMES = ("ok", "unparseable", "refused", "truncated", "failed", "human_review")
+OUTCOMES = ("ok", "unparseable", "refused", "truncated", "failed", "human_review", "split")
 
 # The outcome, in an export, of an item that the judge's prompt contains. Reading removes those rows.
 IN_PROMPT = "in_prompt"
@@ -10,12 +10,17 @@ IN_PROMPT = "in_prompt"
 # The `detail` of a `failed` call that a run has not sent yet, which is not the judge's fault.
 UNSENT = "not asked yet"
 
+# The `detail` of a `human_review` item that no judge of a cascade was sure of.
+LOW_CONFIDENCE = "low_confidence"
+# An export's column that marks the rows of a panel, and of a judge that saw only a cascade's hard items.
+RATER_ROLE, PANEL, HARD_ITEMS = "rater_role", "panel", "hard_items"
+
 KEY_COLUMNS = ("item_id", "rater", "criterion", "trial", "order")
 POLICY_COLUMNS = ("policy_id", "policy_version", "policy_owner")
 REASON_COLUMNS = ("rationale", "notes", "note", "reason", "reasoning", "explanation", "comment", "comments")
 # In a long label file, these columns describe one label and not the item.
 PER_CALL = {*REASON_COLUMNS, "detail", "model_served", "confidence", "quote", "quote_found"}
-PER_CALL |= {*POLICY_COLUMNS, "label_choices", "score_threshold"}
+PER_CALL |= {*POLICY_COLUMNS, RATER_ROLE, "label_choices", "score_threshold"}
 
 # The columns that `sample` adds to its items. A label file packs all three into SAMPLE_KEY.
 WEIGHT, STRATUM, SAMPLE_HASH = SAMPLE_COLUMNS = ("sample_weight", "sample_stratum", "sample_hash")

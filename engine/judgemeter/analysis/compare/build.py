@@ -6,12 +6,14 @@ from dataclasses import replace
 from judgemeter.analysis.compare.drift import CompareSettings, compare_panels
 from judgemeter.analysis.compare.side_by_side import pair_raters, raters_of, side_by_side, with_old_people
 from judgemeter.analysis.panel.coding import build_panels
+from judgemeter.analysis.report.cautions import role_warnings
 from judgemeter.errors import InputError
 from judgemeter.results.compare import CompareResult
 from judgemeter.results.notice import Notice
 from judgemeter.results.wording import listed
 from judgemeter.tables.dataset import Dataset
 from judgemeter.tables.facts import KindsAssumed
+from judgemeter.tables.schema import HARD_ITEMS
 from judgemeter.tables.scores import scored_criteria
 
 
@@ -24,6 +26,9 @@ def build_comparison(old: Dataset, new: Dataset, settings: CompareSettings) -> C
     elif settings.by is None and not any(p.scale.numeric or p.uncut for p in panels.values()):
         raise InputError("--bins cuts the old label, and these labels are words. Use --by COLUMN.")
     warnings = [*_warnings(joint, old, new, pairs, settings)]
+    warnings += dict.fromkeys(
+        n for own in panels.values() for n in role_warnings(own) if n.code == HARD_ITEMS
+    )
     earlier = with_old_people(joint, old, pairs)
     old_panels = build_panels(earlier, settings.resampling, settings.criteria) if earlier else {}
     return compare_panels(joint, panels, old_panels, pairs, settings, warnings)

@@ -18,6 +18,12 @@ from judgemeter.analysis.gate.evidence import Evidence
 from judgemeter.analysis.gate.held_out import held_out_part
 from judgemeter.analysis.gate.imputation import MetricInput, with_dodges
 from judgemeter.analysis.gate.metrics import undefined
+from judgemeter.analysis.gate.panels import (
+    bounds_share_left,
+    panel_doubts,
+    with_role_note,
+    without_items_left,
+)
 from judgemeter.analysis.gate.strata import by_stratum
 from judgemeter.analysis.gate.targets import Target, targets
 from judgemeter.analysis.panel.missing import with_dropped_rows
@@ -44,10 +50,9 @@ def decide_gates(evidence: Evidence, floor: float) -> GateResult:
     stale = dataset.facts_of(Stale)
     general = [*(fact.reason for fact in stale if fact.judge is None), *review_doubts(dataset)]
     floors = floor_doubts({**evidence.panels, **(evidence.joint or {})}, floor)
-    judges = {name: list(judge_doubts(evidence.spec, name, judge)) for name, judge in dataset.judges.items()}
+    judges = _judge_doubts(evidence)
     calibrated = {target.judge for target in chosen if _calibrates(evidence, target)}
     for name, own in judges.items():
-        own += [fact.reason for fact in stale if fact.judge == name]
         if name not in calibrated:
             own += record_doubts(evidence.spec, dataset, name)
     checks = []
@@ -65,13 +70,40 @@ def decide_gates(evidence: Evidence, floor: float) -> GateResult:
         strata = by_stratum(_metric_input(evidence, target), target.gate, evidence.spec.place)
         for stratum, part in strata.items():
             for bucket, data in _by_bin(part, target.gate.bins).items():
-                check = replace(_check(target, data), bin=bucket, stratum=stratum)
+                check = replace(_check(target, _taken(evidence, target, data)), bin=bucket, stratum=stratum)
+                if not isinstance(data, str):
+                    check = with_role_note(
+                        check, data.panel, evidence.spec, against_people=_calibrates(evidence, target)
+                    )
                 check = _of_one_system(dataset, check, target)
                 checks.append(_doubted(check, [*doubts, *_unweighted(dataset, check, target, data)]))
     verdicts = {check.verdict for check in checks}
     verdict: Verdict = "fail" if "fail" in verdicts else "undecided" if "undecided" in verdicts else "pass"
     warnings = tuple(dict.fromkeys(_warnings(evidence, chosen)))
     return GateResult(verdict=verdict, gates=tuple(checks), warnings=warnings, name=evidence.spec.name)
+
+
+def _judge_doubts(evidence: Evidence) -> dict[str, list[str]]:
+    spec, judges, stale = evidence.spec, evidence.dataset.judges, evidence.dataset.facts_of(Stale)
+    doubts = {
+        name: [*judge_doubts(spec, name, judge), *(fact.reason for fact in stale if fact.judge == name)]
+        for name, judge in judges.items()
+        if not judge.is_panel
+    }
+    return doubts | {
+        n: [*panel_doubts(spec, n, judge, doubts)] for n, judge in judges.items() if judge.is_panel
+    }
+
+
+def _taken(evidence: Evidence, target: Target, data: MetricInput | str) -> MetricInput | str:
+    """Against people, items that a cascade leaves to them are not errors if a gate limits their share."""
+    if (
+        isinstance(data, str)
+        or not _calibrates(evidence, target)
+        or not bounds_share_left(evidence.spec, data.panel, data.judge)
+    ):
+        return data
+    return replace(data, panel=without_items_left(data.panel, data.judge))
 
 
 def _uses_people(target: Target) -> bool:
@@ -200,8 +232,8 @@ def _extremes(target: Target, data: MetricInput) -> Iterator[MetricInput]:
     if "scores" in target.metric.needs:
         yield from target.metric.imputations(data)
     elif target.metric.about != "people":
-        judges = [data.judge] if data.judge else data.panel.primaries
-        panel = with_dropped_rows(data.panel, [j for j in judges if not data.panel.about(j).fallback_for])
+        judges = [data.judge] if data.judge else data.panel.peers
+        panel = with_dropped_rows(data.panel, judges)
         panel = with_dodges(replace(data, panel=panel), judges, target.metric.against)
         if any((panel.calls[judge] < ABSENT).any() for judge in judges):
             yield from target.metric.imputations(replace(data, panel=panel))

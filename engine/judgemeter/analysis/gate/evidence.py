@@ -34,7 +34,7 @@ class Evidence:
             j for panel in self.panels.values() for j in panel.all_judges if not panel.about(j).fallback_for
         ]
         if any(judge.fingerprint for judge in self.dataset.judges.values()):
-            found += self.spec.judges
+            found += [*self.spec.judges, *self.spec.panels]
         return [judge for judge in dict.fromkeys(found) if judge not in self.spec.fallbacks]
 
 

@@ -117,8 +117,8 @@ def by_trials(data: MetricInput) -> Iterator[MetricInput]:
 
 def by_judges(data: MetricInput) -> Iterator[MetricInput]:
     panel = data.panel
-    for votes in _within_rows(panel, np.stack([panel.codes[judge] for judge in panel.primaries], axis=1)):
-        yield replace(data, panel=panel.with_codes(dict(zip(panel.primaries, votes.T, strict=True))))
+    for votes in _within_rows(panel, np.stack([panel.codes[judge] for judge in panel.peers], axis=1)):
+        yield replace(data, panel=panel.with_codes(dict(zip(panel.peers, votes.T, strict=True))))
 
 
 def _within_rows(panel: Panel, votes: LabelCodes) -> Iterator[LabelCodes]:

@@ -149,7 +149,7 @@ METRICS = (
     Metric("corrected_mean", corrected_mean, impute.by_grade, ("numbers", "people"), unit=_LABELLED),
     Metric(
         "alpha",
-        lambda d: alpha(d.panel, d.panel.matrix(d.panel.primaries)),
+        lambda d: alpha(d.panel, d.panel.matrix(d.panel.peers)),
         impute.by_judges,
         ("judges",),
         against="judges",

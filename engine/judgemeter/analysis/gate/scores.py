@@ -45,7 +45,7 @@ def _extremes(data: MetricInput, people: Numbers) -> Iterator[MetricInput]:
         return
     known = labelled(panel) & ~np.isnan(people)
     missing = known & np.isnan(scores) & ~in_prompt(panel, data.judge)
-    if panel.about(data.judge).fallback_for:
+    if panel.about(data.judge).partial:
         missing &= given(panel, data.judge)
     if not missing.any():
         return

@@ -14,6 +14,7 @@ from judgemeter.results.wording import listed
 from judgemeter.spec.metrics import unknown_metric
 from judgemeter.spec.model import Gate, Spec
 from judgemeter.spec.scale import Scale, label_text
+from judgemeter.tables.schema import HARD_ITEMS
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +72,7 @@ _NEEDS: dict[str, tuple[Callable[[Evidence, str], bool], str]] = {
     "classes": (_has_classes, "two labels, or a criterion with `flag`"),
     "orders": (_has_orders, "verdicts in both orders: set rubric.pair"),
     "trials": (_any_judge(lambda panel, judge: len(panel.calls[judge]) > 1), "two or more trials"),
-    "judges": (_any_judge(lambda panel, _: len(panel.primaries) > 1), "two or more judges"),
+    "judges": (_any_judge(lambda panel, _: len(panel.peers) > 1), "two or more judges"),
 }
 
 
@@ -146,7 +147,7 @@ def _targets(evidence: Evidence, gate: Gate) -> list[Target]:
                 lacking[unmet] = None
                 if not (panel and panel.scores):
                     continue
-            for judge in _judges(evidence, gate) if metric.about == "judge" or gate.judge else [None]:
+            for judge in _judges(evidence, gate, metric) if metric.about == "judge" or gate.judge else [None]:
                 own = for_judge(metric, panel, judge)
                 if not unmet or (own is not metric and not _unmet(evidence, own, criterion, label)):
                     found.append(Target(gate, own, criterion, judge, label))
@@ -166,13 +167,17 @@ def _named(noun: str, wanted: str | None, known: Sequence[str]) -> list[str]:
     return [] if wanted is None else [wanted]
 
 
-def _judges(evidence: Evidence, gate: Gate) -> Sequence[str | None]:
+def _judges(evidence: Evidence, gate: Gate, metric: Metric) -> Sequence[str | None]:
     every = evidence.judges
     known = [
         *dict.fromkeys(every + [judge for panel in evidence.panels.values() for judge in panel.all_judges])
     ]
     if not known:
         raise SpecError("the sources hold no judge's labels.")
+    if metric.name.startswith("corrected") or {"people", "doubles"}.isdisjoint(metric.needs):
+        # A later judge of a cascade is comparable with the others only on the labelled items.
+        about = evidence.dataset.judges
+        every = [judge for judge in every if judge not in about or about[judge].role != HARD_ITEMS]
     return _named("judge", gate.judge, known) or every or known
 
 

@@ -14,7 +14,7 @@ from judgemeter.analysis.panel.scores import SCORED, Scores
 from judgemeter.errors import InputError, did_you_mean
 from judgemeter.spec.scale import LabelCodes, Scale, label_number
 from judgemeter.tables.dataset import Dataset
-from judgemeter.tables.schema import CONFIDENCE, LABEL_SCHEMA, SCORE, UNSENT
+from judgemeter.tables.schema import CONFIDENCE, HARD_ITEMS, LABEL_SCHEMA, PANEL, SCORE, UNSENT
 from judgemeter.tables.scores import as_confidence, floats_of, has_floats, scored_criteria
 
 # Items times raters. Each cell takes two bytes.
@@ -91,8 +91,11 @@ def _build_panel(dataset: Dataset, criterion: str, rows: pa.Table, resampling: R
 
     scores |= _numbers_among_words(scale, kinds, calls, numbers)
     # People come first, so that they are the rows of a confusion matrix; then the spec's order.
-    declared = {name: place for place, name in enumerate(dataset.judges)}
-    ordered = sorted(kinds, key=lambda name: (kinds[name] != "human", declared.get(name, len(declared))))
+    # Judges of hard items and panels come last, wherever a file first shows them.
+    roles = {name: (None, HARD_ITEMS, PANEL).index(judge.role) for name, judge in dataset.judges.items()}
+    declared = {name: (roles[name], place) for place, name in enumerate(dataset.judges)}
+    rest = (0, len(declared))
+    ordered = sorted(kinds, key=lambda name: (kinds[name] != "human", declared.get(name, rest)))
     item_rows = places(item_ids, dataset.items["item_id"])
     return Panel(
         criterion=criterion,
@@ -107,7 +110,7 @@ def _build_panel(dataset: Dataset, criterion: str, rows: pa.Table, resampling: R
         swaps=dataset.design.swaps.get(criterion, {}),
         sampling=read_sampling(dataset, item_rows),
         resampling=resampling,
-        scores={name: scores[name] for name in sorted(scores, key=lambda n: declared.get(n, len(declared)))},
+        scores={name: scores[name] for name in sorted(scores, key=lambda n: declared.get(n, rest))},
         confidences=confidences,
     )
 

@@ -22,6 +22,8 @@ def in_prompt(panel: Panel, judge: str) -> Mask:
 
 def dropped_rows(panel: Panel, judge: str) -> Mask:
     """The labelled items that should have a row from the judge, and have none."""
+    if panel.about(judge).partial:
+        return np.zeros(panel.size, bool)
     return np.asarray(labelled(panel) & (panel.outcomes(judge) == ABSENT) & ~in_prompt(panel, judge))
 
 

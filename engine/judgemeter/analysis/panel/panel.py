@@ -19,8 +19,8 @@ from judgemeter_stats import Estimate, PairTable, mean, rate
 
 # A negative code says why there is no label. ABSENT means that the rater was never given the item.
 ABSENT = NO_LABEL
-# "split" arises only from averaging: the votes cancel out and the scale has no label for that.
-NO_VERDICT = {outcome: -2 - place for place, outcome in enumerate((*OUTCOMES[1:], "split"))}
+# "split" is a panel without a majority, or averaged votes that cancel out where no label says so.
+NO_VERDICT = {outcome: -2 - place for place, outcome in enumerate(OUTCOMES[1:])}
 # A call that a run has yet to send. Its outcome is "failed".
 NOT_ASKED = min(NO_VERDICT.values()) - 1
 
@@ -105,8 +105,13 @@ class Panel:
 
     @cached_property
     def primaries(self) -> tuple[str, ...]:
-        """The judges that were asked about every item: all except the fallbacks."""
+        """The judges and panels that have figures of their own: all except the fallbacks."""
         return tuple(judge for judge in self.judges if not self.about(judge).fallback_for)
+
+    @cached_property
+    def peers(self) -> tuple[str, ...]:
+        """The judges among whom agreement is measured: those that got every item and are no panel."""
+        return tuple(judge for judge in self.primaries if not self.about(judge).role)
 
     @cached_property
     def human_codes(self) -> LabelCodes:
@@ -229,8 +234,9 @@ class Panel:
         return replace(self, codes={**self.codes, **codes})
 
     def common(self) -> Self:
-        """Keep the items that every rater scored, not counting fallback judges."""
-        return self.take(self.scored_by_all((*self.all_humans, *self.all_primaries)))
+        """Keep the items that every rater scored, not counting panels or judges that got only some."""
+        judges = [judge for judge in self.all_primaries if not self.about(judge).role]
+        return self.take(self.scored_by_all((*self.all_humans, *judges)))
 
     def seen(self) -> Self:
         """Drop the items that no rater was given, and the raters who were given no item."""

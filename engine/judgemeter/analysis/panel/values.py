@@ -112,13 +112,19 @@ def _lies_within(scores: Numbers, low: float, high: float) -> bool:
 
 def _by_judge(panel: Panel, value: Callable[[LabelCodes], Numbers]) -> dict[str, Numbers]:
     """Each judge's mean over its trials and both orders."""
-    calls = {judge: panel.calls[judge].reshape(-1, panel.size) for judge in panel.judges}
+    calls = {judge: panel.calls[judge].reshape(-1, panel.size) for judge in _unmarked(panel, panel.judges)}
     return {judge: mean_of(value(codes), panel.size) for judge, codes in calls.items()}
 
 
 def _scores(panel: Panel) -> dict[str, Numbers]:
-    calls = {judge: own.calls for judge, own in panel.scores.items() if own.kind != "human"}
+    calls = {j: panel.scores[j].calls for j in _unmarked(panel, panel.all_judges) if j in panel.scores}
     return {judge: mean_of(own.reshape(-1, panel.size), panel.size) for judge, own in calls.items()}
+
+
+def _unmarked(panel: Panel, judges: Collection[str]) -> list[str]:
+    """A panel repeats its judges, and a judge of hard items has verdicts where people have labels."""
+    plain = [judge for judge in judges if not panel.about(judge).role]
+    return plain or [judge for judge in judges if panel.about(judge).is_panel]
 
 
 def _named(kind: str, columns: Mapping[str, Numbers]) -> dict[tuple[str, str], Numbers]:

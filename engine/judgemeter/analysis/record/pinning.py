@@ -99,6 +99,10 @@ def differences(before: PinnedJudge | JudgeInfo, after: JudgeInfo) -> list[str]:
     if before.wording and after.wording and before.wording != after.wording:
         changes.append(f"wording (version {before.wording}, now {after.wording})")
     was, now = before.models_served, after.models_served
+    for judge in after.panel.judges if after.panel else ():
+        # A later judge of a cascade may have had no call, and then nothing shows that its model changed.
+        if not all(any(model.startswith(f"{judge}: ") for model in own) for own in (was, now)):
+            was, now = (tuple(m for m in own if not m.startswith(f"{judge}: ")) for own in (was, now))
     if was and now and set(was) != set(now):
         changes.append(f"served model ({listed(was)}, now {listed(now)})")
     return changes
@@ -125,7 +129,7 @@ def model_warnings(dataset: Dataset) -> Iterator[Notice]:
                 "floating_model",
                 f'{name}: "{judge.model}" looks like an alias, which its provider can move. {remedy}',
             )
-        if len(judge.models_served) > 1:
+        if len(judge.models_served) > 1 and not judge.is_panel:
             yield Notice(
                 "served_model_changed",
                 f"{name}: the served model changed within the run ({listed(judge.models_served)}), so its "

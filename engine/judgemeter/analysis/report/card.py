@@ -23,6 +23,7 @@ from judgemeter.results.wording import (
     with_n,
 )
 from judgemeter.tables.dataset import Dataset
+from judgemeter.tables.schema import HARD_ITEMS
 from judgemeter_stats import Estimate
 
 _SAMPLED = {
@@ -48,6 +49,8 @@ def make_card(
 ) -> Card:
     rater, calibration = part.raters[judge], (part.calibration or {}).get(judge)
     lines = {"Score": _score(part, rater)}
+    if rater.role == HARD_ITEMS:
+        lines["Score"] += "; hard items only, and any that people labelled"
     if corrected := (part.corrected or {}).get(judge):
         estimate = corrected.rate or corrected.mean
         if estimate is not None and estimate.value is not None:
@@ -122,6 +125,11 @@ def _score(part: CriterionReport, rater: Rater) -> str:
 def _identity(dataset: Dataset, judge: str, rater: Rater) -> str:
     if judge not in dataset.judges:
         return "model and prompt version not recorded; not pinned"
+    about = dataset.judges[judge]
+    if about.is_panel:
+        kind = "a cascade" if about.panel and about.panel.min_confidence else "a panel"
+        members = listed(about.panel.judges) if about.panel else "judges"
+        return f"{kind} of {members}; {pin_status(dataset, judge)}"
     model = rater.model or "a function"
     if rater.models_served and rater.models_served != (rater.model,):
         model += f" (served as {listed(rater.models_served)})"

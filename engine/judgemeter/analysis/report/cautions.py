@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
 
-from judgemeter.analysis.panel.missing import dropped_rows
+from judgemeter.analysis.panel.missing import dropped_rows, in_prompt
 from judgemeter.analysis.panel.panel import ABSENT, NOT_ASKED, Panel
 from judgemeter.analysis.panel.reference import labelled as with_people
 from judgemeter.analysis.panel.reference import numbers_among_words
@@ -13,6 +13,7 @@ from judgemeter.analysis.sections.raters import count_outcomes
 from judgemeter.results.notice import Notice
 from judgemeter.results.report import PolicyReport, Quotes
 from judgemeter.results.wording import counted, listed
+from judgemeter.tables.schema import HARD_ITEMS
 
 FEW_CLUSTERS = 30
 # An empty cell in a file has the outcome "failed" too, though nothing is known to have gone wrong.
@@ -25,7 +26,12 @@ def panel_warnings(
     """Gives each warning once, and names its criteria unless it applies to all of them."""
     criteria: dict[Notice, list[str]] = {}
     for name, panel in panels.items():
-        for notice in (*_no_verdicts(panel), *_coverage(panel), *_design(panel, sampled, all_weighted)):
+        for notice in (
+            *_no_verdicts(panel),
+            *role_warnings(panel),
+            *_coverage(panel),
+            *_design(panel, sampled, all_weighted),
+        ):
             criteria.setdefault(notice, []).append(name)
     for notice, names in criteria.items():
         prefix = "" if len(names) == len(panels) else f"{listed(names)}: "
@@ -39,7 +45,7 @@ def _no_verdicts(panel: Panel) -> Iterator[Notice]:
     reasons: Counter[str] = Counter()
     losses = []
     for judge, counts in outcomes.items():
-        lost = {outcome: n for outcome, n in counts.items() if outcome not in ("ok", "human_review")}
+        lost = {outcome: n for outcome, n in counts.items() if outcome not in ("ok", "human_review", "split")}
         reasons.update(lost)
         if lost:
             losses.append((sum(lost.values()), sum(counts.values()), judge))
@@ -63,6 +69,28 @@ def _no_verdicts(panel: Panel) -> Iterator[Notice]:
             "split_verdicts",
             f"Items with tied votes have no verdict, which can inflate agreement: {listed(names)}.",
         )
+
+
+def role_warnings(panel: Panel) -> Iterator[Notice]:
+    for judge in panel.all_judges:
+        about, codes = panel.about(judge), panel.outcomes(judge)
+        if about.role == HARD_ITEMS:
+            unseen = int((with_people(panel) & (codes == ABSENT) & ~in_prompt(panel, judge)).sum())
+            effect = "Its rates describe those items alone."
+            if unseen:
+                effect = (
+                    f"It lacks {counted(unseen, 'labelled item')}, so all of its figures lean to hard items. "
+                    "Name the labels under [humans] and run again."
+                )
+            yield Notice(
+                HARD_ITEMS, f"{judge} saw only the hard items, and any that people had labelled. {effect}"
+            )
+        elif about.is_panel and (left := count_outcomes(codes).get("human_review")):
+            yield Notice(
+                "left_to_people",
+                f"{judge} left {counted(left, 'item')} to people, and its figures leave those out. "
+                "To label them, give the run to `judgemeter label`.",
+            )
 
 
 def _coverage(panel: Panel) -> Iterator[Notice]:

@@ -25,7 +25,7 @@ def chosen_items(panels: Sequence[Panel], at_least: int | None, disputed: bool) 
     for panel in panels:
         width = _dispute(panel) if disputed else np.ones(panel.size)
         if at_least is not None:
-            width *= panel.scored_by_all(panel.primaries) & (flag_votes(panel) >= at_least)
+            width *= panel.scored_by_all(panel.peers) & (flag_votes(panel) >= at_least)
         items = np.flatnonzero(panel.sampling.listable(width > 0) if disputed else width)
         for item, own in zip(panel.item_ids.take(items).to_pylist(), width[items].tolist(), strict=True):
             widths[item] = widths.get(item, 0) + own
@@ -49,7 +49,7 @@ def _flag_panel(panels: Sequence[Panel], at_least: int) -> Panel:
     if len(flagged) > 1:
         names = listed([panel.criterion for panel in flagged])
         raise InputError(f"Several criteria have flags ({names}). Choose one with --criterion.")
-    judges = len(flagged[0].primaries)
+    judges = len(flagged[0].peers)
     if not 1 <= at_least <= judges:
         raise InputError(f"--at-least is {at_least}, with {counted(judges, 'judge')}. Give 1 to {judges}.")
     return flagged[0]
@@ -57,8 +57,8 @@ def _flag_panel(panels: Sequence[Panel], at_least: int) -> Panel:
 
 def _dispute(panel: Panel) -> NDArray[np.float64]:
     """How far the judges disagree on each item. With fewer than two judges, all raters count."""
-    if len(panel.primaries) > 1:
-        return dispute_width(panel, panel.matrix(panel.primaries))
+    if len(panel.peers) > 1:
+        return dispute_width(panel, panel.matrix(panel.peers))
     width = dispute_width(panel, panel.matrix(panel.kinds))
     # People can differ on an item that was never judged, and that is no dispute about a verdict.
     return width * (panel.matrix(panel.judges) >= 0).any(axis=1) if panel.judges else width

@@ -9,7 +9,7 @@ import numpy as np
 from judgemeter.analysis.panel.missing import dodges_as_missing, imputed
 from judgemeter.analysis.panel.panel import ABSENT, NOT_ASKED, Panel
 from judgemeter.analysis.sections.pairs import applicability_blocks
-from judgemeter.analysis.sections.section import Inputs, View, best_first, detailed_judges
+from judgemeter.analysis.sections.section import Inputs, View, best_first, detailed_judges, shown_name
 from judgemeter.blocks.cells import MOST_ROWS, cell, left_out, plain, undefined_note
 from judgemeter.blocks.charts import Chart, Guide, Intervals, LegendKey, Mark, showing_note
 from judgemeter.blocks.text import Block, Heading, Paragraph, table
@@ -159,7 +159,13 @@ def blocks(part: CriterionReport, view: View) -> Iterator[Block]:
     if part.ceiling is not None:
         yield Paragraph(f"The ceiling (kappa between people): {with_n(part.ceiling)}")
     rows = [
-        [judge, f"{c.kappa.n:,}", plain(c.agreement, percent), cell(c.kappa), cell(c.ceiling_gap, signed)]
+        [
+            shown_name(part, judge),
+            f"{c.kappa.n:,}",
+            plain(c.agreement, percent),
+            cell(c.kappa),
+            cell(c.ceiling_gap, signed),
+        ]
         for judge, c in shown.items()
     ]
     yield table(["judge", "n", "agree", "kappa", "gap to ceiling"], rows)
@@ -186,7 +192,7 @@ def _by_label(part: CriterionReport, judges: Mapping[str, Calibration], full: bo
     for judge, c in judges.items():
         used = [label for label in labels if c.recall[label].n or c.precision[label].n or label in part.flag]
         for label in used:
-            rows.append([judge if label == used[0] else "", label, *label_cells(c, label)])
+            rows.append([shown_name(part, judge) if label == used[0] else "", label, *label_cells(c, label)])
     if rows:
         yield table(["judge", "label", *LABEL_HEADER], rows, names=2)
         if ties := max(c.ties for c in judges.values()):
@@ -208,7 +214,7 @@ def plots(part: CriterionReport, view: View) -> Iterator[Chart]:
         guide = Guide("the ceiling: kappa between people", ceiling.value, ceiling.low, ceiling.high)
     yield Intervals(
         "Kappa with people" + ", against the ceiling" * (guide is not None),
-        [(judge, [Mark(calibration[judge].kappa)]) for judge in judges],
+        [(shown_name(part, judge), [Mark(calibration[judge].kappa)]) for judge in judges],
         axis="kappa",
         guide=guide,
         legend=[LegendKey("blue", "a judge with one person")],

@@ -16,13 +16,15 @@ from judgemeter.analysis.sections.section import Inputs, View
 from judgemeter.blocks.text import Block, Heading, Paragraph
 from judgemeter.results.criterion import Combined, CriterionReport, Finding
 from judgemeter.results.wording import counted, interval, listed, number, percent
+from judgemeter.tables.schema import HARD_ITEMS
 from judgemeter_stats import Estimate, rank_means
 
 
 def compute(inputs: Inputs) -> Combined | None:
     """Like `corrected`, this needs `sampled`. That section says why, where a sample allows no correction."""
     panel, sampled = inputs.panel, inputs.dataset.design.sampled
-    values = values_of(panel) if sampled and panel.all_humans and panel.all_judges else None
+    judged = any(panel.about(judge).role != HARD_ITEMS for judge in panel.all_judges)
+    values = values_of(panel) if sampled and panel.all_humans and judged else None
     if values is None or not values.predictors or not values.labelled.any():
         return None
     if values.figure == "mean" and panel.humans and not (panel.scale.has_mean or panel.scale.range):

@@ -24,7 +24,7 @@ def compute(inputs: Inputs) -> dict[str, tuple[ConfidenceBand, ...]] | None:
     dataset, panel = inputs.dataset, inputs.panel
     if "confidence" not in dataset.labels.column_names:
         return None
-    if len(panel.primaries) < 2 and not panel.humans:
+    if len(panel.peers) < 2 and not panel.humans:
         return None
     rows = dataset.labels.select(
         ["item_id", "rater", "criterion", "trial", "order", "confidence"]
@@ -68,7 +68,7 @@ def _bands(column: pa.ChunkedArray) -> tuple[Index, list[str]]:
 def _band(panel: Panel, judge: str, name: str, among: Mask) -> ConfidenceBand:
     verdicts = panel.codes[judge]
     with_judges = with_people = None
-    if others := [other for other in panel.primaries if other != judge]:
+    if others := [other for other in panel.peers if other != judge and not panel.about(judge).is_panel]:
         votes = panel.matrix(others)
         given = (votes >= 0).sum(axis=1)
         items = among & (given > 0)

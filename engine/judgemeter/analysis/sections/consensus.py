@@ -24,9 +24,9 @@ MOST_LEVELS = 7
 
 
 def compute(inputs: Inputs) -> Consensus | None:
-    """Needs two or more judges, and uses the items that all scored. Fallback judges are left out."""
+    """Needs two or more judges, and uses the items that all scored. Only `peers` count."""
     panel = inputs.panel
-    judges = panel.primaries
+    judges = panel.peers
     if len(judges) < 2:
         return None
     votes = panel.matrix(judges)
@@ -64,7 +64,7 @@ def compute(inputs: Inputs) -> Consensus | None:
 
 def flag_votes(panel: Panel) -> Index:
     """How many judges flag each item."""
-    return np.asarray(panel.scale.flags(panel.matrix(panel.primaries)).sum(axis=1))
+    return np.asarray(panel.scale.flags(panel.matrix(panel.peers)).sum(axis=1))
 
 
 def _count(panel: Panel, votes: LabelCodes, items: Mask) -> stats.Consensus:
@@ -91,7 +91,7 @@ def _swing(rates: dict[str, float]) -> Swing:
 
 
 def _contradictions(panel: Panel, votes: LabelCodes) -> tuple[Contradiction, ...]:
-    judges, labels, found = panel.primaries, panel.scale.labels, []
+    judges, labels, found = panel.peers, panel.scale.labels, []
     for one, other in _opposites(panel, votes):
         met = (votes == one).T.astype(float) @ (votes == other).astype(float)
         for place in np.argsort(-met, axis=None, kind="stable")[:MOST_CONTRADICTIONS].tolist():

@@ -14,7 +14,8 @@ from judgemeter.blocks.text import Block, Heading, Paragraph, table
 from judgemeter.results.criterion import Corrected, CriterionReport, Finding
 from judgemeter.results.wording import Spell, counted, figure, interval, listed, number, percent
 from judgemeter.spec.scale import Mask, Numbers
-from judgemeter_stats import corrected_mean, corrected_rate
+from judgemeter.tables.schema import HARD_ITEMS
+from judgemeter_stats import Estimate, corrected_mean, corrected_rate
 
 
 def compute(inputs: Inputs) -> dict[str, Corrected] | None:
@@ -27,13 +28,17 @@ def compute(inputs: Inputs) -> dict[str, Corrected] | None:
     judges = [
         judge
         for judge in panel.all_primaries
-        if (labels and judge in panel.codes) or (judge in panel.scores and people_have_mean(panel))
+        if not panel.about(judge).partial
+        and ((labels and judge in panel.codes) or (judge in panel.scores and people_have_mean(panel)))
     ]
     return {judge: correct(panel, judge, sampled) for judge in judges} or None
 
 
 def correct(panel: Panel, judge: str, sampled: str) -> Corrected:
     """An item's true value is whether most of the people flagged it, or their mean score."""
+    if panel.about(judge).role == HARD_ITEMS:
+        refused = Estimate(None, None, None, 0, reason="the labelled items are no sample of the hard items")
+        return Corrected(method=None, rate=refused, mean=refused)
     codes, people = panel.outcomes(judge), panel.human_codes
     scale, rate, mean = panel.scale, None, None
     notes = []

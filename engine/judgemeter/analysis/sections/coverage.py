@@ -24,7 +24,9 @@ def compute(inputs: Inputs) -> dict[str, Coverage] | None:
     found = {
         judge: coverage
         for judge in panel.primaries
-        if judge in panel.confidences and (coverage := _coverage(panel, judge))
+        if judge in panel.confidences
+        and (panel.humans or judge in panel.peers)
+        and (coverage := _coverage(panel, judge))
     }
     return found or None
 
@@ -32,7 +34,7 @@ def compute(inputs: Inputs) -> dict[str, Coverage] | None:
 def _reference(panel: Panel, judge: str) -> LabelCodes | None:
     if panel.humans:
         return panel.majority
-    others = [other for other in panel.primaries if other != judge]
+    others = [other for other in panel.peers if other != judge]
     return panel.scale.plurality(panel.matrix(others)) if others else None
 
 

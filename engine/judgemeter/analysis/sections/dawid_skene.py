@@ -20,7 +20,7 @@ def compute(inputs: Inputs) -> LatentClasses | None:
     if not inputs.settings.dawid_skene:
         return None
     panel = inputs.panel
-    judges, labels = [j for j in panel.primaries if (panel.codes[j] >= 0).any()], panel.scale.labels
+    judges, labels = [j for j in panel.peers if (panel.codes[j] >= 0).any()], panel.scale.labels
     if len(judges) < 3:
         return LatentClasses({}, {}, _SHARED_ERRORS, reason="it needs verdicts from three judges or more")
     votes = panel.matrix(judges)

@@ -28,12 +28,12 @@ def compute(inputs: Inputs) -> Disagreements | None:
 
 
 def _among_judges(panel: Panel, limit: int) -> Disputes | None:
-    if len(panel.primaries) < 2:
+    if len(panel.peers) < 2:
         return None
-    votes = panel.matrix(panel.primaries)
+    votes = panel.matrix(panel.peers)
     compared = int(((votes >= 0).sum(axis=1) > 1).sum())
     width = dispute_width(panel, votes)
-    said = {rater: panel.codes[rater] for rater in (*panel.humans, *panel.primaries)}
+    said = {rater: panel.codes[rater] for rater in (*panel.humans, *panel.peers)}
     return (
         Disputes(int((width > 0).sum()), compared, top_examples(panel, width, said, limit))
         if compared

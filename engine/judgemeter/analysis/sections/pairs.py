@@ -37,6 +37,9 @@ def compute(inputs: Inputs) -> tuple[Pair, ...] | None:
     panel, whole = inputs.agreement_panel, inputs.parent or inputs.panel
     fits = all_pairs_fit(whole, inputs.settings, in_strata=inputs.parent is not None)
     pairs = list(combinations(panel.kinds, 2)) if fits else _few_pairs(panel)
+    # A panel agrees with judges by construction, so it is compared only with people.
+    panels = {judge for judge in panel.judges if panel.about(judge).is_panel}
+    pairs = [pair for pair in pairs if panels.isdisjoint(pair) or panel.kinds[pair[0]] == "human"]
     if len(pairs) > FEW_PAIRS:
         pairs = [pair for pair in pairs if panel.scored_by_all(pair).any()]
     return tuple(compare_pair(panel, a, b) for a, b in pairs) or None
@@ -83,8 +86,8 @@ def compute_alpha(inputs: Inputs) -> dict[str, Estimate] | None:
     found = {}
     if len(panel.humans) > 1:
         found["human"] = alpha(panel, panel.human_codes)
-    if len(panel.primaries) > 1:
-        found["llm"] = alpha(panel, panel.matrix(panel.primaries))
+    if len(panel.peers) > 1:
+        found["llm"] = alpha(panel, panel.matrix(panel.peers))
     return found or None
 
 
@@ -119,6 +122,7 @@ def _agreement(part: CriterionReport, alpha: Estimate) -> Finding:
     if alpha.value is None:
         return Finding("judges_agreement", "note", f"The judges' agreement is undefined: {alpha.reason}.")
     pairs = [pair for pair in part.pairs or () if pair.kappa.value is not None]
+    pairs = [pair for pair in pairs if not (part.raters[pair.a].role or part.raters[pair.b].role)]
     kappas = sorted(pair.kappa.value or 0 for pair in pairs)
     if len(pairs) == 1:
         (pair,) = pairs

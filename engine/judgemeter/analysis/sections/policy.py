@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 from judgemeter.results.report import PolicyReport, Quotes
 from judgemeter.tables.dataset import Dataset
 from judgemeter.tables.items.sample_hash import held_out_ids
+from judgemeter.tables.schema import LOW_CONFIDENCE
 
 _LISTED_IDS = 20
 
@@ -16,6 +17,8 @@ def policy_report(dataset: Dataset) -> PolicyReport | None:
     """The policy, and how many items went to human review for each reason."""
     labels = dataset.labels
     held = labels.filter(pc.equal(labels["outcome"], "human_review"))
+    if "detail" in held.column_names:
+        held = held.filter(pc.not_equal(held["detail"].fill_null(""), LOW_CONFIDENCE))
     if dataset.policy is None and not held.num_rows:
         return None
     ids = held["item_id"].to_pylist()

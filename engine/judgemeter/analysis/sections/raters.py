@@ -8,13 +8,14 @@ import numpy as np
 from judgemeter.analysis.panel.panel import ABSENT, NO_VERDICT, NOT_ASKED, Panel
 from judgemeter.analysis.sections.pairs import kappas_by_rater, mean_kappa
 from judgemeter.analysis.sections.score_means import mean_is_of_scores, mean_of_scores
-from judgemeter.analysis.sections.section import Inputs, View
+from judgemeter.analysis.sections.section import Inputs, View, shown_name
 from judgemeter.blocks.cells import MOST_ROWS, cell, left_out, plain
 from judgemeter.blocks.charts import SERIES, Chart, Intervals, LegendKey, Mark, Shares, rate_intervals
 from judgemeter.blocks.text import Block, Heading, table
 from judgemeter.results.criterion import CriterionReport, Rater
 from judgemeter.results.wording import percent
 from judgemeter.spec.scale import LabelCodes
+from judgemeter.tables.schema import HARD_ITEMS
 from judgemeter_stats import Estimate
 
 MOST_PEOPLE = 10
@@ -47,6 +48,7 @@ def _describe(panel: Panel, rater: str) -> Rater:
         rubric_version=about.rubric_version,
         fingerprint=about.fingerprint,
         fallback_for=about.fallback_for,
+        role=about.role,
     )
 
 
@@ -105,7 +107,7 @@ def blocks(part: CriterionReport, view: View) -> Iterator[Block]:
         if len(part.labels) <= MOST_SHARES and (view.full or not (figures and (part.flag or part.ordered)))
         else ()
     )
-    mixed = len(set(map(_kind, shown.values()))) > 1
+    mixed = len(set(map(_kind, shown.values()))) > 1 or any(rater.role for rater in shown.values())
     rows = [
         [
             name,
@@ -128,6 +130,8 @@ def _share(rater: Rater, label: str) -> str:
 
 
 def _kind(rater: Rater) -> str:
+    if rater.role:
+        return "hard items only" if rater.role == HARD_ITEMS else rater.role
     return "human" if rater.kind == "human" else "fallback" if rater.fallback_for else "judge"
 
 
@@ -150,7 +154,7 @@ def plots(part: CriterionReport, view: View) -> Iterator[Chart]:
         for name, rater in raters.items()
         if (estimate := rater.flag_rate or (rater.mean if part.ordered else None)) is not None
     }
-    rows, legend = [(name, [mark]) for name, mark in marks.items()], []
+    rows, legend = [(shown_name(part, name), [mark]) for name, mark in marks.items()], []
     if len(rows) > MOST_PEOPLE:
         rows.sort(key=lambda row: -(row[1][0].estimate.value or 0))
     if len({mark.colour for mark in marks.values()}) > 1:

@@ -11,6 +11,7 @@ from judgemeter.blocks.text import Block
 from judgemeter.results.criterion import CriterionReport, Finding
 from judgemeter.results.report import Method
 from judgemeter.tables.dataset import Dataset
+from judgemeter.tables.schema import HARD_ITEMS
 from judgemeter_stats import Estimate
 
 # Up to this many judges each get their own finding, card, confusion matrix and examples.
@@ -79,6 +80,11 @@ def detailed_judges(part: CriterionReport, judges: Sequence[str], full: bool) ->
     ranked = best_first(part, judges)
     primaries = [judge for judge in ranked if not part.raters[judge].fallback_for]
     return ranked if full or len(primaries) <= FEW else primaries[:1]
+
+
+def shown_name(part: CriterionReport, rater: str) -> str:
+    """The rater's name beside a figure, with a mark if it saw only a cascade's hard items."""
+    return f"{rater} (hard items)" if part.raters[rater].role == HARD_ITEMS else rater
 
 
 def excludes_zero(estimate: Estimate) -> bool:

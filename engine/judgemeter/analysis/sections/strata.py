@@ -13,6 +13,7 @@ from judgemeter.blocks.charts import SERIES, Chart, Intervals, LegendKey, Mark, 
 from judgemeter.blocks.text import Block, Heading, Paragraph, Table, table
 from judgemeter.results.criterion import CriterionReport, Finding
 from judgemeter.results.wording import Spell, counted, figure, listed, number, percent, signed
+from judgemeter.tables.schema import HARD_ITEMS
 
 MOST_STRATA = 12
 # A stratum that is only as good as the bar is named, in any of a family of tests, with at most this chance.
@@ -119,7 +120,9 @@ def blocks(part: CriterionReport, view: View) -> Iterator[Block]:
         sizes = {name: stratum.items for name, stratum in part.strata.items()}
         names = sorted(names, key=lambda name: -sizes[name])[:MOST_STRATA]
     yield Heading(f"By {column}", "the largest strata" if len(names) < len(part.strata) else "")
-    judges = [name for name, rater in part.raters.items() if rater.kind != "human"]
+    judges = [
+        name for name, rater in part.raters.items() if rater.kind != "human" and rater.role != HARD_ITEMS
+    ]
     if part.calibration:
         shown = detailed_judges(part, list(part.calibration), view.full)
         yield from _calibration_by_stratum(part, column, names, shown)

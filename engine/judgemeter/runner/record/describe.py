@@ -14,6 +14,7 @@ from judgemeter.spec.code import code_hashes
 from judgemeter.spec.fingerprint import digest, fingerprints
 from judgemeter.spec.load import prompt_template
 from judgemeter.spec.model import Spec
+from judgemeter.spec.panel_fingerprint import panel_fingerprints
 from judgemeter.spec.redaction import without_secrets
 from judgemeter.spec.resolved import ResolvedJudge, resolve_judges
 from judgemeter.spec.wording import wording_of
@@ -45,6 +46,11 @@ def manifest_of(spec: Spec) -> Manifest:
         design=spec_design(spec),
         reader=reader,
         own_readers=differing or None,
+        panels={
+            name: panel.model_dump() | {"fingerprints": panel_fingerprints(spec, name)}
+            for name, panel in spec.panels.items()
+        }
+        or None,
         policy=spec.policy.model_dump(exclude={"register_path"}) if spec.policy else None,
         record=calibration_record(spec),
         first_origins={},

@@ -2,14 +2,20 @@
 
 from collections import Counter
 from dataclasses import replace
+from pathlib import Path
 
+from judgemeter.results.notice import Notice
 from judgemeter.results.run import JudgeRun
+from judgemeter.results.wording import counted
 from judgemeter.runner.calls.calls import Calls, Numbers
 from judgemeter.runner.record.tally import Count, Tally
 from judgemeter.runner.schedule.no_verdicts import why_no_confidence
+from judgemeter.runner.schedule.schedule import Schedule
 from judgemeter.runner.schedule.stored import StoredCalls
 from judgemeter.spec.model import Spec
-from judgemeter.tables.schema import UNSENT
+from judgemeter.store.cascades import Cascades, panels_of
+from judgemeter.store.manifest import Manifest
+from judgemeter.tables.schema import LOW_CONFIDENCE, UNSENT
 
 _AT_ONCE = 16_384
 _COLUMNS = ("status", "detail", "problems")
@@ -17,17 +23,27 @@ _REASONS_SHOWN = 3
 
 
 def judge_runs(
-    spec: Spec, calls: Calls, items: Numbers, asked: Numbers, stored: StoredCalls, tally: Tally
+    spec: Spec, calls: Calls, items: Numbers, asked: Numbers, schedule: Schedule, tally: Tally
 ) -> dict[str, JudgeRun]:
     reviewed = len(items) - len(calls.of_items(items)) // len(calls.slots)
-    runs = {}
+    runs, stored, rules = {}, schedule.stored, {rule.judge: rule for rule in schedule.rules}
     for judge in spec.judges:
-        primary = spec.fallbacks.get(judge)
-        reviews = 0 if primary else reviewed * sum(slot.judge == judge for slot in calls.slots)
+        reviews = 0 if judge in rules else reviewed * sum(slot.judge == judge for slot in calls.slots)
         own = calls.by_judges(asked, [judge])
-        run = _judge_run(judge, stored, own, tally.counts[judge], reviews, primary)
+        run = _judge_run(judge, stored, own, tally.counts[judge], reviews)
+        run = rules[judge].marked(run) if judge in rules else run
         runs[judge] = replace(run, reasons={**run.reasons, **_without_confidence(spec, judge, stored, own)})
     return runs
+
+
+def left_notices(manifest: Manifest, schedule: Schedule, out: Path) -> list[Notice]:
+    """Says how many items each cascade has left to people."""
+    cascades, notices = Cascades(manifest, schedule.stored.replies, schedule.stored.positions), []
+    for name, panel in panels_of(manifest).items():
+        if panel.min_confidence and (count := cascades.left_to_people(panel, schedule.items)):
+            message = f"No judge of {name} was sure of {counted(count, 'item')}. To have people label them: "
+            notices.append(Notice(LOW_CONFIDENCE, f"{message}judgemeter label SPEC {out} --rater NAME"))
+    return notices
 
 
 def _without_confidence(spec: Spec, judge: str, stored: StoredCalls, numbers: Numbers) -> Counter[str]:
@@ -43,9 +59,7 @@ def _without_confidence(spec: Spec, judge: str, stored: StoredCalls, numbers: Nu
     return reasons
 
 
-def _judge_run(
-    judge: str, stored: StoredCalls, numbers: Numbers, count: Count, reviews: int, fallback_for: str | None
-) -> JudgeRun:
+def _judge_run(judge: str, stored: StoredCalls, numbers: Numbers, count: Count, reviews: int) -> JudgeRun:
     """A call is `ok` if it gave a verdict on every criterion. `reviews` calls went to a person instead."""
     outcomes: Counter[str] = Counter({"ok": 0})
     reasons: Counter[str] = Counter()
@@ -69,5 +83,4 @@ def _judge_run(
         output_tokens=stored.replies.tokens("output_tokens", judge),
         cost=stored.replies.cost(judge),
         reasons=dict(reasons.most_common(_REASONS_SHOWN)),
-        fallback_for=fallback_for,
     )

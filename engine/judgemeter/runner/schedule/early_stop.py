@@ -13,6 +13,7 @@ import pyarrow as pa
 from judgemeter.errors import SpecError
 from judgemeter.results.run import EarlyStop
 from judgemeter.runner.calls.calls import Calls, Numbers
+from judgemeter.runner.schedule.rules import partial_judges
 from judgemeter.runner.schedule.stored import StoredCalls
 from judgemeter.runner.schedule.weighted_rate import Floats, weighted_interval
 from judgemeter.spec.model import Spec
@@ -31,7 +32,7 @@ def check_can_stop_early(spec: Spec) -> None:
         raise SpecError(f'{spec.place}: --until-width needs a flag rate. Give a criterion flag = ["..."].')
     for name, scale in spec.scales.items():
         for judge in spec.judges if scale.flag and scale.range else ():
-            if not scale.cuts(judge) and judge not in spec.fallbacks:
+            if not scale.cuts(judge) and judge not in partial_judges(spec):
                 raise SpecError(
                     f"{spec.place}: --until-width needs a flag rate, and no threshold turns the scores of "
                     f"{judge} into labels. Set threshold under [criteria.{name}]."
@@ -72,7 +73,7 @@ class FlagRates:
         self.judged += len(items)
         numbers = self._calls.of_items(items)
         for place, slot in enumerate(self._calls.slots):
-            if slot.trial > 1 or slot.swapped or slot.judge in self._spec.fallbacks:
+            if slot.trial > 1 or slot.swapped or slot.judge in partial_judges(self._spec):
                 continue
             own = numbers[numbers % len(self._calls.slots) == place]
             rows = stored.replies.take(stored.positions[own], ["labels", "scores"])

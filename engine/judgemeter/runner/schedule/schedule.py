@@ -8,8 +8,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
+from judgemeter.results.notice import Notice
 from judgemeter.runner.calls.calls import Calls, Numbers, lanes_of
 from judgemeter.runner.options import Options
 from judgemeter.runner.schedule.early_stop import FlagRates
@@ -17,19 +19,28 @@ from judgemeter.runner.schedule.rules import rules_of
 from judgemeter.runner.schedule.stored import StoredCalls
 from judgemeter.spec.model import Spec
 from judgemeter.store.batches import BatchBook, call_keys
+from judgemeter.store.manifest import Manifest
 from judgemeter.store.replies import Replies
 from judgemeter.store.shard import item_hashes
 
 
 class Schedule:
-    def __init__(self, spec: Spec, calls: Calls, options: Options, folder: Path | None) -> None:
-        """`folder` is the run directory, if there is one."""
+    def __init__(
+        self,
+        spec: Spec,
+        calls: Calls,
+        options: Options,
+        folder: Path | None,
+        manifest: Manifest,
+        people: pa.Table | None,
+    ) -> None:
+        """`folder` is the run directory, if there is one, and `people` holds the people's labels."""
         self._spec, self._calls, self._folder = spec, calls, folder
         width = options.until_width
         # The shuffle depends only on the ids, so a resumed run has the same order.
         order = np.arange(len(calls.ids)) if width is None else np.argsort(item_hashes(calls.ids, "order"))
         self.items = options.shard.select(calls.ids, order[: options.limit])
-        self.rules = rules_of(spec, calls)
+        self.rules = rules_of(spec, calls, manifest, people)
         self.flag_rates = None if width is None else FlagRates(spec, calls, self.items, width)
         self.refresh()
 
@@ -63,8 +74,23 @@ class Schedule:
         """Yields the unanswered calls that the rules ask for, each call once, until they ask for no more."""
         offered = np.empty(0, np.int64)
         while len(numbers := self.stored.unanswered(_without(self._passed_on(items), offered))):
+            # A failed call that is about to be made again may yet spare a later judge its call.
+            busy = {rule.judge for rule in self.rules if len(self._calls.by_judges(numbers, [rule.judge]))}
+            ready = [rule.judge for rule in self.rules if rule.judge in busy and busy.isdisjoint(rule.after)]
+            numbers = self._calls.by_judges(numbers, ready) if ready else numbers
             yield numbers
             offered = np.concatenate([offered, numbers])
+
+    def forecast(self) -> tuple[Numbers, Numbers, list[Notice]]:
+        """The calls that a complete run is likely to need, the most that it can, and what is uncertain."""
+        calls, notices = self._calls, []
+        likely = most = self.planned(self.items)
+        for rule in self.rules:
+            some, every, said = rule.forecast(self.items, self.stored)
+            likely = np.union1d(likely, calls.by_judges(calls.of_items(some), [rule.judge]))
+            most = np.union1d(most, calls.by_judges(calls.of_items(every), [rule.judge]))
+            notices += said
+        return likely, most, notices
 
     def required(self, items: Numbers) -> Numbers:
         """Every call that a complete run of `items` needs, given the replies so far."""

@@ -17,7 +17,7 @@ from judgemeter.tables.labels.raw import RawLabels
 from judgemeter.tables.labels.repeats import without_repeats
 from judgemeter.tables.labels.scales import match_label
 from judgemeter.tables.labels.shape import without_repeats_if
-from judgemeter.tables.schema import IN_PROMPT, LABEL_SCHEMA, SCORE
+from judgemeter.tables.schema import HARD_ITEMS, IN_PROMPT, LABEL_SCHEMA, PANEL, RATER_ROLE, SCORE
 from judgemeter.tables.scores import cut_scores, with_score_texts
 
 
@@ -160,7 +160,12 @@ def _judges(raw: RawLabels) -> dict[str, JudgeInfo]:
     for rater, model in pairs_of(raw.rater, served)[1] if served else ():
         if model:
             models.setdefault(rater, []).append(model)
-    return {rater: JudgeInfo(models_served=tuple(sorted(found))) for rater, found in models.items()}
+    judges = {rater: JudgeInfo(models_served=tuple(sorted(found))) for rater, found in models.items()}
+    roles = other_columns.call_column(raw, raw.rows, RATER_ROLE)
+    for rater, role in pairs_of(raw.rater, roles)[1] if roles else ():
+        if role in (PANEL, HARD_ITEMS):
+            judges[rater] = replace(judges.get(rater, JudgeInfo()), role=role)
+    return judges
 
 
 def _off_scale(raw: RawLabels, row: int, scales: Mapping[str, Scale]) -> InputError:
