@@ -140,7 +140,7 @@ def _read(
     files |= from_spec
     if not runs and not files:
         raise InputError("There is nothing to read. Give a run directory or a label file.")
-    items = _items_reference(options, spec, has_runs=bool(runs), alone=len(files) == 1)
+    items = _items_reference(options, spec, has_runs=bool(runs), alone=len(files) == 1 and not systems)
     files = with_matched_rows(files, [*map(run_reference, runs.values())], items, from_spec)
     files = {i: replace(raw, reading=replace(raw.reading, position=i)) for i, raw in files.items()}
     named = known or _only_criterion(list(files.values()))
@@ -190,7 +190,7 @@ def _only_criterion(files: list[RawLabels]) -> set[str]:
     return {min(names)} if len(set(map(name_key, names))) == 1 else set()
 
 
-def _context(options: SourceOptions, spec: Spec | None, systems: Sequence[str]) -> ReadContext:
+def _context(options: SourceOptions, spec: Spec | None, systems: Sequence[str] = ()) -> ReadContext:
     context = with_described_columns(spec_context(spec) if spec else ReadContext(), options)
     named = (options.get("stratum"), options.get("cluster"), options.get("sample_weight"), *systems)
     return replace(
