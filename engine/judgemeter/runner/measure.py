@@ -32,7 +32,7 @@ from judgemeter.spec.model import Spec
 from judgemeter.store.rows import REPLY_SCHEMA
 from judgemeter.store.shard import item_hashes
 from judgemeter.tables.dataset import Dataset, JudgeInfo
-from judgemeter.tables.formats.records import TableLike
+from judgemeter.tables.formats.records import TableLike, rereadable
 from judgemeter.tables.labels.in_prompt import without_prompt_items
 from judgemeter.tables.schema import LABEL_SCHEMA, SCORE
 from judgemeter.tables.scores import cut_scores
@@ -66,11 +66,12 @@ def measure(
 ) -> tuple[Bench, Dataset, Dataset]:
     """Returns the timings and costs, then the judges' labels of the sample, then the people's labels."""
     spec, wording_notices = settle_wording(spec, None)
+    items = rereadable(items)
     intake = Intake(spec, items, "bench")
     check_judges(spec, batch=False)
     if max_cost is not None:
         check_prices_known(spec)
-    people = read_humans(spec)
+    people = read_humans(spec, items)
     with closing(Calls(spec, None)) as calls:
         run_blocking(partial(intake.read, calls))
         chosen = _sample(calls, people, sample)
