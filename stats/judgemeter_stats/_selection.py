@@ -17,8 +17,10 @@ from ._units import Units, merge_units
 # A bound far out in the tail needs more draws: enough for this many to lie beyond it.
 _DRAWS_IN_TAIL, _MOST_DRAWS = 20, 200_000
 # Picking the winner again is costlier than a bound, and a mean needs fewer draws.
-_FEWEST_PICKS, _MOST_PICKS, _PICKED_UNITS = 100, 2000, 4_000_000
+_FEWEST_PICKS, _MOST_PICKS, _PICKED_UNITS = 100, 1000, 4_000_000
 _PICKS_AT_ONCE = 100
+# No correction moves a lower bound by this many times its distance from the value.
+_CLEAR = 3
 
 
 @dataclass(frozen=True)
@@ -65,15 +67,19 @@ def best_judge(
     usable = (labels_per_item(people) > 0) & (verdicts >= 0).all(axis=1)
     people, codes = np.where(usable[:, None], people, -1), Codes(scale.size or 1, scale.values)
 
-    def kappas_at(level: Resampling) -> tuple[Estimate, ...]:
-        return tuple(judge_kappa(people, own, labels=codes, weights=weights, **level) for own in verdicts.T)
+    def kappa_of(judge: int, level: Resampling) -> Estimate:
+        return judge_kappa(people, verdicts[:, judge], labels=codes, weights=weights, **level)
 
-    kappas = kappas_at(options)
+    kappas, strict = tuple(kappa_of(judge, options) for judge in range(count)), _corrected_for(count, options)
+
+    def beats_chance(judge: int) -> bool:
+        value, low = kappas[judge].value or 0, kappas[judge].low or 0
+        return low > 0 and (low > _CLEAR * (value - low) or (kappa_of(judge, strict).low or 0) > 0)
+
     defined = {judge: round(k.value, 12) for judge, k in enumerate(kappas) if k.value is not None}
     if not defined:
         return BestJudge(None, None, kappas, kappas, (False,) * count)
     best = max(defined, key=defined.__getitem__)
-    strict = kappas_at(_corrected_for(count, options)) if count > 1 else kappas
     paired = _corrected_for(max(count - 1, 1), options)
     shortfalls = tuple(
         replace(kappas[best], value=0.0, low=0.0, high=0.0)
@@ -81,14 +87,14 @@ def best_judge(
         else kappa_difference(people, own, verdicts[:, best], labels=codes, weights=weights, **paired)
         for judge, own in enumerate(verdicts.T)
     )
-    winner = strict[best]
+    winner = kappa_of(best, strict)
     if count > 1 and winner.value is not None:
         keep, design = settings.select(usable)
         distances = scale.distances(weights)
         units = _units(people[keep], verdicts[keep], distances, design)
         value = winner.value - _optimism(units, distances, best, settings.seed)
         winner = replace(winner, value=value, low=None if winner.low is None else min(winner.low, value))
-    return BestJudge(best, winner, kappas, shortfalls, tuple((k.low or 0) > 0 for k in strict))
+    return BestJudge(best, winner, kappas, shortfalls, tuple(map(beats_chance, range(count))))
 
 
 def _corrected_for(comparisons: int, options: Resampling) -> Resampling:
@@ -114,7 +120,9 @@ def _kappas(totals: Array, distances: Array) -> Array:
     """Judges by draws, from features by draws."""
     size = len(distances)
     blocks = totals[size:].reshape(-1, size + 1, totals.shape[1])
-    return np.array([_chance.kappa(totals[:size], own[:size], own[size], distances) for own in blocks])
+    own = np.hstack(list(blocks))
+    people = np.tile(totals[:size], len(blocks))
+    return _chance.kappa(people, own[:size], own[size], distances).reshape(len(blocks), -1)
 
 
 def _optimism(units: Units, distances: Array, best: int, seed: int) -> float:
@@ -131,8 +139,9 @@ def _optimism(units: Units, distances: Array, best: int, seed: int) -> float:
     for _ in range(int(np.clip(_PICKED_UNITS // total, _FEWEST_PICKS, _MOST_PICKS)) // _PICKS_AT_ONCE):
         drawn = first + (random.random((len(draws), total)) * choices).astype(np.intp)
         times = np.bincount((drawn + total * draws[:, None]).ravel(), minlength=drawn.size)
+        times = times.reshape(drawn.shape)
         inside, outside = (
-            np.add.reduceat(own.reshape(drawn.shape), starts, axis=1, dtype=float) @ units.features
+            np.einsum("du,uf->df", np.add.reduceat(own, starts, axis=1, dtype=float), units.features)
             for own in (times, times == 0)
         )
         winners = np.nan_to_num(_kappas(inside.T, distances), nan=-np.inf).round(12).argmax(axis=0)
