@@ -65,7 +65,10 @@ def at_random(size: int, labels: int) -> Sampler:
 def enriched(sure: Array, labels: int) -> Sampler:
     """Half of the labels go to the fifth of the items that the small judge is least sure of."""
     strata = np.split(np.argsort(sure[:, 0]), [len(sure) // 5])
-    design = {"strata": np.repeat([0.0, 1.0], labels // 2), "sample_weight": np.repeat([1.0, 4.0], labels // 2)}
+    design = {
+        "strata": np.repeat([0.0, 1.0], labels // 2),
+        "sample_weight": np.repeat([1.0, 4.0], labels // 2),
+    }
     return lambda random: (np.concatenate([random.choice(own, labels // 2) for own in strata]), design)
 
 
@@ -149,7 +152,9 @@ def llmbar(path: Path, draws: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--draws", type=int, default=300)
-    parser.add_argument("--llmbar", type=Path, help="LLMBar's verdicts as a label table, with the rater gold.")
+    parser.add_argument(
+        "--llmbar", type=Path, help="LLMBar's verdicts as a label table, with the rater gold."
+    )
     args = parser.parse_args()
     winners_curse(args.draws)
     simulated_cascades(args.draws)

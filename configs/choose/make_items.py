@@ -11,7 +11,10 @@ if __name__ == "__main__":
     truths = {f"a{number:04}": "fail" if draw.random() < 0.35 else "pass" for number in range(ITEMS)}
     days = {"pass": 30, "fail": 90}
     items = [
-        {"item_id": item, "answer": f"Order {item} can be returned within {days[truth]} days. [truth {truth}]"}
+        {
+            "item_id": item,
+            "answer": f"Order {item} can be returned within {days[truth]} days. [truth {truth}]",
+        }
         for item, truth in truths.items()
     ]
     Path("items.jsonl").write_text("".join(json.dumps(item) + "\n" for item in items))

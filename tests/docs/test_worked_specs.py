@@ -56,3 +56,13 @@ def test_the_rank_page_corrects_a_flattering_judge(tmp_path):
     low, high, judged = map(float, found.groups())
     assert low < 8 < high < judged
     assert "difference of new less old" in (folder / "gate.md").read_text(encoding="utf-8")
+
+
+def test_the_choose_page_finds_a_cheaper_judge_and_a_cascade(tmp_path):
+    printed, folder = run_page("choose.md", tmp_path)
+    assert output(printed, "judgemeter choose runs/choose --html").startswith("- Use ")
+    cascade = output(printed, "judgemeter choose runs/choose --cascade")
+    assert cascade.startswith("- Ask small, then large")
+    assert "against large alone" in cascade
+    assert '[panels.ladder] judges = ["small", "large"] min_confidence = [0.' in cascade
+    assert "Agreement against cost" in (folder / "choose.html").read_text(encoding="utf-8")

@@ -32,6 +32,8 @@ ANALYSES = {
         s, average="both", brief=True, **DRAWS, **o
     ).to_dict(),
     "compare": lambda s, **o: judgemeter.compare(s, s, old_rater="keen", **DRAWS, **o).to_dict(),
+    # The choice depends on who competes, so the judges are named.
+    "choose": lambda s, **o: judgemeter.choose(s, rater=["keen", "fair", "loose"], **DRAWS, **o).to_dict(),
     "gate": _gate,
     "rank": lambda s, **o: judgemeter.rank(s, by="topic", rater=[*JUDGES], **o).to_dict(),
     "flagged export": lambda s, **o: _exported_items(s, at_least=2, criterion="verdict", **o),

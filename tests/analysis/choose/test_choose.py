@@ -47,7 +47,9 @@ def test_the_best_buy_must_be_shown_to_be_within_the_margin():
 def test_a_judge_gains_nothing_by_skipping_items(blank):
     found = choice(PEOPLE, judge("picky", skipped=range(80), blank=blank), judge("steady", range(40)))
     assert found.best.judge == "steady"
-    assert (found.judges["picky"].kappa.value, found.judges["picky"].scored_share) == pytest.approx((0.6, 0.8))
+    assert (found.judges["picky"].kappa.value, found.judges["picky"].scored_share) == pytest.approx(
+        (0.6, 0.8)
+    )
     assert (found.best_buy, found.cheapest_tied) == (None, None)
 
 
@@ -136,7 +138,9 @@ def test_a_cost_that_is_no_number_names_its_row():
 
 def test_the_page_shows_whole_names_as_text():
     name = "<b>a-rather-long-model-name/with_a_prompt"
-    result = anyio.run(judgemeter.choose_async, PEOPLE + judge(name, cost=1) + judge("b", range(40), cost=0.1))
+    result = anyio.run(
+        judgemeter.choose_async, PEOPLE + judge(name, cost=1) + judge("b", range(40), cost=0.1)
+    )
     assert f">{name.replace('<', '&lt;').replace('>', '&gt;')}</text>" in result.to_html()
 
 
