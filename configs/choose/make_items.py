@@ -1,4 +1,4 @@
-"""Writes items.jsonl, made-up support answers, and people.csv, a simulated person's labels of a random part."""
+"""Writes items.jsonl, made-up support answers, and people.csv, a simulated person's labels of some."""
 
 import json
 import random

@@ -175,3 +175,31 @@ def test_llmbar_is_led_by_gpt_4(shared_data):
     (found,) = judgemeter.choose(shared_data / "llmbar" / "labels.csv.gz").criteria.values()
     assert len(found.judges) == 46
     assert {name.partition("/")[0] for name, one in found.judges.items() if one.tied_with_best} == {"GPT-4"}
+
+
+def test_the_pasted_cascade_runs_as_forecast_and_then_competes(tmp_path):
+    items = [{"item_id": f"i{i}", "text": f"{i} [truth {x}]"} for i, x in enumerate(TRUTH[:160])]
+    people = tmp_path / "people.csv"
+    people.write_text("item_id,label\n" + "".join(f"i{i},{x}\n" for i, x in enumerate(TRUTH[:100])))
+    priced = {"provider": "sim", "confidence": "stated"}
+    with serve(SimConfig(judges={"small": SimJudge(0.8)}, latency=0)) as simulator:
+        spec = {
+            "rubric": {"prompt": "{{ text }}"},
+            "criteria": {"verdict": {"labels": ["pass", "fail"]}},
+            "humans": {"path": str(people), "sampled": "random"},
+            "providers": {"sim": {"base_url": simulator.base_url}},
+            "judges": {
+                name: priced | {"model": name, "price": {"input": price, "output": price}}
+                for name, price in (("small", 0.1), ("large", 5))
+            },
+        }
+        judgemeter.run(spec, tmp_path / "all", items=items)
+        forecast = judgemeter.choose(tmp_path / "all", cascade="small,large").criteria["verdict"].cascade
+        judgemeter.run(spec | tomllib.loads(forecast.toml), tmp_path / "ladder", items=items)
+    result = judgemeter.choose(tmp_path / "ladder", cascade="small,large")
+    judges = result.criteria["verdict"].judges
+    assert judges["ladder"].scored_share == pytest.approx(forecast.labelled_share)
+    assert judges["ladder"].cost_per_1000_items == pytest.approx(forecast.cost_per_1000_items, rel=0.02)
+    assert [name for name, one in judges.items() if one.hard_items_only] == ["large"]
+    assert "large (hard items only)" in result.to_html()
+    assert result.criteria["verdict"].cascade.toml.startswith("[panels.ladder2]")

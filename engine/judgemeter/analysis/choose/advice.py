@@ -38,6 +38,7 @@ def advise(contest: Contest, costs: Mapping[str, float], margin: float) -> Choic
             tied_with_best=gap.value is not None and (gap.low or 0) <= 0,
             shortfall=gap,
             ruled_out="mostly_fails" if scored < LEAST_SCORED else None if useful else "chance",
+            hard_items_only=contest.panel.about(name).partial or None,
         )
     best = None if found.best is None or found.kappa is None else Best(names[found.best], found.kappa)
     for_sale = {name: one for name, one in judges.items() if name in costs and not one.ruled_out}

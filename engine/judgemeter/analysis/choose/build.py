@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from judgemeter.analysis.choose.advice import DEFAULT_MARGIN, advise
 from judgemeter.analysis.choose.cascade import find_cascade
 from judgemeter.analysis.choose.contest import Contest
-from judgemeter.analysis.panel.panel import Panel
+from judgemeter.analysis.choose.panel_costs import with_panel_costs
+from judgemeter.analysis.panel.panel import NO_VERDICT, Panel
 from judgemeter.analysis.record.pinning import model_warnings
 from judgemeter.analysis.report.build import chosen_panels
 from judgemeter.analysis.settings import Settings
@@ -41,6 +42,7 @@ class NoContest(InputError):
 
 def build_choice(dataset: Dataset, costs: Mapping[str, float], settings: ChooseSettings) -> ChooseResult:
     criteria: dict[str, Choice] = {}
+    costs = with_panel_costs(dataset, costs)
     warnings, refusals = [*dataset.warnings, *model_warnings(dataset)], []
     for name, panel in chosen_panels(dataset, settings.labels).items():
         try:
@@ -98,12 +100,21 @@ def _cautions(contest: Contest, sampled: str | None) -> Iterator[Notice]:
         yield Notice("no_threshold", _without_threshold(panel))
     if spare := [judge for judge in panel.judges if judge not in contest.judges]:
         yield Notice("fallback_left_out", f"{name}: fallback judges are left out ({listed(spare)}).")
+    if cascades := [j for j in contest.judges if _leaves_items_to_people(panel, j)]:
+        yield Notice(
+            "left_to_people",
+            f"{name}: the items that {listed(cascades)} left to people count as wrong in its kappa.",
+        )
     if sampled not in (None, "random") and panel.sampling.weights_of(contest.items) is None:
         yield Notice(
             "sample_only",
             f"{name}: the labelled items are {sampled} and have no weights, so the choice holds only for "
             "items like them. `judgemeter sample` draws a sample with weights.",
         )
+
+
+def _leaves_items_to_people(panel: Panel, judge: str) -> bool:
+    return panel.about(judge).is_panel and bool((panel.codes[judge] == NO_VERDICT["human_review"]).any())
 
 
 def _ties(panel: Panel) -> Iterator[Notice]:

@@ -33,7 +33,8 @@ def find_cascade(
         )
     _check_sample(panel, labelled, sampled)
     # If a judge saw only some of the unlabelled items, those may be the hard ones.
-    pool = contest.asked_of_all if contest.asked_of_all.all() else labelled
+    whole = contest.asked_of_all.all() and not any(panel.about(judge).partial for judge in judges)
+    pool = contest.asked_of_all if whole else labelled
     codes = panel.matrix(judges)
     sure = np.stack([panel.confidences[judge][0, ORIGINAL] for judge in judges], axis=1)
     found = cascade_thresholds(
@@ -95,6 +96,8 @@ def _check_judges(panel: Panel, judges: Sequence[str]) -> None:
         if judge not in panel.judges:
             hint = did_you_mean(judge, panel.judges) or f" Name some of {listed(panel.judges, 10)}."
             raise InputError(f'--cascade: {panel.criterion} has no judge "{judge}".{hint}')
+        if panel.about(judge).is_panel:
+            raise InputError(f"--cascade: {judge} is a panel. Name judges, cheapest first.")
         if primary := panel.about(judge).fallback_for:
             raise InputError(
                 f"--cascade: {judge} is the fallback of {primary}, so it saw only some of the items. "
