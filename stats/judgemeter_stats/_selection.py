@@ -94,7 +94,8 @@ def best_judge(
         units = _units(people[keep], verdicts[keep], distances, design)
         value = winner.value - _optimism(units, distances, best, settings.seed)
         winner = replace(winner, value=value, low=None if winner.low is None else min(winner.low, value))
-    return BestJudge(best, winner, kappas, shortfalls, tuple(map(beats_chance, range(count))))
+    useful = tuple((winner.low or 0) > 0 if judge == best else beats_chance(judge) for judge in range(count))
+    return BestJudge(best, winner, kappas, shortfalls, useful)
 
 
 def _corrected_for(comparisons: int, options: Resampling) -> Resampling:

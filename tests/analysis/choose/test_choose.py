@@ -60,6 +60,16 @@ def test_nothing_is_recommended_among_useless_judges():
     assert found.message.startswith("Use none of these judges yet")
 
 
+def test_the_best_of_poor_judges_is_called_weak():
+    assert "only weakly (kappa 0.30)" in choice(PEOPLE, judge("poor", range(140), cost=1)).message
+
+
+def test_a_handful_of_labels_recommends_nothing():
+    found = choice(PEOPLE[:4], judge("a", [0], cost=1), judge("b", cost=2))
+    assert found.best_buy is None
+    assert "Label more items with `judgemeter sample`" in found.message
+
+
 def test_weights_decide_who_is_best():
     judges = [judge("a", range(20)), judge("b", range(100, 140))]
     weighted = rows("human", TRUTH, fields={"sample_weight": [10] * 100 + [1] * 300})

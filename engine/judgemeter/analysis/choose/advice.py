@@ -6,6 +6,7 @@ from math import ceil
 import numpy as np
 
 from judgemeter.analysis.choose.contest import Contest
+from judgemeter.analysis.settings import DEFAULT_FLOOR
 from judgemeter.results.choose import Best, BestBuy, Candidate, CheapestTied, Choice
 from judgemeter.results.wording import against, counted, dollars, listed
 from judgemeter_stats import Estimate, best_judge
@@ -47,7 +48,7 @@ def advise(contest: Contest, costs: Mapping[str, float], margin: float) -> Choic
     best_buy = BestBuy(buy, _reason(buy, best.judge, judges, margin)) if buy and best else None
     cheapest = CheapestTied(tied, _more_needed(judges[tied].shortfall, margin)) if tied else None
     return Choice(
-        message=_decision(judges, best, best_buy, cheapest),
+        message=_decision(judges, best, best_buy, cheapest) + _if_weak(judges, best),
         judges=dict(sorted(judges.items(), key=lambda entry: round(entry[1].shortfall.value or 0, 12))),
         best=best,
         best_buy=best_buy,
@@ -86,6 +87,16 @@ def _reason(buy: str, best: str, judges: Mapping[str, Candidate], margin: float)
     )
 
 
+def _if_weak(judges: Mapping[str, Candidate], best: Best | None) -> str:
+    """The best of several poor judges is still poor."""
+    if best is None or judges[best.judge].ruled_out or (kappa := best.kappa.value or 0) >= DEFAULT_FLOOR:
+        return ""
+    return (
+        f" But even the best agrees with people only weakly (kappa {against(kappa, DEFAULT_FLOOR)}), so "
+        "check with `judgemeter gate` that this is enough."
+    )
+
+
 def _decision(
     judges: Mapping[str, Candidate], best: Best | None, buy: BestBuy | None, tied: CheapestTied | None
 ) -> str:
@@ -93,7 +104,10 @@ def _decision(
         return dollars(judges[name].cost_per_1000_items)
 
     if best is None:
-        return "No judge can be chosen yet, because only one label was used. Label other kinds of items."
+        return (
+            "No judge can be chosen yet, because every labelled item has the same label. "
+            "Label more items with `judgemeter sample`."
+        )
     usable = [name for name, one in judges.items() if one.tied_with_best and not one.ruled_out]
     if not usable and buy is None:
         if judges[best.judge].ruled_out == "mostly_fails":
