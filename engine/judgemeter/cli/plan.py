@@ -60,6 +60,14 @@ def command(
     print_blocks([*plan_blocks(result), *([Heading("First prompt")] if result.first_prompt else [])])
     # Printed directly, since blocks would collapse the prompt's white space.
     for message in result.first_prompt or ():
-        text = str(message.get("content"))
+        text = _content_text(message.get("content"))
         more = f"\n[{len(text) - _MOST_SHOWN:,} more characters; --json has them]" * (len(text) > _MOST_SHOWN)
         print(printable(f"  [{message['role']}]\n{text[:_MOST_SHOWN]}{more}").replace("\n", "\n    "))
+
+
+def _content_text(content: object) -> str:
+    if isinstance(content, list):
+        return "".join(map(_content_text, content))
+    if isinstance(content, dict) and isinstance(image := content.get("image_url"), dict):
+        return f"[image: {str(image.get('url'))[:200]}]"
+    return str(content.get("text", content) if isinstance(content, dict) else content)

@@ -1,12 +1,14 @@
 """Builds the prompt that a rubric makes of an item."""
 
+from pathlib import Path
 from typing import Any
 
 import orjson
 
 from judgemeter.errors import InputError, SpecError, did_you_mean
 from judgemeter.judging.examples import read_examples
-from judgemeter.judging.parts import Part, Prompt
+from judgemeter.judging.parts import Message, Prompt
+from judgemeter.judging.rich.images import Image, ImageFinder
 from judgemeter.judging.template import rubric_templates
 from judgemeter.judging.template_fields import FieldPath
 from judgemeter.judging.user_code import USER_FAULTS, UserFunction, describe
@@ -23,9 +25,17 @@ _SYSTEM_ROLES = ("system", "developer")
 class Prompter:
     """Builds prompts from the rubric's template, the user's function or a field of ready messages."""
 
-    def __init__(self, spec: Spec, rubric: Rubric) -> None:
+    def __init__(self, spec: Spec, rubric: Rubric, items: Path | None = None) -> None:
+        """`items` is the items file, where it is not the spec's. Images are looked for beside it."""
         self.rubric = rubric
         self._system, self._template = rubric_templates(spec, rubric)
+        if self._system and self._system.shows_images:
+            raise SpecError(
+                f"{spec.place}: rubric.system shows an image, which providers take only in the user's "
+                "message. Move it to rubric.prompt."
+            )
+        self._finder = ImageFinder(spec, items) if self._template and self._template.shows_images else None
+        self.may_show_images = self._finder is not None or self._template is None
         self._function = None
         if rubric.prompt_function:
             self._function = UserFunction(spec, "rubric.prompt_function", rubric.prompt_function)
@@ -52,7 +62,8 @@ class Prompter:
         ]
         self.fixed_texts = [text for text in (*fixed, *described) if text]
         self.examples = read_examples(spec, rubric, shown)
-        self._examples_text: str | None = None
+        self._shown_examples: list[str | Image] = []
+        self.example_images: list[Image] = []
         # Set once an item's messages have brought a system message that takes the place of the rubric's.
         self.dropped_system = False
         # A judge must be told the policy, so it is added where no template shows it.
@@ -65,16 +76,19 @@ class Prompter:
         parts = await self._without_examples(item)
         if not self.examples:
             return parts
-        text = self._examples_text = self._examples_text or await self._show_examples()
+        if not self._shown_examples:
+            self._shown_examples = await self._show_examples()
+            self.example_images = [piece for piece in self._shown_examples if isinstance(piece, Image)]
         # Examples end the system message, which every item shares and a provider can cache.
         at = next((at for at, (role, _) in enumerate(parts) if role not in _SYSTEM_ROLES), len(parts))
         last = parts[at - 1][1] if at else ""
-        takes_text = isinstance(last, str) or isinstance(last.get("content"), str)
-        role = (parts[at - 1][0] if at else "system") if takes_text else "user"
-        return [*parts[:at], (role, text), *parts[at:]]
+        takes_text = isinstance(last, str) or (isinstance(last, dict) and isinstance(last.get("content"), str))
+        role = (parts[at - 1][0] if at else "system") if takes_text and not self.example_images else "user"
+        return [*parts[:at], *((role, piece) for piece in self._shown_examples), *parts[at:]]
 
-    async def _show_examples(self) -> str:
-        blocks = ["Here are some examples, each with the label that people gave it."]
+    async def _show_examples(self) -> list[str | Image]:
+        pieces: list[str | Image] = []
+        text = "Here are some examples, each with the label that people gave it."
         # A system message that is the same for every item is not repeated in each example.
         repeats_system = bool(self._system and self._system.variables - {"policy"})
         for example in self.examples:
@@ -85,13 +99,24 @@ class Prompter:
             own = [
                 p for p in parts if p not in self._policy and (repeats_system or p[0] not in _SYSTEM_ROLES)
             ]
-            text = "\n\n".join(_part_text(part, with_role=len(own) > 1) for part in own)
-            blocks.append(f"<example>\n{text}\n\n{example.answer}\n</example>")
-        return "\n\n".join(blocks)
+            with_role = len({role for role, _ in own} if self._finder else own) > 1
+            text += "\n\n<example>\n"
+            for place, (role, content) in enumerate(own):
+                text += "\n\n" if place else ""
+                if isinstance(content, Image):
+                    pieces += [text, content] if text.strip() else [content]
+                    text = ""
+                else:
+                    text += _part_text(role, content, with_role=with_role)
+            text += f"\n\n{example.answer}\n</example>"
+        return [*pieces, text]
 
     async def _without_examples(self, item: Item) -> Prompt:
-        if self._template:
-            parts: Prompt = [*self._policy, ("user", self._template.render(item))]
+        parts: Prompt
+        if self._template and self._finder:
+            parts = [*self._policy, *(("user", piece) for piece in self._template.pieces(item, self._finder))]
+        elif self._template:
+            parts = [*self._policy, ("user", self._template.render(item))]
         else:
             column = self.rubric.messages_column or ""
             parts = (
@@ -103,8 +128,7 @@ class Prompter:
         return [("system", self._system.render(item)), *parts] if self._system else parts
 
 
-def _part_text(part: Part, *, with_role: bool) -> str:
-    role, content = part
+def _part_text(role: str, content: str | Message, *, with_role: bool) -> str:
     text = content if isinstance(content, str) else cell_text(content.get("content") or content)
     return f"[{role}]\n{text}" if with_role else text
 

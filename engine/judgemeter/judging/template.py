@@ -1,13 +1,15 @@
 """A rubric's Jinja2 templates. A field's text is inserted as it is, and never read as a template itself."""
 
 import json
+import secrets
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 import jinja2
-from jinja2 import meta
+from jinja2 import meta, nodes
 
 from judgemeter.errors import InputError, SpecError, did_you_mean, excerpt
+from judgemeter.judging.rich.images import Image, ImageFinder, image_sources
 from judgemeter.judging.rich.transcript import transcript_text
 from judgemeter.judging.rich.turns import read_turns
 from judgemeter.judging.template_fields import KeysBeforeMethods, field_paths
@@ -15,6 +17,9 @@ from judgemeter.judging.user_code import describe
 from judgemeter.spec.load import prompt_template
 from judgemeter.spec.model import Spec
 from judgemeter.spec.rubric import Rubric
+
+# Stands on both sides of an image's address in rendered text. No item can hold it, since it is random.
+_IMAGE_MARK = f"\ufdd0{secrets.randbits(128):039}"
 
 
 class _NullFieldError(Exception):
@@ -42,10 +47,23 @@ def _transcript(value: Any) -> str:
     return transcript_text(read_turns(list(value) if isinstance(value, Iterator) else value))
 
 
+def _image(value: Any) -> str:
+    if isinstance(value, jinja2.Undefined):
+        return str(value)  # raises, naming the field
+    sources = image_sources(list(value) if isinstance(value, Iterator) else value)
+    return "".join(f"{_IMAGE_MARK}{json.dumps(source)}{_IMAGE_MARK}" for source in sources)
+
+
 _ENVIRONMENT = jinja2.Environment(undefined=jinja2.StrictUndefined, finalize=_as_text, autoescape=False)
 # Jinja2's own tojson escapes for HTML and sorts keys.
 _ENVIRONMENT.filters["tojson"] = _as_json
 _ENVIRONMENT.filters["transcript"] = _transcript
+_ENVIRONMENT.filters["image"] = _image
+
+
+def _is_image_filter(node: nodes.Filter) -> bool:
+    first = node.args[0] if node.name == "map" and node.args else None
+    return node.name == "image" or (isinstance(first, nodes.Const) and first.value == "image")
 
 
 class Template:
@@ -57,6 +75,7 @@ class Template:
             self.variables = meta.find_undeclared_variables(_ENVIRONMENT.parse(source))
             tree = _ENVIRONMENT.parse(source)
             self.fields = list(field_paths(tree, self.variables | _ENVIRONMENT.globals.keys()))
+            self.shows_images = any(map(_is_image_filter, tree.find_all(nodes.Filter)))
             tree = KeysBeforeMethods(tree).visit(tree).set_environment(_ENVIRONMENT)
             self._template = _ENVIRONMENT.from_string(tree)
         except jinja2.TemplateSyntaxError as error:
@@ -84,6 +103,18 @@ class Template:
             raise InputError(
                 f"{self._place} fails on this item ({describe(error)}). Correct the template or the item."
             ) from None
+
+    def pieces(self, item: dict[str, Any], finder: ImageFinder) -> list[str | Image]:
+        """`render`, for a template that shows images. Blank text is left out, since Anthropic refuses it."""
+        split = self.render(item).split(_IMAGE_MARK)
+        try:
+            sources = [json.loads(text) for text in split[1::2]]
+        except ValueError:
+            sources = [None]
+        if not len(split) % 2 or None in sources or any(_IMAGE_MARK[:7] in text for text in split):
+            raise InputError(f"{self._place} changes what `image` gives. Make `image` the last filter.")
+        pieces = (finder.find(sources[at // 2]) if at % 2 else text for at, text in enumerate(split))
+        return [piece for piece in pieces if isinstance(piece, Image) or piece.strip()] or [split[0]]
 
     def outline(self) -> str:
         """The template's text for people to read, with each value shown as its name in brackets."""

@@ -39,7 +39,7 @@ class AnthropicEndpoint(JsonEndpoint):
         fields = merge(ours, with_cap_named(target.params, "max_tokens"))
         super().__init__(target.address("/messages"), fields, fields["max_tokens"])
         self._version = target.provider.api_version or _VERSION
-        self._mark = {} if "cache_control" in fields else EPHEMERAL
+        self.cache_mark = {} if "cache_control" in fields else EPHEMERAL
 
     def _key_header(self, key: str) -> dict[str, str]:
         return {"x-api-key": key}
@@ -53,7 +53,7 @@ class AnthropicEndpoint(JsonEndpoint):
         tpm = tpm or stated_limit(headers, ("anthropic-ratelimit-tokens-limit",))
         return Limits(stated_limit(headers, ("anthropic-ratelimit-requests-limit",)), tpm)
 
-    def body(self, messages: Messages) -> dict[str, Any]:
+    def body(self, messages: Messages, *, marked: bool = False) -> dict[str, Any]:
         system: list[Any] = []
         turns = []
         for role, content in map(role_and_content, messages):
@@ -64,7 +64,8 @@ class AnthropicEndpoint(JsonEndpoint):
                 turns.append({"role": role, "content": blocks})
         if not system:
             return {**self._fields, "messages": turns}
-        system[-1] = self._mark | as_object(system[-1])
+        if not marked:
+            system[-1] = {**self.cache_mark, **as_object(system[-1])}
         return {**self._fields, "system": system, "messages": turns}
 
     def _answer(self, document: dict[str, Any]) -> Reply | Fault | None:
@@ -93,6 +94,7 @@ def _block(part: Any) -> Any:
     address = image_address(part)
     if address is None:
         return part
+    source = {"type": "url", "url": address}
     if inline := inline_data(address):
-        return {"type": "image", "source": {"type": "base64", "media_type": inline[0], "data": inline[1]}}
-    return {"type": "image", "source": {"type": "url", "url": address}}
+        source = {"type": "base64", "media_type": inline[0], "data": inline[1]}
+    return {"type": "image", "source": source} | {key: part[key] for key in EPHEMERAL if key in part}

@@ -72,6 +72,8 @@ class JsonEndpoint(ABC):
     api_name: str
     endings: Mapping[str, Ending]
     asks_logprobs = False
+    # What a part needs for the host to cache the prompt up to there. Empty where no mark is needed or known.
+    cache_mark: Mapping[str, Any] = {}
     request_limit_headers: tuple[str, ...] = ("x-ratelimit-limit-requests", "x-ratelimit-limit-req-minute")
     token_limit_headers: tuple[str, ...] = (
         "x-ratelimit-limit-tokens",
@@ -92,8 +94,11 @@ class JsonEndpoint(ABC):
         self._key: str | None = None
 
     @abstractmethod
-    def body(self, messages: Messages) -> dict[str, Any]:
-        """The request. `messages` is shared between judges and must not be changed."""
+    def body(self, messages: Messages, *, marked: bool = False) -> dict[str, Any]:
+        """The request. `messages` is shared between judges and must not be changed.
+
+        The system message gets the `cache_mark`, unless `marked` says that a part has it already.
+        """
 
     @abstractmethod
     def _answer(self, document: dict[str, Any]) -> Reply | Fault | None:

@@ -86,16 +86,17 @@ class ChatEndpoint(JsonEndpoint):
             # Groq uses OpenAI's header name for its limit per day.
             self.request_limit_headers = ()
         # Cache marks go only to hosts known to accept them. Other servers may accept only plain text.
-        self._mark: dict[str, Any] = {}
         self._marked_fields = fields
         if takes_breakpoints(target):
-            self._mark, self._marked_fields = BREAKPOINT, fields | EXPLICIT_CACHE
+            self.cache_mark, self._marked_fields = BREAKPOINT, fields | EXPLICIT_CACHE
         elif target.host == "openrouter.ai" and target.model.startswith("anthropic/"):
-            self._mark = {} if "cache_control" in fields else EPHEMERAL
+            self.cache_mark = {} if "cache_control" in fields else EPHEMERAL
 
-    def body(self, messages: Messages) -> dict[str, Any]:
-        if self._mark and has_plain_system(messages):
-            part = {"type": "text", "text": messages[0]["content"], **self._mark}
+    def body(self, messages: Messages, *, marked: bool = False) -> dict[str, Any]:
+        if marked:
+            return {**self._marked_fields, "messages": messages}
+        if self.cache_mark and has_plain_system(messages):
+            part = {"type": "text", "text": messages[0]["content"], **self.cache_mark}
             return {**self._marked_fields, "messages": [messages[0] | {"content": [part]}, *messages[1:]]}
         return {**self._fields, "messages": messages}
 

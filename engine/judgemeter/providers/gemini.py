@@ -79,7 +79,7 @@ class GeminiEndpoint(JsonEndpoint):
     def _key_header(self, key: str) -> dict[str, str]:
         return {"x-goog-api-key": key}
 
-    def body(self, messages: Messages) -> dict[str, Any]:
+    def body(self, messages: Messages, *, marked: bool = False) -> dict[str, Any]:
         system: list[Any] = []
         turns = []
         for role, content in map(role_and_content, messages):
@@ -122,9 +122,15 @@ class GeminiEndpoint(JsonEndpoint):
         return Usage(prompt, output, cached, 0, thoughts, None, raw, service_tier=tier)
 
 
+def _media_type(url: str) -> str:
+    """The API requires a type. The image is never fetched here, so it comes from the URL, or is JPEG."""
+    found = re.search(r"[.=](png|webp|gif|heic|heif|jpe?g)(?:$|[?&#])", url.lower())
+    return f"image/{found[1] if found and found[1] != 'jpg' else 'jpeg'}"
+
+
 def _part(part: Any) -> Any:
     if address := image_address(part):
         if inline := inline_data(address):
             return {"inlineData": {"mimeType": inline[0], "data": inline[1]}}
-        return {"fileData": {"fileUri": address}}
+        return {"fileData": {"mimeType": _media_type(address), "fileUri": address}}
     return {"text": part.get("text")} if as_object(part).get("type") == "text" else part

@@ -52,12 +52,14 @@ class ResponsesEndpoint(JsonEndpoint):
             fields.setdefault("top_logprobs", ALTERNATIVES)
         self.asks_logprobs = target.logprobs
         super().__init__(target.address("/responses"), fields, fields.get("max_output_tokens"))
-        self._marks_rubric = takes_breakpoints(target)
+        self.cache_mark = BREAKPOINT if takes_breakpoints(target) else {}
 
-    def body(self, messages: Messages) -> dict[str, Any]:
+    def body(self, messages: Messages, *, marked: bool = False) -> dict[str, Any]:
         # The system message stays in `input`: JSON mode looks for the word "JSON" only there.
         turns = [_turn(role, content) for role, content in map(role_and_content, messages)]
-        if self._marks_rubric and has_plain_system(turns):
+        if marked:
+            return {**self._fields, **EXPLICIT_CACHE, "input": turns}
+        if self.cache_mark and has_plain_system(turns):
             part = {"type": "input_text", "text": turns[0]["content"], **BREAKPOINT}
             turns[0] = turns[0] | {"content": [part]}
             return {**self._fields, **EXPLICIT_CACHE, "input": turns}
@@ -117,5 +119,6 @@ def _turn(role: str, content: str | list[Any]) -> dict[str, Any]:
 def _part(part: Any) -> Any:
     if address := image_address(part):
         detail = as_object(part["image_url"]).get("detail", "auto")
-        return {"type": "input_image", "image_url": address, "detail": detail}
+        mark = {key: part[key] for key in BREAKPOINT if key in part}
+        return {"type": "input_image", "image_url": address, "detail": detail} | mark
     return part | {"type": "input_text"} if as_object(part).get("type") == "text" else part

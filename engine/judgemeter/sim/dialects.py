@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from judgemeter.sim.errors import ApiError, anthropic_error, gemini_error, openai_error
+from judgemeter.sim.images import image_of
 from judgemeter.sim.judge import Answer, Question
 
 Json = dict[str, Any]
@@ -32,7 +33,12 @@ def _text(content: Any) -> str:
 def _question(model: Any, texts: list[Any], schema: Any, cap: Any) -> Question:
     if not isinstance(model, str) or not texts or not (cap is None or (type(cap) is int and cap > 0)):
         raise TypeError("it needs a model, a message and a positive output cap")
-    return Question(model, "\n".join([_text(text) for text in texts if text]), schema, cap, cap)
+    question = Question(model, "\n".join([_text(text) for text in texts if text]), schema, cap, cap)
+    for parts in texts:
+        for said, tokens in filter(None, map(image_of, parts)) if type(parts) is list else ():
+            question.images += said
+            question.image_tokens += tokens
+    return question
 
 
 def _chat_question(body: Json) -> Question:

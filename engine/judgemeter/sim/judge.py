@@ -40,6 +40,9 @@ class Question:
     caches_for_an_hour: bool = False
     # How many alternatives to list for each token, if log-probabilities are asked for.
     alternatives: int | None = None
+    # A hash of each image, with any truth marker in its bytes.
+    images: str = ""
+    image_tokens: int = 0
 
 
 @dataclass(slots=True)
@@ -114,7 +117,7 @@ class Model:
         config, judge = self._config, self._config.judges.get(question.model, _ALWAYS_RIGHT)
         if judge.context and _tokens(question.prompt) > judge.context:
             question = replace(question, prompt=_cut(question.prompt, int(judge.context)))
-        item = blake2b(question.prompt.encode(), digest_size=12).digest()
+        item = blake2b((question.prompt + question.images).encode(), digest_size=12).digest()
         identity = item + question.model.encode()
         draw_key = identity
         if judge.trial_noise and self._noise.random() < judge.trial_noise:
@@ -131,6 +134,7 @@ class Model:
         prompt = _tokens(question.prompt)
         if config.dense_data:
             prompt = _tokens(_DATA.sub("", question.prompt)) + sum(map(len, _DATA.findall(question.prompt)))
+        prompt += question.image_tokens
         model, output = judge.served_as or question.model, thought + _tokens(text)
         answer = Answer(
             ending, text, model, prompt, output, identity, config.service_tier, question.caches_for_an_hour
@@ -165,7 +169,7 @@ class Model:
     ) -> str:
         """Notes in `choices` each verdict, its scale's labels, and whether it is right."""
         # The markers of a rubric's examples say nothing of the item.
-        markers = _TRUTH.findall(question.prompt.rpartition("</example>")[2])
+        markers = _TRUTH.findall(question.prompt.rpartition("</example>")[2] + question.images)
 
         def label(name: str, labels: tuple[Any, ...]) -> Any:
             scale, key = _scale(labels), name.encode()

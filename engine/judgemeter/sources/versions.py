@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from judgemeter.errors import SpecError
 from judgemeter.judging.template import rubric_templates
 from judgemeter.judging.template_fields import FieldPath
+from judgemeter.sources.image_changes import items_with_other_images
 from judgemeter.spec.load import load_spec
 from judgemeter.spec.model import Spec
 from judgemeter.spec.resolved import resolve_judges
@@ -38,6 +39,7 @@ class _Side:
     # For a run: the name of its inputs, which is their hash, and the keys of each item's calls.
     inputs: str | None = None
     keys: Callable[[], dict[str, list[bytes]]] = dict
+    stored: Inputs | None = None
 
 
 def item_versions(old: Dataset, new: Dataset, spec: Spec | None) -> ItemVersions | None:
@@ -55,6 +57,7 @@ def item_versions(old: Dataset, new: Dataset, spec: Spec | None) -> ItemVersions
     old_keys, new_keys = (before.keys(), after.keys()) if before.inputs and after.inputs else ({}, {})
     suspects = [item for item in shared if item not in old_keys or old_keys[item] != new_keys.get(item)]
     changed, known = [], len(suspects) < len(shared)
+    redrawn = items_with_other_images(before.stored, after.stored) if before.stored and after.stored else ()
     for start in range(0, len(suspects), _AT_ONCE):
         chunk = suspects[start : start + _AT_ONCE]
         olds, news = ({row["item_id"]: row for row in side.rows(chunk)} for side in (before, after))
@@ -63,7 +66,7 @@ def item_versions(old: Dataset, new: Dataset, spec: Spec | None) -> ItemVersions
         for item in chunk:
             pairs = [(_text(olds.get(item), path), _text(news.get(item), path)) for path in paths]
             # A label file may give an item's text on only some of its rows.
-            if any(a != b and (a or before.inputs) and (b or after.inputs) for a, b in pairs):
+            if item in redrawn or any(a != b and (a or before.inputs) and (b or after.inputs) for a, b in pairs):
                 changed.append(item)
     return ItemVersions(tuple(sorted(changed)), total) if known else None
 
@@ -112,7 +115,7 @@ def _side(dataset: Dataset, spec: Spec | None) -> _Side:
     with suppress(SpecError):
         stored = load_spec(manifest.spec | {"rubric": rubric})
         shown = None if any(j.rubric.prompt_file for j in resolve_judges(stored)) else shown_fields(stored)
-    return _Side(inputs.items, shown or shown_fields(spec), manifest.inputs, keys)
+    return _Side(inputs.items, shown or shown_fields(spec), manifest.inputs, keys, inputs)
 
 
 def shown_fields(spec: Spec | None) -> set[FieldPath] | None:

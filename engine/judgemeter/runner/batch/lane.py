@@ -11,12 +11,14 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pyarrow.compute as pc
 
+from judgemeter.errors import InputError
 from judgemeter.providers.batch.base import BatchState
 from judgemeter.providers.wire import Fault, Reply
 from judgemeter.runner.batch.client import BatchClient, BatchError, BatchGoneError
 from judgemeter.runner.batch.unconfirmed import Unconfirmed
 from judgemeter.runner.batch.waves import Waves
 from judgemeter.runner.calls.calls import Call, Calls, Numbers
+from judgemeter.runner.limits.image_load import text_size
 from judgemeter.runner.limits.tokens import BYTES_A_TOKEN
 from judgemeter.runner.options import Options
 from judgemeter.runner.record.recorder import Recorder
@@ -86,7 +88,7 @@ class BatchLane:
         if left <= _LAST_SHARE * (options.max_cost or 0) / options.shard.count:
             return False
         judge, call = self._client.judge, next(self._calls.read(self.waiting[:1]))
-        return judge.bound.quote(judge.body(call.prompt)).alone <= left
+        return judge.bound.quote(judge.outline(call.prompt)).alone <= left
 
     def _queue_is_taken(self) -> bool:
         """The queue belongs to a model, so judges of one model take turns."""
@@ -124,6 +126,7 @@ class BatchLane:
                 self._note_refusal(outcome)
                 return
             self.waiting = self.waiting[len(lines) :]
+            del lines
             if self.out_of_money:
                 return
 
@@ -135,12 +138,19 @@ class BatchLane:
         entries: list[tuple[str, str, int, bool]] = []
         lines: list[bytes] = []
         size, tokens, held = 0, 0, 0.0
+        # A batch is in memory until it is uploaded, and every judge may have one there.
+        most_bytes = min(api.max_bytes, judge.image_room.size) if self._calls.shows_images else api.max_bytes
         for call in self._calls.read(self.waiting[: api.max_requests]):
-            body = judge.body(call.prompt)
-            line, more = api.line(f"{token}-{len(lines)}", body), judge.gauge.likely(len(body)).input_tokens
+            try:
+                body = judge.body(call.prompt, call.shared)
+            except InputError as error:
+                self.stopped = Fault("stop", str(error))
+                break
+            line = api.line(f"{token}-{len(lines)}", bytes(body))
+            more = judge.gauge.likely(text_size(body)).input_tokens
             alone, most = judge.bound.quote(body)
             self.out_of_money = held + most > part if lines or self.open else alone > left
-            too_large = size + len(line) > api.max_bytes or tokens + more > (self._waves.size or math.inf)
+            too_large = size + len(line) > most_bytes or tokens + more > (self._waves.size or math.inf)
             if self.out_of_money or (lines and too_large):
                 break
             entries.append((call.key.hex(), call.item_id, call.trial, call.swapped))
@@ -315,8 +325,8 @@ class BatchLane:
         bill.add(outcome.usage, cost, record.held / len(record.calls) if cost is None else cost)
         self._context.budget_left -= bill.charged
         if outcome.usage is not None and call.prompt:
-            body = judge.body(call.prompt)
-            judge.gauge.observe(len(body), outcome.usage)
+            body = judge.outline(call.prompt)
+            judge.gauge.observe(text_size(body), outcome.usage)
             if self._context.options.max_cost is not None:
                 self.overrun = judge.bound.observe(body, outcome.usage, cost) or self.overrun
         return bill

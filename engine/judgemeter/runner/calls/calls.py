@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from judgemeter.judging.parts import Prompt, as_messages
 from judgemeter.judging.prompt import Item
 from judgemeter.judging.schema import format_instruction, reply_schema
+from judgemeter.judging.shared_start import SharedEnd, SharedStart
 from judgemeter.spec.model import Spec
 from judgemeter.spec.resolved import ResolvedJudge, resolve_judges
 from judgemeter.spec.rubric import Rubric
@@ -38,6 +39,8 @@ class Call(NamedTuple):
     prompt: Prompt
     # The item's fields that the judge sees, or all of them for a function or to check a quote.
     item: Item | None
+    # Where the text that all of its judge's prompts share ends, if that is worth a cache mark.
+    shared: SharedEnd | None = None
 
 
 class View(NamedTuple):
@@ -90,6 +93,14 @@ class Calls:
                 self.views.append(view)
             is_function = judge.settings.function is not None
             self._slot_facts.append((_slot_digest(judge, slot), self.views.index(view), is_function))
+        starts: list[tuple[Rubric, SharedStart]] = []
+        for view in self.views:
+            # Both orders of a pair go to the same judge, so they have one start.
+            known = (start for rubric, start in starts if rubric == view.rubric)
+            starts.append((view.rubric, next(known, None) or SharedStart()))
+        self._starts = [start for _, start in starts]
+        self._shared: list[SharedEnd | None] = [None] * len(self.views)
+        self.shows_images = False
         self._keys = bytearray()
         self._ends = array("q", [0])
         self._spool = SpooledTemporaryFile(_SPOOL_IN_MEMORY, dir=str(folder) if folder else None)  # noqa: SIM115
@@ -107,8 +118,10 @@ class Calls:
             self._ends.append(self._ends[-1])
             return
         digests: list[bytes] = []
-        for prompt, _ in contents:
-            messages = orjson.dumps(as_messages(prompt))
+        for (prompt, _), start in zip(contents, self._starts, strict=True):
+            messages = orjson.dumps(joined := as_messages(prompt))
+            if start.is_open:
+                start.see(joined, messages)
             if not digests:
                 self.sizes.append(len(messages))
             self._view_sizes.append(len(messages))
@@ -133,6 +146,7 @@ class Calls:
     def finish(self) -> None:
         """Flushes the prompts to disk, so that a full disk is noticed before any call."""
         self._spool.flush()
+        self._shared = [start.end() for start in self._starts]
 
     @property
     def keys(self) -> pa.Array:
@@ -170,8 +184,9 @@ class Calls:
                 loaded = item
             key = bytes(self._keys[16 * number : 16 * number + 16])
             judge, trial, swapped = self.slots[place]
-            prompt, fields = contents[self._slot_facts[place][1]]
-            yield Call(key, self.ids[item], judge, trial, swapped, prompt, fields)
+            view = self._slot_facts[place][1]
+            prompt, fields = contents[view]
+            yield Call(key, self.ids[item], judge, trial, swapped, prompt, fields, self._shared[view])
 
 
 def lanes_of(spec: Spec) -> dict[str, list[str]]:

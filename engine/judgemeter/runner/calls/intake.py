@@ -18,6 +18,7 @@ from judgemeter.judging.verdict import as_json
 from judgemeter.results.notice import Notice
 from judgemeter.results.wording import listed
 from judgemeter.runner.calls.calls import Calls, View
+from judgemeter.runner.calls.image_checks import ImageChecks
 from judgemeter.spec.code import functions_of, given_callable
 from judgemeter.spec.metrics import metric_warnings
 from judgemeter.spec.model import Spec
@@ -45,20 +46,21 @@ class Intake:
         self._source = spec.locate(spec.items.path or "") if items is None else items
         self._register = read_register(spec)
         judges = resolve_judges(spec)
+        self._images = ImageChecks(judges, planning=command == "plan")
         self._prompters: list[Prompter] = []
         self._exposures: dict[Prompter | str, tuple[Exposure, list[str]]] = {}
         for judge in judges:
             self._add_judge(judge)
         self.warnings += _unchecked_values(judges)
         self._keeps_item = any(j.settings.function or "quote" in extra_fields(spec, j.rubric) for j in judges)
-        self._design = spec.items.model_dump(exclude={"path", "id"}, exclude_none=True)
+        self._design = spec.items.model_dump(exclude={"path", "id", "image_folders"}, exclude_none=True)
 
     def _add_judge(self, judge: ResolvedJudge) -> None:
         spec = self._spec
         if judge.settings.model:
             prompter = next((one for one in self._prompters if one.rubric == judge.rubric), None)
             if prompter is None:
-                self._prompters.append(prompter := Prompter(spec, judge.rubric))
+                self._prompters.append(prompter := Prompter(spec, judge.rubric, path_of(self._source)))
                 self._exposures[prompter] = Exposure(spec, prompter, prompter.examples), []
             self._exposures[prompter][1].append(judge.name)
         elif judge.example_files:
@@ -93,6 +95,7 @@ class Intake:
             await anyio.lowlevel.checkpoint()
         calls.finish()
         self._check_worth_sending(calls)
+        self.warnings += self._images.warnings()
         table = metadata.finish()
         for key, name in self._design.items():
             if len(table) and (name not in table.column_names or table[name].null_count == len(table)):
@@ -100,6 +103,8 @@ class Intake:
                 raise SpecError(f'{spec.place}: items.{key} names "{name}", which no item has.{hint}')
         if draft is not None:
             draft.add_table("metadata", table)
+            if images := self._images.table():
+                draft.add_table("images", images)
 
     def _check_worth_sending(self, calls: Calls) -> None:
         place = self._spec.place
@@ -144,6 +149,8 @@ class Intake:
                     prompt = await prompter.prompt(shown) if prompter else []
                     if prompter and not prompter.has_template and not view.swapped:
                         self._exposures[prompter][0].add_prompt(prompt)
+                    if prompter and prompter.may_show_images:
+                        calls.shows_images |= self._images.see(item_id, prompter, prompt)
                     contents.append((prompt, self._kept(shown, prompter)))
                 calls.add(item_id, contents, fields)
             except InputError as error:

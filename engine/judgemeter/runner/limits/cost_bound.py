@@ -5,6 +5,7 @@ from dataclasses import replace
 from judgemeter.providers.pricing import Pricer
 from judgemeter.providers.wire import Usage
 from judgemeter.runner.limits.budget import Quote
+from judgemeter.runner.limits.image_load import ImageBody, text_size
 from judgemeter.runner.limits.tokens import TokenGauge
 
 # What a host may add to a prompt, such as its chat template. The JSON around the text leaves further room.
@@ -18,7 +19,7 @@ _UNCAPPED_TOKENS = 8192
 
 def input_bound(body: bytes) -> int:
     """The most input tokens that a request can be billed for. No token of text is shorter than a byte."""
-    return len(body) + _ADDED_TOKENS
+    return (body.most_tokens if type(body) is ImageBody else len(body)) + _ADDED_TOKENS
 
 
 class CostBound:
@@ -44,7 +45,7 @@ class CostBound:
 
     def unreported(self, body: bytes, *, ran_long: bool = False) -> float:
         """A high estimate: the densest input and the longest reply so far, or the cap after a timeout."""
-        seen = self._gauge.highest(len(body))
+        seen = self._gauge.highest(text_size(body))
         if seen is None or self._pricer is None:
             return self.quote(body).alone
         seen.input_tokens = min(seen.input_tokens, input_bound(body) + self._extra_input)
@@ -55,7 +56,7 @@ class CostBound:
     def observe(self, body: bytes, usage: Usage, cost: float | None) -> str | None:
         """Learns from a billed call. Returns the reason to stop if the host has ignored the output cap."""
         if usage.input_tokens > input_bound(body):
-            self._extra_input = max(self._extra_input, usage.input_tokens - len(body))
+            self._extra_input = max(self._extra_input, usage.input_tokens - input_bound(body) + _ADDED_TOKENS)
         if cost and (
             allowed := self._dearest(body, usage.input_tokens, usage.output_tokens, ("", "default"))
         ):

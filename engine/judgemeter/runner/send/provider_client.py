@@ -11,6 +11,7 @@ from judgemeter.providers.wire import UNBILLED, Fault, Limits, Reply
 from judgemeter.runner.http.network import PermanentError, ReplyTooLargeError
 from judgemeter.runner.limits.budget import SPENT, Budget
 from judgemeter.runner.limits.gate import Gate
+from judgemeter.runner.limits.image_load import text_size
 from judgemeter.runner.limits.pacer import Pacer
 from judgemeter.runner.limits.ticket import Ticket
 from judgemeter.runner.limits.tokens import counted
@@ -65,7 +66,7 @@ class ProviderClient:
             return None
         outcome = None
         try:
-            tokens = counted(self.provider.token_accounting, judge.gauge.likely(len(body)), judge.gauge.cap)
+            tokens = counted(self.provider.token_accounting, judge.gauge.likely(text_size(body)), judge.gauge.cap)
             ticket = await self.pacers[judge.name].admit(
                 tokens, again=last is not None, make_room=bool(last and last.action == "slow")
             )
@@ -100,7 +101,7 @@ class ProviderClient:
     ) -> None:
         usage = outcome.usage
         if usage is not None and usage.counted:
-            judge.gauge.observe(len(body), usage)
+            judge.gauge.observe(text_size(body), usage)
             self.pacers[judge.name].settle(
                 ticket, counted(self.provider.token_accounting, usage, judge.gauge.cap)
             )

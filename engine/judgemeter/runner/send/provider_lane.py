@@ -8,6 +8,8 @@ from functools import partial
 import anyio
 import anyio.lowlevel
 
+from judgemeter.errors import InputError
+from judgemeter.judging.parts import image_bytes
 from judgemeter.providers.wire import Fault, Reply
 from judgemeter.results.run import Stop
 from judgemeter.runner.calls.calls import Call
@@ -70,8 +72,22 @@ class ProviderLane(Lane):
             self.outbox.skipped(call)
             await anyio.lowlevel.checkpoint()
             return False
-        judge, health = self._judges[call.judge], self._health[call.judge]
-        body = judge.body(call.prompt)
+        judge = self._judges[call.judge]
+        if not (size := image_bytes(call.prompt)):
+            return await self._ask(call, judge, judge.body(call.prompt, call.shared))
+        async with judge.image_room.taken(size):
+            if call.judge in self._stopped_judges:
+                self.outbox.skipped(call)
+                return False
+            try:
+                body = judge.body(call.prompt, call.shared)
+            except InputError as error:
+                self.outbox.failed(call, str(error), self._asked_again.get(call.key) or Bill())
+                return False
+            return await self._ask(call, judge, body)
+
+    async def _ask(self, call: Call, judge: ModelJudge, body: bytes) -> bool:
+        health = self._health[call.judge]
         bill = self._asked_again.get(call.key) or Bill()
         used, fault = 0.0, None
         health.started(call.key)
