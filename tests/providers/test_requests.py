@@ -10,8 +10,13 @@ from openai.types.responses.response_create_params import ResponseCreateParamsNo
 from pydantic import TypeAdapter
 
 from judgemeter.errors import SpecError
+from judgemeter.judging.parts import as_messages
+from judgemeter.judging.rich.images import Image
+from judgemeter.judging.shared_start import SharedStart
+from judgemeter.runner.send.api_keys import ApiKey
+from judgemeter.runner.send.model_judge import ModelJudge
 from judgemeter.spec.presets import PRESETS
-from tests.providers.helpers import APIS, KEY, SCHEMA, ask, endpoint_of
+from tests.providers.helpers import APIS, KEY, SCHEMA, ask, endpoint_of, judge_of
 
 CALL = {"id": "1", "type": "function", "function": {"name": "run_tests", "arguments": '{"all": true}'}}
 CONVERSATION = [
@@ -66,6 +71,43 @@ def test_requests_fit_the_official_sdks_types(sdk_types, api, form, messages):
         # A field that the SDK does not know would be dropped here.
         assert drained(sdk_types[api].validate_python(body)) == body
     assert (orjson.dumps(SCHEMA) in orjson.dumps(body)) == (form == "json_schema")
+
+
+GUIDE = "Grade by this guide.\n" * 100
+INLINE = Image("data:image/png;base64,AAAA", sha256="ab", media_type="image/png", width=9, height=9, size=3)
+LINKED = Image("https://example.org/a.webp?v=2")
+# Each gives a prompt for an item's text, and the last thing that all its prompts share.
+SHARING = {
+    "text": (lambda text: [("system", "Be fair."), ("user", f"{GUIDE}END\nAnswer: {text}")], "END"),
+    "no system": (lambda text: [("user", f"{GUIDE}END\n{text}"), ("user", LINKED)], "END"),
+    "system": (lambda text: [("system", f"{GUIDE}END\n{text}"), ("user", "Go."), ("user", INLINE)], "END"),
+    "image": (lambda text: [("user", "Like this:"), ("user", INLINE), ("user", text)], "AAAA"),
+    "turns": (lambda text: [("user", f"{GUIDE}END"), ("assistant", GUIDE), ("user", text)], "END"),
+}
+
+
+@pytest.mark.parametrize("case", SHARING)
+@pytest.mark.parametrize("api", APIS)
+def test_images_and_the_mark_on_a_shared_start_fit_the_official_sdks_types(sdk_types, api, case):
+    (prompt, last_shared), start = SHARING[case], SharedStart()
+    for text in ("first item", "other item"):
+        start.see(as_messages(prompt(text)), orjson.dumps(as_messages(prompt(text))))
+    judge = ModelJudge(judge_of(api, "gpt-6-luna"), ApiKey())
+    body = orjson.loads(sent := bytes(judge.body(prompt("first item"), start.end())))
+    if api == "gemini":
+        parts = [part for turn in body["contents"] for part in gemini.Content.model_validate(turn).parts]
+        assert all(part.file_data.mime_type == "image/webp" for part in parts if part.file_data)
+    else:
+        assert drained(sdk_types[api].validate_python(body)) == body
+    if api in ("gemini", "azure"):
+        assert sent == judge.body(prompt("first item"))
+        return
+    mark = "cache_control" if api == "anthropic" else "prompt_cache_breakpoint"
+    turns = [{"content": body.get("system", [])}, *body.get("messages", body.get("input"))]
+    (marked,) = [p for turn in turns if type(turn["content"]) is list for p in turn["content"] if mark in p]
+    assert last_shared in str(marked)
+    assert "first item" not in str(marked)
+    assert api == "anthropic" or body["prompt_cache_options"] == {"mode": "explicit"}
 
 
 @pytest.mark.parametrize("api", ["openai", "azure", "responses", "gemini"])

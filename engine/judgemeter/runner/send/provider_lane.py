@@ -142,6 +142,8 @@ class ProviderLane(Lane):
             fault.action in ("fail", "stop")
             or call.key in self._asked_again
             or not self.client.provider.retries
+            # A call that was kept for a second round would take the memory that the next ones wait for.
+            or image_bytes(call.prompt)
         ):
             self.outbox.failed(call, fault.message, bill)
         else:

@@ -9,9 +9,11 @@ from typing import Protocol
 import anyio
 import pyarrow.compute as pc
 
+from judgemeter.judging.parts import image_bytes
 from judgemeter.results.run import Stop
 from judgemeter.runner.calls.calls import Call, Calls, Numbers
 from judgemeter.runner.limits.budget import SPENT
+from judgemeter.runner.limits.image_load import IMAGE_MEMORY
 from judgemeter.runner.limits.scopes import Stream, most_concurrency
 from judgemeter.runner.send.engine import Job, by_stream
 from judgemeter.runner.send.outbox import Outbox
@@ -34,16 +36,30 @@ class WorkerHandle(Protocol):
 class _Assignment:
     """The calls of one stream that are assigned to one worker."""
 
-    def __init__(self, calls: Iterator[Call], depth: int) -> None:
+    def __init__(self, calls: Iterator[Call], depth: int, image_room: int | None) -> None:
         self.held: dict[bytes, Call] = {}
         self.closed = False
-        self._calls, self._depth = calls, depth
+        self._calls, self._depth, self._image_room = calls, depth, image_room
 
     def more(self) -> list[Call]:
         room = max(0, self._depth - len(self.held))
+        if self._image_room is not None:
+            return self._more_with_images(room, self._image_room)
         calls = list(islice(self._calls, room))
         self.closed = self.closed or len(calls) < room
         self.held |= {call.key: call for call in calls}
+        return calls
+
+    def _more_with_images(self, room: int, image_room: int) -> list[Call]:
+        calls: list[Call] = []
+        image_room -= sum(image_bytes(call.prompt) for call in self.held.values())
+        while len(calls) < room and image_room > 0:
+            if (call := next(self._calls, None)) is None:
+                self.closed = True
+                break
+            calls.append(call)
+            self.held[call.key] = call
+            image_room -= image_bytes(call.prompt)
         return calls
 
     def rest(self) -> Iterator[Call]:
@@ -65,6 +81,7 @@ class WorkerPool:
         self._unsettled = [0.0] * len(handles)
         self._stops: dict[Stop, None] = {}
         self._halted = False
+        self._image_room: int | None = None
         # What each worker has yet to hear of the others' answers.
         self._news: list[dict[str, float]] = [{} for _ in handles]
 
@@ -80,12 +97,14 @@ class WorkerPool:
         stopped = {stop.provider for stop in self._stops if stop.judge is None}
         streams = by_stream(self._job.spec, calls, numbers)
         self._split_budget(count)
+        # A call may carry its images, so a worker holds only as many calls as it can have open.
+        self._image_room = IMAGE_MEMORY // max(len(streams), 2) if calls.shows_images else None
         assigned = []
         async with anyio.create_task_group() as tasks:
             for place in range(count):
                 lanes = {lane for (lane, _), own in streams.items() if len(own) > place} - stopped
                 parts = {
-                    stream: _Assignment(calls.read(own[place::count]), self._depth(stream[0]))
+                    stream: _Assignment(calls.read(own[place::count]), self._depth(stream[0]), self._image_room)
                     for stream, own in streams.items()
                     if stream[0] in lanes
                 }
@@ -111,7 +130,7 @@ class WorkerPool:
         self._split_budget(1)
         streams = {stream for parts in assigned for stream in parts if stream[0] in spent}
         rests = {s: chain(*(parts[s].rest() for parts in assigned if s in parts)) for s in streams}
-        await self._keep_busy(0, {s: _Assignment(rest, self._depth(s[0])) for s, rest in rests.items()})
+        await self._keep_busy(0, {s: _Assignment(rest, self._depth(s[0]), self._image_room) for s, rest in rests.items()})
 
     def _depth(self, lane: str) -> int:
         """How many calls a worker may hold, counting failed ones that it keeps in case of an outage."""

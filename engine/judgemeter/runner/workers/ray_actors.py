@@ -3,10 +3,14 @@
 import logging
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from typing import Any
 
 from judgemeter.errors import InputError, excerpt
+from judgemeter.judging.parts import image_bytes
+from judgemeter.judging.rich.images import Image
+from judgemeter.runner.calls.calls import Call
 from judgemeter.runner.send.engine import Job
 from judgemeter.runner.workers.pool import WorkerHandle
 from judgemeter.runner.workers.worker import Worker, WorkReport, WorkRequest
@@ -30,12 +34,26 @@ class RayHandle:
         return True
 
     async def exchange(self, request: WorkRequest) -> WorkReport | None:
+        request = replace(request, calls={s: [*map(_portable, own)] for s, own in request.calls.items()})
         # Not retried by Ray: a second exchange would hand over the same calls and miss the first's replies.
         try:
             report: WorkReport | None = await self.actor.exchange.options(max_task_retries=0).remote(request)
         except ray.exceptions.RayActorError:
             return None
         return report
+
+
+def _portable(call: Call) -> Call:
+    """The call with its image files inside it, since another node may not have them."""
+    if image_bytes(call.prompt):
+        # If a file has changed, the worker fails to read it too, and records that for the call.
+        with suppress(InputError):
+            parts = [
+                (role, replace(part, url=part.address(), file="") if isinstance(part, Image) else part)
+                for role, part in call.prompt
+            ]
+            return call._replace(prompt=parts)
+    return call
 
 
 @contextmanager
