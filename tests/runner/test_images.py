@@ -67,11 +67,15 @@ def test_a_calls_key_follows_the_bytes_and_the_gate_and_compare_notice(tmp_path)
             judgemeter.run(path, tmp_path / name)
         assert "stale" not in str(judgemeter.gate(path, tmp_path / "old").to_dict())
         (tmp_path / "1.png").write_bytes(png("redrawn"))
-        assert "1 image changed or went missing (1.png)" in str(judgemeter.gate(path, tmp_path / "old").to_dict())
+        assert "1 image changed or went missing (1.png)" in str(
+            judgemeter.gate(path, tmp_path / "old").to_dict()
+        )
         (tmp_path / "2.png").rename(tmp_path / "moved.png")
         rows[2]["photo"] = "moved.png"
         assert judgemeter.run(on_disk(tmp_path, own, rows), tmp_path / "new").sent == 1
-    assert '"content_changed": 1' in json.dumps(judgemeter.compare(tmp_path / "old", tmp_path / "new").to_dict())
+    assert '"content_changed": 1' in json.dumps(
+        judgemeter.compare(tmp_path / "old", tmp_path / "new").to_dict()
+    )
 
 
 @pytest.mark.parametrize(
@@ -104,7 +108,10 @@ def test_a_bad_image_stops_the_run_before_any_call(tmp_path, photo, problem):
     (data / "large.png").write_bytes(png() + bytes(8_000_000 * (photo == "large.png")))
     (data / "wide.png").write_bytes(png(size=(8001, 1)))
     os.mkfifo(data / "pipe.png")
-    rows = [*photos(data, 1), {"item_id": "x", "photo": photo and photo.replace("OTHER", str(other)), "note": ""}]
+    rows = [
+        *photos(data, 1),
+        {"item_id": "x", "photo": photo and photo.replace("OTHER", str(other)), "note": ""},
+    ]
     with scripted() as server:
         path = on_disk(data, spec(server.base_url, provider={"api": "anthropic"}, rubric=RUBRIC), rows)
         with pytest.raises(JudgemeterError, match=f"line 2: .*{problem}"):
@@ -199,7 +206,12 @@ def test_open_calls_hold_no_more_than_their_share_of_memory(tmp_path, monkeypatc
 
 @pytest.mark.parametrize(
     ("kind", "options"),
-    [("png", {}), ("gif", {}), ("jpeg", {}), ("jpeg", {"progressive": True, "icc_profile": b"\xff\xc0" * 50_000})]
+    [
+        ("png", {}),
+        ("gif", {}),
+        ("jpeg", {}),
+        ("jpeg", {"progressive": True, "icc_profile": b"\xff\xc0" * 50_000}),
+    ]
     + [("webp", options) for options in ({}, {"lossless": True}, {"exif": b"Exif"})],
 )
 def test_sizes_equal_pillows_and_a_cut_file_raises_nothing(kind, options):

@@ -82,7 +82,9 @@ class Prompter:
         # Examples end the system message, which every item shares and a provider can cache.
         at = next((at for at, (role, _) in enumerate(parts) if role not in _SYSTEM_ROLES), len(parts))
         last = parts[at - 1][1] if at else ""
-        takes_text = isinstance(last, str) or (isinstance(last, dict) and isinstance(last.get("content"), str))
+        takes_text = isinstance(last, str) or (
+            isinstance(last, dict) and isinstance(last.get("content"), str)
+        )
         role = (parts[at - 1][0] if at else "system") if takes_text and not self.example_images else "user"
         return [*parts[:at], *((role, piece) for piece in self._shown_examples), *parts[at:]]
 

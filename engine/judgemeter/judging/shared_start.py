@@ -1,8 +1,8 @@
 """Finds the start that all of a judge's prompts share, and marks its end for the provider's cache."""
 
+from bisect import bisect_left
 from collections.abc import Mapping
-from os.path import commonprefix
-from typing import Any, NamedTuple
+from typing import Any, AnyStr, NamedTuple
 
 from judgemeter.judging.parts import Message
 
@@ -40,7 +40,7 @@ class SharedStart:
             # An image is short as JSON, and long as tokens.
             self._fewest = 1 if b'"sha256":' in as_json else _FEWEST_BYTES
         elif not as_json.startswith(self._start):
-            self._other, self._start = messages, commonprefix([self._start, as_json])
+            self._other, self._start = messages, _common_start(self._start, as_json)
             if b'"sha256":' not in self._start:
                 self._fewest = _FEWEST_BYTES
         if len(self._start) < self._fewest or _has_own_mark(messages, as_json):
@@ -76,6 +76,10 @@ def with_mark(messages: list[Message], end: SharedEnd, mark: Mapping[str, Any]) 
     return [*messages[:at], messages[at] | {"content": content}, *messages[at + 1 :]]
 
 
+def _common_start(one: AnyStr, other: AnyStr) -> AnyStr:
+    return one[: bisect_left(range(len(one)), True, key=lambda at: not other.startswith(one[: at + 1]))]
+
+
 def _has_own_mark(messages: list[Message], as_json: bytes) -> bool:
     """The user's own marks decide alone, since a request may have only four."""
     has_parts = any(type(message.get("content")) is list for message in messages)
@@ -95,7 +99,7 @@ def _end_in(at: int, ones: list[Any], others: list[Any]) -> SharedEnd | None:
         if one == other and (texts[0] is None or len(texts[0]) >= _FEWEST_CHARACTERS):
             found = SharedEnd(at, place, None)
         elif one != other:
-            shared = commonprefix(texts) if all(isinstance(text, str) for text in texts) else ""
+            shared = _common_start(*texts) if all(isinstance(text, str) for text in texts) else ""
             # Items may begin alike by chance. Ending at a line keeps the mark in place from run to run.
             lines = shared[: shared.rfind("\n") + 1]
             shared = lines if len(shared) - len(lines) < 200 else shared[: shared.rfind(" ") + 1] or shared

@@ -1,4 +1,4 @@
-"""What a host accepts as an image, and how many tokens a model counts for one, as the providers document it."""
+"""What a host accepts as an image, and how many tokens a model counts for one."""
 
 import math
 import re
@@ -52,9 +52,7 @@ def image_limits(judge: ResolvedJudge) -> ImageLimits:
     if preset in ("ollama", "llamacpp", "vllm") or address.port == 11434:
         return ImageLimits(takes_urls=preset != "ollama" and address.port != 11434)
     if provider.api == "anthropic" or "claude" in model:
-        own = ImageLimits(
-            bytes_each=10 << 20, bytes_in_all=32e6, images=600, side=8000, side_among_many=2000
-        )
+        own = ImageLimits(bytes_each=10 << 20, bytes_in_all=32e6, images=600, side=8000, side_among_many=2000)
         return own._replace(bytes_each=5 << 20, takes_urls=False) if on_bedrock or on_vertex else own
     if provider.api == "gemini":
         return ImageLimits((*_COMMON, "image/heic", "image/heif"), bytes_in_all=20e6, images=3600)

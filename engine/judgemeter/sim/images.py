@@ -26,7 +26,11 @@ def image_of(part: Any) -> tuple[str, int] | None:
         return _inline(head.removeprefix("data:"), data) if found else _linked(url)
     if part.get("type") == "image":
         source = part["source"]
-        return _linked(source["url"]) if source["type"] == "url" else _inline(source["media_type"], source["data"])
+        return (
+            _linked(source["url"])
+            if source["type"] == "url"
+            else _inline(source["media_type"], source["data"])
+        )
     held = part.get("inlineData") or part.get("fileData")
     if held and held["mimeType"].startswith("image/"):
         return _inline(held["mimeType"], held["data"]) if "data" in held else _linked(held["fileUri"])

@@ -66,7 +66,9 @@ def item_versions(old: Dataset, new: Dataset, spec: Spec | None) -> ItemVersions
         for item in chunk:
             pairs = [(_text(olds.get(item), path), _text(news.get(item), path)) for path in paths]
             # A label file may give an item's text on only some of its rows.
-            if item in redrawn or any(a != b and (a or before.inputs) and (b or after.inputs) for a, b in pairs):
+            if item in redrawn or any(
+                a != b and (a or before.inputs) and (b or after.inputs) for a, b in pairs
+            ):
                 changed.append(item)
     return ItemVersions(tuple(sorted(changed)), total) if known else None
 

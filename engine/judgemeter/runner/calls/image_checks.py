@@ -42,13 +42,15 @@ class ImageChecks:
             return False
         for place, image in enumerate(own):
             if image.file:
-                self._files[item_id if place >= len(prompter.example_images) else None, image.named] = image.sha256
+                self._files[item_id if place >= len(prompter.example_images) else None, image.named] = (
+                    image.sha256
+                )
         for judge, limits in self._judges:
             if judge.rubric != prompter.rubric:
                 continue
             self._shown_to[judge.name] = judge.settings.model or ""
-            if problem := next(_problems(own, limits), None):
-                raise InputError(problem.replace("{host}", f"the host of {judge.name}"))
+            if problem := next(_problems(own, limits, f"the host of {judge.name}"), None):
+                raise InputError(problem)
             if not limits.takes_urls and (url := next((i for i in images if i.is_on_the_web), None)):
                 message = (
                     f"The host of {judge.name} takes no image by its URL, such as {url}, and judgemeter "
@@ -79,23 +81,23 @@ class ImageChecks:
         return pa.table({name: pa.array(list(values), pa.string()) for name, values in columns.items()})
 
 
-def _problems(images: Sequence[Image], limits: ImageLimits) -> Iterator[str]:
+def _problems(images: Sequence[Image], limits: ImageLimits, host: str) -> Iterator[str]:
     side = limits.side_among_many if len(images) > _MANY else limits.side
     for image in images:
         name = f'the image "{image}"'
         if image.is_on_the_web:
             continue
         if image.media_type not in limits.types:
-            yield f"{name} is {image.media_type}, which {{host}} does not take. Convert it to PNG or JPEG."
+            yield f"{name} is {image.media_type}, which {host} does not take. Convert it to PNG or JPEG."
         if image.sent_bytes > limits.bytes_each:
             most = limits.bytes_each * 3 / 4e6
-            yield f"{name} has {image.size / 1e6:.1f} MB, and the limit at {{host}} is {most:.1f} MB. Make it smaller."
+            yield f"{name} has {image.size / 1e6:.1f} MB, and the limit at {host} is {most:.1f} MB. Shrink it."
         if max(image.width, image.height) > side or squares(image.width, image.height, 32) > limits.patches:
-            yield f"{name} has {image.width:,} by {image.height:,} pixels, too large for {{host}}. Scale it down."
+            yield f"{name} has {image.width:,} by {image.height:,} pixels, too large for {host}. Shrink it."
     if len(images) > limits.images:
-        yield f"the prompt has {len(images):,} images, and the limit at {{host}} is {limits.images:,}. Show fewer."
+        yield f"the prompt has {len(images):,} images, and {host} takes {limits.images:,}. Show fewer."
     if (total := sum(image.sent_bytes for image in images)) > limits.bytes_in_all:
         yield (
-            f"the prompt's images, such as {images[0]}, take {total / 1e6:.1f} MB when encoded, and the limit at "
-            f"{{host}} is {limits.bytes_in_all / 1e6:.0f} MB a request. Make them smaller."
+            f"the prompt's images, such as {images[0]}, take {total / 1e6:.1f} MB when encoded, and the "
+            f"limit at {host} is {limits.bytes_in_all / 1e6:.0f} MB a request. Make them smaller."
         )

@@ -66,7 +66,9 @@ class ProviderClient:
             return None
         outcome = None
         try:
-            tokens = counted(self.provider.token_accounting, judge.gauge.likely(text_size(body)), judge.gauge.cap)
+            tokens = counted(
+                self.provider.token_accounting, judge.gauge.likely(text_size(body)), judge.gauge.cap
+            )
             ticket = await self.pacers[judge.name].admit(
                 tokens, again=last is not None, make_room=bool(last and last.action == "slow")
             )

@@ -104,7 +104,9 @@ class WorkerPool:
             for place in range(count):
                 lanes = {lane for (lane, _), own in streams.items() if len(own) > place} - stopped
                 parts = {
-                    stream: _Assignment(calls.read(own[place::count]), self._depth(stream[0]), self._image_room)
+                    stream: _Assignment(
+                        calls.read(own[place::count]), self._depth(stream[0]), self._image_room
+                    )
                     for stream, own in streams.items()
                     if stream[0] in lanes
                 }
@@ -130,7 +132,9 @@ class WorkerPool:
         self._split_budget(1)
         streams = {stream for parts in assigned for stream in parts if stream[0] in spent}
         rests = {s: chain(*(parts[s].rest() for parts in assigned if s in parts)) for s in streams}
-        await self._keep_busy(0, {s: _Assignment(rest, self._depth(s[0]), self._image_room) for s, rest in rests.items()})
+        await self._keep_busy(
+            0, {s: _Assignment(rest, self._depth(s[0]), self._image_room) for s, rest in rests.items()}
+        )
 
     def _depth(self, lane: str) -> int:
         """How many calls a worker may hold, counting failed ones that it keeps in case of an outage."""
