@@ -31,7 +31,7 @@ class ImageLimits(NamedTuple):
 
 
 class TokenRule(NamedTuple):
-    count: Callable[[int, int], int]
+    of_size: Callable[[int, int], int]
     # How many times the count a host may bill, where the count is only typical.
     margin: int = 1
     is_known: bool = True
@@ -39,8 +39,8 @@ class TokenRule(NamedTuple):
     def tokens(self, width: int, height: int) -> int:
         """An image of unknown size, with sides of 0, counts as the dearest of a square and a long strip."""
         if width and height:
-            return self.count(width, height)
-        return max(self.count(_LARGE, _LARGE), self.count(_LARGE, _LARGE * 3 // 8))
+            return self.of_size(width, height)
+        return max(self.of_size(_LARGE, _LARGE), self.of_size(_LARGE, _LARGE * 3 // 8))
 
 
 def image_limits(judge: ResolvedJudge) -> ImageLimits:

@@ -16,6 +16,7 @@ from judgemeter.runner.calls.calls import Calls, Numbers, lanes_of
 from judgemeter.runner.calls.intake import Intake
 from judgemeter.runner.calls.preflight import check_judges
 from judgemeter.runner.calls.wording import settle_wording
+from judgemeter.runner.limits.image_load import text_size
 from judgemeter.runner.limits.scopes import concurrency_of, streams_of
 from judgemeter.runner.limits.throttle import HEADROOM
 from judgemeter.runner.limits.tokens import BYTES_A_TOKEN, counted
@@ -114,10 +115,13 @@ class _Estimator:
         judge = self._models.get(name)
         if judge is None or not len(numbers):
             return JudgePlan(len(numbers), 0, 0, *[None if len(numbers) else 0.0] * 2)
-        sizes = self._calls.sizes_of(numbers)
-        # The rest of the request, mainly the schema, is billed as input too.
-        added = len(judge.body(next(self._calls.read(numbers)).prompt)) - sizes[0]
-        tokens = np.sort(sizes + added) // BYTES_A_TOKEN
+        if self._calls.shows_images:
+            sizes = np.array([text_size(judge.outline(call.prompt)) for call in self._calls.read(numbers)])
+        else:
+            sizes = self._calls.sizes_of(numbers)
+            # The rest of the request, mainly the schema, is billed as input too.
+            sizes = sizes + len(judge.outline(next(self._calls.read(numbers)).prompt)) - sizes[0]
+        tokens = np.sort(sizes) // BYTES_A_TOKEN
         cap = judge.endpoint.output_cap
         output = min(self._output, cap or self._output)
         some = tokens[np.linspace(0, len(tokens) - 1, min(len(tokens), _PRICED)).astype(int)].tolist()

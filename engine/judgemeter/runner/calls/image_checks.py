@@ -91,7 +91,7 @@ def _problems(images: Sequence[Image], limits: ImageLimits, host: str) -> Iterat
             yield f"{name} is {image.media_type}, which {host} does not take. Convert it to PNG or JPEG."
         if image.sent_bytes > limits.bytes_each:
             most = limits.bytes_each * 3 / 4e6
-            yield f"{name} has {image.size / 1e6:.1f} MB, and the limit at {host} is {most:.1f} MB. Shrink it."
+            yield f"{name} has {image.size / 1e6:.1f} MB, and {host} takes {most:.1f} MB. Shrink it."
         if max(image.width, image.height) > side or squares(image.width, image.height, 32) > limits.patches:
             yield f"{name} has {image.width:,} by {image.height:,} pixels, too large for {host}. Shrink it."
     if len(images) > limits.images:
