@@ -52,13 +52,12 @@ def sample_blocks(sample: Sample) -> list[Block]:
 def labelling_blocks(labelling: Labelling, *, sheet: bool) -> list[Block]:
     fields = [("Shown", listed(labelling.shown)), ("Hidden", listed(labelling.hidden) or "nothing")]
     task = "fill in the label column" if sheet else "open it in a browser, label, and download their labels"
+    hard = any(warning.code == "hard_items" for warning in labelling.warnings)
+    then = " Then list the files that they return under [humans] in the spec."
     return [
         Paragraph(f"Wrote {labelling.items:,} items for each person."),
         Fields([*labelling.files.items(), *fields]),
-        Paragraph(
-            f"Send each person their file, and ask them to {task}. "
-            "Then list the files that they return under [humans] in the spec."
-        ),
+        Paragraph(f"Send each person their file, and ask them to {task}.{'' if hard else then}"),
         *_cautions(labelling.warnings),
     ]
 

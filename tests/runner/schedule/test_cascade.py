@@ -142,6 +142,13 @@ def test_a_first_judge_that_is_shut_out_sends_little_to_the_dear_one(tmp_path):
         assert len(second.requests) <= len(first.requests) < 100
 
 
+def test_a_batch_without_confidences_passes_nothing_on(tmp_path):
+    with serve(SimConfig(judges={"model-small": SimJudge(logprobs=0)}, latency=0)) as sim:
+        spec = cascade(sim.base_url, confidence="logprobs")
+        result = judgemeter.run(spec, tmp_path / "run", items=rig.items(100), batch=True)
+    assert ([stop.reason for stop in result.stops], result.judges["large"].sent) == (["no_verdicts"], 0)
+
+
 @pytest.mark.parametrize(
     ("way", "confidence"),
     [

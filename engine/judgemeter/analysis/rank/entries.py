@@ -173,7 +173,8 @@ def check_same_judges(datasets: Mapping[str, Dataset], entries: Entries) -> None
     for judge in entries.shared_judges:
         infos = [own.judges[judge] for own in datasets.values() if judge in own.judges]
         prints = {info.fingerprint for info in infos if info.fingerprint}
-        if len(prints) > 1 or len({info.models_served for info in infos if info.models_served}) > 1:
+        served = {info.models_served for info in infos if info.models_served and not info.is_panel}
+        if len(prints) > 1 or len(served) > 1:
             raise NoFigure(
                 f"{judge} has a different prompt, model or parameters in {listed([*datasets])}, so a "
                 "difference could be the judge's. Run the same judge on every system, or add people's labels."

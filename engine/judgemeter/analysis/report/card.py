@@ -41,6 +41,7 @@ _READINGS = {
 }
 _PINNED = "The judge passed its calibration of {day}, which holds as far as these items are like those."
 _UNCUT = "The mean is on the judge's own scale. Its AUC or correlation says how well it orders the items."
+_HARD = "The judge saw mostly hard items, so its score says little of the rest. Quote the cascade's."
 _PEOPLE_DISAGREE = "People do not agree on this rubric, so no score under it should be relied on yet."
 
 
@@ -49,8 +50,6 @@ def make_card(
 ) -> Card:
     rater, calibration = part.raters[judge], (part.calibration or {}).get(judge)
     lines = {"Score": _score(part, rater)}
-    if rater.role == HARD_ITEMS:
-        lines["Score"] += "; hard items only, and any that people labelled"
     if corrected := (part.corrected or {}).get(judge):
         estimate = corrected.rate or corrected.mean
         if estimate is not None and estimate.value is not None:
@@ -78,6 +77,8 @@ def make_card(
     lines["Judge"] = _identity(dataset, judge, rater)
     lines["Position bias"] = _position(part, judge)
     lines["Sample"] = _sample(dataset, panel)
+    if rater.role == HARD_ITEMS and not below_floor(part, floor):
+        return Card(lines, _HARD)
     if record:
         return _pinned_card(lines, record, panel, part, judge)
     if scores and judge in panel.uncut and not below_floor(part, floor):
@@ -108,6 +109,7 @@ def _kappa(kappa: Estimate, weights: str, spell: Spell) -> str:
 def _score(part: CriterionReport, rater: Rater) -> str:
     scored = f"{rater.scored:,} of {rater.total:,} scored"
     scored += f", {rater.not_asked:,} not asked yet" if rater.not_asked else ""
+    scored += "; hard items only, and any that people labelled" if rater.role == HARD_ITEMS else ""
     if not rater.scored:
         return f"none; {scored}"
     figures = []

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from judgemeter.analysis.panel.panel import Panel
 from judgemeter.analysis.panel.sampling import Index, categories, places
-from judgemeter.analysis.sections.section import Inputs, View, detailed_judges
+from judgemeter.analysis.sections.section import Inputs, View, detailed_judges, shown_name
 from judgemeter.blocks.cells import cell, plain
 from judgemeter.blocks.text import Block, Heading, table
 from judgemeter.results.criterion import ConfidenceBand, CriterionReport
@@ -84,7 +84,7 @@ def blocks(part: CriterionReport, view: View) -> Iterator[Block]:
     found = part.confidence or {}
     rows = [
         [
-            "" if place else judge,
+            "" if place else shown_name(part, judge),
             band.confidence,
             f"{band.n:,}",
             plain(band.agrees_with_judges, percent),

@@ -7,7 +7,7 @@ from decimal import ROUND_FLOOR, Decimal
 import numpy as np
 
 from judgemeter.analysis.panel.panel import ORIGINAL, Panel
-from judgemeter.analysis.sections.section import Inputs, View, detailed_judges
+from judgemeter.analysis.sections.section import Inputs, View, detailed_judges, shown_name
 from judgemeter.blocks.cells import cell
 from judgemeter.blocks.charts import SERIES, Chart, LegendKey, Point, Scatter, percent_ticks
 from judgemeter.blocks.text import Block, Heading, Paragraph, table
@@ -88,7 +88,7 @@ def blocks(part: CriterionReport, view: View) -> Iterator[Block]:
         return
     rows = [
         [
-            "" if place else judge,
+            "" if place else shown_name(part, judge),
             _least(step),
             percent(step.share),
             cell(step.agreement, percent),

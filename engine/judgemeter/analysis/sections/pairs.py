@@ -6,7 +6,7 @@ from math import comb
 from statistics import fmean, median
 
 from judgemeter.analysis.panel.panel import Panel
-from judgemeter.analysis.sections.section import FEW, Inputs, View
+from judgemeter.analysis.sections.section import FEW, Inputs, View, shown_name
 from judgemeter.analysis.settings import MOST_COMPUTED_PAIRS, MOST_COMPUTED_STRATA, Settings
 from judgemeter.blocks.cells import cell, plain, undefined_note
 from judgemeter.blocks.charts import (
@@ -169,7 +169,7 @@ def blocks(part: CriterionReport, view: View) -> Iterator[Block]:
         shown = ends + [pair for pair in few_people if pair not in ends]
     if shown:
         header = ["rater", "with", "n", "agree", "kappa", "unweighted", f"within {part.tolerance or 0:g}"]
-        yield table(header, [_pair_row(pair, part.weights != "none") for pair in shown], names=2)
+        yield table(header, [_pair_row(part, pair) for pair in shown], names=2)
         yield from undefined_note(pair.kappa for pair in shown)
         yield from applicability_blocks([(pair.a, pair.b, pair.applicability, pair.kappa) for pair in shown])
 
@@ -181,12 +181,12 @@ def applicability_blocks(pairs: Sequence[tuple[str, str, Estimate | None, Estima
         yield table(["rater", "with", "agree on whether it applies", "items in kappa"], rows, names=2)
 
 
-def _pair_row(pair: Pair, weighted: bool) -> list[str]:
-    unweighted = plain(pair.unweighted_kappa.value, number) if weighted else ""
+def _pair_row(part: CriterionReport, pair: Pair) -> list[str]:
+    unweighted = plain(pair.unweighted_kappa.value, number) if part.weights != "none" else ""
     agreement = plain(pair.agreement, percent)
     return [
-        pair.a,
-        pair.b,
+        shown_name(part, pair.a),
+        shown_name(part, pair.b),
         f"{pair.n:,}",
         agreement,
         cell(pair.kappa),

@@ -15,6 +15,7 @@ from judgemeter.analysis.sections.section import (
     best_first,
     detailed_judges,
     is_notable,
+    shown_name,
     worst_of,
 )
 from judgemeter.blocks.cells import MOST_ROWS, cell, left_out, plain, undefined_note
@@ -123,7 +124,7 @@ def blocks(part: CriterionReport, view: View) -> Iterator[Block]:
     yield Heading("Position", "each item judged in both orders")
     rows = [
         [
-            judge,
+            shown_name(part, judge),
             f"{p.flip_rate.n:,}",
             cell(p.flip_rate, percent),
             cell(p.first_slot_bias, points),

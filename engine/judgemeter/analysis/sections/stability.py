@@ -8,7 +8,7 @@ from judgemeter.analysis.panel.panel import ABSENT, ORIGINAL, Panel
 from judgemeter.analysis.sections.disagreements import mean_distance
 from judgemeter.analysis.sections.examples import top_examples, trial_name
 from judgemeter.analysis.sections.pairs import alpha
-from judgemeter.analysis.sections.section import Inputs, View, detailed_judges, worst_of
+from judgemeter.analysis.sections.section import Inputs, View, detailed_judges, shown_name, worst_of
 from judgemeter.blocks.cells import MOST_ROWS, cell, plain, undefined_note
 from judgemeter.blocks.charts import Chart, LegendKey, Shares
 from judgemeter.blocks.items import ExampleList, ExampleTable, example_blocks
@@ -110,7 +110,7 @@ def blocks(part: CriterionReport, view: View) -> Iterator[Block]:
         return
     rows = [
         [
-            judge,
+            shown_name(part, judge),
             str(s.trials),
             f"{s.n:,}",
             plain(s.identical, percent),

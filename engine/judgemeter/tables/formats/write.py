@@ -91,9 +91,9 @@ def write_csv(batches: Iterable[pa.Table], stream: IO[bytes], *, exact: Collecti
             for n, d in zip(table.column_names, _escape_formulas(names).to_pylist(), strict=True)
         ]
         sink = pa.BufferOutputStream()
-        csv.write_csv(
-            pa.Table.from_arrays(columns, header), sink, csv.WriteOptions(include_header=not number)
-        )
+        # For a table that starts with an empty chunk, Arrow writes stray memory into the file.
+        whole = pa.Table.from_arrays(columns, header).combine_chunks()
+        csv.write_csv(whole, sink, csv.WriteOptions(include_header=not number))
         stream.write(sink.getvalue())
 
 
