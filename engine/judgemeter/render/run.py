@@ -58,6 +58,8 @@ def problem_blocks(result: RunResult) -> Iterator[Block]:
         reasons = {stop.reason for stop in result.stops}
         if reasons == {"budget"}:
             left += " To resume, raise --max-cost or leave it out. No call is paid for twice."
+        elif any(stop.needs_resubmit for stop in result.stops):
+            left += " To have them made, add --resubmit to the command."
         elif "no_verdicts" not in reasons:
             left += " Run the same command again to resume. No call is paid for twice."
         yield Paragraph(left, "stop")

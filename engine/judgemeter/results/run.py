@@ -15,6 +15,8 @@ class Stop:
     message: str
     # Set where the provider's other judges went on.
     judge: str | None = section()
+    # True where the calls are made only with --resubmit: their batch was cancelled or is in doubt.
+    needs_resubmit: bool | None = section()
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ import pytest
 
 import judgemeter
 from judgemeter.runner.batch import unconfirmed
+from judgemeter.render.run import problem_blocks
 from judgemeter.runner.batch.client import BatchClient
 from judgemeter.runner.schedule.schedule import Schedule
 from judgemeter.sim.config import SimConfig
@@ -89,6 +90,7 @@ def test_a_cancelled_batch_is_collected_and_not_submitted_again_unasked(api, way
             result = judgemeter.run(own, out, items=items(10), batch=True)
             assert (result.remaining, server.ledger.batches) == (5, 1)
             assert "was cancelled" in result.stops[0].message
+            assert list(problem_blocks(result))[-1].text.endswith("add --resubmit to the command.")
         result = judgemeter.run(own, out, items=items(10), **way_on)
     assert (result.complete, server.ledger.times_answered) == (True, {1: 10})
 

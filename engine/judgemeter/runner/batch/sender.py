@@ -104,7 +104,8 @@ class BatchSender:
         # The session explains the stop of a judge that gives no verdict.
         lane.out_of_money &= not self._context.recorder.outbox.blocks(judge)
         if why := _why_unfinished(judge, lane):
-            self._stops[judge] = Stop(self._job.spec.judges[judge].provider or "", *why)
+            provider = self._job.spec.judges[judge].provider or ""
+            self._stops[judge] = Stop(provider, *why, needs_resubmit=bool(lane.doubts) or None)
 
 
 def _why_unfinished(judge: str, lane: BatchLane) -> tuple[str, str] | None:
