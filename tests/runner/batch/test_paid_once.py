@@ -4,8 +4,8 @@ import httpx
 import pytest
 
 import judgemeter
-from judgemeter.runner.batch import unconfirmed
 from judgemeter.render.run import problem_blocks
+from judgemeter.runner.batch import unconfirmed
 from judgemeter.runner.batch.client import BatchClient
 from judgemeter.runner.schedule.schedule import Schedule
 from judgemeter.sim.config import SimConfig
