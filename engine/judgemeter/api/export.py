@@ -10,12 +10,14 @@ import pyarrow as pa
 from judgemeter.api.source_options import takes_source_options
 from judgemeter.errors import InputError
 from judgemeter.results.exported import Exported
+from judgemeter.sources.computed.export import export_with_computed
 from judgemeter.sources.load import as_sources, load_sources
 from judgemeter.sources.options import SourceOptions, as_list
 from judgemeter.sources.overwriting import check_outputs
 from judgemeter.sources.runs import stored_items
+from judgemeter.spec.derive import Derivation
 from judgemeter.store.label_rows import StoredRun
-from judgemeter.store.reader import export_tables, run_warnings
+from judgemeter.store.reader import run_warnings
 from judgemeter.tables.formats.write import table_format, write_table
 
 
@@ -65,7 +67,10 @@ def export(
         )
         warnings = [*build.held_out_notices(panels)] if disputed or errors else []
         if errors:
-            found = error_rows(dataset, list(panels.values()), stored_items)
+            # A derived label's errors are those of its parts, and it cannot be an example for a judge.
+            derived = {one.criterion for one in dataset.facts_of(Derivation)} - {criterion}
+            asked = [panel for name, panel in panels.items() if name not in derived]
+            found = error_rows(dataset, asked, stored_items)
             write_errors(found, path)
             return Exported(file=str(path), holds="errors", rows=len(found), warnings=warnings)
         items = queue.item_table(dataset, queue.chosen_items(list(panels.values()), at_least, disputed))
@@ -80,7 +85,7 @@ def export(
 
     def tables() -> Iterator[pa.Table]:
         nonlocal rows
-        for table in export_tables(stored):
+        for table in export_with_computed(stored, Path(run)):
             rows += len(table)
             yield table
 

@@ -17,9 +17,10 @@ from judgemeter.sources.load import Source, as_sources
 from judgemeter.sources.options import as_list
 from judgemeter.sources.overwriting import check_outputs, check_outside_runs
 from judgemeter.spec.load import load_spec
-from judgemeter.spec.model import Spec
+from judgemeter.spec.model import Items, Spec
 from judgemeter.tables.formats.records import TableLike, name_of, opened, path_of
 from judgemeter.tables.formats.write import table_format, writing
+from judgemeter.tables.items.entries import item_of, read_entries
 
 
 def sample(
@@ -45,7 +46,7 @@ def sample(
     Args:
         items: An items file or table, or a spec that names one.
         out: The sample file: .jsonl, .csv or .parquet. A different file there is never replaced.
-        size: How many items to draw.
+        size: How many items to draw. An item comes with its whole checklist.
         seed: The same seed and items give the same sample, in any order of rows.
         by: Item fields whose values are the strata.
         by_label: A run or label file whose labels are the strata. With `by`, the two are crossed.
@@ -72,12 +73,21 @@ def sample(
         check_outputs(
             [record_path(path)], [items, by_label, *([] if exclude is None else as_sources(exclude))]
         )
-    source, id_field = _items_of(items, id)
-    labels = None if by_label is None else rater_labels(by_label, rater, criterion, cuts)
+    source, described = _items_of(items, id)
+    id_field = described.id
+    labels = (
+        None
+        if by_label is None
+        else rater_labels(by_label, rater, criterion, cuts, each=bool(described.each))
+    )
     cuts = [*labels.cuts] if labels else cuts
     strata, notices = assign_strata(source, id_field, fields, labels, cuts)
     name, files = name_of(source), [] if exclude is None else as_sources(exclude)
     earlier, unmatched = excluded_ids(files, [*strata], name)
+    if described.each:
+        # An item with an empty list has nothing to label.
+        judged = {item_of(entry) for batch in read_entries(source, described) for entry in batch.ids}
+        strata = {item: stratum for item, stratum in strata.items() if item in judged}
     eligible = {item: stratum for item, stratum in strata.items() if item not in earlier}
     if not 1 <= size <= len(eligible):
         raise InputError(f"--size is {size:,}, and {name} has {len(eligible):,} items to draw from.")
@@ -106,11 +116,13 @@ def sample(
     return result
 
 
-def _items_of(items: TableLike | Spec, id_field: str | None) -> tuple[Any, str | None]:
+def _items_of(items: TableLike | Spec, id_field: str | None) -> tuple[Any, Items]:
     path = path_of(items)
     if isinstance(items, Spec) or (path and path.suffix == ".toml"):
         spec = load_spec(items)
         if spec.items.path is None:
             raise InputError(f"{spec.place} names no items. Add [items] with a path, or give the items file.")
-        return opened(spec.locate(spec.items.path)), id_field or spec.items.id
-    return opened(items), id_field
+        return opened(spec.locate(spec.items.path)), spec.items.model_copy(
+            update={"id": id_field or spec.items.id}
+        )
+    return opened(items), Items(id=id_field or None)

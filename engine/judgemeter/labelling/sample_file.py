@@ -14,6 +14,7 @@ from judgemeter.tables.cells import cell_text, decimal_point, find_name
 from judgemeter.tables.formats.records import TableLike, name_of, read_rows
 from judgemeter.tables.formats.rows import FileRow
 from judgemeter.tables.formats.write import table_format, write_jsonl, write_table, writing
+from judgemeter.tables.items.entries import item_of
 from judgemeter.tables.items.metadata import text_table
 from judgemeter.tables.items.read import read_items
 from judgemeter.tables.items.sample_hash import content_hash, sample_hash
@@ -37,6 +38,12 @@ def excluded_ids(files: Iterable[Any], known: list[str], items_name: str) -> tup
             if field is None:
                 raise InputError(f"--exclude: {name_of(source)} has no item_id column. Add one.")
             ids |= dict.fromkeys(cell_text(row.get(field)).strip() for row in batch.rows)
+        # Labels on a checklist's entries exclude the whole item.
+        items = {*known}
+        ids = {
+            item_of(one) if one not in items and item_of(one) in items and one[-1].isdigit() else one: None
+            for one in ids
+        }
         notices += unmatched_ids([*ids], name_of(source), known, items_name)
         excluded |= ids.keys()
     return excluded, notices

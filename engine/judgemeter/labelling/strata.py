@@ -13,13 +13,15 @@ from judgemeter.labelling.draw import CROSSED
 from judgemeter.results.notice import Notice
 from judgemeter.sources.load import Source, load_sources
 from judgemeter.sources.options import SourceOptions
+from judgemeter.spec.derive import score_name
 from judgemeter.tables.cells import cell_text, flatten, listed
 from judgemeter.tables.formats.records import TableLike, name_of
 from judgemeter.tables.formats.rows import FileRow
+from judgemeter.tables.items.entries import item_of
 from judgemeter.tables.items.read import field_of, read_items
 from judgemeter.tables.labels.matching import unmatched_ids
 from judgemeter.tables.labels.stack import rater_kinds
-from judgemeter.tables.schema import SCORE
+from judgemeter.tables.schema import CHECKLIST_ITEM, SCORE
 from judgemeter.tables.scores import has_floats
 
 
@@ -31,17 +33,28 @@ class RaterLabels(NamedTuple):
     human: bool
     # The cut points that group the labels or scores into strata.
     cuts: Sequence[float] = ()
+    # Whether `of_item` has been grouped by the cut points already.
+    binned: bool = False
 
 
 def rater_labels(
-    source: Source, rater: str | None, criterion: str | None, cuts: Sequence[float] = ()
+    source: Source,
+    rater: str | None,
+    criterion: str | None,
+    cuts: Sequence[float] = (),
+    *,
+    each: bool = False,
 ) -> RaterLabels:
     """The labels of trial 1 in the original order. Without `rater`, those of the source's only judge.
 
     Scores are taken where there are `cuts` for them, or no labels. Their default cuts make five equal parts.
+    A checklist's item takes the labels of its entries together, such as "fail + pass".
     """
     dataset = load_sources([source], SourceOptions())
-    criterion = _choose("criterion", criterion, list(dataset.scales), source)
+    each = each or CHECKLIST_ITEM in dataset.items.column_names
+    scores_of_items = {*map(score_name, dataset.scales)} if each else set()
+    choices = [name for name in dataset.scales if criterion or name not in scores_of_items]
+    criterion = _choose("criterion", criterion, choices, source)
     rows = dataset.labels.filter(pc.equal(dataset.labels["criterion"], criterion))
     kinds = rater_kinds(rows)
     judges = [name for name, kind in kinds.items() if kind == "llm"]
@@ -56,6 +69,12 @@ def rater_labels(
             scores = scored[SCORE].to_pylist()
             of_item = dict(zip(scored["item_id"].to_pylist(), map(repr, scores), strict=True))
             cuts = cuts or sorted({float(f"{cut:.3g}") for cut in np.quantile(scores, [0.2, 0.4, 0.6, 0.8])})
+    if each and criterion not in scores_of_items:
+        given: dict[str, set[str]] = {}
+        for entry, label in of_item.items():
+            given.setdefault(item_of(entry), set()).add(bin_name(label, cuts) if cuts else label)
+        of_item = {item: " + ".join(sorted(own)) for item, own in given.items()}
+        return RaterLabels(of_item, origin, kinds[rater] == "human", cuts, binned=True)
     return RaterLabels(of_item, origin, kinds[rater] == "human", cuts)
 
 
@@ -82,7 +101,7 @@ def assign_strata(
             unseen -= {name for name, value in zip(fields, values, strict=True) if value}
             if labels:
                 values.append(labels.of_item.get(item, ""))
-            if cuts:
+            if cuts and not (labels and labels.binned):
                 values[-1] = bin_name(values[-1], cuts)
             strata[item] = CROSSED.join(value or NO_STRATUM for value in values) or "all"
     if unseen:

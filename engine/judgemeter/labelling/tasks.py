@@ -19,8 +19,9 @@ from judgemeter.tables.cells import cell_text, find_name, listed
 from judgemeter.tables.formats.limits import check_count
 from judgemeter.tables.formats.records import TableLike, name_of, opened, read_rows
 from judgemeter.tables.formats.rows import FileRow
+from judgemeter.tables.items.entries import item_of, list_of, read_entries
 from judgemeter.tables.items.fields import media_kind, reveals_label
-from judgemeter.tables.items.read import field_of, read_items
+from judgemeter.tables.items.read import ItemBatch, field_of, read_items
 from judgemeter.tables.items.sample_hash import pack_design
 from judgemeter.tables.labels.matching import unmatched_ids
 from judgemeter.tables.schema import PART, SAMPLE_FIELDS, WEIGHT
@@ -55,9 +56,15 @@ def items_to_label(spec: Spec, items: TableLike | None) -> tuple[dict[str, FileR
     if first is None:
         raise InputError(f"{place} holds no items.")
     id_field = spec.items.id if spec.items.id and field_of(first.rows[0], spec.items.id) is not None else None
+    each = spec.items.each
+    if each and list_of(first.rows[0], each) is None and "item_id" in first.rows[0]:
+        # An export of entries has their ids here, and their items' ids in the spec's field.
+        id_field = None
     rows: dict[str, FileRow] = {}
     notices: list[Notice] = []
-    for batch in read_items(source, id_field):
+    splits = each and (items is None or list_of(first.rows[0], each) is not None)
+    described = spec.items.model_copy(update={"id": id_field, "points": None})
+    for batch in read_entries(source, described) if splits else read_items(source, id_field):
         rows.update(zip(batch.ids, batch.rows, strict=True))
         notices += batch.notices
         check_count(len(rows), MOST_ITEMS, "items or more to label", place, "Draw a `sample` first.")
@@ -65,15 +72,31 @@ def items_to_label(spec: Spec, items: TableLike | None) -> tuple[dict[str, FileR
         if id_field is None and not find_name(first.rows[0], "item_id", "id"):
             raise InputError(f"{place} has no item_id column to match its labels to {own}. Add one.")
         known: list[str] = []
-        for batch in read_items(own, spec.items.id):
+        for batch in read_entries(own, spec.items):
             known += batch.ids
+            if each and not splits:
+                rows |= _entries_among(batch, rows, each)
             rows |= {
                 item: row | rows[item]
                 for item, row in zip(batch.ids, batch.rows, strict=True)
                 if item in rows
             }
+        if each:
+            whole = {*map(item_of, known)}
+            rows = {item: row for item, row in rows.items() if item not in whole}
+            check_count(len(rows), MOST_ITEMS, "entries or more to label", place, "Draw a `sample` first.")
         notices += unmatched_ids(list(rows), place, known, str(own))
     return rows, notices
+
+
+def _entries_among(batch: ItemBatch, given: dict[str, FileRow], each: str) -> dict[str, FileRow]:
+    """The entries that `given` names by their own id or their item's. The entry itself is the spec's."""
+    found, field = {}, each.partition(".")[0]
+    for entry, row in zip(batch.ids, batch.rows, strict=True):
+        if (own := given.get(entry, given.get(item_of(entry)))) is not None:
+            found[entry] = {name: value for name, value in own.items() if name != field}
+            found[entry] = row | found[entry]
+    return found
 
 
 def chosen_fields(wanted: list[str], rows: dict[str, FileRow], names: list[str]) -> list[str]:
@@ -86,7 +109,7 @@ def chosen_fields(wanted: list[str], rows: dict[str, FileRow], names: list[str])
 
 def blind_fields(spec: Spec, rows: dict[str, FileRow], names: list[str], people: list[str]) -> list[str]:
     """The fields that the judge sees, and media. Without a template, all that are not named like a label."""
-    revealing = [*spec.criteria, *spec.judges, *people, *filter(None, [spec.items.author, spec.items.id])]
+    revealing = [*spec.all_criteria, *spec.judges, *people, *filter(None, [spec.items.author, spec.items.id])]
     safe = [name for name in names if not reveals_label(name, revealing)]
     templates = [template for rubric in spec.rubrics.values() for template in rubric_templates(spec, rubric)]
     paths = [path for template in templates if template for path in template.fields]

@@ -39,6 +39,8 @@ class PinnedJudge:
     thresholds: Mapping[str, Mapping[str, Any]] | None = section()
     # For each criterion, the figures of its scores against people that a gate measured, by metric.
     scores: Mapping[str, Mapping[str, Estimate]] | None = section()
+    # The expression of each derived criterion.
+    derived: Mapping[str, str] | None = section()
 
 
 @dataclass(frozen=True, kw_only=True)

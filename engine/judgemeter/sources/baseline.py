@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from judgemeter.results.notice import Notice
+from judgemeter.sources.computed.apply import recomputed
 from judgemeter.sources.joining import checked_weights
 from judgemeter.sources.load import Source, load_each, spec_of
 from judgemeter.sources.options import SourceOptions
@@ -35,7 +36,7 @@ def load_with_baseline(
     versions = None if baseline is None else item_versions(old, after, spec)
     if spec is not None and spec.humans is not None and spec.humans.paths:
         after = with_people_of(spec, new)
-        old = _without_copied_people(old, versions.changed if versions else ())
+        old = recomputed(_without_copied_people(old, versions.changed if versions else ()), spec)
     return after.with_facts(versions) if versions else after, old
 
 
@@ -54,7 +55,7 @@ def with_people_of(spec: Spec | None, datasets: Sequence[Dataset]) -> Dataset:
         stack([*map(_without_copied_people, datasets)]),
         replace(read_humans(spec, beside=datasets), scales={}),
     ]
-    return checked_weights(stack(parts, ["the source", "[humans]"]))
+    return checked_weights(recomputed(stack(parts, ["the source", "[humans]"]), spec))
 
 
 def _without_copied_people(dataset: Dataset, except_on: Sequence[str] = ()) -> Dataset:

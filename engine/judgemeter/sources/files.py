@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from judgemeter.errors import InputError, did_you_mean
+from judgemeter.results.notice import Notice
 from judgemeter.sources.options import as_list
 from judgemeter.spec.model import Spec
 from judgemeter.tables.cells import find_name, listed
@@ -47,7 +48,7 @@ def with_described_columns(context: ReadContext, options: Mapping[str, Any]) -> 
     )
 
 
-def name_criteria(raw: RawLabels, known: Collection[str], *, strict: bool) -> RawLabels:
+def name_criteria(raw: RawLabels, known: Collection[str], *, strict: bool, spec: Spec | None) -> RawLabels:
     """Spell the file's criteria as `known` does. A file that names none takes the only known criterion.
 
     With `strict`, the file must have a known criterion, and its other criteria are recorded as left out.
@@ -73,7 +74,19 @@ def name_criteria(raw: RawLabels, known: Collection[str], *, strict: bool) -> Ra
     others = [name for name in present if name not in known]
     if not (strict and known and others):
         return raw
+    computed = [*spec.all_criteria, *spec.item_scores] if spec else []
+    # An export has an outcome for each row, and holds rows that are now worked out again.
+    given = [name for name in others if find_name(computed, name) and "outcome" not in raw.shape.roles]
+    replaced = (
+        f"{file}: the labels for {listed(given)} are not used, because the spec works them out from those "
+        f"for {listed(known)}. To use them, give a spec that does not."
+    )
+    if given == present:
+        raise InputError(replaced)
+    if given:
+        raw = replace(raw, notices=(*raw.notices, Notice("labels_derived", replaced)))
     if others == present:
         hint = did_you_mean(others[0], known) or " Rename it in one of them."
         raise InputError(f'{file}: "{others[0]}" is not a criterion of the spec ({listed(known)}).{hint}')
-    return replace(raw, reading=replace(raw.reading, criteria_left_out=tuple(others)))
+    left_out = tuple(name for name in others if not find_name(computed, name))
+    return replace(raw, reading=replace(raw.reading, criteria_left_out=left_out))

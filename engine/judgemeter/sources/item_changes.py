@@ -13,7 +13,8 @@ from judgemeter.spec.resolved import resolve_judges
 from judgemeter.store.inputs import Inputs
 from judgemeter.tables.dataset import Design
 from judgemeter.tables.formats.records import TableLike
-from judgemeter.tables.items.read import field_of, read_items
+from judgemeter.tables.items.entries import read_entries
+from judgemeter.tables.items.read import field_of
 from judgemeter.tables.items.sample_hash import value_digest
 from judgemeter.tables.schema import POLICY_COLUMNS, STRATUM, WEIGHT
 
@@ -35,7 +36,7 @@ def item_changes(spec: Spec, design: Design, source: TableLike, runs: Sequence[I
             seen = hash(fields.encode())
             stored[item] = seen if stored.get(item, seen) == seen else None
     changes, suspects = ItemChanges(), {}
-    for batch in read_items(source, spec.items.id, fields=used):
+    for batch in read_entries(source, spec.items, fields=used):
         for item, row in zip(batch.ids, batch.rows, strict=True):
             if item not in stored:
                 changes.added.append(item)
@@ -59,6 +60,7 @@ def _content(fields: str | bytes, used: Collection[str], whole: bool) -> bytes:
 def _fields_used(spec: Spec, design: Design) -> tuple[set[str], bool]:
     """The fields that are known to be used, and whether any other may be, as by the user's code."""
     named = [design.stratum, design.cluster, design.sample_weight, design.author, WEIGHT, STRATUM]
+    named += [spec.items.points]
     named += POLICY_COLUMNS if spec.policy else ()
     whole = not spec.judges
     for judge in resolve_judges(spec):

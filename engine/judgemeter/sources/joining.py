@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from judgemeter.errors import InputError, did_you_mean, excerpt
 from judgemeter.results.notice import Notice
+from judgemeter.spec.model import Items
 from judgemeter.spec.scale import label_number
 from judgemeter.tables.cells import decimal_point, find_name, listed
 from judgemeter.tables.coded import Coded, first_true
@@ -15,12 +16,20 @@ from judgemeter.tables.dataset import Dataset, Texts
 from judgemeter.tables.facts import Fact, SampleCoverage, WeightsEdited
 from judgemeter.tables.formats.files import File
 from judgemeter.tables.formats.records import TableLike, name_of, opened
+from judgemeter.tables.items.entries import read_entries
 from judgemeter.tables.items.metadata import MetadataBuilder, length_name, text_table
-from judgemeter.tables.items.read import read_items
 from judgemeter.tables.items.sample_hash import parse_sample_hash, sample_hash
 from judgemeter.tables.labels.matching import unmatched_ids
 from judgemeter.tables.labels.stack import merge_items, merge_texts, with_weights
-from judgemeter.tables.schema import LABEL_SCHEMA, PART, SAMPLE_COLUMNS, SAMPLE_FIELDS, SAMPLE_HASH
+from judgemeter.tables.schema import (
+    CHECKLIST_COLUMNS,
+    CHECKLIST_ITEM,
+    LABEL_SCHEMA,
+    PART,
+    SAMPLE_COLUMNS,
+    SAMPLE_FIELDS,
+    SAMPLE_HASH,
+)
 
 
 def on_worksheet(items: TableLike, worksheet: str | None) -> TableLike:
@@ -29,24 +38,35 @@ def on_worksheet(items: TableLike, worksheet: str | None) -> TableLike:
     return replace(source, worksheet=worksheet) if isinstance(source, File) else source
 
 
-def join_items(dataset: Dataset, items: TableLike, id_field: str | None, keep: Collection[str]) -> Dataset:
+def join_items(dataset: Dataset, items: TableLike, described: Items | None, keep: Collection[str]) -> Dataset:
     """Adds an items file's fields and text to the items that have labels."""
     source = opened(items)
     builder = MetadataBuilder(keep)
     notices: list[Notice] = []
-    for batch in read_items(source, id_field):
+    for batch in read_entries(source, described):
         builder.add(batch)
         notices += batch.notices
     table, ids = builder.finish(), dataset.items["item_id"]
     table = table.drop_columns(
         [name for name in {*keep} - {"item_id"} if table[name].null_count == len(table)]
     )
+    known = dataset.items
+    if CHECKLIST_ITEM in known.column_names:
+        ids = ids.filter(pc.not_equal(ids, known[CHECKLIST_ITEM]).fill_null(True))
+        if CHECKLIST_ITEM in table.column_names:
+            # The items file has the current points, and an export those of its run.
+            current = table.select(["item_id", *CHECKLIST_COLUMNS]).filter(pc.is_in(table["item_id"], ids))
+            known = merge_items([known.select(["item_id"]), current, known])
+        elif not pc.any(pc.is_in(ids, table["item_id"])).as_py():
+            table = _by_entry(table, known)
     notices += unmatched_ids(ids, "the labels", table["item_id"], name_of(source))
 
     def item_texts(wanted: Sequence[str]) -> pa.Table:
         asked = set(wanted)
         pairs = (
-            pair for batch in read_items(source, id_field) for pair in zip(batch.ids, batch.rows, strict=True)
+            pair
+            for batch in read_entries(source, described)
+            for pair in zip(batch.ids, batch.rows, strict=True)
         )
         found = {item: row for item, row in pairs if item in asked}
         return text_table(list(found.values()), list(found))
@@ -54,10 +74,16 @@ def join_items(dataset: Dataset, items: TableLike, id_field: str | None, keep: C
     texts = Texts(item_texts, lambda _: LABEL_SCHEMA.empty_table())
     joined = replace(
         dataset,
-        items=merge_items([dataset.items, table.filter(pc.is_in(table["item_id"], ids))]),
+        items=merge_items([known, table.filter(pc.is_in(table["item_id"], ids))]),
         texts=merge_texts([dataset.texts, texts]),
     )
     return with_weights(joined.with_facts(*notices))
+
+
+def _by_entry(items: pa.Table, entries: pa.Table) -> pa.Table:
+    """The fields of each entry's item, where no spec says how to split the items."""
+    at = pc.index_in(entries[CHECKLIST_ITEM], items["item_id"].combine_chunks())
+    return items.take(at).set_column(0, "item_id", entries["item_id"]).filter(pc.is_valid(at))
 
 
 def with_column(dataset: Dataset, name: str, purpose: str) -> Dataset:
@@ -102,6 +128,9 @@ def _sample_facts(items: pa.Table) -> list[Fact]:
         return []
     if PART not in items.column_names:
         items = items.append_column(PART, pa.nulls(len(items), pa.string()))
+    if CHECKLIST_ITEM in items.column_names:
+        # A sample draws whole items, and each has a row beside those of its entries.
+        items = items.filter(pc.equal(items["item_id"], items[CHECKLIST_ITEM]))
     rows = items.select(["item_id", *SAMPLE_FIELDS]).filter(items[SAMPLE_HASH].is_valid())
     edited = []
     counts: dict[tuple[int, str], int] = {}

@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from judgemeter.errors import InputError
 from judgemeter.results.source import SourceSummary
+from judgemeter.sources.computed.apply import with_derived_criteria, with_item_scores
 from judgemeter.sources.files import name_criteria, read_label_file, spec_context, with_described_columns
 from judgemeter.sources.humans_keys import in_spec_terms
 from judgemeter.sources.joining import checked_weights, join_items, on_worksheet, with_column
@@ -145,7 +146,7 @@ def _read(
     files = {i: replace(raw, reading=replace(raw.reading, position=i)) for i, raw in files.items()}
     named = known or _only_criterion(list(files.values()))
     strict = bool(spec and spec.scales)
-    files = {i: name_criteria(raw, named, strict=strict) for i, raw in files.items()}
+    files = {i: name_criteria(raw, named, strict=strict, spec=spec) for i, raw in files.items()}
     people, kinds = find_people(list(files.values()), list(runs.values()), context)
     files = dict(zip(files, with_scores(list(files.values()), people, context), strict=True))
     scales, assumed = choose_scales(
@@ -174,14 +175,14 @@ def _items_reference(
     options: SourceOptions, spec: Spec | None, *, has_runs: bool, alone: bool
 ) -> Reference | None:
     """The items that will be joined. A lone label file needs the spec's only for the design's columns."""
-    id_field = spec.items.id if spec else None
+    described = spec.items if spec else None
     if options.get("items") is not None:
-        return items_reference(options.get("items"), id_field)
+        return items_reference(options.get("items"), described)
     path = None if has_runs else items_of(spec)
     if path is None:
         return None
     alone = alone and not (spec and spec.humans and spec.humans.paths)
-    return items_reference(path, id_field, needed=not alone or bool(_context(options, spec, ()).metadata))
+    return items_reference(path, described, needed=not alone or bool(_context(options, spec, ()).metadata))
 
 
 def _only_criterion(files: list[RawLabels]) -> set[str]:
@@ -215,25 +216,25 @@ def _with_design(
     stated = merge_designs([asked, spec_design(spec)] if spec else [asked])
     dataset = replace(dataset, design=merge_designs([stated, dataset.design]))
     dataset = _with_fallbacks(dataset, spec.fallbacks if spec else {})
-    dataset = with_panels(dataset, spec)
+    dataset = with_panels(with_derived_criteria(dataset, spec), spec)
     if spec and spec.calibration:
         dataset = replace(dataset, record=calibration_record(spec) or dataset.record)
     columns = {name: getattr(stated, name) for name in ("stratum", "cluster", "sample_weight", "author")}
     columns |= dict(zip(("the system", "the second system"), systems, strict=False))
     keep = [name for name in columns.values() if name]
-    id_field = spec.items.id if spec else None
+    described = spec.items if spec else None
     if options.get("items") is not None:
-        dataset = join_items(dataset, options.get("items"), id_field, keep)
+        dataset = join_items(dataset, options.get("items"), described, keep)
     elif spec and spec.items.path and not any(judge.fingerprint for judge in dataset.judges.values()):
         path = spec.locate(spec.items.path)
         if not path.exists():
             dataset = dataset.with_facts(ItemsMissing(str(path)))
         elif all(notice.code != ITEMS_NOT_JOINED for notice in dataset.warnings):
-            dataset = join_items(dataset, path, id_field, keep)
+            dataset = join_items(dataset, path, described, keep)
     for purpose, name in columns.items():
         if name:
             dataset = with_column(dataset, name, purpose)
-    return checked_weights(dataset)
+    return checked_weights(with_item_scores(dataset, spec))
 
 
 def _with_fallbacks(dataset: Dataset, fallbacks: Mapping[str, str]) -> Dataset:

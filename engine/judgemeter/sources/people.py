@@ -89,10 +89,10 @@ def read_humans(spec: Spec, items: TableLike | None = None, beside: Sequence[Dat
     A file without ids takes those of the datasets `beside` it, or else of `items` or the spec's items.
     """
     items = items_of(spec) if items is None else items
-    reference = None if items is None else items_reference(items, spec.items.id)
+    reference = None if items is None else items_reference(items, spec.items)
     read = dict(enumerate(read_human_files(spec)))
     read = with_matched_rows(read, [*map(run_reference, beside)], reference, read)
-    files = [name_criteria(raw, spec.scales, strict=True) for raw in read.values()]
+    files = [name_criteria(raw, spec.scales, strict=True, spec=spec) for raw in read.values()]
     people = {name for raw in files for name, kind in raw.kinds.items() if kind == "human"}
     files = with_scores(files, people, spec_context(spec))
     scales, assumed = (spec.scales, []) if spec.scales else infer_scales(files, people, (), None)

@@ -9,6 +9,7 @@ import numpy as np
 from judgemeter.errors import Reading, SeveralReadings
 from judgemeter.results.notice import Notice
 from judgemeter.sources.humans_keys import in_spec_terms
+from judgemeter.spec.model import Items
 from judgemeter.tables.cells import find_name, flatten
 from judgemeter.tables.coded import Coded
 from judgemeter.tables.dataset import Dataset
@@ -17,8 +18,8 @@ from judgemeter.tables.formats.files import File
 from judgemeter.tables.formats.grid import read_grid
 from judgemeter.tables.formats.records import TableLike, name_of, path_of
 from judgemeter.tables.formats.rows import FileRow
+from judgemeter.tables.items.entries import read_entries
 from judgemeter.tables.items.metadata import text_table
-from judgemeter.tables.items.read import read_items
 from judgemeter.tables.labels.columns.ids import ROW_NUMBER, id_of, may_identify
 from judgemeter.tables.labels.raw import RawLabels
 from judgemeter.tables.schema import WEIGHT
@@ -54,16 +55,16 @@ def run_reference(run: Dataset) -> Reference:
     return Reference(readings[0].name if readings else "the run", lambda _: rows())
 
 
-def items_reference(items: TableLike, id_field: str | None, *, needed: bool = True) -> Reference:
+def items_reference(items: TableLike, described: Items | None, *, needed: bool = True) -> Reference:
     is_file = isinstance(items, File) or path_of(items) is not None
     name = name_of(items) if is_file else "the items"
-    return Reference(name, cache(partial(_item_rows, items, id_field)), needed, is_file)
+    return Reference(name, cache(partial(_item_rows, items, described)), needed, is_file)
 
 
-def _item_rows(items: TableLike, id_field: str | None, names: tuple[str, ...]) -> Rows:
+def _item_rows(items: TableLike, described: Items | None, names: tuple[str, ...]) -> Rows:
     ids: list[str] = []
     rows: list[FileRow] = []
-    for batch in read_items(items, id_field):
+    for batch in read_entries(items, described):
         flat = [flatten(row) for row in batch.rows] if names else [{}] * len(batch.ids)
         fields = dict.fromkeys(field for row in flat for field in row)
         spelled = {name: found for name in names if (found := find_name(fields, name))}

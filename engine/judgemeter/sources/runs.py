@@ -69,7 +69,7 @@ def stored_items(dataset: Dataset, ids: Sequence[str]) -> dict[str, dict[str, An
 def lower_is_better_in(spec: Spec | None, sources: Sequence[TableLike]) -> set[str]:
     """The criteria with `high_is_better = false`, in the spec or else in the spec of any run."""
     if spec is not None and spec.criteria:
-        return {name for name, criterion in spec.criteria.items() if not criterion.high_is_better}
+        return {name for name, criterion in spec.all_criteria.items() if not criterion.high_is_better}
     runs = [path for path in map(path_of, sources) if path is not None and is_run(path)]
     stored = (entry for run in runs for entry in read_manifest(run).spec.get("criteria", {}).items())
     return {name for name, criterion in stored if criterion.get("high_is_better") is False}

@@ -142,6 +142,9 @@ _JUDGE_CHECKS = (_settings, _all_items, _origin, _code, _quotations)
 def _items(
     spec: Spec, dataset: Dataset, runs: list[_Run], given: TableLike | None
 ) -> Iterator[Stale | Notice]:
+    for key in ("each", "points") if spec.judges else ():
+        if any(run.manifest.spec["items"].get(key) != getattr(spec.items, key) for run in runs):
+            yield Stale(f"The run is stale: items.{key} changed since. {_RUN_AGAIN}")
     file = spec.locate(spec.items.path) if spec.items.path else None
     own = [run for run in runs if not run.manifest.items_given]
     if len(runs) > 1:

@@ -20,8 +20,9 @@ from judgemeter.store.manifest import read_manifest
 from judgemeter.tables.cells import cell_text
 from judgemeter.tables.dataset import Dataset
 from judgemeter.tables.facts import SourceReading
+from judgemeter.tables.items.entries import item_of
 from judgemeter.tables.items.metadata import length_name
-from judgemeter.tables.schema import PER_CALL, SAMPLE_FIELDS, SAMPLE_KEY
+from judgemeter.tables.schema import CHECKLIST_ITEM, PER_CALL, SAMPLE_FIELDS, SAMPLE_KEY
 from judgemeter.tables.versions import ItemVersions
 
 Row = dict[str, Any]
@@ -46,6 +47,9 @@ def item_versions(old: Dataset, new: Dataset, spec: Spec | None) -> ItemVersions
     """Compares the fields that both sides' judges saw. Returns None if the sources share no such field."""
     before, after = _side(old, spec), _side(new, spec)
     ids = new.items["item_id"]
+    has_entries = CHECKLIST_ITEM in new.items.column_names
+    if has_entries:
+        ids = ids.filter(pc.not_equal(ids, new.items[CHECKLIST_ITEM]).fill_null(True))
     shared = ids.filter(pc.is_in(ids, old.items["item_id"])).to_pylist()
     judged = [
         pc.unique(d.labels["item_id"].filter(pc.equal(d.labels["rater_kind"], "llm"))) for d in (old, new)
@@ -70,6 +74,8 @@ def item_versions(old: Dataset, new: Dataset, spec: Spec | None) -> ItemVersions
                 a != b and (a or before.inputs) and (b or after.inputs) for a, b in pairs
             ):
                 changed.append(item)
+    if has_entries:
+        changed += {*map(item_of, changed)}
     return ItemVersions(tuple(sorted(changed)), total) if known else None
 
 

@@ -4,10 +4,11 @@ import re
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import Field, PrivateAttr, model_validator
+from pydantic import Field, PrivateAttr, SerializerFunctionWrapHandler, field_serializer, model_validator
 
 from judgemeter.errors import SpecError, did_you_mean
 from judgemeter.spec.callables import GivenCallable
+from judgemeter.spec.derive import TRIED_ON_LOAD, Derivation, check_results, derivations_of, score_name
 from judgemeter.spec.judges import Judge, Provider
 from judgemeter.spec.panels import JudgePanel, check_panels
 from judgemeter.spec.presets import PRESETS, ResponseFormat, preset_name
@@ -32,6 +33,8 @@ class Items(Section):
     cluster: Text | None = option("Items that share a value of this field are resampled together.")
     sample_weight: Text | None = option("The field of design weights. Default: sample_weight.")
     author: Text | None = option("The field that names the model that wrote the judged text.")
+    each: Text | None = option("A list field, such as a checklist. Each entry is judged on its own.")
+    points: Text | None = option("The field of an entry's points, such as checks.points. Default: 1 each.")
 
 
 class Humans(Section):
@@ -104,6 +107,23 @@ class Spec(Section):
     # A program's callables, by the names that stand for them in the spec, and the mapping that held them.
     _callables: dict[str, GivenCallable] = PrivateAttr({})
     _given: dict[str, Any] = PrivateAttr({})
+    # `criteria` keeps only those that judges and people are asked. The derived ones are moved here.
+    _derived: dict[str, Criterion] = PrivateAttr({})
+    _derivations: list[Derivation] = PrivateAttr([])
+
+    @property
+    def all_criteria(self) -> dict[str, Criterion]:
+        """The criteria that are asked, and then the derived ones."""
+        return self.criteria | self._derived
+
+    @property
+    def derivations(self) -> list[Derivation]:
+        return self._derivations
+
+    @property
+    def item_scores(self) -> list[str]:
+        """The criteria under which whole checklists are scored."""
+        return [score_name(name) for name, one in self.all_criteria.items() if one.flag and self.items.each]
 
     @property
     def place(self) -> str:
@@ -173,6 +193,36 @@ class Spec(Section):
             if isinstance(table, dict) and preset_name(str(name)):
                 tables[name] = {"preset": name} | table
         return data | {"providers": tables}
+
+    @field_serializer("criteria", mode="wrap")
+    def _with_derived(self, _: object, serialize: SerializerFunctionWrapHandler) -> Any:
+        return serialize(self.all_criteria)
+
+    @model_validator(mode="after")
+    def _set_derived_apart(self) -> Self:
+        try:
+            self._derivations = derivations_of(self.all_criteria)
+            check_results(self._derivations, TRIED_ON_LOAD)
+        except SpecError as error:
+            raise problem(str(error)) from None
+        for name in [name for name, criterion in self.criteria.items() if criterion.derive]:
+            self._derived[name] = self.criteria.pop(name)
+        return self
+
+    @model_validator(mode="after")
+    def _checklist_fits(self) -> Self:
+        if self.items.points and not self.items.each:
+            raise problem('items.points needs the list whose entries have points. Add each = "checks".')
+        if self.items.points and self.criteria and not self.item_scores:
+            raise problem(
+                'items.points needs labels that earn no points. Add flag = ["fail"] to a criterion.'
+            )
+        for name in self.item_scores:
+            if name in self.all_criteria:
+                raise problem(f'criteria: "{name}" is the name of the items\' score. Rename the criterion.')
+            if any("score" in rubric.extra for rubric in self.rubrics.values()):
+                raise problem('rubric.extra: a checklist already fills the column "score". Rename the field.')
+        return self
 
     @model_validator(mode="after")
     def _check_names(self) -> Self:

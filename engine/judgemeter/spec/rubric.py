@@ -85,6 +85,9 @@ class Criterion(Section):
         "A score at or above it is the high label. A list cuts an ordered scale; a table is by judge."
     )
     high: Label | None = option("The label of high scores. Default: the one not flagged, or else the last.")
+    derive: Text | None = option(
+        "A Jinja expression over other criteria. It gives the label, and nobody is asked."
+    )
 
     @cached_property
     def scale(self) -> Scale:
@@ -126,6 +129,10 @@ class Criterion(Section):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
+        if self.derive and (self.pattern or self.range or not self.labels):
+            raise problem(
+                "derive works out a label from other labels. It needs labels, and no pattern or range."
+            )
         if not self.labels and self.range is None:
             raise problem('labels is missing. Add labels = ["pass", "fail"], or range = [0, 1] for scores.')
         if len(self.labels) == 1:

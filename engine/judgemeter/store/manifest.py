@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 import orjson
 
 from judgemeter.errors import InputError
+from judgemeter.spec.derive import Derivation
 from judgemeter.spec.scale import Scale
 from judgemeter.tables.dataset import Design, JudgeInfo
 from judgemeter.tables.formats.atomic import replacing
@@ -54,6 +55,8 @@ class Manifest:
     own_readers: dict[str, dict[str, Any]] | None = None
     # Each panel's `judges`, `min_confidence` and `fingerprints`.
     panels: dict[str, dict[str, Any]] | None = None
+    # The criteria that are worked out from those of `scales`.
+    derived: tuple[Derivation, ...] = ()
 
     def reader_of(self, judge: str) -> str:
         return str((self.own_readers or {}).get(judge, {}).get("reader", self.reader))
@@ -88,7 +91,9 @@ STORED_FIELDS: dict[type, tuple[str, ...]] = {
         "own_readers",
         "confidence",
         "panels",
+        "derived",
     ),
+    Derivation: ("criterion", "expression", "scale", "parts"),
     Slot: ("judge", "trial", "swapped"),
     Scale: (
         "labels",
@@ -152,6 +157,10 @@ def read_manifest(folder: Path) -> Manifest:
             extras=data["extras"],
             judges={name: _decode(JudgeInfo, judge) for name, judge in data["judges"].items()},
             design=_decode(Design, data["design"]),
+            derived=tuple(
+                _decode(Derivation, one, scale=_decode(Scale, one["scale"]))
+                for one in data.get("derived", ())
+            ),
             inputs=Path(data["inputs"]).name,
         )
     except (ValueError, KeyError, TypeError, AttributeError):

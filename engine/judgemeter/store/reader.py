@@ -48,7 +48,7 @@ def open_run(path: Path, *, humans: bool = True) -> Dataset:
             manifest, {name: _with_code(manifest, name, j, origins) for name, j in _judges(run).items()}
         ),
         design=manifest.design,
-        facts=(*run_warnings(run), origins),
+        facts=(*run_warnings(run), *manifest.derived, origins),
         texts=Texts(partial(_item_texts, run), partial(_label_texts, run)),
         policy=manifest.policy,
         record=manifest.record,

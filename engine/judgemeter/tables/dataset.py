@@ -75,7 +75,7 @@ def spec_design(spec: Spec) -> Design:
         author=items.author,
         sampled=spec.humans.sampled if spec.humans else None,
         pair=(pair[0], pair[1]) if pair else None,
-        swaps={name: criterion.swapped for name, criterion in spec.criteria.items() if criterion.swap},
+        swaps={name: criterion.swapped for name, criterion in spec.all_criteria.items() if criterion.swap},
     )
 
 

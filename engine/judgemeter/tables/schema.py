@@ -29,6 +29,10 @@ SAMPLE_KEY = "sample_key"
 PART, HELD_OUT, DEVELOPMENT = "sample_part", "held_out", "development"
 SAMPLE_FIELDS = (*SAMPLE_COLUMNS, PART)
 
+# What is known of each entry of a checklist: its item's id, its points, and its item's number of entries.
+CHECKLIST_COLUMNS = ("checklist_item", "checklist_points", "checklist_size")
+CHECKLIST_ITEM, CHECKLIST_POINTS, CHECKLIST_SIZE = CHECKLIST_COLUMNS
+
 # What an export of errors adds to each item. The item's own field of such a name gets the prefix.
 ERROR_COLUMNS = ("criterion", "label", "note", "judge", "judge_label", "judge_rationale")
 OWN_FIELD = "item."

@@ -37,6 +37,7 @@ from judgemeter.analysis.sections.standing import more_items_needed
 from judgemeter.results.gate import Check, GateResult, Verdict
 from judgemeter.results.notice import Notice
 from judgemeter.results.wording import counted, listed
+from judgemeter.spec.derive import score_name
 from judgemeter.tables.dataset import Dataset, JudgeInfo
 from judgemeter.tables.facts import Stale
 from judgemeter_stats import Estimate, proportion
@@ -50,6 +51,7 @@ def decide_gates(evidence: Evidence, floor: float) -> GateResult:
     stale = dataset.facts_of(Stale)
     general = [*(fact.reason for fact in stale if fact.judge is None), *review_doubts(dataset)]
     floors = floor_doubts({**evidence.panels, **(evidence.joint or {})}, floor)
+    floors |= {score_name(name): floors[name] for name in floors if evidence.spec.items.each}
     judges = _judge_doubts(evidence)
     calibrated = {target.judge for target in chosen if _calibrates(evidence, target)}
     for name, own in judges.items():

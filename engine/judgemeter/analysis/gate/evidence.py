@@ -25,7 +25,9 @@ class Evidence:
 
     @property
     def scales(self) -> Mapping[str, Scale]:
-        return {**self.spec.scales, **self.dataset.scales}
+        declared = {name: criterion.scale for name, criterion in self.spec.all_criteria.items()}
+        scores = dict.fromkeys(self.spec.item_scores, Scale((), range=(0, 1), people_score=True))
+        return {**declared, **scores, **self.dataset.scales}
 
     @property
     def judges(self) -> list[str]:

@@ -11,10 +11,11 @@ from judgemeter.analysis.panel.reference import reference
 from judgemeter.analysis.sections.position import has_both_orders
 from judgemeter.errors import SpecError, did_you_mean
 from judgemeter.results.wording import listed
+from judgemeter.spec.derive import score_name
 from judgemeter.spec.metrics import unknown_metric
 from judgemeter.spec.model import Gate, Spec
 from judgemeter.spec.scale import Scale, label_text
-from judgemeter.tables.schema import HARD_ITEMS
+from judgemeter.tables.schema import CHECKLIST_ITEM, HARD_ITEMS
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,7 +135,23 @@ def targets(evidence: Evidence) -> Iterator[Target]:
 
 
 def _targets(evidence: Evidence, gate: Gate) -> list[Target]:
-    every = [*(evidence.spec.criteria or evidence.scales)]
+    """Without a criterion, a gate covers checklists' scores if it is a difference or fits nothing else."""
+    spec = evidence.spec
+    scales = evidence.scales
+    scores = [name for name in map(score_name, scales) if name in scales and name not in spec.all_criteria]
+    scores = scores if CHECKLIST_ITEM in evidence.dataset.items.column_names else []
+    every = [name for name in spec.all_criteria or scales if name not in scores]
+    if gate.criterion or gate.metric == "difference":
+        return _targets_on(evidence, gate, [*every, *(spec.item_scores or scores)])
+    try:
+        return _targets_on(evidence, gate, every)
+    except SpecError:
+        if not scores or gate.metric not in ("mean", "corrected_mean", "spearman", "pearson"):
+            raise
+        return _targets_on(evidence, gate, scores)
+
+
+def _targets_on(evidence: Evidence, gate: Gate, every: list[str]) -> list[Target]:
     found: list[Target] = []
     lacking: dict[str, None] = {}
     for criterion in _named("criterion", gate.criterion, every) or every:

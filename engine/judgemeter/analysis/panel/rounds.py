@@ -8,11 +8,12 @@ from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from judgemeter.spec.scale import Numbers
 from judgemeter.tables.items.sample_hash import parse_sample_hash
-from judgemeter.tables.schema import SAMPLE_COLUMNS, SAMPLE_HASH, STRATUM, WEIGHT
+from judgemeter.tables.schema import CHECKLIST_ITEM, SAMPLE_COLUMNS, SAMPLE_HASH, STRATUM, WEIGHT
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +39,8 @@ class _Round:
 
 def with_rounds_combined(items: pa.Table) -> pa.Table:
     """`items` with the weights and strata of all rounds together. Unrelated samples keep their own."""
+    if {CHECKLIST_ITEM, *SAMPLE_COLUMNS} <= set(items.column_names):
+        return _by_whole_items(items)
     rounds = _rounds(items) if set(SAMPLE_COLUMNS) <= set(items.column_names) else []
     if len(rounds) < 2:
         return items
@@ -60,6 +63,18 @@ def with_rounds_combined(items: pa.Table) -> pa.Table:
             strata[pool.rows] = [f"{name} ({number})" if number else name for name in pool.strata.tolist()]
     columns = {WEIGHT: pa.array(weights, from_pandas=True), STRATUM: pa.array(strata, pa.string())}
     return pa.table({name: columns.get(name, items[name]) for name in items.column_names})
+
+
+def _by_whole_items(items: pa.Table) -> pa.Table:
+    """A sample draws whole checklists, and each entry takes its item's weight and stratum."""
+    whole = items.filter(pc.equal(items["item_id"], items[CHECKLIST_ITEM])).drop_columns(CHECKLIST_ITEM)
+    if len(_rounds(whole)) < 2:
+        return items
+    at = pc.index_in(items[CHECKLIST_ITEM], whole["item_id"].combine_chunks())
+    own = with_rounds_combined(whole).take(at)
+    return pa.table(
+        {name: (own if name in (WEIGHT, STRATUM) else items)[name] for name in items.column_names}
+    )
 
 
 def _rounds(items: pa.Table) -> list[_Round]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from judgemeter.analysis.record.record import parse_record, thresholds_of
+from judgemeter.analysis.record.record import expressions_of, parse_record, thresholds_of
 from judgemeter.results.gate import GateResult
 from judgemeter.results.notice import Notice
 from judgemeter.results.record import PinnedJudge, Record
@@ -84,7 +84,8 @@ def changes_since(pinned: PinnedJudge, dataset: Dataset, judge: str) -> list[str
     """What differs from the record: the judge itself, or how its scores are cut, which costs no call."""
     was, now = pinned.thresholds or {}, thresholds_of(dataset, judge)
     recut = [f"threshold for {name}" for name in dataset.scales if was.get(name) != now.get(name)]
-    return [*differences(pinned, dataset.judges[judge]), *recut]
+    derived = [f"derive of {name}" for name in changed_parts(pinned.derived or {}, expressions_of(dataset))]
+    return [*differences(pinned, dataset.judges[judge]), *derived, *recut]
 
 
 def differences(before: PinnedJudge | JudgeInfo, after: JudgeInfo) -> list[str]:

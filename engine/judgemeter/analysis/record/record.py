@@ -11,6 +11,7 @@ from judgemeter.analysis.sections import calibration
 from judgemeter.errors import InputError
 from judgemeter.results.gate import GateResult
 from judgemeter.results.record import RECORD_FORMAT, FlagAccuracy, PinnedJudge, Record
+from judgemeter.spec.derive import Derivation
 from judgemeter.tables.dataset import Dataset
 from judgemeter_stats import Estimate
 
@@ -30,6 +31,7 @@ def make_record(dataset: Dataset, panels: Mapping[str, Panel], result: GateResul
             wording=judge.wording,
             thresholds=thresholds_of(dataset, name) or None,
             scores=_score_figures(result, name) or None,
+            derived=expressions_of(dataset) or None,
         )
         for name, judge in dataset.judges.items()
         if name in gated and judge.fingerprints
@@ -66,6 +68,11 @@ def thresholds_of(dataset: Dataset, judge: str) -> dict[str, dict[str, Any]]:
         for name, scale in dataset.scales.items()
         if scale.cuts(judge)
     }
+
+
+def expressions_of(dataset: Dataset) -> dict[str, str]:
+    """The expression of each derived criterion. A baseline's facts come last, and do not count."""
+    return {one.criterion: one.expression for one in reversed(dataset.facts_of(Derivation))}
 
 
 def _score_figures(result: GateResult, judge: str) -> dict[str, dict[str, Estimate]]:
@@ -118,6 +125,7 @@ def parse_record(stored: Mapping[str, Any]) -> Record | None:
                 wording=judge.get("wording", 1),
                 thresholds={name: dict(own) for name, own in judge.get("thresholds", {}).items()},
                 scores={name: _estimates(own) for name, own in judge.get("scores", {}).items()},
+                derived=dict(judge.get("derived", {})),
             )
             for name, judge in stored["judges"].items()
         }

@@ -20,14 +20,17 @@ from judgemeter.results.wording import listed
 from judgemeter.runner.calls.calls import Calls, View
 from judgemeter.runner.calls.image_checks import ImageChecks
 from judgemeter.spec.code import functions_of, given_callable
+from judgemeter.spec.derive import TRIED_BEFORE_CALLS, check_results
 from judgemeter.spec.metrics import metric_warnings
 from judgemeter.spec.model import Spec
 from judgemeter.spec.resolved import ResolvedJudge, resolve_judges
 from judgemeter.store.inputs import InputsDraft
+from judgemeter.tables.cells import find_name
 from judgemeter.tables.dataset import JudgeInfo
 from judgemeter.tables.formats.records import TableLike, name_of, path_of
+from judgemeter.tables.items.entries import read_entries
 from judgemeter.tables.items.metadata import MetadataBuilder
-from judgemeter.tables.items.read import ItemBatch, read_items
+from judgemeter.tables.items.read import ItemBatch
 from judgemeter.tables.schema import POLICY_COLUMNS
 
 # Each view with its prompter. A view that only functions judge needs none.
@@ -41,6 +44,7 @@ class Intake:
         if items is None and spec.items.path is None:
             raise SpecError(f'{spec.place}: `{command}` needs items. Add [items] with path = "items.jsonl".')
         self.warnings: list[Notice] = [*metric_warnings(spec)]
+        check_results(spec.derivations, TRIED_BEFORE_CALLS)
         self._strict = strict
         self._spec = spec
         self._source = spec.locate(spec.items.path or "") if items is None else items
@@ -53,7 +57,9 @@ class Intake:
             self._add_judge(judge)
         self.warnings += _unchecked_values(judges)
         self._keeps_item = any(j.settings.function or "quote" in extra_fields(spec, j.rubric) for j in judges)
-        self._design = spec.items.model_dump(exclude={"path", "id", "image_folders"}, exclude_none=True)
+        self._design = spec.items.model_dump(
+            exclude={"each", "points", "path", "id", "image_folders"}, exclude_none=True
+        )
 
     def _add_judge(self, judge: ResolvedJudge) -> None:
         spec = self._spec
@@ -84,7 +90,7 @@ class Intake:
         fields += [name for view in calls.views for name in view.rubric.pair or ()]
         if spec.policy:
             fields += POLICY_COLUMNS
-        for batch in read_items(self._source, spec.items.id, fields=fields):
+        for batch in read_entries(self._source, spec.items, fields=fields):
             self.warnings += batch.notices
             rows = await self._add(batch, calls, views)
             for exposure, _ in self._exposures.values():
@@ -121,6 +127,12 @@ class Intake:
                 "would get the same prompt. Write a field in double braces: {{ answer }}, not {answer}."
             )
             self._refuse("no_item_field", SpecError(message))
+        if (each := self._spec.items.each) and not all(_may_show(one, each) for one in self._prompters):
+            message = (
+                f"{place}: the prompt does not use {each}, so all entries of an item would get the same "
+                f"prompt. Write {{{{ {each} }}}}, which stands for one entry."
+            )
+            self._refuse("no_entry_field", SpecError(message))
         if rubric := next((prompter.rubric for prompter in self._prompters if prompter.dropped_system), None):
             key = "messages_column" if rubric.messages_column else "prompt_function"
             message = (
@@ -167,6 +179,11 @@ class Intake:
         if prompter.rubric.prompt_function or prompter.rubric.messages_column:
             return item
         return {name: item[name] for name in sorted(prompter.variables) if name in item}
+
+
+def _may_show(prompter: Prompter, field: str) -> bool:
+    names = [*prompter.variables, *filter(None, [prompter.rubric.messages_column])]
+    return bool(prompter.rubric.prompt_function or find_name(names, "item", field, field.partition(".")[0]))
 
 
 def _unchecked_values(judges: list[ResolvedJudge]) -> Iterator[Notice]:

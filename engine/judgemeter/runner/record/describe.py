@@ -54,6 +54,7 @@ def manifest_of(spec: Spec) -> Manifest:
         policy=spec.policy.model_dump(exclude={"register_path"}) if spec.policy else None,
         record=calibration_record(spec),
         first_origins={},
+        derived=tuple(spec.derivations),
         confidence={name: judge.confidence for name, judge in spec.judges.items() if judge.confidence},
     )
 

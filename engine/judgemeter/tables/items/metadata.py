@@ -43,6 +43,8 @@ class MetadataBuilder:
         for name in self._keep:
             self._fields[name][at] = _texts([field_of(row, name) for row in batch.rows])
         self._add_fields(batch.rows, at)
+        for name, values in batch.columns.items():
+            self._fields.setdefault(name, {})[at] = _texts(values)
 
     def finish(self) -> pa.Table:
         columns = {"item_id": pa.chunked_array(self._ids, pa.string())}

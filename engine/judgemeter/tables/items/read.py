@@ -1,7 +1,7 @@
 """Streams items in batches, and checks that each has a unique id."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from judgemeter.errors import InputError, did_you_mean, excerpt
@@ -26,6 +26,8 @@ class ItemBatch:
     place: Callable[[int], str]
     # Warnings about the file. Each is given once.
     notices: tuple[Notice, ...] = ()
+    # Metadata of the rows that is not among their fields, so that no judge sees it.
+    columns: Mapping[str, list[Any]] = field(default_factory=dict)
 
 
 def field_of(row: Mapping[str, Any], name: str) -> Any:

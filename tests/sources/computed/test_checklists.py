@@ -1,0 +1,187 @@
+import csv
+import json
+
+import pytest
+
+import judgemeter
+from judgemeter import JudgemeterError
+from judgemeter.sources.load import load_sources
+
+MET = {"labels": ["pass", "fail", "n/a"], "flag": ["fail"], "not_applicable": "n/a"}
+
+
+def copies(item):
+    return {"met": item["checks"]["says"]}
+
+
+def checks(*entries):
+    return [{"ask": f"check {n}", "points": p, "says": says} for n, (p, says) in enumerate(entries)]
+
+
+def spec_of(study, items, **more):
+    return {
+        "items": {"path": study.write("items.jsonl", items), "each": "checks", "points": "checks.points"},
+        "criteria": {"met": MET},
+        "judges": {"j": {"function": copies, "version": "1"}},
+    } | more
+
+
+def many(count=40):
+    """System new scores 3/4 or 1, and old 1/4 or 0."""
+    says = {"new": [("pass", "fail"), ("pass", "pass")], "old": [("fail", "pass"), ("fail", "fail")]}
+    return [
+        {"id": f"{system}{n}", "system": system, "checks": checks(*zip((3, 1), own[n % 2], strict=True))}
+        for system, own in says.items()
+        for n in range(count // 2)
+    ]
+
+
+def truth(items):
+    return [(f"{i['id']}/{n}", "met", c["says"]) for i in items for n, c in enumerate(i["checks"], 1)]
+
+
+def test_an_items_score_is_its_unflagged_points_over_its_positive_points(study):
+    items = [
+        {"id": "a", "checks": checks((5, "pass"), (3, "fail"), (-2, "pass"))},
+        {"id": "below", "checks": checks((2, "fail"), (-3, "pass"))},
+        {"id": "skips", "checks": checks((1, "pass"), (9, "n/a"))},
+        {"id": "lost", "checks": checks((1, "pass"), (1, "nonsense"))},
+        {"id": "empty", "checks": []},
+        {"id": "penalties", "checks": checks((-1, "pass"))},
+    ]
+    labelled = [
+        ("a/1", "met", "pass"),
+        ("a/2", "met", "pass"),
+        ("a/3", "met", "fail"),
+        ("lost/1", "met", "pass"),
+    ]
+    result = judgemeter.run(spec_of(study, items, humans=study.people(labelled)), study.run)
+    assert {"empty_checklist", "no_positive_points"} <= {notice.code for notice in result.warnings}
+    rows = [row for row in study.exported() if row["criterion"] == "met_score"]
+    assert {(row["rater"], row["item_id"]): row.get("score") for row in rows} == {
+        ("j", "a"): 3 / 8,
+        ("j", "below"): -1.5,
+        ("j", "skips"): 1,
+        ("j", "lost"): None,
+        ("ann", "a"): 1,
+    }
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_a_run_and_its_export_rank_report_and_gate_alike(study, suffix):
+    items = many()
+    gates = [{"metric": "kappa", "min": 0.6}, {"metric": "mean", "min": 0.3}]
+    spec = spec_of(study, items, humans=study.people(truth(items)) | {"sampled": "random"}, gates=gates)
+    judgemeter.run(spec, study.run)
+    file = study.folder / f"labels.{suffix}"
+    judgemeter.export(study.run, file)
+    reports = []
+    for source, options in [
+        (study.run, {}),
+        (study.run, {"spec": spec}),
+        (file, {"spec": spec}),
+        (file, {"items": spec["items"]["path"]}),
+    ]:
+        ranked = judgemeter.rank(source, by="system", sampled="random", **options).to_dict()
+        systems = ranked["criteria"]["met_score"]["systems"]
+        assert [systems[name]["judges_alone"]["value"] for name in ("new", "old")] == pytest.approx(
+            [7 / 8, 1 / 8]
+        )
+        report = judgemeter.report(source, resamples=200, **options).to_dict()
+        assert report["method"]["cluster"] == "checklist_item"
+        assert not {n["code"] for n in report["warnings"]} & {"criteria_left_out", "ids_unmatched"}
+        reports.append([rater["mean"] for rater in report["criteria"]["met_score"]["raters"].values()])
+    assert reports[1:] == [reports[0]] * 3
+    for source in (study.run, file):
+        result = judgemeter.gate(spec, source)
+        assert [(c.criterion, c.verdict) for c in result.gates] == [("met", "pass"), ("met_score", "pass")]
+        assert result.gates[1].estimate.value == pytest.approx(0.5)
+
+
+def test_a_change_of_points_makes_the_run_stale(study):
+    items = many()
+    spec = spec_of(study, items, gates=[{"metric": "mean", "criterion": "met_score", "min": 0.1}])
+    judgemeter.run(spec, study.run)
+    assert judgemeter.gate(spec, study.run).passed
+    items[0]["checks"][1]["points"] = 7
+    study.write("items.jsonl", items)
+    assert "1 item edited (new0/2)" in judgemeter.gate(spec, study.run).gates[0].reason
+
+
+@pytest.mark.parametrize(
+    ("entries", "message"),
+    [
+        (checks((1, "pass"), ("many", "pass")), 'line 2: entry 2 has "many" as its checks.points'),
+        (checks((True, "pass")), 'has "true" as its'),
+        (checks((None, "pass")), "entry 1 has no checks.points"),
+        (["only text"], "entry 1 has no checks.points"),
+        ([None], "entry 1 of .* is empty"),
+        ("one check", "Write a list"),
+        (None, "is missing"),
+    ],
+)
+def test_a_bad_checklist_is_refused_before_any_call(study, entries, message):
+    spec = spec_of(study, [{"id": "a", "checks": checks((1, "pass"))}, {"id": "b", "checks": entries}])
+    with pytest.raises(JudgemeterError, match=message):
+        judgemeter.run(spec, study.run)
+
+
+def test_text_entries_in_a_csv_file_each_get_a_call_that_must_show_them(study):
+    (study.folder / "items.csv").write_text('id,answer,checks\na,Hi,"[""is kind"", ""is short""]"\n')
+    spec = {
+        "items": {"path": str(study.folder / "items.csv"), "each": "checks"},
+        "rubric": {"prompt": "{{ answer }}: {{ checks }}?"},
+        "criteria": {"met": MET},
+        "providers": {"own": {"base_url": "http://127.0.0.1:9/v1"}},
+        "judges": {"j": {"provider": "own", "model": "m"}},
+    }
+    assert judgemeter.plan(spec).to_dict()["calls"] == 2
+    with pytest.raises(JudgemeterError, match="the prompt does not use checks"):
+        judgemeter.plan(spec | {"rubric": {"prompt": "{{ answer }}"}})
+
+
+@pytest.mark.parametrize("suffix", ["jsonl", "csv", "parquet"])
+def test_a_sample_takes_whole_items_and_people_label_each_entry(study, suffix):
+    items = many()
+    spec = spec_of(study, items, rubric={"prompt": "{{ checks.ask }}"})
+    judgemeter.run(spec, study.run)
+    drawn = study.folder / f"sample.{suffix}"
+    result = judgemeter.sample(judgemeter.load_spec(spec), out=drawn, size=12, by_label=study.run)
+    assert {name: one.population for name, one in result.strata.items()} == {
+        "fail": 10,
+        "fail + pass": 20,
+        "pass": 10,
+    }
+    judgemeter.label(spec, drawn, rater="ann", out=study.folder / "sheets", sheet=True)
+    with (study.folder / "sheets/ann.csv").open(encoding="utf-8-sig") as stream:
+        rows = list(csv.DictReader(stream))
+    ids = {row["item_id"].partition("/")[0] for row in rows}
+    assert len(ids) == 12
+    assert {(r["item_id"], r["checks.ask"]) for r in rows} == {
+        (f"{i}/{n + 1}", f"check {n}") for i in ids for n in (0, 1)
+    }
+    answers = {entry: label for entry, _, label in truth(items)}
+    filled = study.write("ann.jsonl", [row | {"label": answers[row["item_id"]]} for row in rows])
+    report = judgemeter.report(study.run, filled, resamples=200).to_dict()
+    assert report["criteria"]["met_score"]["raters"]["ann"]["mean"]["value"] == pytest.approx(0.5, abs=0.13)
+    assert not [n for n in report["warnings"] if n["code"].startswith("sample_")]
+    later = study.folder / "later.jsonl"
+    judgemeter.sample(judgemeter.load_spec(spec), out=later, size=28, exclude=filled)
+    assert ids.isdisjoint(json.loads(line)["item_id"] for line in later.read_text().splitlines())
+
+
+def test_a_list_of_ids_may_name_items_or_entries(study):
+    spec = spec_of(study, many(), rubric={"prompt": "{{ checks.ask }}"})
+    ids = [{"item_id": "new0"}, {"item_id": "old1/2"}]
+    assert judgemeter.label(spec, ids, rater="ann", out=study.folder / "pages").items == 3
+
+
+def test_entries_stay_together_inside_the_specs_cluster(study):
+    items = [item | {"task": task} for item, task in zip(many(4), ["t", "t", None, None], strict=True)]
+    spec = spec_of(study, items)
+    spec["items"]["cluster"] = "task"
+    judgemeter.run(spec, study.run)
+    clusters = {}
+    for row in load_sources([study.run]).items.to_pylist():
+        clusters.setdefault(row["task"], set()).add(row["item_id"])
+    assert sorted(map(len, clusters.values())) == [3, 3, 6]
