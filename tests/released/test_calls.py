@@ -154,12 +154,12 @@ def calls(server, tmp_path, monkeypatch):
     (tmp_path / "prompt.txt").write_bytes(b"From a file: {{ a }}\n")
     (tmp_path / "p.toml").write_text('P = "1"\n')
 
-    def run(name, spec):
+    def run(name, spec, items=ITEMS):
         provider = spec["providers"]["host"]
         version = "" if "azure" in provider.values() else "/v1"
         address = {"base_url": f"http://127.0.0.1:{server.server_port}{version}"}
         server.requests.clear()
-        result = judgemeter.run(spec | {"providers": {"host": provider | address}}, name, items=ITEMS)
+        result = judgemeter.run(spec | {"providers": {"host": provider | address}}, name, items=items)
         assert result.complete, (name, result.stops)
         manifest = json.loads((tmp_path / name / "manifest.json").read_text(encoding="utf-8"))
         files = (tmp_path / name / "replies").glob("*.parquet")
@@ -178,6 +178,15 @@ def calls(server, tmp_path, monkeypatch):
 @pytest.mark.parametrize("group", CASES)
 def test_a_spec_makes_the_same_calls(group, calls):
     check(f"calls-{group}", {name: calls(name, spec) for name, spec in CASES[group].items()})
+
+
+def test_ready_messages_with_images_and_a_long_shared_start_keep_their_keys(calls):
+    """Only the keys are frozen: the requests have gained a cache mark, and Gemini's a `mimeType`."""
+    urls = ("data:image/png;base64,iVBORw0KGgo=", "https://example.org/a.png")
+    guide = {"type": "text", "text": "Grade by this guide.\n" * 100}
+    contents = [[guide, {"type": "image_url", "image_url": {"url": url}}] for url in urls]
+    items = [{"chat": [{"role": "user", "content": content}]} for content in contents]
+    check("calls-images", {api: calls(api, spec, items)["keys"] for api, spec in CASES["messages"].items()})
 
 
 def test_a_description_keeps_its_fingerprints(calls):
