@@ -93,8 +93,9 @@ def _people(people: AgainstPeople) -> str:
     finding = "Too close to say which agrees better with people"
     if people.verdict != "undecided":
         finding = f"The new one agrees {people.verdict} with people"
+    name = {"auc": "AUC", "spearman": "Spearman", None: "kappa"}[people.metric]
     return (
-        f"{finding}: kappa {interval(people.old)} before and {interval(people.new)} now, a change of "
+        f"{finding}: {name} {interval(people.old)} before and {interval(people.new)} now, a change of "
         f"{interval(people.difference, signed)} on {counted(people.difference.n, 'item')}."
     )
 

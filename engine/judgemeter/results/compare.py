@@ -36,6 +36,8 @@ class AgainstPeople:
     new: Estimate
     difference: Estimate
     verdict: Literal["better", "worse", "undecided"]
+    # The figure that takes the place of kappa for scores without a threshold.
+    metric: Literal["auc", "spearman"] | None = section()
 
 
 @dataclass(frozen=True, kw_only=True)

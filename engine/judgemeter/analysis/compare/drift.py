@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from judgemeter.analysis.compare.buckets import REGRESSES, Buckets, buckets_of
-from judgemeter.analysis.compare.people import against_people
+from judgemeter.analysis.compare.people import against_people, scores_against_people
 from judgemeter.analysis.compare.scores import (
     by_scores,
     score_agreement,
@@ -89,10 +89,11 @@ def compare_panels(
     for panel, old, new, buckets in cases:
         if by_scores(panel, old + OLD, new + NEW):
             draft = _score_comparison(panel, old, new, settings, flips)
+            people = scores_against_people(panel, old_panels.get(panel.criterion), old + OLD, new + NEW)
         else:
             draft = _comparison(panel, old, new, buckets, settings.margin, flips)
             people = against_people(panel, old_panels.get(panel.criterion), old + OLD, new + NEW)
-            draft = replace(draft, against_people=people)
+        draft = replace(draft, against_people=people)
         drafts.append(_with_versions(draft, versions) if versions and versions.changed else draft)
         cautions += _cautions(panel, drafts[-1], buckets)
     raw = [change.p_value for draft in drafts for change in (draft, *draft.strata.values())]

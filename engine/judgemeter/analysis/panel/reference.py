@@ -8,6 +8,8 @@ import numpy as np
 from judgemeter.analysis.panel.panel import ABSENT, ORIGINAL, Panel
 from judgemeter.analysis.panel.scores import mean_of_present
 from judgemeter.spec.scale import LabelCodes, Mask, Numbers, label_number
+from judgemeter.tables.dataset import Dataset
+from judgemeter.tables.facts import ScaleAssumed
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +63,11 @@ def on_another_scale(panel: Panel, judge: str) -> bool:
         return False
     used, own = np.unique(panel.human_codes[panel.human_codes >= 0]), panel.codes[judge]
     own = own[(own >= 0) & (panel.human_count > 0)]
+    if panel.scale.has_mean and set(panel.scale.scores(used)) == {0, 1}:
+        # A score from 0 to 1 may sit at its ends on most items.
+        values = panel.scale.scores(np.unique(own))
+        if ((values > 0) & (values < 1)).sum() > 2:
+            return True
     return bool(2 < 2 * len(used) <= len(panel.scale.labels) and 3 * np.isin(own, used).sum() < 2 * len(own))
 
 
@@ -72,6 +79,23 @@ def numbers_among_words(panel: Panel, judge: str) -> bool:
     return all(
         label_number(panel.scale.labels[c]) is not None for c in np.unique(panel.codes[judge]) if c >= 0
     )
+
+
+def shares_no_scale(dataset: Dataset, panel: Panel, judge: str) -> bool:
+    """Whether the judge's labels are so plainly of another scale that kappa on them says nothing.
+
+    A harsh judge also gives numbers that no person gave, and its kappa must still count against it.
+    """
+    if not panel.humans or judge not in panel.codes:
+        return False
+    if numbers_among_words(panel, judge):
+        return True
+    assumed = any(fact.criterion == panel.criterion for fact in dataset.facts_of(ScaleAssumed))
+    if not (assumed and panel.scale.has_mean and on_another_scale(panel, judge)):
+        return False
+    people, own = (panel.scale.scores(c[c >= 0]) for c in (panel.human_codes, panel.codes[judge]))
+    shares = own.min() >= 0 and own.max() <= 1 and (own % 1).any() and not (people % 1).any()
+    return bool(shares or own.max() >= 2 * np.abs(people).max())
 
 
 def reference(panel: Panel, judge: str) -> Reference:

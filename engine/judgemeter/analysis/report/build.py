@@ -8,6 +8,7 @@ from typing import Any
 from judgemeter.analysis.panel.averaging import averaged
 from judgemeter.analysis.panel.coding import build_panels, choose
 from judgemeter.analysis.panel.panel import Panel
+from judgemeter.analysis.panel.reference import shares_no_scale
 from judgemeter.analysis.record.pinning import model_warnings
 from judgemeter.analysis.report.card import make_card
 from judgemeter.analysis.report.cautions import panel_warnings, policy_warnings
@@ -103,17 +104,36 @@ def _criterion(dataset: Dataset, panel: Panel, settings: Settings) -> CriterionR
         }
         if strata:
             part = replace(part, strata=strata)
-            part = replace(part, falls_short=short_strata(part, inputs) or None)
+            part = replace(part, falls_short=short_strata(_comparable(part, inputs), inputs) or None)
     records = standing_records(dataset, panel.criterion, part)
     part = with_record_rates(part, panel.criterion, records)
     ranked = sorted(SECTIONS.values(), key=lambda section: section.rank)
-    findings = tuple(one for section in ranked if section.findings for one in section.findings(part, inputs))
+    said = _comparable(part, inputs)
+    findings = tuple(one for section in ranked if section.findings for one in section.findings(said, inputs))
     findings = tuple(pinned_finding(finding, panel.primaries, records) for finding in findings)
     cards = {
-        judge: make_card(dataset, panel, part, judge, settings.floor, records.get(judge))
+        judge: make_card(dataset, panel, said, judge, settings.floor, records.get(judge))
         for judge in panel.all_primaries
     }
     return replace(part, findings=findings, cards=cards or None)
+
+
+def _comparable(part: CriterionReport, inputs: Inputs) -> CriterionReport:
+    """The figures to draw conclusions from: none that holds labels of two scales against each other."""
+    apart = {judge for judge in part.scores or () if shares_no_scale(inputs.dataset, inputs.panel, judge)}
+    if not apart:
+        return part
+
+    def without(figures: Mapping[str, Any] | None) -> dict[str, Any] | None:
+        return {judge: own for judge, own in (figures or {}).items() if judge not in apart} or None
+
+    return replace(
+        part,
+        raters={name: replace(r, flag_rate=None) if name in apart else r for name, r in part.raters.items()},
+        calibration=without(part.calibration),
+        corrected=without(part.corrected),
+        consensus=None,
+    )
 
 
 def _figures(inputs: Inputs, *, core_only: bool) -> CriterionReport:

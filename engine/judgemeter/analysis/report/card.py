@@ -5,6 +5,7 @@ from functools import partial
 
 from judgemeter.analysis.panel.panel import Panel
 from judgemeter.analysis.panel.reference import labelled as with_people
+from judgemeter.analysis.panel.reference import shares_no_scale
 from judgemeter.analysis.record.pinning import pin_status
 from judgemeter.analysis.sections.section import FEW, View, detailed_judges
 from judgemeter.analysis.sections.standing import below_floor, standing
@@ -42,6 +43,7 @@ _READINGS = {
 _PINNED = "The judge passed its calibration of {day}, which holds as far as these items are like those."
 _UNCUT = "The mean is on the judge's own scale. Its AUC or correlation says how well it orders the items."
 _HARD = "The judge saw mostly hard items, so its score says little of the rest. Quote the cascade's."
+_APART = "does not apply: its numbers are not on the people's scale"
 _PEOPLE_DISAGREE = "People do not agree on this rubric, so no score under it should be relied on yet."
 
 
@@ -59,9 +61,10 @@ def make_card(
     lines["Judge-human kappa"] = "not measured: no human labels"
     if calibration:
         lines["Judge-human kappa"] = _kappa(calibration.kappa, part.weights, number)
-    scores = (part.scores or {}).get(judge) if judge in panel.scores else None
-    if judge in panel.uncut and with_people(panel).any():
-        lines["Judge-human kappa"] = "not measured: its scores have no threshold"
+    apart = shares_no_scale(dataset, panel, judge)
+    scores = (part.scores or {}).get(judge) if apart or judge in panel.scores else None
+    if apart or (judge in panel.uncut and with_people(panel).any()):
+        lines["Judge-human kappa"] = _APART if apart else "not measured: its scores have no threshold"
     if scores:
         name, figure = ("Spearman", scores.spearman) if scores.auc.value is None else ("AUC", scores.auc)
         lines[f"Judge-human {name}"] = with_n(figure)
@@ -81,7 +84,7 @@ def make_card(
         return Card(lines, _HARD)
     if record:
         return _pinned_card(lines, record, panel, part, judge)
-    if scores and judge in panel.uncut and not below_floor(part, floor):
+    if scores and (apart or judge in panel.uncut) and not below_floor(part, floor):
         return Card(lines, _UNCUT)
     return Card(
         lines, _PEOPLE_DISAGREE if below_floor(part, floor) else _READINGS[standing(part, judge, floor)]

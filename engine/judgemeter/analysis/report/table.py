@@ -42,6 +42,8 @@ SECTIONS: dict[str, Section] = {
     "scores": Section(
         figures.compute, display.blocks, findings.findings, display.plots, rank=15, core=True, brief=True
     ),
+    "scale_apart": Section(findings=findings.kappa_findings, rank=16),
+    "people": Section(findings=standing.findings_after_scores, rank=17),
     "alpha": Section(pairs.compute_alpha, core=True),
     "pairs": Section(
         pairs.compute, pairs.blocks, pairs.findings, pairs.plots, rank=40, core=True, brief=True

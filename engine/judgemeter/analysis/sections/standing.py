@@ -63,7 +63,7 @@ def findings(part: CriterionReport, inputs: Inputs) -> Iterator[Finding]:
     floor = inputs.settings.floor
     judges = {j: c for j, c in (part.calibration or {}).items() if not part.raters[j].fallback_for}
     stop = below_floor(part, floor)
-    if stop or not judges:
+    if stop or not (judges or part.scores):
         yield from _people(part, floor)
     if len(judges) > FEW:
         yield _many_judges(part, judges, floor)
@@ -80,6 +80,13 @@ def findings(part: CriterionReport, inputs: Inputs) -> Iterator[Finding]:
             "No item has labels from two people, so how far people agree is unknown. Have a second person "
             "label some of the same items.",
         )
+
+
+def findings_after_scores(part: CriterionReport, inputs: Inputs) -> Iterator[Finding]:
+    """Where every judge gives scores, the advice on them is the headline and the people's kappa follows."""
+    labelling = any(not part.raters[judge].fallback_for for judge in part.calibration or ())
+    if part.scores and not labelling and not below_floor(part, inputs.settings.floor):
+        yield from _people(part, inputs.settings.floor)
 
 
 def _people(part: CriterionReport, floor: float) -> Iterator[Finding]:

@@ -60,6 +60,9 @@ def _threshold_blocks(judge: str, found: ScoreCalibration) -> Iterator[Block]:
             for aim, cut in cuts.items()
         ]
         yield table(["for", "at", "kappa", "recall", "precision"], rows)
+        if len(cuts) > 1:
+            note = "Each row tests its own way of picking a threshold, so close thresholds can differ."
+            yield Paragraph(note, "quiet")
     if mapped := found.mapped:
         yield Paragraph(
             f"Cut at {', '.join(map(exact, mapped.thresholds))}, {judge} gives each label about as often as "

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from judgemeter.analysis.panel.panel import Panel
-from judgemeter.analysis.panel.reference import labelled, on_another_scale
+from judgemeter.analysis.panel.reference import labelled, on_another_scale, shares_no_scale
 from judgemeter.analysis.sections.scores.figures import is_reversed, needs_thresholds
 from judgemeter.analysis.sections.section import FEW, Inputs
 from judgemeter.analysis.sections.standing import below_floor
@@ -33,14 +33,27 @@ def strongest_first(scores: Mapping[str, ScoreCalibration]) -> list[str]:
 
 
 def scale_findings(part: CriterionReport, inputs: Inputs) -> Iterator[Finding]:
-    """This comes first, because kappa on labels of two different scales says nothing about the judge."""
-    if judges := [judge for judge in part.scores or () if on_another_scale(inputs.panel, judge)]:
+    """Where the scales may differ, this comes before the finding on kappa, which it puts in doubt."""
+    unlike = [judge for judge in part.scores or () if on_another_scale(inputs.panel, judge)]
+    if judges := [judge for judge in unlike if not shares_no_scale(inputs.dataset, inputs.panel, judge)]:
         yield Finding(
             "another_scale",
             "caution",
             f"Many labels of {listed(judges)} are numbers that no person gave. If the scales differ, ignore "
             f'kappa on these labels and read "Scores against people". Pass --score {judges[0]} to read them '
             "as scores.",
+        )
+
+
+def kappa_findings(part: CriterionReport, inputs: Inputs) -> Iterator[Finding]:
+    """Where the scales plainly differ, no finding uses kappa, and this explains the kappa in the tables."""
+    if judges := [j for j in part.scores or () if shares_no_scale(inputs.dataset, inputs.panel, j)]:
+        yield Finding(
+            "another_scale",
+            "caution",
+            f"The numbers of {listed(judges)} are not on the people's scale, so the tables that compare "
+            f"labels say nothing about them. Pass --score {judges[0]} to read them as scores, and "
+            "--threshold to cut them. If the scale is the same after all, declare it with --labels.",
         )
 
 

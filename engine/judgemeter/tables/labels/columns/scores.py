@@ -15,6 +15,22 @@ def continuous_columns(free: dict[str, Coded]) -> list[str]:
     return [name for name in free if not names.names_metadata(name) and is_continuous(vocabulary(free[name]))]
 
 
+def numeric_judges(free: dict[str, Coded]) -> list[str]:
+    """The columns of three or more different numbers that are named as a judge or as its score."""
+
+    def is_judge(name: str) -> bool:
+        named = names.names_rater(name) or name_key(name) == "score"
+        return named and not (names.names_person(name) or names.names_metadata(name) or _is_bare(name))
+
+    found = {name: vocabulary(column) for name, column in free.items() if is_judge(name)}
+    return [name for name, words in found.items() if len(words) > 2 and is_numeric(words)]
+
+
+def _is_bare(header: str) -> bool:
+    """Numbers under such a header more likely say who wrote or labelled the item."""
+    return name_key(header) in ("model", "rater", "reviewer")
+
+
 def asked_columns(free: dict[str, Coded], context: ReadContext) -> list[str]:
     """The columns that `--score` names, or that a spec's `range` or `--threshold` must be about."""
     if context.all_people and not any(scale.people_score for scale in context.scales.values()):

@@ -12,7 +12,7 @@ from judgemeter.tables.labels.columns.derived import without_majority
 from judgemeter.tables.labels.columns.header_grid import find_grid, with_colons, with_known_criterion
 from judgemeter.tables.labels.columns.names import LABEL_NAMES
 from judgemeter.tables.labels.columns.readings import LabelColumn, as_criteria, as_raters
-from judgemeter.tables.labels.columns.scores import asked_columns, continuous_columns
+from judgemeter.tables.labels.columns.scores import asked_columns, continuous_columns, numeric_judges
 from judgemeter.tables.labels.context import ReadContext
 from judgemeter.tables.labels.guess import (
     YES_OR_NO,
@@ -33,6 +33,12 @@ def wide_columns(free: dict[str, Coded], context: ReadContext, file: str) -> lis
         return _columns(free, scored, context, file)
     scored = [] if context.all_scales else continuous_columns(free)
     found = _columns({name: free[name] for name in free if name not in scored}, [], context, file)
+    if found and all(c.criterion is None and c.rater and find_name(context.people, c.name) for c in found):
+        # People alone leave nothing to calibrate, so a judge on another scale is not item metadata.
+        rest = {name: column for name, column in free.items() if all(name != c.name for c in found)}
+        if judges := [] if context.all_scales or context.all_people else numeric_judges(rest):
+            judges += [name for name in scored if name not in judges and len(found) == 1]
+            return [*found, *(LabelColumn(name, name) for name in judges)]
     if len(found) > 1 or not scored or find_name([column.name for column in found], *_PLAIN_NAMES):
         return found
     if found and len(scored) == 1 and not (names.names_rater(*scored) or find_name(scored, *LABEL_NAMES)):
