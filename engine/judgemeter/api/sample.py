@@ -81,12 +81,16 @@ def sample(
         else rater_labels(by_label, rater, criterion, cuts, each=bool(described.each))
     )
     cuts = [*labels.cuts] if labels else cuts
-    strata, notices = assign_strata(source, id_field, fields, labels, cuts)
+    judged = (
+        {item_of(one) for batch in read_entries(source, described) for one in batch.ids}
+        if described.each
+        else None
+    )
+    strata, notices = assign_strata(source, id_field, fields, labels, cuts, described.each)
     name, files = name_of(source), [] if exclude is None else as_sources(exclude)
     earlier, unmatched = excluded_ids(files, [*strata], name)
-    if described.each:
+    if judged is not None:
         # An item with an empty list has nothing to label.
-        judged = {item_of(entry) for batch in read_entries(source, described) for entry in batch.ids}
         strata = {item: stratum for item, stratum in strata.items() if item in judged}
     eligible = {item: stratum for item, stratum in strata.items() if item not in earlier}
     if not 1 <= size <= len(eligible):

@@ -17,7 +17,7 @@ from judgemeter.spec.derive import score_name
 from judgemeter.tables.cells import cell_text, flatten, listed
 from judgemeter.tables.formats.records import TableLike, name_of
 from judgemeter.tables.formats.rows import FileRow
-from judgemeter.tables.items.entries import item_of
+from judgemeter.tables.items.entries import entry_rows, item_of
 from judgemeter.tables.items.read import field_of, read_items
 from judgemeter.tables.labels.matching import unmatched_ids
 from judgemeter.tables.labels.stack import rater_kinds
@@ -85,8 +85,20 @@ def _choose(flag: str, wanted: str | None, known: list[str], source: Source) -> 
     raise InputError(f"{name_of(source)} has {listed(known) or 'no labels'}. Choose one with --{flag}.{hint}")
 
 
+def _value(row: FileRow, field: str, each: str | None) -> str:
+    """The item's value of the field. For a field of its entries, their values together."""
+    of_entries = each and f"{field}.".startswith(f"{each}.")
+    rows = entry_rows("", row, each).values() if each and of_entries else [row]
+    return " + ".join(sorted({cell_text(field_of(own, field)).strip() for own in rows} - {""}))
+
+
 def assign_strata(
-    source: TableLike, id_field: str | None, fields: list[str], labels: RaterLabels | None, cuts: list[float]
+    source: TableLike,
+    id_field: str | None,
+    fields: list[str],
+    labels: RaterLabels | None,
+    cuts: list[float],
+    each: str | None,
 ) -> tuple[dict[str, str], list[Notice]]:
     """Each item's stratum, by id. `cuts` bin the labels or, without labels, the last of the fields."""
     strata: dict[str, str] = {}
@@ -97,7 +109,7 @@ def assign_strata(
         notices += batch.notices
         first = first or flatten(batch.rows[0])
         for item, row in zip(batch.ids, batch.rows, strict=True):
-            values = [cell_text(field_of(row, name)).strip() for name in fields]
+            values = [_value(row, name, each) for name in fields]
             unseen -= {name for name, value in zip(fields, values, strict=True) if value}
             if labels:
                 values.append(labels.of_item.get(item, ""))

@@ -185,3 +185,10 @@ def test_entries_stay_together_inside_the_specs_cluster(study):
     for row in load_sources([study.run]).items.to_pylist():
         clusters.setdefault(row["task"], set()).add(row["item_id"])
     assert sorted(map(len, clusters.values())) == [3, 3, 6]
+
+
+def test_a_sample_is_stratified_by_a_field_of_the_entries_and_skips_empty_lists(study):
+    spec = judgemeter.load_spec(spec_of(study, [*many(), {"id": "none", "checks": []}]))
+    result = judgemeter.sample(spec, out=study.folder / "sample.jsonl", size=9, by="checks.says")
+    sizes = {name: one.population for name, one in result.strata.items()}
+    assert sizes == {"fail": 10, "fail + pass": 20, "pass": 10}

@@ -40,6 +40,7 @@ from judgemeter.results.wording import counted, listed
 from judgemeter.spec.derive import score_name
 from judgemeter.tables.dataset import Dataset, JudgeInfo
 from judgemeter.tables.facts import Stale
+from judgemeter.tables.schema import CHECKLIST_ITEM
 from judgemeter_stats import Estimate, proportion
 
 _CORRECTED = ("corrected_rate", "corrected_mean")
@@ -51,7 +52,9 @@ def decide_gates(evidence: Evidence, floor: float) -> GateResult:
     stale = dataset.facts_of(Stale)
     general = [*(fact.reason for fact in stale if fact.judge is None), *review_doubts(dataset)]
     floors = floor_doubts({**evidence.panels, **(evidence.joint or {})}, floor)
-    floors |= {score_name(name): floors[name] for name in floors if evidence.spec.items.each}
+    if CHECKLIST_ITEM in dataset.items.column_names:
+        # An item's score is no better than people's labels on its entries.
+        floors |= {score_name(name): doubt for name, doubt in floors.items()}
     judges = _judge_doubts(evidence)
     calibrated = {target.judge for target in chosen if _calibrates(evidence, target)}
     for name, own in judges.items():
