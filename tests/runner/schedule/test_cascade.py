@@ -85,6 +85,8 @@ def test_later_judges_get_only_hard_and_labelled_items_and_new_thresholds_pay_on
             w["code"] for w in report["warnings"]
         )
 
+        assert "served_model_changed" not in {one.code for one in judgemeter.compare(run, run).warnings}
+
         stricter = cascade(server.base_url, (0.93, 0.7), humans=humans)
         assert judgemeter.plan(stricter, items=items, out=run).calls == 8
         judgemeter.run(stricter, run, items=items)

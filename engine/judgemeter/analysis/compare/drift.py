@@ -297,5 +297,5 @@ def _cautions(panel: Panel, draft: Comparison, buckets: Buckets) -> Iterator[Not
             "They are left out. If that is a surprise, check that the item ids match.",
         )
     for rater in (draft.old + OLD, draft.new + NEW):
-        if len(served := panel.about(rater).models_served) > 1:
+        if len(served := panel.about(rater).models_served) > 1 and not panel.about(rater).is_panel:
             yield Notice("served_model_changed", f"{rater} was served by several models: {listed(served)}.")

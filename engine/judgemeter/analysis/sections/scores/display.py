@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from judgemeter.analysis.sections.scores.findings import exact, quoted, strongest_first
-from judgemeter.analysis.sections.section import FEW, View
+from judgemeter.analysis.sections.section import FEW, View, shown_name
 from judgemeter.blocks.cells import MOST_ROWS, cell, left_out, undefined_note
 from judgemeter.blocks.charts import Chart, Curve, Histograms, LegendKey, Point
 from judgemeter.blocks.text import Block, Heading, Paragraph, table
@@ -33,7 +33,13 @@ def blocks(part: CriterionReport, view: View) -> Iterator[Block]:
     note = "AUC compares with the majority; " * has_auc + "correlations compare with people's mean"
     yield Heading("Scores against people", note)
     rows = [
-        [judge, f"{s.spearman.n:,}", cell(s.auc) * has_auc, cell(s.spearman), cell(s.pearson)]
+        [
+            shown_name(part, judge),
+            f"{s.spearman.n:,}",
+            cell(s.auc) * has_auc,
+            cell(s.spearman),
+            cell(s.pearson),
+        ]
         for judge, s in shown.items()
     ]
     yield table(["judge", "n", "AUC", "Spearman", "Pearson"], rows)
