@@ -22,6 +22,10 @@ def judge_of(provider, model="m", **judge):
     """`provider` is a preset's name or a provider's table."""
     if provider == "azure":
         provider = {"preset": "azure", "base_url": "https://unit.openai.azure.com"}
+    if provider == "bedrock":
+        provider = {"preset": "bedrock", "region": "us-east-1"}
+    if provider == "vertex":
+        provider = {"preset": "vertex", "project": "unit", "key_env": "TOKEN"}
     table = {"preset": provider} if isinstance(provider, str) else provider
     judges = {"j": {"provider": "p", "model": model, **judge}}
     return ResolvedJudge(Spec.model_validate({"providers": {"p": table}, "judges": judges}), "j")

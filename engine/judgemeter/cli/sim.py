@@ -69,6 +69,10 @@ def command(
     ] = False,
     service_tier: Annotated[str | None, _option("The tier that OpenAI's replies name.")] = None,
     encoding: Annotated[str | None, _option("Compress replies: gzip, deflate, br or zstd.")] = None,
+    token_seconds: Annotated[
+        float | None, _option("Require keys from POST /token, which last this long.")
+    ] = None,
+    expired_status: Annotated[int, _option("The status for an expired key: 401 or 403.")] = 401,
 ) -> None:
     """Serve a simulated provider, to try a spec without a key or a bill.
 
@@ -112,6 +116,8 @@ def command(
         bill_lost_replies=bill_lost_replies,
         service_tier=service_tier,
         encoding=encoding,
+        token_seconds=token_seconds,
+        expired_status=expired_status,
     )
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with serve(config, port=port) as sim, contextlib.suppress(KeyboardInterrupt):

@@ -62,7 +62,7 @@ def _import_root(package: str) -> Path | None:
     return Path(file).parents[Path(file).stem == "__init__"].resolve()
 
 
-def _load(spec: Spec, key: str, name: str) -> Callable[[Any], Any]:
+def _load(spec: Spec, key: str, name: str) -> Callable[..., Any]:
     """Import `name`, looking beside the spec and in the working directory too."""
     if given := given_callable(spec, name):
         return given.function
@@ -93,12 +93,12 @@ class UserFunction:
         self._function = _load(spec, key, name)
         self._threads = anyio.CapacityLimiter(threads)
 
-    async def __call__(self, argument: Any) -> Any:
+    async def __call__(self, *arguments: Any) -> Any:
         if inspect.iscoroutinefunction(self._function):
             # An async function that never awaits would otherwise block the event loop.
             await anyio.lowlevel.checkpoint()
-            return await self._function(argument)
-        value = await run_sync(self._function, argument, abandon_on_cancel=True, limiter=self._threads)
+            return await self._function(*arguments)
+        value = await run_sync(self._function, *arguments, abandon_on_cancel=True, limiter=self._threads)
         return await value if inspect.isawaitable(value) else value
 
 

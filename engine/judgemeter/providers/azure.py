@@ -20,9 +20,10 @@ class AzureEndpoint(ChatEndpoint):
             path += f"/deployments/{quote(target.model, safe='')}" if version else "/v1"
         query = f"api-version={quote(version, safe='')}" if version else ""
         super().__init__(target, urlunsplit((base.scheme, base.netloc, path + _ROUTE, query, "")))
+        self._entra = target.provider.key_function is not None
 
     def _key_header(self, key: str) -> dict[str, str]:
         # An Entra token is a JWT, and goes as a bearer token.
-        if key.startswith("eyJ") and key.count(".") == 2:
+        if self._entra or (key.startswith("eyJ") and key.count(".") == 2):
             return super()._key_header(key)
         return {"api-key": key}

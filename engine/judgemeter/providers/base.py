@@ -13,6 +13,7 @@ from judgemeter.providers.decode import as_count, as_object, count_in, decode
 from judgemeter.providers.faults import (
     choose_action,
     is_certain,
+    is_denied,
     is_filtered,
     load_shown,
     read_problem,
@@ -178,6 +179,7 @@ class JsonEndpoint(ABC):
             self._usage(as_object(document)),
             is_certain(problem),
             load_shown(problem),
+            is_denied(problem),
         )
 
     def quote(self, text: str, limit: int = _MESSAGE_LIMIT) -> str:

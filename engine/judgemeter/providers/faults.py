@@ -107,6 +107,7 @@ _SETUP_WORDS = re.compile(
     r"|(?:deprecated|not supported) (?:for|with|by|on) this model",
     re.I,
 )
+_EXPIRED_WORDS = re.compile(r"(?:token|key|signature)\b.{0,60}expired|expired.?(?:token|key)", re.I)
 _PROMPT_FIELD = re.compile(r"(?:messages|input|contents|prompt)\b")
 _MARKUP = re.compile(r"<(script|style)\b.*?</\1>|<[^<>]*>", re.S | re.I)
 _READ_AT_MOST = 4000
@@ -189,7 +190,16 @@ def is_certain(problem: Problem) -> bool:
     """Whether the error shows what is at fault. A bare 400 or 403 may be about one prompt or all."""
     if problem.status not in (400, 403, 422) or _is_out_of_money(problem) or _is_about_the_prompt(problem):
         return True
+    if problem.status == 403 and _EXPIRED_WORDS.search(problem.message):
+        return True
     return bool(problem.param or problem.codes & _SETUP_CODES)
+
+
+def is_denied(problem: Problem) -> bool:
+    """Whether the key may have expired. Bedrock and some gateways say so with a 403, Gemini with a 400."""
+    if _is_out_of_money(problem) or _is_about_the_prompt(problem):
+        return False
+    return problem.status in (401, 403) or "api_key_invalid" in problem.codes
 
 
 def load_shown(problem: Problem) -> Load | None:

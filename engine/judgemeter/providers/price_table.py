@@ -110,7 +110,7 @@ def table_pricer(
     try:
         return TablePricer(
             _provider_id(provider),
-            model.removeprefix("models/"),
+            model.removeprefix("google/" if provider.preset == "vertex" else "models/"),
             {"processing": "batch"} if batch else context,
         )
     except LookupError:

@@ -4,13 +4,13 @@ from collections.abc import Callable
 from typing import Any
 
 from judgemeter.errors import SpecError
-from judgemeter.providers.anthropic import AnthropicEndpoint
 from judgemeter.providers.azure import AzureEndpoint
 from judgemeter.providers.base import JsonEndpoint, Target
 from judgemeter.providers.batch.anthropic import AnthropicBatches
 from judgemeter.providers.batch.base import BatchApi
 from judgemeter.providers.batch.openai import OpenAIBatches
 from judgemeter.providers.chat import ChatEndpoint
+from judgemeter.providers.clouds import VertexClaude, VertexGemini, bedrock_claude, claude, vertex_chat
 from judgemeter.providers.gemini import GeminiEndpoint
 from judgemeter.providers.logprobs import REMEDY, why_no_logprobs
 from judgemeter.providers.responses import ResponsesEndpoint
@@ -21,8 +21,14 @@ _APIS: dict[Api, Callable[[Target], JsonEndpoint]] = {
     "openai": ChatEndpoint,
     "responses": ResponsesEndpoint,
     "azure": AzureEndpoint,
-    "anthropic": AnthropicEndpoint,
+    "anthropic": claude,
     "gemini": GeminiEndpoint,
+}
+_CLOUDS: dict[tuple[str | None, Api], Callable[[Target], JsonEndpoint]] = {
+    ("bedrock", "anthropic"): bedrock_claude,
+    ("vertex", "anthropic"): VertexClaude,
+    ("vertex", "gemini"): VertexGemini,
+    ("vertex", "openai"): vertex_chat,
 }
 # These would be silently replaced by the rubric's system message.
 _SYSTEM_PARAMS = ("system", "systemInstruction", "system_instruction")
@@ -43,7 +49,15 @@ def endpoint(judge: ResolvedJudge, schema: dict[str, Any]) -> JsonEndpoint:
             f'{judge.spec.place}: judges.{judge.name} has confidence = "logprobs", but {reason}. {REMEDY}'
         )
     target = Target(judge.provider, model, params, judge.response_format, schema, logprobs)
-    return _APIS[judge.provider.api](target)
+    provider = judge.provider
+    wire = _CLOUDS.get((provider.preset, provider.api), _APIS[provider.api])(target)
+    if provider.key_function:
+        for name in (provider.headers or {}).keys() & (wire.headers("x").keys() - wire.headers(None).keys()):
+            raise SpecError(
+                f"{judge.spec.place}: providers.{judge.settings.provider}: headers sets {name}, which "
+                "carries the key from key_function. Remove one of them."
+            )
+    return wire
 
 
 def batch_api(judge: ResolvedJudge, endpoint: JsonEndpoint) -> BatchApi:

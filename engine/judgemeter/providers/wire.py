@@ -67,6 +67,8 @@ class Fault:
     # False where it is a guess whether the call or the setup is at fault.
     certain: bool = True
     load: Load | None = None
+    # Whether the key was refused, so that a new one may pass.
+    denied: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,7 +11,7 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from judgemeter.sim.dialects import Dialect, Json
-from judgemeter.sim.errors import BAD_KEY, NO_QUOTA, SERVER_ERROR, ApiError
+from judgemeter.sim.errors import NO_QUOTA, SERVER_ERROR, ApiError
 from judgemeter.sim.judge import Answer
 from judgemeter.sim.provider import MALFORMED, Provider, json_response, malformed
 
@@ -103,8 +103,8 @@ class BatchRoutes:
         """`handler` behind the key check, with its errors in the dialect's envelope."""
 
         async def handle(request: web.Request) -> web.StreamResponse:
-            if not self._provider.admits_key(request):
-                return self._provider.error(dialect, BAD_KEY)
+            if problem := self._provider.key_problem(request):
+                return self._provider.error(dialect, problem)
             try:
                 return await handler(request)
             except ApiError as error:

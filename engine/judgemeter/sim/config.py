@@ -78,6 +78,8 @@ class SimConfig:
         quota: The calls that are answered before the account runs out.
         fault_share: Drawn anew for each attempt, from `fault_kinds`.
         refused_share: Fixed for each model and prompt, as are the truncated and unparseable shares.
+        token_seconds: With this or `token_uses`, a request needs a key from /token, which expires after
+            so many seconds or requests. An expired key gets `expired_status`.
     """
 
     judges: Mapping[str, SimJudge] = field(default_factory=dict)
@@ -113,6 +115,9 @@ class SimConfig:
     bill_lost_replies: bool = False
     service_tier: str | None = None
     encoding: str | None = None
+    token_seconds: float | None = None
+    token_uses: int | None = None
+    expired_status: int = 401
 
     def __post_init__(self) -> None:
         _check(self, "batch_create_delay batch_token_limit reasoning_tokens", 0)
@@ -120,7 +125,9 @@ class SimConfig:
             raise InputError(
                 f'sim: "{self.encoding}" is not an encoding. Choose from {", ".join(_ENCODINGS)}.'
             )
-        _check(self, "latency quota batch_delay", 0)
+        _check(self, "latency quota batch_delay token_seconds token_uses", 0)
+        if self.expired_status not in (401, 403):
+            raise InputError(f"sim: expired_status is {self.expired_status}. Give 401 or 403.")
         _check(self, "rpm tpm concurrency slots window batch_max_requests batch_max_bytes", 1)
         _check(self, "jitter fault_share refused_share truncated_share unparseable_share", 0, 1)
         _check(self, "batch_expired_share batch_errored_share", 0, 1)

@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-Kind = Literal["key", "quota", "rate", "server", "invalid", "missing", "too_large", "busy", "daily"]
+Kind = Literal[
+    "key", "quota", "rate", "server", "invalid", "missing", "too_large", "busy", "daily", "expired", "denied"
+]
 
 
 @dataclass
@@ -14,6 +16,7 @@ class ApiError(Exception):
 
 
 BAD_KEY = ApiError("key", "The simulated provider does not accept this API key.")
+EXPIRED = {401: ApiError("expired", "The token has expired."), 403: ApiError("denied", "Forbidden.")}
 NO_QUOTA = ApiError("quota", "The simulated account has used up its quota.")
 BUSY = ApiError("busy", "Every slot of the simulated server is taken.")
 DAILY_QUOTA = ApiError("daily", "This model has reached its limit of requests per day.")
@@ -22,6 +25,8 @@ SERVER_ERROR = ApiError("server", "The simulated provider had an error.")
 # For each kind: the status, OpenAI's type and code, Anthropic's type, and Gemini's status name.
 _ERRORS: dict[Kind, tuple[int, str, str | None, str, str]] = {
     "key": (401, "invalid_request_error", "invalid_api_key", "authentication_error", "INVALID_ARGUMENT"),
+    "expired": (401, "invalid_request_error", None, "authentication_error", "UNAUTHENTICATED"),
+    "denied": (403, "permission_error", None, "permission_error", "PERMISSION_DENIED"),
     "quota": (429, "insufficient_quota", "insufficient_quota", "rate_limit_error", "RESOURCE_EXHAUSTED"),
     "rate": (429, "requests", "rate_limit_exceeded", "rate_limit_error", "RESOURCE_EXHAUSTED"),
     "daily": (429, "requests", "rate_limit_exceeded", "rate_limit_error", "RESOURCE_EXHAUSTED"),

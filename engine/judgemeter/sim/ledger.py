@@ -28,6 +28,7 @@ class Ledger:
     last_answer: float | None = None
     batches: int = 0
     batched_calls: int = 0
+    keys_issued: int = 0
     _accepted: Counter[int] = field(default_factory=Counter, repr=False)
     _answers: Counter[bytes] = field(default_factory=Counter, repr=False)
 

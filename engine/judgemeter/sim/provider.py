@@ -12,11 +12,12 @@ from aiohttp import web
 
 from judgemeter.sim.config import SimConfig
 from judgemeter.sim.dialects import Dialect
-from judgemeter.sim.errors import BAD_KEY, BUSY, DAILY_QUOTA, NO_QUOTA, SERVER_ERROR, ApiError
+from judgemeter.sim.errors import BAD_KEY, BUSY, DAILY_QUOTA, EXPIRED, NO_QUOTA, SERVER_ERROR, ApiError
 from judgemeter.sim.faults import JSON, LOST_REPLIES, encode, send_fault
 from judgemeter.sim.judge import Answer, Model
 from judgemeter.sim.ledger import Ledger
 from judgemeter.sim.rejections import CREDIT_IN_USE, marked_rejection
+from judgemeter.sim.tokens import Tokens
 from judgemeter.sim.window import Window
 
 # What reading a request of the wrong shape raises.
@@ -35,7 +36,7 @@ def malformed(error: Exception) -> ApiError:
 
 class Provider:
     def __init__(self, config: SimConfig) -> None:
-        self.ledger = Ledger()
+        self.ledger, self.tokens = Ledger(), Tokens()
         self._quota_used = 0
         self._taken_today: Counter[str] = Counter()
         self.configure(config)
@@ -59,11 +60,19 @@ class Provider:
             }
         return self._windows[scope]
 
-    def admits_key(self, request: web.Request) -> bool:
-        key, headers = self.config.key, request.headers
-        if key is None or headers.get("authorization") == f"Bearer {key}":
-            return True
-        return any(headers.get(name) == key for name in ("x-api-key", "api-key", "x-goog-api-key"))
+    def key_problem(self, request: web.Request) -> ApiError | None:
+        config, headers = self.config, request.headers
+        expiring = config.token_seconds is not None or config.token_uses is not None
+        if config.key is None and not expiring:
+            return None
+        scheme, _, bearer = headers.get("authorization", "").partition(" ")
+        keys = [headers.get(name, "") for name in ("x-api-key", "api-key", "x-goog-api-key")]
+        for key in filter(None, [*keys, bearer if scheme == "Bearer" else ""]):
+            if key == config.key:
+                return None
+            if key in self.tokens:
+                return None if self.tokens.use(key, config) else EXPIRED[config.expired_status]
+        return BAD_KEY
 
     def _quota_spent(self) -> bool:
         return self.config.quota is not None and self._quota_used >= self.config.quota
@@ -90,11 +99,11 @@ class Provider:
         except ConnectionError:
             return web.Response(status=400)
         self.ledger.arrive()
-        if not self.admits_key(request):
-            return self._reject(dialect, BAD_KEY)
+        if problem := self.key_problem(request):
+            return self._reject(dialect, problem)
         try:
             body = orjson.loads(raw)
-            # Gemini and dated Azure name the model in the path.
+            # Gemini, Vertex AI and dated Azure name the model in the path.
             body.update(request.match_info)
             question = dialect.question(body)
             answer = self.model.answer(question)

@@ -20,6 +20,7 @@ from judgemeter.sim.provider import Provider, json_response
 _HOST = "127.0.0.1"
 _MAX_REQUEST_BYTES = 300 * 2**20
 _BACKLOG = 4096
+_VERTEX = "/v1/projects/{project}/locations/{location}"
 _ROUTES = {
     "/v1/chat/completions": CHAT,
     "/v1/responses": RESPONSES,
@@ -28,6 +29,11 @@ _ROUTES = {
     "/v1beta/models/{model:.+}:generateContent": GEMINI,
     "/openai/v1/chat/completions": CHAT,
     "/openai/deployments/{model}/chat/completions": CHAT,
+    "/openai/v1/responses": RESPONSES,
+    "/anthropic/v1/messages": ANTHROPIC,
+    _VERTEX + "/publishers/google/models/{model}:generateContent": GEMINI,
+    _VERTEX + "/publishers/anthropic/models/{model}:rawPredict": ANTHROPIC,
+    _VERTEX + "/endpoints/openapi/chat/completions": CHAT,
 }
 
 
@@ -49,6 +55,10 @@ def _application(provider: Provider) -> web.Application:
     async def stats(request: web.Request) -> web.Response:
         return json_response(provider.ledger.to_dict())
 
+    async def token(request: web.Request) -> web.Response:
+        provider.ledger.keys_issued += 1
+        return json_response({"access_token": provider.tokens.issue(), "token_type": "Bearer"})
+
     async def unknown(request: web.Request) -> web.Response:
         message = f"The simulated provider has no route {request.method} {request.path}."
         return provider.error(CHAT, ApiError("missing", message))
@@ -56,7 +66,7 @@ def _application(provider: Provider) -> web.Application:
     app = web.Application(client_max_size=_MAX_REQUEST_BYTES)
     app.add_routes(web.post(path, partial(provider.call, dialect)) for path, dialect in _ROUTES.items())
     app.add_routes([*OpenAIBatches(provider).routes(), *AnthropicBatches(provider).routes()])
-    app.add_routes([web.get("/stats", stats), web.get("/v1/stats", stats)])
+    app.add_routes([web.get("/stats", stats), web.get("/v1/stats", stats), web.post("/token", token)])
     app.add_routes([web.route("*", "/{rest:.*}", unknown)])
     return app
 

@@ -54,6 +54,16 @@ def name_callables(data: dict[str, Any]) -> dict[str, GivenCallable]:
             named[table[key]] = given
             if key == "function" and not pinned:
                 table["version"] = "1"
+    return named | _name_key_functions(data.get("providers"))
+
+
+def _name_key_functions(providers: Any) -> dict[str, GivenCallable]:
+    """These get no hash, since they hold credentials and change no verdict."""
+    named = {}
+    for number, table in enumerate(providers.values() if isinstance(providers, dict) else ()):
+        if isinstance(table, dict) and callable(function := table.get("key_function")):
+            table["key_function"] = f"callable_{number}:key_function"
+            named[table["key_function"]] = GivenCallable(function, "", ())
     return named
 
 

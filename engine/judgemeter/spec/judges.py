@@ -7,6 +7,8 @@ from urllib.parse import parse_qsl, urlsplit
 from pydantic import Field, JsonValue, field_serializer, field_validator, model_validator
 
 from judgemeter.errors import did_you_mean
+from judgemeter.spec.clouds import BEDROCK_ADDRESS, CLOUD_APIS, cloud_defaults
+from judgemeter.spec.headers import FromEnv, checked_headers, variable_name
 from judgemeter.spec.presets import PRESETS, Api, ResponseFormat, TokenAccounting, preset_name
 from judgemeter.spec.rubric import Rubric, Trials
 from judgemeter.spec.section import FunctionName, Positive, Section, Share, Text, option, problem
@@ -24,6 +26,14 @@ class Provider(Section):
     api: Api = option("The wire format; openai is Chat Completions.", "openai")
     base_url: str = option("The API's address, up to and including a version such as /v1.", "")
     key_env: str | None = option("The environment variable that holds the API key, if one is needed.")
+    key_function: FunctionName | None = option(
+        "A module:name that returns a short-lived key. It is called again when that key is refused."
+    )
+    headers: dict[str, str | FromEnv] | None = option(
+        'Extra request headers. Write a secret value as { env = "VARIABLE" }.', repr=False
+    )
+    region: Text | None = option("The region of bedrock, or the location of vertex (default: global).")
+    project: Text | None = option("The Google Cloud project of vertex.")
     api_version: Text | None = option("Azure's api-version, or Anthropic's version header.")
     rpm: Positive | None = option("The limit on requests per minute.")
     tpm: Positive | None = option("The limit on tokens per minute.")
@@ -58,16 +68,38 @@ class Provider(Section):
             "token_accounting": preset.token_accounting,
         }
         # A preset's key goes only to the preset's own address, unless the spec names the variable.
-        if _is_own_address(name, data.get("base_url")):
+        if _is_own_address(name, data.get("base_url")) and not data.get("key_function"):
             known["key_env"] = preset.key_env
+        if name in CLOUD_APIS:
+            known |= cloud_defaults(name, data)
         return {key: value for key, value in known.items() if value is not None} | data | {"preset": name}
 
     @field_validator("key_env")
     @classmethod
     def _is_a_name(cls, name: str | None) -> str | None:
-        if name and (not re.fullmatch(r"[A-Za-z_]\w*", name) or (len(name) > 31 and name != name.upper())):
-            raise problem("this must be the name of an environment variable, not the key itself.")
-        return name or None
+        return variable_name(name) if name else None
+
+    _headers_can_be_sent = field_validator("headers", mode="before")(checked_headers)
+
+    @model_validator(mode="after")
+    def _one_way_to_sign_in(self) -> Self:
+        signs_in = self.key_env or self.key_function
+        if self.key_env and self.key_function:
+            raise problem("key_env and key_function are both set. Keep one.")
+        if self.preset == "vertex" and not (signs_in or self.headers):
+            raise problem('vertex needs an access token. Add key_function = "auth:token", or key_env.')
+        return self
+
+    @model_validator(mode="after")
+    def _fits_cloud(self) -> Self:
+        apis = CLOUD_APIS.get(self.preset or "")
+        if apis and self.api not in apis:
+            raise problem(f'{self.preset} has no api "{self.api}". Choose from {", ".join(apis)}.')
+        if self.region and not apis:
+            raise problem('region needs preset = "bedrock" or "vertex". Add one, or remove region.')
+        if self.project and self.preset != "vertex":
+            raise problem('project needs preset = "vertex". Add that, or remove project.')
+        return self
 
     @model_validator(mode="after")
     def _has_address(self) -> Self:
@@ -88,6 +120,8 @@ class Provider(Section):
 def _is_own_address(preset: str, base_url: object) -> bool:
     if not isinstance(base_url, str):
         return True
+    if preset == "bedrock":
+        return BEDROCK_ADDRESS.match(base_url) is not None
     if preset == "azure":
         return re.match(r"https://[\w.-]+\.azure\.com(/|$)", base_url) is not None
     return base_url.rstrip("/") == PRESETS[preset].base_url

@@ -33,7 +33,9 @@ def load_spec(spec: SpecLike) -> Spec:
     """
     if isinstance(spec, Spec):
         # A value that a callable uses may have changed since the spec was loaded.
-        changed = any(inspected(one.function).hash != one.hash for one in spec._callables.values())
+        changed = any(
+            inspected(one.function).hash != one.hash for one in spec._callables.values() if one.hash
+        )
         return load_spec(spec._given) if changed else spec
     file = None if isinstance(spec, Mapping) else Path(spec)
     data = _plain(spec) if file is None else read_toml(file)

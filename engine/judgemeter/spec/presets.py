@@ -25,6 +25,8 @@ class Preset:
     prices: str | None = None  # the provider's id in genai-prices
     first_concurrency: int | None = None
     limits_per_model: bool = False
+    # The wire APIs on which some of this host's models refuse a schema.
+    without_schema: tuple[Api, ...] = ()
 
 
 _OPENAI = "https://api.openai.com/v1"
@@ -56,6 +58,15 @@ PRESETS: dict[str, Preset] = {
         prices="google",
         limits_per_model=True,
     ),
+    "bedrock": Preset(
+        "openai",
+        None,
+        "AWS_BEARER_TOKEN_BEDROCK",
+        prices="aws",
+        limits_per_model=True,
+        without_schema=("anthropic",),
+    ),
+    "vertex": Preset("gemini", None, None, prices="google", limits_per_model=True),
     "openrouter": Preset("openai", "https://openrouter.ai/api/v1", "OPENROUTER_API_KEY", prices="openrouter"),
     "deepseek": Preset(
         "openai",

@@ -37,6 +37,8 @@ class ResolvedJudge:
         chosen, preset = self.settings.response_format, self.provider.preset
         if chosen or self.free_text:
             return chosen or "text"
+        if preset and self.provider.api in PRESETS[preset].without_schema:
+            return "json_object"
         return PRESETS[preset].response_format if preset else "json_schema"
 
 

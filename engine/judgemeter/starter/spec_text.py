@@ -15,6 +15,11 @@ SCHEMA_FILE = "spec.schema.json"
 # Names that mean something else in a template, so that a field of that name is written as item["name"].
 _JINJA_WORDS = {"item", "policy", "self", "loop", "caller", "super", "varargs", "kwargs"}
 _RESERVED = {*_JINJA_WORDS, "true", "false", "none", *keyword.kwlist}
+_CLOUD_KEYS = {
+    "bedrock": 'region = "us-east-1"  # Your region.\n# api = "anthropic"  # For Claude.\n',
+    "vertex": 'project = "my-project"  # Your project\'s id.\n# api = "anthropic"  # For Claude.\n'
+    'key_env = "VERTEX_TOKEN"  # From `gcloud auth print-access-token`. For long runs, use key_function.\n',
+}
 
 
 def starter_toml(home: Path, items: Path, found: Survey, provider: str | None, model: str | None) -> str:
@@ -87,7 +92,7 @@ model = {_quoted(model or "")}
 # params = {{ temperature = 0 }}
 
 [providers.{table}]
-{own if address else ""}# rpm = 500  # Limits: rpm, tpm, concurrency."""
+{own if address else _CLOUD_KEYS.get(provider, "")}# rpm = 500  # Limits: rpm, tpm, concurrency."""
 
 
 def _relative(path: Path, home: Path) -> str:

@@ -17,6 +17,7 @@ from judgemeter.runner.limits.budget import SPENT
 from judgemeter.runner.options import Options
 from judgemeter.runner.record.recorder import Recorder
 from judgemeter.runner.send.engine import Engine, Job, open_engine
+from judgemeter.runner.send.sign_in import sign_in_to
 from judgemeter.spec.model import Spec
 from judgemeter.spec.resolved import ResolvedJudge
 from judgemeter.store.batches import BatchBook, BatchRecord
@@ -44,6 +45,8 @@ class BatchSender:
         self._job, self._context, self._http, self._functions = job, context, http, functions
         self._stops: dict[str, Stop] = {}
         self._halted = anyio.Event()
+        keys = {name: key for name, key in job.api_keys.items() if name in job.spec.providers}
+        self._sign_ins = {name: sign_in_to(job.spec, name, key) for name, key in keys.items()}
 
     @property
     def stops(self) -> list[Stop]:
@@ -65,7 +68,8 @@ class BatchSender:
             records = [record for record in records if record not in own]
             waiting = calls.by_judges(numbers, [name])
             if own or len(waiting):
-                client = BatchClient(spec, name, self._job.api_keys[blank.provider], self._http)
+                key, sign_in = self._job.api_keys[blank.provider], self._sign_ins[blank.provider]
+                client = BatchClient(spec, name, key, self._http, sign_in)
                 lanes[name] = BatchLane(client, self._context, calls, blank)
                 lanes[name].resume(own, waiting)
         for record in records:

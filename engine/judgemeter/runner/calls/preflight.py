@@ -16,5 +16,7 @@ def check_judges(spec: Spec, *, batch: bool) -> None:
             UserFunction(spec, f"judges.{judge.name}.function", judge.settings.function)
             continue
         wire = endpoint(judge, reply_schema(judge))
+        if function := judge.provider.key_function:
+            UserFunction(spec, f"providers.{judge.settings.provider}.key_function", function)
         if batch:
             batch_api(judge, wire)

@@ -9,6 +9,7 @@ import asyncio
 import socket
 import ssl
 import time
+from collections.abc import Collection
 from importlib.metadata import version
 
 import httpx
@@ -22,25 +23,32 @@ _IDLE_SECONDS = 4.0
 _NEXT_ADDRESS_SECONDS = 0.25
 
 
-def transport_to(base_url: str) -> httpx.AsyncBaseTransport:
+def transport_to(base_url: str, own_headers: Collection[str] = ()) -> httpx.AsyncBaseTransport:
+    """`own_headers` are the lower-case names of headers that every request brings, in place of a default."""
     url = httpx.URL(base_url)
     if proxy := proxy_for(url):
         from judgemeter.runner.http.proxy_transport import ProxyTransport
 
         return ProxyTransport(proxy, tls_context())
-    return DirectTransport(url)
+    return DirectTransport(url, own_headers)
 
 
 class DirectTransport(httpx.AsyncBaseTransport):
     """Every request goes to the host of `origin`, so a key cannot reach another."""
 
-    def __init__(self, origin: httpx.URL) -> None:
+    def __init__(self, origin: httpx.URL, own_headers: Collection[str] = ()) -> None:
         self._tls = tls_context() if origin.scheme == "https" else None
         self._host, self._port = origin.raw_host.decode(), origin.port or (443 if self._tls else 80)
-        self._headers = (
-            f"Host: {origin.netloc.decode()}\r\nUser-Agent: judgemeter/{version('judgemeter')}\r\n"
-            "Accept: */*\r\nAccept-Encoding: gzip\r\n"
-        ).encode()
+        defaults = {
+            "Host": origin.netloc.decode(),
+            "User-Agent": f"judgemeter/{version('judgemeter')}",
+            "Accept": "*/*",
+            "Accept-Encoding": "gzip",
+        }
+        lines = [
+            f"{name}: {value}\r\n" for name, value in defaults.items() if name.lower() not in own_headers
+        ]
+        self._headers = "".join(lines).encode()
         self._idle: list[Connection] = []
 
     async def aclose(self) -> None:

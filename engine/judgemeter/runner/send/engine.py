@@ -1,6 +1,6 @@
 """Sends calls from this process: a lane for each provider, and one budget for all."""
 
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from typing import Protocol
@@ -29,6 +29,7 @@ from judgemeter.runner.send.model_judge import ModelJudge
 from judgemeter.runner.send.outbox import Outbox
 from judgemeter.runner.send.provider_client import ProviderClient
 from judgemeter.runner.send.provider_lane import ProviderLane
+from judgemeter.runner.send.sign_in import KeySource, sign_in_to
 from judgemeter.spec.judges import Provider
 from judgemeter.spec.model import Spec
 from judgemeter.spec.resolved import ResolvedJudge
@@ -80,6 +81,12 @@ class Engine:
             for name in dict.fromkeys(lane for lane, _ in feeds):
                 lanes.start_soon(self.lanes[name].run, [feeds[key] for key in feeds if key[0] == name])
 
+    def answered_elsewhere(self, judge: str) -> None:
+        """Another process got an answer, so the provider's keys are good even if none here passed yet."""
+        lane = self.lanes.get(self._spec.judges[judge].provider or "")
+        if isinstance(lane, ProviderLane) and lane.sign_in:
+            lane.sign_in.accepted()
+
     @property
     def gates(self) -> dict[str, Gate]:
         """By judge."""
@@ -102,8 +109,13 @@ def by_stream(spec: Spec, calls: Calls, numbers: Numbers) -> dict[Stream, Number
 
 
 @asynccontextmanager
-async def open_engine(job: Job, outbox: Outbox, *, ramp: bool = True) -> AsyncIterator[Engine]:
-    """With `ramp`, a provider without a stated `rpm` starts with few workers and gains one per answer."""
+async def open_engine(
+    job: Job, outbox: Outbox, *, ramp: bool = True, key_sources: Mapping[str, KeySource] | None = None
+) -> AsyncIterator[Engine]:
+    """With `ramp`, a provider without a stated `rpm` starts with few workers and gains one per answer.
+
+    `key_sources` stand in for the providers' key functions.
+    """
     spec, lanes = job.spec, dict[str, Lane]()
     budget = None if job.budget is None else Budget(job.budget, len(job.api_keys))
     _allow_many_sockets()
@@ -115,7 +127,7 @@ async def open_engine(job: Job, outbox: Outbox, *, ramp: bool = True) -> AsyncIt
                 lanes[name] = FunctionLane(name, judges[0], workers, outbox)
                 continue
             provider = spec.providers[name]
-            transport = transport_to(provider.base_url)
+            transport = transport_to(provider.base_url, key.headers)
             stack.push_async_callback(_close, transport)
             workers = concurrency_of(provider, job.share)
             pacers, gates = _limits(provider, job.share, streams_of(spec, {name: lanes_of(spec)[name]}))
@@ -126,6 +138,7 @@ async def open_engine(job: Job, outbox: Outbox, *, ramp: bool = True) -> AsyncIt
                 with_fallback=spec.fallbacks.values(),
                 workers=(workers, FIRST_CONCURRENCY if ramp and not provider.rpm else workers),
                 outbox=outbox,
+                sign_in=sign_in_to(spec, name, key, (key_sources or {}).get(name)),
             )
         outbox.wasted = dict.fromkeys(job.unproven, 0)
         yield Engine(spec, lanes)

@@ -46,7 +46,12 @@ class ModelJudge:
         self._own_price = judge.settings.price is not None
         self._instruction = format_instruction(judge)
         self._url = httpx.URL(self.endpoint.url)
-        self._headers = httpx.Headers(self.endpoint.headers(key.secret))
+        self._key = key
+        self.sign()
+
+    def sign(self) -> None:
+        """Puts the provider's current key into the requests that follow."""
+        self._headers = httpx.Headers(self.endpoint.headers(self._key.secret) | self._key.headers)
 
     def messages(
         self, prompt: Prompt, shared: SharedEnd | None = None, image_part: Callable[[Image], Message] = _named

@@ -107,7 +107,7 @@ class ProviderClient:
             self.pacers[judge.name].settle(
                 ticket, counted(self.provider.token_accounting, usage, judge.gauge.cap)
             )
-        elif isinstance(outcome, Fault) and outcome.action == "fail":
+        elif isinstance(outcome, Fault) and (outcome.action == "fail" or outcome.denied):
             self.pacers[judge.name].settle(ticket, 0)
         if usage is not None or isinstance(outcome, Reply):
             cost = judge.cost(outcome)

@@ -19,6 +19,7 @@ from judgemeter.runner.send.lane import Feed, Lane
 from judgemeter.runner.send.model_judge import ModelJudge
 from judgemeter.runner.send.outbox import Bill, Outbox
 from judgemeter.runner.send.provider_client import ProviderClient
+from judgemeter.runner.send.sign_in import SignIn, SignInError
 
 _FIRST_WAIT, _LONGEST_WAIT = 0.1, 8.0
 # How much of `retries` a fault uses up. A 429 is free of charge; an attempt that timed out may be billed.
@@ -39,9 +40,11 @@ class ProviderLane(Lane):
         with_fallback: Collection[str],
         workers: tuple[int, int],
         outbox: Outbox,
+        sign_in: SignIn | None = None,
     ) -> None:
         super().__init__(name, *workers, outbox)
-        self.client = client
+        self.client, self.sign_in = client, sign_in
+        self._attempt = client.attempt if sign_in is None else self._signed_attempt
         self._judges, self._with_fallback = judges, with_fallback
         self._health = {judge: Health(client.provider.patience) for judge in judges}
         self._stopped_judges: dict[str, Stop] = {}
@@ -93,7 +96,7 @@ class ProviderLane(Lane):
         health.started(call.key)
         health.open_calls += 1
         try:
-            while outcome := await self.client.attempt(self, judge, body, bill, fault):
+            while outcome := await self._attempt(self, judge, body, bill, fault):
                 if isinstance(outcome, Reply):
                     fault = None
                     self._on_answer(call.judge)
@@ -105,6 +108,10 @@ class ProviderLane(Lane):
                 if not self._retries(call, fault, used, crowded_out=crowd is not None):
                     break
                 await anyio.sleep(backoff(fault, used))
+        except SignInError as error:
+            self._give_up_on(call.judge, str(error))
+            if fault is None and not self.stopped:
+                self.outbox.skipped(call)
         finally:
             health.open_calls -= 1
             if fault is not None:
@@ -112,6 +119,18 @@ class ProviderLane(Lane):
         if fault is not None and fault.action == "stop" and not self.stopped:
             await anyio.sleep(_OTHER_REJECTIONS_SECONDS)
         return False
+
+    async def _signed_attempt(
+        self, lane: Lane, judge: ModelJudge, body: bytes, bill: Bill, last: Fault | None
+    ) -> Reply | Fault | None:
+        """An attempt that is made again with a new key if its key has expired. That uses up no retry."""
+
+        async def attempt() -> Reply | Fault | None:
+            judge.sign()
+            return await self.client.attempt(lane, judge, body, bill, last)
+
+        assert self.sign_in is not None
+        return await self.sign_in.send(attempt, hash(body), lambda: self.in_flight)
 
     def _retries(self, call: Call, fault: Fault, used: float, *, crowded_out: bool) -> bool:
         """Whether to try again. Also stops the judge or the lane if the fault would affect every call."""

@@ -17,6 +17,7 @@ from judgemeter.runner.limits.image_load import IMAGE_MEMORY
 from judgemeter.runner.limits.scopes import Stream, most_concurrency
 from judgemeter.runner.send.engine import Job, by_stream
 from judgemeter.runner.send.outbox import Outbox
+from judgemeter.runner.workers.keys import DriverKeys
 from judgemeter.runner.workers.worker import WorkReport, WorkRequest
 
 _EXCHANGE_SECONDS = 0.05
@@ -81,6 +82,7 @@ class WorkerPool:
         self._unsettled = [0.0] * len(handles)
         self._stops: dict[Stop, None] = {}
         self._halted = False
+        self._keys = DriverKeys(job)
         self._image_room: int | None = None
         # What each worker has yet to hear of the others' answers.
         self._news: list[dict[str, float]] = [{} for _ in handles]
@@ -93,6 +95,10 @@ class WorkerPool:
         self._halted = True
 
     async def send(self, calls: Calls, numbers: Numbers) -> None:
+        async with self._keys.serving():
+            await self._send(calls, numbers)
+
+    async def _send(self, calls: Calls, numbers: Numbers) -> None:
         count = len(self._handles)
         stopped = {stop.provider for stop in self._stops if stop.judge is None}
         streams = by_stream(self._job.spec, calls, numbers)
@@ -170,9 +176,12 @@ class WorkerPool:
         calls = {stream: part.more() for stream, part in parts.items()}
         closed = [stream for stream, part in parts.items() if part.closed]
         news, self._news[place] = self._news[place], {}
-        report = await self._handles[place].exchange(WorkRequest(calls, closed, self._halted, news))
+        report = await self._handles[place].exchange(
+            WorkRequest(calls, closed, self._halted, news, self._keys.grants())
+        )
         if report is None:
             return None
+        self._keys.renew(report.spent_keys)
         for other in (*self._news[:place], *self._news[place + 1 :]):
             other.update(report.news)
         self._outbox.forward(report.delivery)

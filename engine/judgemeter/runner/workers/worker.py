@@ -3,7 +3,7 @@
 from collections import deque
 from concurrent.futures import Future
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import anyio
 import pyarrow as pa
@@ -15,6 +15,7 @@ from judgemeter.runner.limits.scopes import Stream, streams_of
 from judgemeter.runner.loop import start_loop
 from judgemeter.runner.send.engine import Engine, Job, open_engine
 from judgemeter.runner.send.outbox import Delivery, Outbox
+from judgemeter.runner.workers.keys import Grant, RelayedKey
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,8 @@ class WorkRequest:
     halt: bool
     # By judge, the latency of an answer that another worker has just got.
     news: dict[str, float]
+    # The latest key of each provider that has a key function.
+    grants: dict[str, Grant] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,8 @@ class WorkReport:
     stops: list[Stop]
     finished: bool
     news: dict[str, float]
+    # By provider, the number of the key that the worker waits to have replaced.
+    spent_keys: dict[str, int] = field(default_factory=dict)
 
 
 class _Queue:
@@ -63,12 +68,13 @@ class _RunningJob:
         streams = streams_of(job.spec, lanes_of(job.spec))
         self._queues = {stream: _Queue() for stream in streams if stream[0] in job.api_keys}
         self._engine = Engine(job.spec, {})
+        self._keys = {lane: RelayedKey(key.number) for lane, key in job.api_keys.items()}
         self._faults: list[Stop] = []
         self._finished = False
 
     async def work(self) -> None:
         try:
-            async with open_engine(self._job, self._outbox) as self._engine:
+            async with open_engine(self._job, self._outbox, key_sources=self._keys) as self._engine:
                 await self._engine.run({key: queue.next_call for key, queue in self._queues.items()})
         except Exception as error:
             said = str(error) if isinstance(error, JudgemeterError) else f"A worker failed: {error!r}"
@@ -79,15 +85,21 @@ class _RunningJob:
     def exchange(self, request: WorkRequest) -> WorkReport:
         for stream, queue in self._queues.items():
             queue.extend(request.calls.get(stream, []), stream in request.closed)
+        for lane in request.grants.keys() & self._keys.keys():
+            self._keys[lane].hear(request.grants[lane])
+        spent = {lane: key.spent for lane, key in self._keys.items() if key.spent is not None}
         news = {}
         for judge, gate in self._engine.gates.items():
             if judge in request.news:
                 gate.hear(request.news[judge])
+                self._engine.answered_elsewhere(judge)
             if latency := gate.take_news():
                 news[judge] = latency
         if request.halt:
             self._engine.halt("interrupted", "The run was interrupted.")
-        return WorkReport(self._outbox.collect(), [*self._engine.stops, *self._faults], self._finished, news)
+        return WorkReport(
+            self._outbox.collect(), [*self._engine.stops, *self._faults], self._finished, news, spent
+        )
 
 
 class Worker:
