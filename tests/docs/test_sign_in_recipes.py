@@ -1,4 +1,4 @@
-"""The recipes of sign-in.md, with the vendors' libraries. Credentials are made up, and every host is local."""
+"""The recipes of sign-in.md, with the vendors' libraries, made-up credentials and only local hosts."""
 
 import base64
 import json

@@ -45,6 +45,12 @@ class Provider(Section):
     retries: Annotated[int, Field(ge=0, le=100)] = option("How often a failed call is retried.", 8)
     patience: Positive = option("Give up on the provider after this many seconds with no answer.", 90)
 
+    @property
+    def variables(self) -> list[str]:
+        """The environment variables that hold this provider's secrets."""
+        named = [value.env for value in (self.headers or {}).values() if isinstance(value, FromEnv)]
+        return [self.key_env, *named] if self.key_env else named
+
     @model_validator(mode="before")
     @classmethod
     def _fill_from_preset(cls, data: Any) -> Any:

@@ -8,6 +8,7 @@ from pydantic import Field, PrivateAttr, SerializerFunctionWrapHandler, field_se
 
 from judgemeter.errors import SpecError, did_you_mean
 from judgemeter.spec.callables import GivenCallable
+from judgemeter.spec.clouds import names_preset
 from judgemeter.spec.derive import TRIED_ON_LOAD, Derivation, check_results, derivations_of, score_name
 from judgemeter.spec.judges import Judge, Provider
 from judgemeter.spec.panels import JudgePanel, check_panels
@@ -190,7 +191,7 @@ class Spec(Section):
         named = [judge.get("provider") for judge in judges.values() if isinstance(judge, dict)]
         tables = tables | {n: {} for n in named if isinstance(n, str) and n not in tables and preset_name(n)}
         for name, table in tables.items():
-            if isinstance(table, dict) and preset_name(str(name)):
+            if isinstance(table, dict) and names_preset(str(name), table):
                 tables[name] = {"preset": name} | table
         return data | {"providers": tables}
 

@@ -34,7 +34,10 @@ def manifest_of(spec: Spec) -> Manifest:
     own = {j.name: (reader_fingerprint(spec, j.rubric), extra_fields(spec, j.rubric)) for j in judges}
     extras = list(dict.fromkeys([*shared, *(name for _, names in own.values() for name in names)]))
     differing = {n: {"reader": r, "extras": e} for n, (r, e) in own.items() if (r, e) != (reader, extras)}
-    keys = [os.environ.get(provider.key_env or "", "").strip() for provider in spec.providers.values()]
+    keys = [os.environ.get(name, "").strip() for own in spec.providers.values() for name in own.variables]
+    for headers in (provider.get("headers", {}) for provider in resolved["providers"].values()):
+        written = {name: value for name, value in headers.items() if isinstance(value, str)}
+        headers |= without_secrets(written, filter(None, keys))
     for judge in resolved["judges"].values():
         judge["params"] = without_secrets(judge["params"], filter(None, keys))
     return Manifest(
