@@ -59,6 +59,25 @@ def test_the_judge_sees_each_items_image(tmp_path, api, options):
     assert_all_right(tmp_path / "run", 6)
 
 
+def test_a_calls_key_follows_the_bytes_and_the_gate_and_compare_notice(tmp_path):
+    rows, gates = photos(tmp_path, 6), [{"metric": "scored_share", "min": 0.5}]
+    with serve() as server:
+        path = on_disk(tmp_path, own := spec(server.base_url, rubric=RUBRIC, gates=gates), rows)
+        for name in ("old", "new"):
+            judgemeter.run(path, tmp_path / name)
+        assert "stale" not in str(judgemeter.gate(path, tmp_path / "old").to_dict())
+        (tmp_path / "1.png").write_bytes(png("redrawn"))
+        assert "1 image changed or went missing (1.png)" in str(
+            judgemeter.gate(path, tmp_path / "old").to_dict()
+        )
+        (tmp_path / "2.png").rename(tmp_path / "moved.png")
+        rows[2]["photo"] = "moved.png"
+        assert judgemeter.run(on_disk(tmp_path, own, rows), tmp_path / "new").sent == 1
+    assert '"content_changed": 1' in json.dumps(
+        judgemeter.compare(tmp_path / "old", tmp_path / "new").to_dict()
+    )
+
+
 @pytest.mark.parametrize(
     ("photo", "problem"),
     [
@@ -98,6 +117,14 @@ def test_a_bad_image_stops_the_run_before_any_call(tmp_path, photo, problem):
         with pytest.raises(JudgemeterError, match=f"line 2: .*{problem}"):
             judgemeter.run(path, tmp_path / "run")
     assert not server.requests
+
+
+def test_the_spec_can_name_another_folder(tmp_path):
+    (data := tmp_path / "data").mkdir()
+    rows = photos(tmp_path, 2)
+    rows[1]["photo"] = str(tmp_path / "1.png")
+    own = spec(NOWHERE, rubric=RUBRIC, items={"path": "items.jsonl", "image_folders": [".."]})
+    assert judgemeter.plan(on_disk(data, own, rows)).calls == 2
 
 
 def test_text_cannot_forge_an_image_and_examples_keep_theirs(tmp_path):

@@ -15,6 +15,7 @@ from judgemeter.judging.policy import intake, read_register
 from judgemeter.judging.verdict import reader_fingerprint
 from judgemeter.results.notice import Notice
 from judgemeter.results.wording import counted, listed
+from judgemeter.sources.image_changes import image_doubts
 from judgemeter.sources.item_changes import item_changes
 from judgemeter.sources.quoted_verdicts import items_with_quoted_verdicts
 from judgemeter.spec.code import code_hash, functions_of, origin_of
@@ -45,6 +46,8 @@ def with_staleness(spec: Spec, dataset: Dataset, items: TableLike | None = None)
     found: list[Stale | Notice] = [*map(Stale, _policy_doubts(spec, dataset.items))]
     if runs:
         found += _items(spec, dataset, runs, items)
+    for run in runs:
+        found += image_doubts(spec.folder, run.path, Inputs(run.path / run.manifest.inputs))
     for judge in resolve_judges(spec):
         for run in runs:
             if judge.name in run.manifest.judges:
