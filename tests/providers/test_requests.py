@@ -82,17 +82,32 @@ SHARING = {
     "no system": (lambda text: [("user", f"{GUIDE}END\n{text}"), ("user", LINKED)], "END"),
     "system": (lambda text: [("system", f"{GUIDE}END\n{text}"), ("user", "Go."), ("user", INLINE)], "END"),
     "image": (lambda text: [("user", "Like this:"), ("user", INLINE), ("user", text)], "AAAA"),
+    "developer": (lambda text: [("developer", "Be fair."), ("user", f"{GUIDE}END\n{text}")], "END"),
+    "parts": (
+        lambda text: [
+            (
+                "system",
+                {
+                    "role": "system",
+                    "content": [{"type": "text", "text": t} for t in (GUIDE, "END" * 50, text)],
+                },
+            ),
+            ("user", "Go."),
+        ],
+        "END",
+    ),
     "turns": (lambda text: [("user", f"{GUIDE}END"), ("assistant", GUIDE), ("user", text)], "END"),
 }
 
 
+@pytest.mark.parametrize("form", ["json_schema", "json_object"])
 @pytest.mark.parametrize("case", SHARING)
 @pytest.mark.parametrize("api", APIS)
-def test_images_and_the_mark_on_a_shared_start_fit_the_official_sdks_types(sdk_types, api, case):
+def test_images_and_the_mark_on_a_shared_start_fit_the_official_sdks_types(sdk_types, api, case, form):
     (prompt, last_shared), start = SHARING[case], SharedStart()
     for text in ("first item", "other item"):
         start.see(as_messages(prompt(text)), orjson.dumps(as_messages(prompt(text))))
-    judge = ModelJudge(judge_of(api, "gpt-6-luna"), ApiKey())
+    judge = ModelJudge(judge_of(api, "gpt-6-luna", response_format=form), ApiKey())
     body = orjson.loads(sent := bytes(judge.body(prompt("first item"), start.end())))
     if api == "gemini":
         parts = [part for turn in body["contents"] for part in gemini.Content.model_validate(turn).parts]

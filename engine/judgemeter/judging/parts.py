@@ -46,7 +46,10 @@ def as_messages(
             parts.append(image_part(content))
         else:
             messages.append(content)
-    if instruction:
+    if instruction and messages[0]["role"] == "system" and isinstance(messages[0].get("content"), list):
+        added = {"type": "text", "text": instruction}
+        messages[0] = messages[0] | {"content": [*messages[0]["content"], added]}
+    elif instruction:
         system = f"{messages.pop(0)['content']}\n\n" if messages[0]["role"] == "system" else ""
         messages.insert(0, {"role": "system", "content": system + instruction})
     return messages

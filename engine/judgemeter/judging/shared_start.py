@@ -15,7 +15,7 @@ _SYSTEM_ROLES = ("system", "developer")
 
 
 class SharedEnd(NamedTuple):
-    """The last shared part. Messages are counted from after a leading system message, which is -1."""
+    """The last shared part. Messages are counted from the first that is not a system message."""
 
     message: int
     part: int
@@ -49,12 +49,12 @@ class SharedStart:
     def end(self) -> SharedEnd | None:
         """None where too little is shared, or only the system message, which is marked in any case."""
         found = None
-        first = -1 if self._first and self._first[0]["role"] in _SYSTEM_ROLES else 0
+        first = -_system_messages(self._first)
         for at, (one, other) in enumerate(zip(self._first, self._other, strict=False), first):
             if not self.is_open or one["role"] != other["role"]:
                 break
             # The Responses API takes no mark on an assistant's turn.
-            if one["role"] in ("user", *_SYSTEM_ROLES) and (at >= 0 or one != other):
+            if one["role"] in ("user", *_SYSTEM_ROLES) and (at >= 0 or first < -1 or one != other):
                 found = _end_in(at, _parts(one), _parts(other)) or found
             if one != other:
                 break
@@ -63,17 +63,24 @@ class SharedStart:
 
 def with_mark(messages: list[Message], end: SharedEnd, mark: Mapping[str, Any]) -> list[Message]:
     """The same text, with the shared start ending in a part that carries `mark`."""
-    at = end.message + (messages[0]["role"] in _SYSTEM_ROLES)
-    parts = _parts(messages[at])
+    at = end.message + _system_messages(messages)
+    parts = _parts(messages[at]) if 0 <= at < len(messages) else []
+    # Ready messages may be laid out differently from one item to the next.
+    if end.part >= len(parts):
+        return messages
     own = parts[end.part]
     marked = [{**own, **mark}]
-    if end.characters is not None:
+    if end.characters is not None and isinstance(own.get("text"), str):
         shared, rest = own["text"][: end.characters], own["text"][end.characters :]
         # Anthropic refuses a part that is blank.
         if rest.strip():
             marked = [{**own, "text": shared, **mark}, own | {"text": rest}]
     content = [*parts[: end.part], *marked, *parts[end.part + 1 :]]
     return [*messages[:at], messages[at] | {"content": content}, *messages[at + 1 :]]
+
+
+def _system_messages(messages: list[Message]) -> int:
+    return next((at for at, one in enumerate(messages) if one["role"] not in _SYSTEM_ROLES), len(messages))
 
 
 def _common_start(one: AnyStr, other: AnyStr) -> AnyStr:
@@ -96,7 +103,7 @@ def _end_in(at: int, ones: list[Any], others: list[Any]) -> SharedEnd | None:
     found = None
     for place, (one, other) in enumerate(zip(ones, others, strict=False)):
         texts = [part.get("text") for part in (one, other)]
-        if one == other and (texts[0] is None or len(texts[0]) >= _FEWEST_CHARACTERS):
+        if one == other and (not isinstance(texts[0], str) or len(texts[0]) >= _FEWEST_CHARACTERS):
             found = SharedEnd(at, place, None)
         elif one != other:
             shared = _common_start(*texts) if all(isinstance(text, str) for text in texts) else ""
