@@ -34,6 +34,7 @@ class Items(Section):
     cluster: Text | None = option("Items that share a value of this field are resampled together.")
     sample_weight: Text | None = option("The field of design weights. Default: sample_weight.")
     author: Text | None = option("The field that names the model that wrote the judged text.")
+    image_folders: list[Text] | None = option("Folders that images may lie under, besides the items file's.")
     each: Text | None = option("A list field, such as a checklist. Each entry is judged on its own.")
     points: Text | None = option("The field of an entry's points, such as checks.points. Default: 1 each.")
 

@@ -11,7 +11,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from judgemeter.errors import InputError, excerpt
+from judgemeter.errors import InputError, SpecError, excerpt
 from judgemeter.judging.rich.image_bytes import Header, read_header
 from judgemeter.judging.rich.transcript import images_of
 from judgemeter.judging.rich.turns import image_in, read_turns
@@ -97,6 +97,10 @@ class ImageFinder:
         """`items` is the items file, where it is not the spec's."""
         files = [items, spec.locate(spec.items.path) if spec.items.path else None]
         folders = [file if file.is_dir() else file.parent for file in files if file] or [spec.folder]
+        for name in spec.items.image_folders or ():
+            if not (folder := spec.locate(name)).is_dir():
+                raise SpecError(f"{spec.place}: items.image_folders names {folder}, which is not a folder.")
+            folders.append(folder)
         self._folders = list(dict.fromkeys(Path(os.path.realpath(folder)) for folder in folders))
         self._home = os.path.realpath(spec.folder)
         self._cached_file = lru_cache(4096)(self._file)
