@@ -1,6 +1,6 @@
-"""How far the AUC's interval and the best threshold's kappa can be trusted, on simulated judges.
+"""How far the intervals on scores and the best threshold's kappa can be trusted, on simulated judges.
 
-    python -m benchmarks.score_simulation [--samples 2000] [auc] [threshold]
+    python -m benchmarks.score_simulation [--samples 2000] [auc] [threshold] [change] [mean]
 
 A false pass is a lower bound above the truth. A threshold's true kappa is the one that the picked value has
 in the population. Samples in which a figure is undefined are left out. Exits with 1 if a target is missed.
@@ -12,9 +12,12 @@ import zlib
 
 import numpy as np
 from scipy.special import ndtr, ndtri
+from scipy.stats import spearmanr
 from sklearn.metrics import roc_auc_score
 
 import judgemeter_stats as js
+from judgemeter.analysis.compare.people import change, co_movement
+from judgemeter.analysis.sections.score_means import on_scale_of
 from judgemeter_stats._thresholds import Thresholds
 
 SIZES = (40, 100, 300)
@@ -28,6 +31,8 @@ AUC_CASES = [
     (0.85, 0.3, "log-normal weights"),
 ]
 THRESHOLD_CASES = [(area, share) for area in (0.5, 0.75, 0.9, 0.98) for share in (0.5, 0.2)]
+CHANGE_CASES = [(0.9, 0.5, "AUC"), (0.9, 0.5, "Spearman")]
+MEAN_CASES = [(0.5, 0.5, "0 to 100"), (0.9, 0.5, "0 to 100"), (0.9, 0.95, "0 to 100"), (0.9, 0.5, "skewed")]
 
 
 def sample(rng, n, area, share, kind=""):
@@ -74,14 +79,62 @@ def threshold_cell(samples, n, area, share):
     return f"{np.mean(errors):+.3f} / {100 * np.mean(passes):.1f}", abs(np.mean(errors)) <= 0.03
 
 
+def coverage(found, true):
+    low, high = np.array([(e.low, e.high) for e in found if e.low is not None]).T
+    covered = np.mean((low <= true) & (true <= high))
+    # These cells have fewer samples, so the target allows two standard errors.
+    met = covered >= 0.95 - 2 * np.sqrt(0.95 * 0.05 / len(low))
+    return f"{100 * covered:.1f} / {100 * np.mean(low > true):.1f}", met
+
+
+def change_cell(samples, n, area, share, kind):
+    """Two judges whose errors are correlated. The new one has 0.7 of the old one's signal."""
+    rng, gap = generator(n, area, share, kind), ndtri(area) * np.sqrt(2)
+
+    def draw(size):
+        quality, common = rng.normal(size=(2, size))
+        good = quality > ndtri(1 - share)
+        signal, people = (good, good * 1) if kind == "AUC" else (quality, np.rint(3 + quality).clip(1, 5))
+        return people, [part * gap * signal + 0.8 * common + 0.6 * rng.normal(size=size) for part in (1, 0.7)]
+
+    def paired(people, scores):
+        old, new = ((js.auc if kind == "AUC" else js.spearman)(people, own, **DRAWS) for own in scores)
+        return change(old, new, co_movement(people, *scores, kind == "AUC", None, None))
+
+    people, (old, new) = draw(200_000)
+    figure = roc_auc_score if kind == "AUC" else lambda a, b: spearmanr(a, b)[0]
+    true = figure(people, new) - figure(people, old)
+    return coverage([paired(*draw(n)) for _ in range(samples // 4)], true)
+
+
+def mean_cell(samples, n, area, share, kind):
+    """People grade n of 1,000 items from 1 to 5, and a judge scores them all on a scale of its own."""
+    rng, gap = generator(n, area, share, kind), ndtri(area) * np.sqrt(2)
+
+    def draw(size):
+        quality = rng.normal(size=size)
+        raw = gap * quality + rng.normal(size=size)
+        people = np.rint(3 + ndtri(share) + quality).clip(1, 5)
+        return people, np.exp(raw) if "skewed" in kind else 100 * ndtr(raw)
+
+    def corrected():
+        people, scores = draw(1000)
+        people[n:] = np.nan
+        return js.corrected_mean(people, on_scale_of(people, scores), sampled="random").estimate
+
+    return coverage([corrected() for _ in range(samples // 2)], draw(1_000_000)[0].mean())
+
+
 def main():
     parser = argparse.ArgumentParser()
-    parser.add_argument("--samples", type=int, default=2000, help="a quarter as many for thresholds")
-    parser.add_argument("tables", nargs="*", default=["auc", "threshold"])
+    parser.add_argument("--samples", type=int, default=2000, help="for AUC; the other tables draw fewer")
+    parser.add_argument("tables", nargs="*", default=["auc", "threshold", "change", "mean"])
     args, met = parser.parse_args(), True
     tables = {
         "auc": ("AUC: coverage % / false pass %", auc_cell, AUC_CASES),
         "threshold": ("threshold's kappa: mean error / false pass %", threshold_cell, THRESHOLD_CASES),
+        "change": ("change against people: coverage % / false pass %", change_cell, CHANGE_CASES),
+        "mean": ("corrected mean: coverage % / false pass %", mean_cell, MEAN_CASES),
     }
     for title, cell, cases in (tables[name] for name in args.tables):
         print(f"\n| {title} | {' | '.join(f'n = {n}' for n in SIZES)} |\n|---|---|---|---|")

@@ -12,7 +12,7 @@ NEAR = 160
 ANY_CRITERION = ("verdict", "score", "rating", "grade")
 
 _MARKUP = r"[\s*_`'\"\\\[]{0,12}+"
-_NUMBER = r"[+-]?\d{1,20}+(?:[.,]\d{1,20}+)?+"
+_NUMBER = r"[+-]?\d{1,20}+(?:[.,\uff0e]\d{1,20}+)?+"
 _OPENS = re.compile(
     r"(?:\n[ \t#*_+-]*|[.!?][*_\"')]* +[*_]*)(?:(?:the )?(?:final|overall) )?\Z", re.IGNORECASE
 )

@@ -91,3 +91,26 @@ def test_compare_holds_uncut_scores_against_people(people, metric, figure):
     assert (worse.metric, worse.verdict, rescaled.verdict) == (metric, "worse", "undecided")
     assert worse.difference.value == approx(figure(NOISY) - figure(SCORE))
     assert rescaled.difference.low < 0 < rescaled.difference.high < rescaled.new.high - rescaled.new.value
+
+
+def test_copies_of_an_item_in_one_cluster_do_not_narrow_the_change():
+    def width(copies, **options):
+        sides = [wide(person=PEOPLE, judge=own, group=range(300), weight=1 + GOOD) for own in (SCORE, NOISY)]
+        sides = [pd.concat([side] * copies).assign(item_id=range(300 * copies)) for side in sides]
+        found = compare(
+            *sides, human="person", score="judge", sample_weight="weight", resamples=500, **options
+        )
+        change = found.comparisons[0].against_people.difference
+        return change.high - change.low
+
+    assert width(4, cluster="group") == approx(width(1), rel=0.2)
+
+
+def test_numbers_on_a_declared_scale_of_words_come_with_the_remedy():
+    def warnings(**options):
+        rows = long(person=PEOPLE, judge=HUNDRED)
+        found = report(rows, human="person", labels="pass,fail", resamples=200, **options)
+        return {warning.code: warning.message for warning in found.warnings}
+
+    assert "add --score judge" in warnings()["numbers_as_labels"]
+    assert "numbers_as_labels" not in warnings(score="judge")

@@ -7,6 +7,7 @@ import numpy as np
 
 from judgemeter.analysis.panel.panel import Panel
 from judgemeter.analysis.panel.reference import Reference, labelled, reference
+from judgemeter.analysis.panel.sampling import Index
 from judgemeter.analysis.sections.scores.figures import auc, spearman
 from judgemeter.analysis.sections.shift import kappa_change
 from judgemeter.results.compare import AgainstPeople
@@ -24,7 +25,7 @@ def against_people(panel: Panel, old_panel: Panel | None, old: str, new: str) ->
     if old_panel is None:
         difference = kappa_change(later, later.codes[old], later.codes[new])
     else:
-        difference = _difference(before, after)
+        difference = change(before, after)
     return AgainstPeople(before, after, difference, _verdict(difference))
 
 
@@ -41,7 +42,7 @@ def scores_against_people(panel: Panel, old_panel: Panel | None, old: str, new: 
     figure = auc if first.split and second.split else spearman
     before, after = figure(earlier, a, first), figure(later, b, second)
     paired = old_panel is None and before.low is not None and after.low is not None
-    difference = _difference(before, after, _correlation(later, a, b, second) if paired else 0)
+    difference = change(before, after, _correlation(later, a, b, second) if paired else 0)
     return AgainstPeople(
         before, after, difference, _verdict(difference), "auc" if figure is auc else "spearman"
     )
@@ -52,15 +53,22 @@ def _verdict(difference: Estimate) -> Literal["better", "worse", "undecided"]:
 
 
 def _correlation(panel: Panel, old: Numbers, new: Numbers, people: Reference) -> float:
-    """How the two raters' figures move together from sample to sample, from each item's influence on them."""
     truth = people.split.high if people.split else people.mean
     items = ~np.isnan(truth)
     design = panel.sampling.keywords(items)
-    weights = np.ones(items.sum()) if design["sample_weight"] is None else design["sample_weight"]
-    influence = _on_auc if people.split else _on_spearman
-    a, b = (weights * influence(truth[items], scores[items], weights) for scores in (old, new))
-    if design["clusters"] is not None:
-        clusters = np.unique(design["clusters"], return_inverse=True)[1]
+    columns = truth[items], old[items], new[items]
+    return co_movement(*columns, bool(people.split), design["sample_weight"], design["clusters"])
+
+
+def co_movement(
+    truth: Numbers, old: Numbers, new: Numbers, of_auc: bool, weights: Numbers | None, clusters: Index | None
+) -> float:
+    """The correlation of two raters' figures over samples, from each item's influence on them."""
+    weights = np.ones(len(truth)) if weights is None else weights
+    influence = _on_auc if of_auc else _on_spearman
+    a, b = (weights * influence(truth, scores, weights) for scores in (old, new))
+    if clusters is not None:
+        clusters = np.unique(clusters, return_inverse=True)[1]
         a, b = np.bincount(clusters, a), np.bincount(clusters, b)
     size = sqrt((a @ a) * (b @ b))
     return float(a @ b / size) if size > 1e-12 else 0.0
@@ -93,7 +101,7 @@ def _kappa(panel: Panel, rater: str) -> Estimate:
     return judge_kappa(panel.human_codes, panel.codes[rater], weights=panel.scale.weights, **options)
 
 
-def _difference(old: Estimate, new: Estimate, correlation: float = 0) -> Estimate:
+def change(old: Estimate, new: Estimate, correlation: float = 0) -> Estimate:
     """New minus old, from the two intervals and the estimates' correlation (Zou and Donner 2008)."""
     n = min(old.n, new.n)
     if old.value is None or new.value is None:

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from judgemeter.results.notice import Notice
 from judgemeter.spec.scale import MAX_LABELS, label_key
-from judgemeter.tables.cells import MISSING_WORDS, decimal_point, find_name
+from judgemeter.tables.cells import MISSING_WORDS, decimal_point, find_name, listed
 from judgemeter.tables.coded import Coded, Mask
 from judgemeter.tables.facts import ScoresAssumed
 from judgemeter.tables.labels.context import ReadContext
@@ -34,6 +35,7 @@ class _Cells:
 
 def with_scores(files: Sequence[RawLabels], people: Collection[str], context: ReadContext) -> list[RawLabels]:
     """The files with `score` set wherever a rater is said to give scores, or plainly does."""
+    files = [_with_hint(raw, people, context) for raw in files]
     if not (context.scorers or context.has_range or any(map(_may_hold_scores, files))):
         return list(files)
     cells = [_cells(raw) for raw in files]
@@ -42,6 +44,26 @@ def with_scores(files: Sequence[RawLabels], people: Collection[str], context: Re
         pooled[who].update(words)
     assumed = _plainly_scores(pooled, people, context)
     return [_moved(raw, own, assumed, people, context) for raw, own in zip(files, cells, strict=True)]
+
+
+def _with_hint(raw: RawLabels, people: Collection[str], context: ReadContext) -> RawLabels:
+    """Warns of a judge whose every label is lost because it gives numbers on a declared scale of words."""
+    declared = [label_key(label) for scale in context.all_scales for label in scale.labels]
+    if not declared or context.cuts_asked or any(isinstance(key, float) for key in declared):
+        return raw
+    if not any(isinstance(_key(text), float) for text in raw.label.texts):
+        return raw
+    numeric = [who for who, words in _cells(raw).labels.items() if len(words) > 2 and is_numeric(words)]
+    judges = sorted(
+        {who[1] for who in numeric if who[1] not in people and not _is_asked(who, people, context)}
+    )
+    if not judges:
+        return raw
+    message = (
+        f"{raw.grid.name}: the scale has only words, so the numbers of {listed(judges, 5)} are unparseable. "
+        f"To read them as scores, add --score {judges[0]}, or give the criterion a `range` in the spec."
+    )
+    return replace(raw, notices=(*raw.notices, Notice("numbers_as_labels", message)))
 
 
 def score_column(raw: RawLabels, name: str = SCORE) -> Coded | None:
