@@ -1,4 +1,4 @@
-"""The demo's material: made-up refund answers, three simulated judges and two simulated people."""
+"""The demo's material: two systems' made-up answers, three simulated judges and two simulated people."""
 
 import csv
 import random
@@ -25,6 +25,8 @@ CONFIG = SimConfig(
 
 _PERSON_ACCURACY = 0.96
 _FAILING_SHARE = 0.3
+# The chance that an answer with this true label came from the new system, which is thus the better one.
+_FROM_NEW_SYSTEM = {"pass": 0.56, "fail": 0.36}
 _GOODS = {
     "electronics": ("headset", "router"),
     "clothing": ("raincoat", "scarf"),
@@ -89,6 +91,9 @@ def write_demo(folder: Path, base_url: str) -> Path:
     """Writes the items, the people's labels and the spec, and returns the spec's path."""
     chance = random.Random(7)
     items = [_item(number, chance) for number in range(1, ITEMS + 1)]
+    authors = random.Random(8)
+    for item in items:
+        item["system"] = "new" if authors.random() < _FROM_NEW_SYSTEM[item["truth"]] else "old"
     folder.mkdir(parents=True, exist_ok=True)
     spec = folder / "spec.toml"
     spec.write_text(_SPEC.replace("BASE_URL", base_url), encoding="utf-8")
