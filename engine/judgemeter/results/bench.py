@@ -36,7 +36,8 @@ class JudgeBench(Throughput):
     sweep: list[Throughput]
     # Against people, for each criterion.
     kappa: dict[str, Estimate] | None = section()
-    # True where no other judge is both cheaper and closer to the people.
+    # True where no other judge is both cheaper and closer to the people. That can hold for a coin flip,
+    # so use `Bench.advice` to pick a judge.
     frontier: bool | None = section()
 
 
