@@ -68,8 +68,8 @@ def co_movement(
     influence = _on_auc if of_auc else _on_spearman
     a, b = (weights * influence(truth, scores, weights) for scores in (old, new))
     if clusters is not None:
-        clusters = np.unique(clusters, return_inverse=True)[1]
-        a, b = np.bincount(clusters, a), np.bincount(clusters, b)
+        places = np.unique(clusters, return_inverse=True)[1]
+        a, b = (np.bincount(places, own).astype(float) for own in (a, b))
     size = sqrt((a @ a) * (b @ b))
     return float(a @ b / size) if size > 1e-12 else 0.0
 
