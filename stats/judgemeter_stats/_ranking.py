@@ -55,7 +55,9 @@ class _Contrasts:
         df, inverse = np.unique(np.maximum(self.df * growth, 1).round(1), return_inverse=True)
         t2 = np.square(stdtrit(df, tail))[inverse]
         cubes = np.stack([-self.skew, self.skew]) + t2 * self.unseen**3 / growth
-        slope = cubes / np.maximum(self.variance + t2 * self.unseen**2 / growth, 1e-300) / growth
+        squares = self.variance + t2 * self.unseen**2 / growth
+        # Where nothing varies, the skew is only rounding error.
+        slope = cubes / np.where(squares > 1e-100, squares, np.inf) / growth
         # The variance of a share is a parabola, whose curve Wilson's interval also follows.
         curve = 1 + self.binary * np.minimum(t2 / (df[inverse] + 1), 0.2)
         spread = self.variance if variance is None else variance

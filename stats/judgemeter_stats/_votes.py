@@ -83,11 +83,13 @@ def rank_votes(
 
     beats = _reaches(matches.grid(gold * truth) + matches.grid(gold * (1 - truth)).T > 0)
     finite = bool(beats[np.ix_(rated, rated)].all())
-    strengths, _ = _fit(matches, gold, gold * truth, finite)
-    surprise = truth - matches.chances(strengths)
+    by_people = _fit(matches, gold, gold * truth, finite)
+    surprise = truth - matches.chances(by_people[0])
     columns = _less_system_effects(matches, study.columns, weight)
     prediction = cross_fitted(columns, surprise, gold, np.zeros(len(truth), np.intp), study.units)
     strengths, prior = _fit(matches, gold, gold * (truth - prediction) + weight * prediction, finite)
+    if prior:  # Corrected, a system can win more than all its matches, so people's votes are used alone.
+        prediction, (strengths, prior) = 0 * prediction, by_people
 
     chances = matches.chances(strengths)
     curvature = gold * chances * (1 - chances)
@@ -104,8 +106,9 @@ def rank_votes(
     # Leverage makes up for the fit on single votes. Clusters lose a degree of freedom besides.
     clusters = float(effective_units(gold_units.sum(axis=1, keepdims=True))[0])
     terms *= np.sqrt(clusters / max(clusters - 1, 0.1))
-    # One more vote for each system keeps a width where all the votes so far were alike.
-    covariance = terms.T @ terms + _ONE_TIE * inverse @ inverse
+    # One more vote for each system keeps a width where all the votes so far were alike. The prior's
+    # pull is the number of upsets that the fit expects and the votes lack, and those vary as a count does.
+    covariance = terms.T @ terms + inverse * (_ONE_TIE + prior * np.abs(strengths)) @ inverse
     strengths = centring @ strengths
     strengths[list(notes)] = np.nan
     errors = Errors(

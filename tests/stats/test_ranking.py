@@ -80,3 +80,25 @@ def test_the_advice_follows_the_square_root_rule():
     difference = found.difference(0, 1)
     labels, items = found.more_needed(0, 1, (difference.value + difference.low) / 2)
     assert (labels, items) == (pytest.approx(2400, rel=0.1), 0)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_system_that_never_lost_is_first_and_its_lower_bound_allows_for_luck(seed):
+    draw = np.random.default_rng(seed)
+    first = draw.integers(3, size=1000)
+    second = (first + draw.integers(1, 3, 1000)) % 3
+    wins = np.where(first * second == 0, first == 0, draw.random(1000) < 0.5)
+    judge = np.where(draw.random(1000) < 0.7, wins, 1.0)
+    found = rank_votes(np.where(np.arange(1000) < 200, wins, np.nan), judge, first, second)
+    played = found.estimate(0).n
+    exact = stats.logistic.ppf(stats.binomtest(played, played).proportion_ci().low)
+    assert found.higher[0, 1:].all()
+    assert exact - 1.5 < found.difference(0, 1).low < exact + 0.2
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_system_without_labels_causes_no_overflow():
+    for seed in range(20):
+        judge = 1.0 * (np.random.default_rng(seed).random(400) < 0.8)
+        human = np.where(np.arange(400) < 50, judge, np.nan)
+        assert not rank_means(human, judge, np.repeat([0, 1], 200), ends=(0, 1)).higher.any()

@@ -23,6 +23,7 @@ from judgemeter.results.base import json_document
 from judgemeter.results.gate import GateResult
 from judgemeter.results.source import SourceSummary
 from judgemeter.sources.baseline import load_with_baseline
+from judgemeter.sources.labelled_text import with_labelled_text
 from judgemeter.sources.load import Source, as_sources, load_sources, summaries
 from judgemeter.sources.options import GateOptions, SourceOptions
 from judgemeter.sources.overwriting import check_outputs
@@ -104,10 +105,17 @@ def _evidence(
         dataset, before = load_with_baseline(inputs, baseline, reading)
     else:
         dataset, before = next(iter(systems.values())), None
+    if any(own.metric == "difference" and own.systems for own in spec.gates):
+        dataset = with_labelled_text(dataset, spec)
     evidence = gather_evidence(
         spec, with_staleness(spec, dataset, reading.get("items")), before, baseline_rater
     )
-    return replace(evidence, systems=systems), summaries(dataset, before, *systems.values())
+    # The spec's [humans] are of the new system, and the baseline keeps its own.
+    checked = {
+        name: with_labelled_text(own, whose)
+        for (name, own), whose in zip(systems.items(), (spec, None), strict=False)
+    }
+    return replace(evidence, systems=checked), summaries(dataset, before, *systems.values())
 
 
 def _write(path: File, content: bytes) -> None:

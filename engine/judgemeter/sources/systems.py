@@ -13,6 +13,7 @@ from judgemeter.sources.baseline import with_people_of
 from judgemeter.sources.load import Source, load_each, load_sources, spec_of
 from judgemeter.sources.options import SourceOptions
 from judgemeter.sources.versions import item_versions
+from judgemeter.store.reader import is_run
 from judgemeter.tables.dataset import Dataset
 from judgemeter.tables.formats.records import path_of
 from judgemeter.tables.labels.stack import rater_kinds
@@ -48,10 +49,14 @@ def load_by_column(sources: Sequence[Source], options: SourceOptions, by: str) -
     """One dataset of all the systems. Rows of different systems may share an id, which then pairs them."""
     try:
         return load_sources(sources, options, [by])
-    except InputError:
+    except InputError as error:
         for name in () if options.get("id") else ("item_id", "id"):
             with suppress(InputError):
                 return _paired(load_sources(sources, options | {"id": [name, by]}, [by]))
+        if len(sources) > 1 and any(path and is_run(path) for path in map(path_of, sources)):
+            raise InputError(
+                f"{error} If each source is one system's answers to the same ids, leave out --by."
+            ) from None
         raise
 
 

@@ -29,7 +29,7 @@ Row = dict[str, Any]
 
 _AT_ONCE = 50_000
 # Where nothing says what a file's judge saw, these fields and any long text are taken to be the content.
-_CONTENT = {"prompt", "question", "input", "answer", "response", "output", "completion", "text", "transcript"}
+CONTENT = {"prompt", "question", "input", "answer", "response", "output", "completion", "text", "transcript"}
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,7 @@ def _compared(before: _Side, after: _Side, names: set[str], new: Dataset) -> set
     names -= {"item_id", SAMPLE_KEY, *SAMPLE_FIELDS, *PER_CALL}
     names -= {design.stratum, design.cluster, design.sample_weight, design.author}
     if not (before.inputs and after.inputs):
-        names = {n for n in names if n.casefold() in _CONTENT or length_name(n) in new.items.column_names}
+        names = {n for n in names if n.casefold() in CONTENT or length_name(n) in new.items.column_names}
     return {(name,) for name in names}
 
 

@@ -46,3 +46,17 @@ class OtherAnswers:
 
     def warnings(self) -> Iterator[Notice]:
         yield from ()
+
+
+@dataclass(frozen=True)
+class LabelledOtherText:
+    """The items whose text in people's label file is not the text that was judged."""
+
+    changed: tuple[str, ...]
+
+    def warnings(self) -> Iterator[Notice]:
+        yield Notice(
+            "labelled_other_text",
+            f"On {counted(len(self.changed), 'item')} ({listed(self.changed, 3)}), the text in people's "
+            "label file is not the text that was judged. Have people label the present text.",
+        )

@@ -48,3 +48,32 @@ def test_a_new_run_that_kept_the_old_labels_is_refused(specs):
     (check,) = judgemeter.gate(spec, "new", baseline="old").gates
     assert check.verdict == "undecided"
     assert "a copy" in check.reason
+
+
+def rerun_with_sheet(specs, tmp_path, judged, labelled):
+    """Runs the new system on the text `judged`, beside labels whose file shows the text `labelled`."""
+    for name, text in (("new.jsonl", judged), ("new-people.jsonl", labelled)):
+        rows = map(json.loads, (tmp_path / name).read_text().splitlines())
+        write(tmp_path / name, [row | {"answer": text} for row in rows])
+    judgemeter.run(specs["new"], out="again")
+    return judgemeter.gate(specs["new"], "again", baseline="old").gates[0]
+
+
+@pytest.mark.parametrize("length", [1, 100])
+def test_labels_of_earlier_answers_neither_pass_nor_rank(specs, tmp_path, length):
+    check = rerun_with_sheet(specs, tmp_path, "It takes 14 weeks. " * length, "14 days. " * length)
+    assert check.verdict == "undecided"
+    assert "labels of again are stale: on 150 items" in check.reason
+    with pytest.raises(judgemeter.JudgemeterError, match="labels of again are stale"):
+        judgemeter.rank("old", "again")
+
+
+def test_text_that_a_spreadsheet_only_reformatted_still_counts(specs, tmp_path):
+    check = rerun_with_sheet(specs, tmp_path, "- Café:\n14 days", "'- Caf?:\r\n14 days ")
+    assert check.verdict == "pass"
+    assert judgemeter.rank("old", "again").criteria["label"].differences[0].verdict == "better"
+
+
+def test_runs_that_share_ids_are_told_to_leave_out_the_column(specs):
+    with pytest.raises(judgemeter.JudgemeterError, match="leave out --by"):
+        judgemeter.rank("old", "new", by="answer")

@@ -170,3 +170,39 @@ def test_a_judge_on_a_longer_scale_helps_and_shows_no_figure_of_its_own():
     (pair,) = ranked(rows, by="system", flag=None, column=columns).differences
     assert pair.estimate.low < 20 / 21 < pair.estimate.high < pair.estimate.low + 0.5
     assert pair.judges_alone.value is None
+
+
+def test_strata_that_do_not_explain_the_choice_of_labels_are_refused():
+    rows = [row | {"topic": "ab"[row["prompt"] % 2], "seen": row["judge"]} for row in answers(labelled=1500)]
+    rows = unlabelled(rows, lambda row: row["judge"] == "pass" and row["prompt"] >= 150)
+    options = {
+        "by": "system",
+        "sampled": "stratified",
+        "column": ["judge=judge:label", "person=person:label"],
+    }
+    with pytest.raises(JudgemeterError, match="not a random sample"):
+        ranked(rows, stratum="topic", **options)
+    own = ranked(rows, stratum="seen", **options).systems["old"]
+    assert own.estimate.low < 0.7 < own.estimate.high
+
+
+def test_a_handful_of_labels_is_not_called_a_close_result():
+    message = ranked(answers(prompts=100, labelled=3), by="system").message
+    assert message.startswith("Too few labels to say")
+    assert "at least 20 items of each" in message
+
+
+def test_a_direction_that_cannot_apply_is_named():
+    result = judgemeter.rank(answers(prompts=50), by="system", lower_is_better=True, **OPTIONS)
+    assert "direction_unused" in [notice.code for notice in result.warnings]
+
+
+def test_warnings_leave_out_the_criteria_that_were_not_chosen():
+    rows = [
+        {"item_id": n, "rater": "judge", "criterion": name, "label": 1 + n % 5}
+        for n in range(20)
+        for name in ("tone", "facts")
+    ]
+    said = " ".join(notice.message for notice in judgemeter.rank(rows, criterion="tone").warnings)
+    assert "tone:" in said
+    assert "facts:" not in said

@@ -61,7 +61,10 @@ def label_weights(
     if sampled == "by_human_label":
         raise NoFigure(f"The items were drawn by people's labels, so they are not a random sample. {_DRAW}")
     if sampled == "stratified":
-        return replace(weights, labels=_from_strata(sampling, labelled, systems, names))
+        strata = sampling.drawn_within if sampling.strata is None else sampling.strata
+        weights = replace(weights, labels=_from_strata(sampling, strata, labelled, systems, names))
+        _check_balance(sampling, values, systems, names, strata)
+        return weights
     if sampled is None and not complete:
         raise NoFigure(
             f"People labelled {labelled.sum():,} of {counted(len(labelled), 'item')}, and nothing says how "
@@ -72,9 +75,10 @@ def label_weights(
     return weights
 
 
-def _from_strata(sampling: Sampling, labelled: Mask, systems: Index, names: Sequence[str]) -> Numbers:
+def _from_strata(
+    sampling: Sampling, strata: Index | None, labelled: Mask, systems: Index, names: Sequence[str]
+) -> Numbers:
     """A labelled item stands for the items of its system in its stratum."""
-    strata = sampling.drawn_within if sampling.strata is None else sampling.strata
     if strata is None or labelled.all():
         raise NoFigure(
             "The sample is stratified, but neither its weights nor the sizes of its strata are known. Give "
@@ -94,23 +98,29 @@ def _from_strata(sampling: Sampling, labelled: Mask, systems: Index, names: Sequ
     return np.asarray(weights[systems, strata])
 
 
-def _check_balance(sampling: Sampling, values: Values, systems: Index, names: Sequence[str]) -> None:
-    """Refuses labels on items that the judges rate far unlike the rest, by Bernstein's inequality."""
+def _check_balance(
+    sampling: Sampling, values: Values, systems: Index, names: Sequence[str], strata: Index | None = None
+) -> None:
+    """Refuses labels on items that the judges rate far unlike the rest of their stratum (Bernstein)."""
     judged = mean_of(values.verdicts.values() or [*values.predictors.values()][:1], len(systems))
     labelled = values.labelled
     for system, name in enumerate(names):
         own = (systems == system) & ~np.isnan(judged)
         if not (chosen := labelled[own]).any():
             continue
-        gaps = judged[own] - judged[own].mean()
+        within = np.zeros(own.sum(), np.intp) if strata is None else strata[own]
+        usual = (np.bincount(within, judged[own]) / np.bincount(within).clip(min=1))[within]
+        gaps = judged[own] - usual
+        variance = (np.bincount(within, gaps**2) / np.bincount(within).clip(min=1))[within[chosen]].mean()
         units = np.arange(len(gaps)) if sampling.clusters is None else sampling.clusters[own]
         sizes, drift = np.bincount(units[chosen]), abs(gaps[chosen].sum())
-        spread = np.square(sizes).sum() * gaps.var() + sizes.max() * np.abs(gaps).max() * drift / 3
+        spread = np.square(sizes).sum() * variance + sizes.max() * np.abs(gaps).max() * drift / 3
         if drift > 1e-6 and drift**2 > 2 * spread * np.log(2 / _FALSE_ALARM):
             raise NoFigure(
                 f"The labelled items of {name} are not a random sample: the judges give them "
-                f"{judged[own][chosen].mean():.2f} on average, against {judged[own].mean():.2f} for all its "
-                "items. If they were drawn by the judge's label, give each its sample_weight."
+                f"{judged[own][chosen].mean():.2f} on average, against {usual[chosen].mean():.2f} for all "
+                f"its items{'' if strata is None else ' in the same strata'}. If they were drawn by the "
+                "judge's label, give each its sample_weight."
             )
 
 

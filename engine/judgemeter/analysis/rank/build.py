@@ -10,7 +10,7 @@ import numpy as np
 from judgemeter.analysis.panel.coding import build_panels, choose
 from judgemeter.analysis.panel.labelled import NoFigure
 from judgemeter.analysis.panel.panel import Panel
-from judgemeter.analysis.rank.decision import decision
+from judgemeter.analysis.rank.decision import FEW_LABELS, decision
 from judgemeter.analysis.rank.entries import (
     Entries,
     NoDirection,
@@ -27,7 +27,6 @@ from judgemeter.results.wording import counted, listed
 from judgemeter.tables.dataset import Dataset
 from judgemeter_stats import Estimate, Ranking
 
-FEW_LABELS = 20
 # The report's other warnings are about figures that drop items or weights, which ranking never does.
 _REPORT_WARNINGS = {"not_asked", "labelled_not_judged", "few_clusters"}
 _NO_JUDGE = Estimate(None, None, None, 0, reason="no judge answered on this scale for every system")
@@ -44,6 +43,8 @@ class RankSettings:
     raters: Sequence[str] = ()
     # The criteria on which a lower mean is better.
     lower_is_better: Collection[str] = ()
+    # Whether --lower-is-better was given.
+    asked_lower: bool = False
 
 
 def build_ranking(datasets: Mapping[str, Dataset], settings: RankSettings) -> RankResult:
@@ -54,9 +55,13 @@ def build_ranking(datasets: Mapping[str, Dataset], settings: RankSettings) -> Ra
     judges = [*dict.fromkeys(rater for panel in every for rater in panel.all_judges)]
     raters = choose("rater", settings.raters, people + judges)
     raters += people if {*raters}.isdisjoint(people) else []
-    warnings = [notice for dataset in datasets.values() for notice in dataset.warnings]
+    chosen = choose("criterion", settings.criteria, known)
+    others = tuple(f"{name}: " for name in known if name not in chosen)
+    warnings = [
+        n for dataset in datasets.values() for n in dataset.warnings if not n.message.startswith(others)
+    ]
     criteria, skipped = {}, []
-    for criterion in choose("criterion", settings.criteria, known):
+    for criterion in chosen:
         own = {name: found[criterion].only(raters) for name, found in panels.items() if criterion in found}
         try:
             entries = _entries(datasets, own, criterion, settings)
@@ -68,6 +73,9 @@ def build_ranking(datasets: Mapping[str, Dataset], settings: RankSettings) -> Ra
         warnings += notices
     if not criteria or (skipped and settings.criteria):
         raise skipped[0] if skipped else InputError("The sources hold no labels to rank by.")
+    if settings.asked_lower and all(part.figure != "mean" for part in criteria.values()):
+        message = "--lower-is-better was not used, since the flag or --versus already says what is better."
+        warnings.append(Notice("direction_unused", message))
     warnings += [Notice("not_ranked", str(error)) for error in skipped]
     for found in panels.values():
         ranked = {criterion: found[criterion].only(raters) for criterion in criteria}

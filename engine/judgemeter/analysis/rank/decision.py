@@ -7,6 +7,8 @@ from judgemeter.results.rank import CriterionRanking, Difference
 from judgemeter.results.wording import Spell, bounds, counted, figure, interval, listed, number, percent
 from judgemeter_stats import Estimate
 
+FEW_LABELS = 20
+
 
 def decision(criterion: str, part: CriterionRanking) -> str:
     lacking = [name for name, system in part.systems.items() if system.estimate.value is None]
@@ -60,6 +62,11 @@ def _leader(criterion: str, part: CriterionRanking, known: list[str]) -> str:
     possible = [name for name in known if part.systems[name].rank[0] == 1]
     if pair.verdict == "better":
         text = f"{pair.a} is better than {pair.b} by {gap}."
+    elif any(0 < part.systems[name].labelled < FEW_LABELS for name in (pair.a, pair.b)):
+        # The gap itself is too rough to say how many labels would decide it.
+        text = f"{pair.a} leads {pair.b} by {gap}. Have people label at least {FEW_LABELS} items of each."
+        if len(known) == 2:
+            return f"Too few labels to say: {text}"
     else:
         text = f"{pair.a} leads {pair.b} by {gap}. {what_would_decide(pair.more_labels, pair.more_items)}"
     if len(known) == 2:

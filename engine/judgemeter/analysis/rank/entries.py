@@ -21,7 +21,7 @@ from judgemeter.errors import InputError, did_you_mean
 from judgemeter.results.wording import counted, listed
 from judgemeter.spec.scale import Numbers
 from judgemeter.tables.dataset import Dataset
-from judgemeter.tables.versions import OtherAnswers
+from judgemeter.tables.versions import MOST_CHANGED, LabelledOtherText, OtherAnswers
 from judgemeter_stats import Ranking, rank_means, rank_votes
 
 K = TypeVar("K")
@@ -111,7 +111,7 @@ class Entries:
 def by_column(dataset: Dataset, panel: Panel, column: str) -> Entries:
     (systems,), names = _systems_in(dataset, panel, [column])
     panel, named = panel.take(systems >= 0), systems[systems >= 0]
-    entries = _entries(panel, _values(panel), named, names, dataset.design.sampled)
+    entries = _entries(dataset, panel, _values(panel), named, names)
     return replace(entries, unnamed=len(systems) - len(named))
 
 
@@ -125,7 +125,7 @@ def by_source(datasets: Mapping[str, Dataset], panels: Mapping[str, Panel]) -> E
     for name, panel in panels.items():
         dataset, own = datasets[name], np.zeros(panel.size, np.intp)
         try:
-            parts.append(_entries(panel, _values(panel), own, [name], dataset.design.sampled or sampled))
+            parts.append(_entries(dataset, panel, _values(panel), own, [name], sampled))
         except NoFigure as error:
             named = len(panels) > 1 and not isinstance(error, NoDirection)
             raise (NoFigure(f"{name}: {error}") if named else error) from None
@@ -150,9 +150,7 @@ def by_votes(dataset: Dataset, panel: Panel, versus: Mapping[str, Sequence[str]]
         raise InputError(f"No item has two different systems in {listed([*versus])}. Check --versus.")
     panel = panel.take(kept)
     used, numbers = np.unique(np.stack([first[kept], second[kept]]), return_inverse=True)
-    entries = _entries(
-        panel, vote_values(panel, *wins), 0 * first[kept], ["the matches"], dataset.design.sampled
-    )
+    entries = _entries(dataset, panel, vote_values(panel, *wins), 0 * first[kept], ["the matches"])
     first, second = numbers.reshape(2, -1)
     names = [names[system] for system in used]
     entries = replace(entries, names=names, systems=first, opponents=second, unnamed=int((~named).sum()))
@@ -199,6 +197,18 @@ def _check_own_labels(panels: Mapping[str, Panel], changed: Sequence[str]) -> No
         )
 
 
+def _check_same_text(dataset: Dataset, labelled: Any, systems: Index, names: Sequence[str]) -> None:
+    """Refuses labels that were kept from before a system's answers changed."""
+    for fact in dataset.facts_of(LabelledOtherText):
+        changed = np.bincount(systems, places(labelled, pa.array(sorted({*fact.changed}))) >= 0)
+        for system in np.flatnonzero(changed > MOST_CHANGED * np.bincount(systems)).tolist():
+            raise NoFigure(
+                f"People's labels of {names[system]} are stale: on {counted(int(changed[system]), 'item')}, "
+                "the text in their file is not the text that was judged. Have people label the present "
+                "answers, and run the spec again."
+            )
+
+
 def _values(panel: Panel) -> Values:
     if (values := values_of(panel)) is None:
         raise NoDirection(
@@ -231,9 +241,15 @@ def _systems_in(dataset: Dataset, panel: Panel, columns: Sequence[str]) -> tuple
 
 
 def _entries(
-    panel: Panel, values: Values, systems: Index, names: Sequence[str], sampled: str | None
+    dataset: Dataset,
+    panel: Panel,
+    values: Values,
+    systems: Index,
+    names: Sequence[str],
+    sampled: str | None = None,
 ) -> Entries:
-    weights = label_weights(panel.sampling, values, systems, names, sampled)
+    _check_same_text(dataset, panel.item_ids.filter(values.labelled), systems[values.labelled], names)
+    weights = label_weights(panel.sampling, values, systems, names, dataset.design.sampled or sampled)
     return Entries(
         names,
         values.figure,
