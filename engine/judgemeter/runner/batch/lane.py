@@ -1,13 +1,15 @@
 """Sends one judge's calls in batches. Being killed at any point never loses a batch or pays twice."""
 
+import gc
 import math
 import secrets
 import time
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import aclosing
+from contextlib import aclosing, nullcontext
 from dataclasses import dataclass, field, replace
 
+import anyio
 import numpy as np
 import pyarrow.compute as pc
 
@@ -29,6 +31,7 @@ from judgemeter.store.replies import Replies
 # How often a call that expired or errored is put into a batch by one command.
 _MOST_SUBMISSIONS = 4
 _FLUSH_EVERY = 2000
+_IMAGE_BATCH_BYTES = 32_000_000
 # Ended batches release what they did not use. No further batch is made for this last share of the budget.
 _LAST_SHARE = 0.05
 
@@ -47,6 +50,8 @@ class BatchContext:
     waves: dict[tuple[str, str | None], Waves] = field(default_factory=dict)
     # --resubmit applies only to the batches that were made before this moment.
     began: float = field(default_factory=time.time)
+    # An upload is in memory several times over, so lanes with images take turns.
+    image_uploads: anyio.Lock = field(default_factory=anyio.Lock)
 
 
 class BatchLane:
@@ -99,6 +104,10 @@ class BatchLane:
 
     async def submit(self) -> None:
         """Puts what is waiting into batches, as far as the budget and the provider's queue allow."""
+        async with self._context.image_uploads if self._calls.shows_images else nullcontext():
+            await self._submit()
+
+    async def _submit(self) -> None:
         if self.out_of_money and (self.open or not (self.has_more and self._worth_more())):
             return
         while self.has_more and not self._queue_is_taken():
@@ -127,6 +136,9 @@ class BatchLane:
                 return
             self.waiting = self.waiting[len(lines) :]
             del lines
+            if self._calls.shows_images:
+                # httpx's response is in a reference cycle, which keeps the request's content alive.
+                gc.collect()
             if self.out_of_money:
                 return
 
@@ -138,8 +150,7 @@ class BatchLane:
         entries: list[tuple[str, str, int, bool]] = []
         lines: list[bytes] = []
         size, tokens, held = 0, 0, 0.0
-        # A batch is in memory until it is uploaded, and every judge may have one there.
-        most_bytes = min(api.max_bytes, judge.image_room.size) if self._calls.shows_images else api.max_bytes
+        most_bytes = _IMAGE_BATCH_BYTES if self._calls.shows_images else api.max_bytes
         for call in self._calls.read(self.waiting[: api.max_requests]):
             try:
                 body = judge.body(call.prompt, call.shared)
