@@ -1,4 +1,23 @@
-"""The prior: pseudo-items that stand for disagreements which a small sample may have missed."""
+"""The prior: pseudo-items that stand for disagreements which a small sample may have missed.
+
+Two raters on up to five labels get two pseudo-items spread over the table. Other cases add these rules,
+here and in `_resample`:
+
+- On a longer scale, the pseudo-items take five labels spread over the part in use, so unused ends do not
+  swamp real disagreement.
+- A pseudo-item weighs as much as a typical item or cluster, and there are two in all, however many strata
+  there are. Where one rater's label decides the weights, as in an enriched sample, there are four, each
+  weighted as a real item of its cell would be.
+- With a long scale, many raters, weights or clusters, the interval also spans the one without pseudo-items,
+  since they pull the upper bound down. With clusters, that second interval is widened by the ratio of t to
+  z.
+- A weighted coefficient of two raters rests on the rare end of the scale. Without design weights or
+  clusters, its upper bound also covers the draws that have, in place of the pseudo-items, a quarter of an
+  item on each of up to five labels where the raters never agreed. Its lower bound allows for n / (n + 150)
+  of one more disagreement.
+- Spearman, Kendall, and ordinal alpha beyond 20 labels have exact values, and their resamples use a first-
+  order approximation.
+"""
 
 from dataclasses import dataclass
 
