@@ -1,4 +1,10 @@
-"""The simulated model's scores, its confidence, and the token probabilities that go with it."""
+"""The simulated model's scores, its confidence, and the token probabilities that go with it.
+
+For a criterion with a `range`, `[truth 0.8]` is the true score, even outside the range. The markers `pass`,
+`yes`, `true`, `good` and `high` draw one from the upper half, and their opposites from the lower half. An
+error comes from the other half, and a lenient step is a tenth of the range. A confidence, stated or as log-
+probabilities, lies from 0.55 to 0.99 and is mostly higher when the verdict is right.
+"""
 
 import math
 import re
