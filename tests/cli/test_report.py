@@ -24,7 +24,7 @@ def test_json_is_one_document_with_the_public_names(cli, tmp_path):
 
 
 def test_the_terminal_leads_with_the_finding_and_then_the_card(cli, tmp_path):
-    text = cli(*write_labels(tmp_path)).stdout
+    text = cli(*write_labels(tmp_path), "--details").stdout
     assert text.index("Too few labels") < text.index("Judge-human kappa") < text.index("Confusion")
     assert "50 of 50" in text
 

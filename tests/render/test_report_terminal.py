@@ -40,7 +40,7 @@ def everything():
 
 @pytest.mark.parametrize("full", [False, True])
 def test_a_narrow_terminal_holds_every_line_and_loses_no_figure(everything, full):
-    narrow, wide = (drawn(everything, width, full=full) for width in (80, 200))
+    narrow, wide = (drawn(everything, width, full=full, details=True) for width in (80, 200))
     assert max(map(cell_len, narrow.splitlines())) <= 80
     figure = re.compile(r"\S+ \[[-+\d.%]+, [-+\d.%]+\]")
     assert sorted(figure.findall(narrow)) == sorted(figure.findall(wide))

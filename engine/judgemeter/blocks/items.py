@@ -24,6 +24,20 @@ class ExampleTable(PageOnly):
     lists: Sequence[ExampleList]
 
 
+@dataclass(frozen=True)
+class NoteTable(PageOnly):
+    """A plain table of the items in these lists."""
+
+    lists: Sequence[ExampleList]
+
+
+@dataclass(frozen=True)
+class CellLists(PageOnly):
+    """A list for each cell of a section's heat maps, row by row. A click on a cell shows its list."""
+
+    lists: Sequence[ExampleList]
+
+
 def raters_by_label(labels: Mapping[str, str]) -> dict[str, list[str]]:
     raters: dict[str, list[str]] = {}
     for rater, label in labels.items():

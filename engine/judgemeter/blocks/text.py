@@ -20,7 +20,7 @@ class Heading:
 
 @dataclass(frozen=True)
 class Paragraph:
-    """`tone` is a finding's level ("stop", "caution", "note"), "quiet" for a footnote, or empty."""
+    """`tone` is a finding's level, a decision's verdict, "quiet" for a footnote, or empty."""
 
     text: str
     tone: str = ""

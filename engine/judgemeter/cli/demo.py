@@ -46,8 +46,8 @@ def command(
         return
     print_run(result)
     print()
-    print_report(figures, brief=True)
+    print_report(figures)
     print(f"\nThe judges and the people above are simulated. Their spec, labels and run are in {out}. Next:")
     print(f"  open {out / 'report.html'} in a browser    the report with its plots")
-    print(f"  judgemeter report {out / 'run'}    every section of the report")
+    print(f"  judgemeter report {out / 'run'} --details    every section of the report")
     print("  judgemeter init    a spec for your own items")

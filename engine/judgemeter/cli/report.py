@@ -73,7 +73,12 @@ def command(
     brief: Annotated[
         bool, typer.Option("--brief", help="Show only findings, cards, raters and kappas.")
     ] = False,
-    full: Annotated[bool, typer.Option("--full", help="Show every pair, stratum, matrix and card.")] = False,
+    details: Annotated[
+        bool, typer.Option("--details", help="Show every section, and not only what fits in two screens.")
+    ] = False,
+    full: Annotated[
+        bool, typer.Option("--full", help="Show every section, pair, stratum, matrix and card.")
+    ] = False,
     html: HtmlOption = None,
     json: JsonOption = False,
     **options: Unpack[SourceOptions],
@@ -107,5 +112,12 @@ def command(
     else:
         from judgemeter.render.report import print_report
 
-        print_report(result, brief=brief, full=full)
+        wishes = {
+            "strata": options.get("stratum"),
+            "corrected": options.get("sampled"),
+            "disagreements": examples,
+            "notes": examples,
+        }
+        asked = [key for key, wish in wishes.items() if wish]
+        print_report(result, brief=brief, full=full, details=details, asked=asked)
     announce_page(html)

@@ -7,17 +7,21 @@ from judgemeter.blocks.cells import cell, plain, warning_blocks
 from judgemeter.blocks.charts import SERIES, Chart, LegendKey, Point, Scatter, dollar_ticks
 from judgemeter.blocks.text import Block, Heading, Paragraph, table
 from judgemeter.render.choose import decision_blocks
+from judgemeter.render.decision import KAPPA_MEANS
 from judgemeter.results.bench import Bench, Throughput
 from judgemeter.results.wording import counted, dollars, duration, interval, listed, percent
 from judgemeter_stats import Estimate
 
 
-def bench_blocks(bench: Bench) -> Iterator[Block]:
+def bench_blocks(bench: Bench, *, page: bool = False) -> Iterator[Block]:
     sample = f"{bench.items:,} of {counted(bench.dataset_items, 'item')}"
     yield Heading("Benchmark", f"each judge alone on {sample}; cost {dollars(bench.cost)}", major=True)
     for stop in bench.stops:
         yield Paragraph(f"{stop.provider} stopped: {stop.message}", "stop")
     yield from decision_blocks(bench.advice or {})
+    if page:
+        terms = f" {KAPPA_MEANS}" * any(judge.kappa for judge in bench.judges.values())
+        yield Paragraph(f"Measured by calling {listed(list(bench.judges), 12)} on {sample}.{terms}", "quiet")
     colours = dict(zip(bench.judges, cycle(SERIES)))
     yield from _costs(bench)
     yield from _kappa_against_cost(bench, colours)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from judgemeter.blocks.cells import cell, plain, undefined_note, warning_blocks
 from judgemeter.blocks.charts import Chart, Intervals, LegendKey, Mark, NamedScatter, Point, dollar_ticks
 from judgemeter.blocks.text import Block, Code, Fields, Heading, Paragraph, table
+from judgemeter.render.decision import KAPPA_MEANS
 from judgemeter.results.choose import Candidate, Cascade, Choice, ChooseResult
 from judgemeter.results.wording import counted, dollars, interval, listed, percent, with_n
 
@@ -12,8 +13,11 @@ _RULED_OUT = {"mostly_fails": "mostly fails", "chance": "not above chance"}
 _KEYS = {"green": "best buy", "blue": "tied with the best", "quiet": "worse", "red": "never recommended"}
 
 
-def choose_blocks(result: ChooseResult) -> Iterator[Block]:
+def choose_blocks(result: ChooseResult, *, page: bool = False) -> Iterator[Block]:
     yield from decision_blocks(result.criteria)
+    if page:
+        yield Paragraph(KAPPA_MEANS, "quiet")
+    yield from (Paragraph(str(source), "quiet") for source in result.sources)
     for name, choice in result.criteria.items():
         yield Heading(name, counted(len(choice.judges), "judge"), major=True)
         if choice.cascade and choice.cascade.steps:
@@ -23,7 +27,6 @@ def choose_blocks(result: ChooseResult) -> Iterator[Block]:
         yield Heading("Judges", "kappa with people; missing verdicts count as wrong")
         yield from _judges(choice)
         yield from _chart(choice)
-    yield from (Paragraph(str(source), "quiet") for source in result.sources)
     yield from warning_blocks(result.warnings)
 
 

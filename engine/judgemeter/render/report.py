@@ -1,7 +1,8 @@
 """Lays a report out as blocks, following the table of sections, and prints it."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 
 from rich.console import Console
 
@@ -10,6 +11,8 @@ from judgemeter.analysis.sections.section import Section, View
 from judgemeter.blocks.cells import warning_blocks
 from judgemeter.blocks.text import Block, Fields, Heading, Paragraph
 from judgemeter.render.console import console as make_console
+from judgemeter.render.decision import criteria_table, decision_blocks
+from judgemeter.render.summary import fitting, headline_blocks, pin_blocks
 from judgemeter.render.terminal import draw
 from judgemeter.results.criterion import CriterionReport
 from judgemeter.results.report import Report
@@ -19,22 +22,76 @@ _INTERVALS = {"dirichlet": "Dirichlet", "percentile": "percentile bootstrap", "b
 
 
 def print_report(
-    report: Report, console: Console | None = None, *, brief: bool = False, full: bool = False
+    report: Report,
+    console: Console | None = None,
+    *,
+    brief: bool = False,
+    full: bool = False,
+    details: bool = False,
+    asked: Collection[str] = (),
 ) -> None:
-    """`brief` stops after the raters and their kappas; `full` leaves no row or matrix out."""
-    draw(report_blocks(report, brief=brief, full=full), console or make_console())
+    """Prints the decisions, the sections `asked` for, and as many others as fit in about two screens.
+
+    `details` gives every section, and `full` every row and matrix too. `brief` stops after the kappas.
+    """
+    if brief or full or details:
+        blocks = report_blocks(report, brief=brief, full=full)
+    else:
+        summary = partial(_summary, report)
+        blocks = summary(fitting(SECTIONS, {*asked, *_always(report)}, summary))
+    draw(blocks, console or make_console())
 
 
 def report_blocks(
     report: Report, *, brief: bool = False, full: bool = False, page: bool = False
 ) -> Iterator[Block]:
-    yield from (Paragraph(str(source), "quiet") for source in report.sources)
     view = View(report.method, brief, full, page)
+    yield from _opening(report, short=brief and not page, criteria=True)
     for name, part in report.criteria.items():
-        yield Heading(name, _scope(part), major=True)
-        yield from (Paragraph(finding.message, finding.level) for finding in part.findings or ())
-        for key, section in SECTIONS.items():
-            yield from _section_blocks(key, section, part, view)
+        yield from _chapter(name, part, view, SECTIONS)
+    yield from _closing(report, brief)
+
+
+def _always(report: Report) -> list[str]:
+    """The optional models are only computed on request, and a single criterion always has its findings."""
+    return ["dawid_skene", "alt_test", *["findings"] * (len(report.criteria) == 1)]
+
+
+def _summary(report: Report, keys: Collection[str]) -> Iterator[Block]:
+    yield from _opening(report, short=True, criteria="criteria" in keys)
+    if "findings" not in keys:
+        yield from headline_blocks(report)
+    for name, part in report.criteria.items():
+        heading, *findings = _chapter(name, part, View(report.method), ())
+        sections: list[Block] = []
+        for key in filter(keys.__contains__, SECTIONS):
+            view = View(report.method, brief=key == "calibration" and "recall" not in keys)
+            sections += _section_blocks(key, SECTIONS[key], part, view)
+        if "findings" in keys or sections:
+            yield from [heading, *findings * ("findings" in keys), *sections]
+    if "cards" not in keys:
+        yield from pin_blocks(report)
+    yield from _closing(report, brief=False)
+    if not {"findings", "recall", *SECTIONS} <= set(keys):
+        one = " --criterion NAME shows one criterion." * (len(report.criteria) > 1)
+        yield Paragraph(f"This is a summary. --details shows every section, and --html FILE a page.{one}")
+
+
+def _opening(report: Report, *, short: bool, criteria: bool) -> Iterator[Block]:
+    yield from (Paragraph(str(source), "quiet") for source in report.sources)
+    yield from decision_blocks(report, short=short)
+    if criteria and report.decisions and len(report.criteria) > 1:
+        yield criteria_table(report)
+
+
+def _chapter(name: str, part: CriterionReport, view: View, keys: Iterable[str]) -> Iterator[Block]:
+    yield Heading(name, _scope(part), major=True)
+    yield from (Paragraph(finding.message, finding.level) for finding in part.findings or ())
+    for key in keys:
+        yield from _section_blocks(key, SECTIONS[key], part, view)
+
+
+def _closing(report: Report, brief: bool) -> Iterator[Block]:
     if not report.criteria:
         yield Paragraph("There are no labels to report on.", "caution")
     yield from _policy(report)

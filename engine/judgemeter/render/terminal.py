@@ -24,6 +24,11 @@ _MARKS = {
     "caution": Segment("! ", Style(color="yellow", bold=True)),
     "note": Segment("- ", _DIM),
 }
+_MARKS |= {
+    "use": Segment("+ ", Style(color="green", bold=True)),
+    "not_known": Segment("? ", Style(color="yellow", bold=True)),
+    "do_not_use": _MARKS["stop"],
+}
 _BOUNDS = re.compile(r" \[[-+<>\d.%]+, [-+<>\d.%]+\]")
 # Stands for a space at which a line must not break. `printable` leaves none in users' text.
 _GLUE = "\0"
@@ -31,6 +36,16 @@ _FIGURE = re.compile(rf"{_BOUNDS.pattern}|\bn = \d|\d of \d")
 
 
 def draw(blocks: Iterable[Block], console: Console) -> None:
+    lines = _laid_out(blocks, console.width)
+    console.print(Segments(part for line in lines for part in (*line, Segment.line())), crop=False, end="")
+
+
+def height(blocks: Iterable[Block], width: int) -> int:
+    """How many lines the blocks take on a terminal of this width."""
+    return len(_laid_out(blocks, width))
+
+
+def _laid_out(blocks: Iterable[Block], width: int) -> list[Line]:
     lines: list[Line] = []
     previous: Block | None = None
     for block in blocks:
@@ -38,9 +53,9 @@ def draw(blocks: Iterable[Block], console: Console) -> None:
             continue
         if previous is not None and _needs_space(previous, block):
             lines.append([])
-        lines.extend(_lines(block, console.width))
+        lines.extend(_lines(block, width))
         previous = block
-    console.print(Segments(part for line in lines for part in (*line, Segment.line())), crop=False, end="")
+    return lines
 
 
 def _needs_space(previous: Block, block: Block) -> bool:

@@ -1,7 +1,7 @@
 """The result of each report section, and `CriterionReport`, which has a field for each of them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from judgemeter.results.base import section
@@ -75,6 +75,9 @@ class Example:
     labels: Mapping[str, str]
     fields: Mapping[str, str] | None = section()
     rationales: Mapping[str, str] | None = section()
+    # For a page's filters: the item's stratum, and how a judge's label differs from the people's.
+    _stratum: str | None = field(default=None, repr=False, compare=False)
+    _error: str | None = field(default=None, repr=False, compare=False)
 
 
 @dataclass(frozen=True)
@@ -92,6 +95,18 @@ class Disagreements:
     # Each judge against the people's majority.
     judges: Mapping[str, Disputes] | None = section()
     among_judges: Disputes | None = section()
+
+
+@dataclass(frozen=True)
+class Notes:
+    """People wrote a note on `count` items. The `rationales` of `examples` hold the notes."""
+
+    count: int
+    examples: tuple[Example, ...]
+
+
+# Some items of each cell of a confusion matrix, by the matrix's title and the cell's row and column.
+CellItems = dict[tuple[str, str, str], tuple[Example, ...]]
 
 
 @dataclass(frozen=True)
@@ -368,3 +383,5 @@ class CriterionReport:
     strata: "Mapping[str, CriterionReport] | None" = section()
     coverage: Mapping[str, Coverage] | None = section()
     scores: Mapping[str, ScoreCalibration] | None = section()
+    notes: Notes | None = section()
+    _cells: CellItems | None = field(default=None, repr=False, compare=False)

@@ -1,10 +1,11 @@
 """What `report` returns: a report for each criterion, and what holds for all of them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from judgemeter.results.base import Result, section
 from judgemeter.results.criterion import CriterionReport
+from judgemeter.results.decision import Decision
 from judgemeter.results.notice import Notice
 from judgemeter.results.source import SourceSummary
 
@@ -48,6 +49,7 @@ class Method:
 class Report(Result):
     format: int = 1
     sources: tuple[SourceSummary, ...] = ()
+    decisions: Mapping[str, Decision] = field(default_factory=dict)
     warnings: tuple[Notice, ...]
     criteria: Mapping[str, CriterionReport]
     method: Method

@@ -59,6 +59,6 @@ def test_an_odd_table_gives_a_whole_report(seed):
     result = report(source, resamples=100, dawid_skene=True, alt_test=True, **options)
     json.dumps(result.to_dict(), allow_nan=False)
     screen = Console(file=io.StringIO(), width=80)
-    print_report(result, screen, full=bool(seed % 2))
+    print_report(result, screen, full=bool(seed % 2), details=bool(seed % 4))
     assert result.criteria["c"].findings
     assert "None" not in screen.file.getvalue()

@@ -79,7 +79,7 @@ def test_the_filter_finds_items_by_their_text_and_by_the_kind_of_dispute(visit):
     assert page.locator(ROWS).count() == 10
     page.get_by_role("button", name="Show more").click()
     assert page.locator(ROWS).count() == 60
-    page.get_by_role("combobox").select_option(label=f"People differ on {len(differ)} of 90 items")
+    page.get_by_label("Who differs").select_option(label=f"People differ on {len(differ)} of 90 items")
     page.get_by_role("button", name="Show more").click()
     assert set(page.locator(f"{ROWS} .id").all_inner_texts()) == differ
     page.get_by_role("searchbox").fill(f"NUMBER{int(min(differ)[5:])}X reason")

@@ -12,8 +12,11 @@ from judgemeter.analysis.panel.reference import shares_no_scale
 from judgemeter.analysis.record.pinning import model_warnings
 from judgemeter.analysis.report.card import make_card
 from judgemeter.analysis.report.cautions import panel_warnings, policy_warnings
+from judgemeter.analysis.report.decision.assess import assess, with_gaps_named
+from judgemeter.analysis.report.decision.grounds import Assessment, decide
 from judgemeter.analysis.report.pinned import pinned_finding, standing_records, with_record_rates
 from judgemeter.analysis.report.table import SECTIONS
+from judgemeter.analysis.sections.confusion import cell_items
 from judgemeter.analysis.sections.examples import change_examples, with_texts
 from judgemeter.analysis.sections.pairs import all_pairs_fit
 from judgemeter.analysis.sections.policy import policy_report, quote_checks
@@ -31,7 +34,12 @@ from judgemeter.tables.scores import scored_criteria
 
 def build_report(dataset: Dataset, settings: Settings) -> Report:
     panels = chosen_panels(dataset, settings)
-    criteria = {name: _criterion(dataset, panel, settings) for name, panel in panels.items()}
+    criteria: dict[str, CriterionReport] = {}
+    assessed: dict[str, dict[str, Assessment]] = {}
+    for name, panel in panels.items():
+        criteria[name], assessments = _criterion(dataset, panel, settings)
+        for judge, assessment in assessments.items():
+            assessed.setdefault(judge, {})[name] = assessment
     if dataset.texts is not None and not settings.brief:
         criteria = with_texts(criteria, _example_keys(), dataset.texts)
     policy, quotes = policy_report(dataset), quote_checks(dataset)
@@ -58,6 +66,7 @@ def build_report(dataset: Dataset, settings: Settings) -> Report:
     )
     return Report(
         sources=tuple(f.summary() for f in dataset.facts_of(SourceReading)),
+        decisions={judge: decide(own) for judge, own in assessed.items()},
         warnings=warnings,
         criteria=criteria,
         method=method,
@@ -90,13 +99,16 @@ def with_fewer_examples(report: Report, limit: int) -> Report:
 
 
 def _example_keys() -> list[str]:
-    return [key for key, section in SECTIONS.items() if section.examples]
+    return ["_cells", *(key for key, section in SECTIONS.items() if section.examples)]
 
 
-def _criterion(dataset: Dataset, panel: Panel, settings: Settings) -> CriterionReport:
+def _criterion(
+    dataset: Dataset, panel: Panel, settings: Settings
+) -> tuple[CriterionReport, dict[str, Assessment]]:
     inputs = Inputs(dataset, panel, settings)
     part = _figures(inputs, core_only=settings.brief)
     if not settings.brief:
+        part = replace(part, _cells=cell_items(part, inputs))
         panels = panel.strata(None if settings.full else MOST_COMPUTED_STRATA)
         strata = {
             name: _figures(Inputs(dataset, one, settings, panel), core_only=True)
@@ -115,7 +127,8 @@ def _criterion(dataset: Dataset, panel: Panel, settings: Settings) -> CriterionR
         judge: make_card(dataset, panel, said, judge, settings.floor, records.get(judge))
         for judge in panel.all_primaries
     }
-    return replace(part, findings=findings, cards=cards or None)
+    assessments = {judge: assess(said, inputs, judge, records.get(judge)) for judge in panel.all_judges}
+    return with_gaps_named(replace(part, findings=findings, cards=cards or None), assessments), assessments
 
 
 def _comparable(part: CriterionReport, inputs: Inputs) -> CriterionReport:

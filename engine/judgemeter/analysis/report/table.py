@@ -18,6 +18,7 @@ from judgemeter.analysis.sections import (
     dawid_skene,
     disagreements,
     fallback,
+    notes,
     pairs,
     paradox,
     position,
@@ -75,4 +76,5 @@ SECTIONS: dict[str, Section] = {
     "alt_test": Section(alt_test.compute, alt_test.blocks),
     "strata": Section(blocks=strata.blocks, findings=strata.findings, plots=strata.plots, rank=20),
     "disagreements": Section(disagreements.compute, disagreements.blocks, examples=True),
+    "notes": Section(notes.compute, notes.blocks, examples=True),
 }

@@ -14,7 +14,7 @@ from judgemeter.blocks.cells import MOST_ROWS, cell, left_out, plain, undefined_
 from judgemeter.blocks.charts import Chart, Guide, Intervals, LegendKey, Mark, showing_note
 from judgemeter.blocks.text import Block, Heading, Paragraph, table
 from judgemeter.results.criterion import Calibration, CriterionReport
-from judgemeter.results.wording import counted, percent, signed, with_n
+from judgemeter.results.wording import counted, number, percent, signed, with_n
 from judgemeter.spec.scale import LabelCodes, Mask
 from judgemeter_stats import (
     Estimate,
@@ -176,6 +176,7 @@ def blocks(part: CriterionReport, view: View) -> Iterator[Block]:
     )
     detailed = {judge: calibration[judge] for judge in detailed_judges(part, ranked, view.full)}
     for judge, c in detailed.items():
+        yield from _own_ceiling(judge, c, part.ceiling)
         if c.kappa_missing_as_wrong is not None:
             wrong = f"With its {counted(c.missing, 'missing verdict')} counted as wrong, {judge} has kappa"
             yield Paragraph(f"{wrong} {cell(c.kappa_missing_as_wrong)}.", "quiet")
@@ -184,6 +185,18 @@ def blocks(part: CriterionReport, view: View) -> Iterator[Block]:
             yield Paragraph(f"{singles} {with_n(c.kappa_all_labelled)}.", "quiet")
     if not view.brief:
         yield from _by_label(part, detailed, view.full)
+
+
+def _own_ceiling(judge: str, calibration: Calibration, whole: Estimate | None) -> Iterator[Block]:
+    gap, own = calibration.ceiling_gap, calibration.kappa
+    if whole is None or whole.value is None or gap is None or gap.value is None or own.value is None:
+        return
+    if gap.n == own.n != whole.n and (level := number(own.value - gap.value)) != number(whole.value):
+        yield Paragraph(
+            f"{judge} has a verdict on {gap.n:,} of the ceiling's {whole.n:,} items. On those, people reach "
+            f"{level} and not {number(whole.value)}, and its gap is measured from there.",
+            "quiet",
+        )
 
 
 def _by_label(part: CriterionReport, judges: Mapping[str, Calibration], full: bool) -> Iterator[Block]:

@@ -1,33 +1,74 @@
-"""Shows the confusion matrices that the calibration and the pairs hold."""
+"""Shows the confusion matrices that the calibration and the pairs hold, and finds their cells' items."""
 
 from collections.abc import Iterator
 
-from judgemeter.analysis.sections.section import FEW, View, detailed_judges
+from judgemeter.analysis.sections.examples import top_examples
+from judgemeter.analysis.sections.section import FEW, Inputs, View, detailed_judges
 from judgemeter.blocks.cells import confusion_table
 from judgemeter.blocks.charts import MOST_WITH_FIGURES, Chart, confusion_map
+from judgemeter.blocks.items import CellLists, ExampleList
 from judgemeter.blocks.text import Block, Grid, Heading, Table
-from judgemeter.results.criterion import CriterionReport
+from judgemeter.results.criterion import CellItems, CriterionReport
 
 MOST_MATRICES = 6
 WIDEST_MATRIX = 12
 MOST_HEAT_MAPS = 12
+# The cells of one criterion share this many items.
+_MOST_CELL_ITEMS = 2000
+
+# The raters of a matrix's rows and columns. None stands for the people's majority.
+Raters = tuple[str | None, str]
 
 
 def blocks(part: CriterionReport, view: View) -> Iterator[Block]:
-    if tables := _tables(part, view.full):
+    if tables := list(_tables(part, view.full).values()):
         note, people = "rows / columns", sum(rater.kind == "human" for rater in part.raters.values())
         if part.calibration and people > 1:
             note += f"; people is the majority of {people:,} people"
         yield Heading("Confusion", note, style="gallery")
         yield Grid(tables)
+        if view.page and part._cells:
+            drawn = _drawn(part, view.full).values()
+            yield CellLists([one for matrix in drawn for one in _cell_lists(matrix, part._cells)])
 
 
 def plots(part: CriterionReport, view: View) -> Iterator[Chart]:
-    small = [matrix for matrix in _tables(part, view.full) if len(matrix.rows) <= MOST_WITH_FIGURES]
-    return map(confusion_map, small[:MOST_HEAT_MAPS])
+    return map(confusion_map, _drawn(part, view.full).values())
 
 
-def _tables(part: CriterionReport, full: bool) -> list[Table]:
+def cell_items(part: CriterionReport, inputs: Inputs) -> CellItems | None:
+    """Some items of each cell of the matrices that a page draws."""
+    drawn = _drawn(part, False) | _drawn(part, inputs.settings.full)
+    if not drawn or not inputs.settings.examples:
+        return None
+    filled = sum(count != "0" for matrix in drawn.values() for row in matrix.rows for count in row[1:])
+    limit = min(inputs.settings.examples, max(3, _MOST_CELL_ITEMS // filled))
+    panel, found = inputs.agreement_panel, {}
+    codes = {label: code for code, label in enumerate(part.labels)}
+    for (a, b), matrix in drawn.items():
+        rows = panel.majority if a is None else panel.codes[a]
+        said = {rater: panel.codes[rater] for rater in (*panel.humans, a or b, b)}
+        for label, *counts in matrix.rows:
+            for other, count in zip(matrix.header[1:], counts, strict=True):
+                if count != "0":
+                    inside = (rows == codes[label]) & (panel.codes[b] == codes[other])
+                    found[matrix.title, label, other] = top_examples(panel, inside.astype(int), said, limit)
+    return found
+
+
+def _cell_lists(matrix: Table, items: CellItems) -> Iterator[ExampleList]:
+    for label, *counts in matrix.rows:
+        for other, count in zip(matrix.header[1:], counts, strict=True):
+            examples = items.get((matrix.title, label, other), ())
+            yield ExampleList(f"{matrix.title}: {label} / {other}", int(count.replace(",", "")), examples)
+
+
+def _drawn(part: CriterionReport, full: bool) -> dict[Raters, Table]:
+    small = [entry for entry in _tables(part, full).items() if len(entry[1].rows) <= MOST_WITH_FIGURES]
+    return dict(small[:MOST_HEAT_MAPS])
+
+
+def _tables(part: CriterionReport, full: bool) -> dict[Raters, Table]:
     """A matrix for each judge against the people's majority, and for each pair if there are few pairs."""
     humans = [name for name, rater in part.raters.items() if rater.kind == "human"]
     calibration = part.calibration or {}
@@ -36,10 +77,15 @@ def _tables(part: CriterionReport, full: bool) -> list[Table]:
         (truth, judge, calibration[judge].confusion)
         for judge in detailed_judges(part, list(calibration), full)
     ]
+    against_people = len(found)
     others = [pair for pair in part.pairs or () if (pair.a, pair.b) not in {entry[:2] for entry in found}]
     if found and not full:
         others = [pair for pair in others if pair.b in humans]
     if full or len(others) <= (FEW if found else MOST_MATRICES):
         found += [(pair.a, pair.b, pair.confusion) for pair in others]
-    tables = [confusion_table(part.labels, *entry) for entry in found if any(map(any, entry[2]))]
-    return [matrix for matrix in tables if full or len(matrix.rows) <= WIDEST_MATRIX]
+    tables = {
+        (None if place < against_people else a, b): confusion_table(part.labels, a, b, counts)
+        for place, (a, b, counts) in enumerate(found)
+        if any(map(any, counts))
+    }
+    return {raters: matrix for raters, matrix in tables.items() if full or len(matrix.rows) <= WIDEST_MATRIX}

@@ -56,7 +56,7 @@ def _with_people(panel: Panel, limit: int) -> tuple[Disputes | None, dict[str, D
         differs = compared & (verdicts != panel.majority)
         width = distance_from_people(panel, verdicts)
         if compared.any():
-            examples = top_examples(panel, width, people | {judge: verdicts}, limit)
+            examples = top_examples(panel, width, people | {judge: verdicts}, limit, judge)
             judges[judge] = Disputes(int(differs.sum()), int(compared.sum()), examples)
     return among_people, judges
 

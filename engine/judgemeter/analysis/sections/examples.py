@@ -24,14 +24,29 @@ _NOT_TEXT = {"item_id", *SAMPLE_FIELDS}
 
 
 def top_examples(
-    panel: Panel, width: NDArray[Any], said: Mapping[str, LabelCodes], limit: int
+    panel: Panel, width: NDArray[Any], said: Mapping[str, LabelCodes], limit: int, judge: str | None = None
 ) -> tuple[Example, ...]:
-    """The `limit` items with the largest `width` above 0, each with its code in every array of `said`."""
+    """The `limit` items with the largest `width` above 0, each with its code in every array of `said`.
+
+    `judge` is given where the items are its errors against people.
+    """
     disputed = np.flatnonzero(panel.sampling.listable(width > 0))
     chosen = disputed[np.argsort(-width[disputed], kind="stable")[:limit]]
+    strata, names = panel.sampling.strata, panel.sampling.stratum_names
     return tuple(
-        Example(panel.item_ids[item].as_py(), _labels(panel, said, item)) for item in chosen.tolist()
+        Example(
+            panel.item_ids[item].as_py(),
+            _labels(panel, said, item),
+            _stratum=None if strata is None else names[strata[item]],
+            _error=None if judge is None else _error(panel, judge, item),
+        )
+        for item in chosen.tolist()
     )
+
+
+def _error(panel: Panel, judge: str, item: int) -> str:
+    people, own = panel.spell(panel.majority[item]), panel.spell(panel.codes[judge][item])
+    return f"people say {people}, the judge says {own}"
 
 
 def _labels(panel: Panel, said: Mapping[str, LabelCodes], item: int) -> dict[str, str]:

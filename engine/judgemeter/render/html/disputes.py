@@ -19,8 +19,10 @@ _ROW_BYTES, _TEXT_BYTES = 400, 60
 class DisputedItem:
     item_id: str
     fields: Mapping[str, str]
-    # Places in the table's `kinds`.
+    stratum: str | None = None
+    # Places in the table's `kinds`, and for each of them a place in its `errors`, or -1.
     kinds: list[int] = field(default_factory=list)
+    errors: list[int] = field(default_factory=list)
     labels: dict[str, str] = field(default_factory=dict)
     rationales: dict[str, str] = field(default_factory=dict)
 
@@ -41,29 +43,43 @@ class DisputeTable:
     kinds: Sequence[str]
     rows: Sequence[DisputedItem]
     note: str
+    errors: Sequence[str]
+    # How many items each kind has, whether listed or not.
+    counts: Sequence[int]
+
+    @property
+    def strata(self) -> list[str]:
+        return sorted({row.stratum for row in self.rows if row.stratum is not None})
 
     @property
     def has_text(self) -> bool:
         return any(row.fields or row.rationales for row in self.rows)
 
 
-def dispute_table(kinds: Sequence[ExampleList], budget: int) -> DisputeTable:
+def dispute_table(kinds: Sequence[ExampleList], budget: int, *, ranked: bool = True) -> DisputeTable:
     """Takes from each list in turn, so that each keeps its largest disagreements under a small `budget`."""
     rows: dict[str, DisputedItem] = {}
     listed = [0] * len(kinds)
+    errors: dict[str, int] = {}
     for place, example in _in_turns(kinds):
         row = rows.get(example.item_id)
         budget -= _added_bytes(example, row)
         if budget < 0 or (row is None and len(rows) == MOST_ITEMS):
             break
-        row = row or rows.setdefault(example.item_id, DisputedItem(example.item_id, example.fields or {}))
+        if row is None:
+            row = rows[example.item_id] = DisputedItem(
+                example.item_id, example.fields or {}, example._stratum
+            )
         row.kinds.append(place)
+        row.errors.append(errors.setdefault(example._error, len(errors)) if example._error else -1)
         row.labels |= example.labels
         row.rationales |= example.rationales or {}
         listed[place] += 1
     capped = any(count < kind.count for kind, count in zip(kinds, listed, strict=True))
     note = f"The table is capped: it holds the {counted(len(rows), 'item')} that differ the most."
-    return DisputeTable(list(map(_line, kinds, listed)), list(rows.values()), note * (capped and bool(rows)))
+    note = note if ranked else f"The table is capped at {counted(len(rows), 'item')}."
+    lines, counts = list(map(_line, kinds, listed)), [kind.count for kind in kinds]
+    return DisputeTable(lines, list(rows.values()), note * (capped and bool(rows)), list(errors), counts)
 
 
 def _line(kind: ExampleList, listed: int) -> str:
@@ -87,4 +103,4 @@ def _added_bytes(example: Example, row: DisputedItem | None) -> int:
     if row is None:
         texts += [("", example.item_id), *(example.fields or {}).items()]
     size = sum(len(escape(printable(name + text)).encode()) + _TEXT_BYTES for name, text in texts)
-    return size + (_ROW_BYTES if row is None else 4)
+    return size + (_ROW_BYTES if row is None else 8)

@@ -13,7 +13,7 @@ from judgemeter.render.html.layout import Page
 
 def document(page: Page) -> str:
     """A whole page. Its content security policy allows only its own style and script, by their hashes."""
-    style, script = _asset("content.css") + _asset("page.css"), _asset("page.js")
+    style, script = _asset("content.css") + _asset("page.css"), _asset("filters.js") + _asset("cells.js")
     policy = (
         f"default-src 'none'; style-src '{_digest(style)}'; script-src '{_digest(script)}'; "
         "img-src data:; base-uri 'none'; form-action 'none'"

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from datetime import date
+from importlib import metadata
 
 from judgemeter.blocks.charts import Chart
-from judgemeter.blocks.items import ExampleTable
+from judgemeter.blocks.items import CellLists, ExampleTable, NoteTable
 from judgemeter.blocks.text import Block, Heading, Paragraph
 from judgemeter.render.html.charts import draw_chart
 from judgemeter.render.html.disputes import DisputeTable, dispute_table
@@ -15,6 +17,7 @@ PAGE_BYTES = 3_500_000
 NOTEBOOK_BYTES = 600_000
 # The keys of sections that describe the whole result, though they follow its last chapter.
 _CLOSING = ("policy", "warnings", "method")
+_LEVELS = ("stop", "caution", "note")
 
 
 @dataclass
@@ -23,7 +26,7 @@ class PageSection:
     heading: Heading
     blocks: list[Block] = field(default_factory=list)
     plots: list[Plot] = field(default_factory=list)
-    examples: ExampleTable | None = None
+    examples: ExampleTable | NoteTable | CellLists | None = None
     # As much of `examples` as fits in the page.
     disputes: DisputeTable | None = None
 
@@ -35,15 +38,24 @@ class Chapter:
 
     @property
     def headline(self) -> Paragraph | None:
-        """The paragraph that the chapter opens with."""
+        """The gravest of the findings that the chapter opens with."""
         lead = self.sections[0].blocks if self.sections and not self.sections[0].heading.text else []
-        return lead[0] if lead and isinstance(lead[0], Paragraph) else None
+        findings = [block for block in lead if isinstance(block, Paragraph) and block.tone in _LEVELS]
+        return min(findings, key=lambda finding: _LEVELS.index(finding.tone), default=None)
 
 
 @dataclass(frozen=True)
 class Page:
     title: str
     chapters: Sequence[Chapter]
+    written: date = field(default_factory=date.today)
+    version: str = field(default_factory=lambda: metadata.version("judgemeter"))
+
+    @property
+    def has_overview(self) -> bool:
+        """Several chapters get a list of their headlines, unless a decision already sums them up."""
+        decided = any(s.heading.key == "decision" for chapter in self.chapters for s in chapter.sections)
+        return not decided and sum(bool(c.heading and c.headline) for c in self.chapters) > 1
 
 
 def make_page(title: str, blocks: Iterable[Block], size: int = PAGE_BYTES) -> Page:
@@ -52,8 +64,11 @@ def make_page(title: str, blocks: Iterable[Block], size: int = PAGE_BYTES) -> Pa
     budget = max(size - drawn, size // 10) // max(sum(bool(chapter.heading) for chapter in chapters), 1)
     for chapter in chapters:
         tables = [(section, section.examples) for section in chapter.sections if section.examples]
-        for section, examples in tables:
-            section.disputes = dispute_table(examples.lists, budget // len(tables))
+        # Notes and cells get a smaller share, as they repeat many of the disputes.
+        shares = [3 if isinstance(examples, ExampleTable) else 1 for _, examples in tables]
+        for (section, examples), share in zip(tables, shares, strict=True):
+            ranked = isinstance(examples, ExampleTable)
+            section.disputes = dispute_table(examples.lists, budget * share // sum(shares), ranked=ranked)
     closing: list[PageSection] = []
     while chapters and chapters[-1].sections and chapters[-1].sections[-1].heading.key in _CLOSING:
         closing.insert(0, chapters[-1].sections.pop())
@@ -73,7 +88,7 @@ def _outline(blocks: Iterable[Block]) -> list[Chapter]:
             sections.append(PageSection(block if isinstance(block, Heading) else Heading("")))
         if isinstance(block, Chart):
             sections[-1].plots.append(draw_chart(block))
-        elif isinstance(block, ExampleTable):
+        elif isinstance(block, ExampleTable | NoteTable | CellLists):
             sections[-1].examples = block
         elif not isinstance(block, Heading):
             sections[-1].blocks.append(block)

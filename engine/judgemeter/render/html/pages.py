@@ -21,7 +21,7 @@ from judgemeter.results.report import Report
 from judgemeter.results.run import RunResult
 
 # A report's page moves these sections up or down from their place in the terminal. "" is the findings.
-_REPORT_ORDER = {"": -3, "cards": -2, "calibration": -1, "disagreements": 1, "least_stable": 2}
+_REPORT_ORDER = {"": -3, "cards": -2, "calibration": -1, "disagreements": 1, "notes": 2, "least_stable": 3}
 
 
 def page_of(result: Result, *, notebook: bool) -> Page | None:
@@ -33,11 +33,11 @@ def page_of(result: Result, *, notebook: bool) -> Page | None:
         case RankResult():
             return make_page("Which system is better?", rank_blocks(result, page=True))
         case ChooseResult():
-            return make_page("Choice of judge", choose_blocks(result))
+            return make_page("Choice of judge", choose_blocks(result, page=True))
         case GateResult():
             return make_page("Gate", gate_blocks(result))
         case Bench():
-            return make_page("Judge benchmark", bench_blocks(result))
+            return make_page("Judge benchmark", bench_blocks(result, page=True))
         case Plan():
             return make_page("Plan of a run", plan_blocks(result))
         case RunResult():

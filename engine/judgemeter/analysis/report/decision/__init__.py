@@ -1,0 +1,1 @@
+"""Decides for each judge: use it, do not use it, or not known yet."""

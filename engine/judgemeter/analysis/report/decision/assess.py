@@ -1,0 +1,216 @@
+"""Assesses one judge on one criterion, from the figures of its report."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import takewhile
+
+from judgemeter.analysis.panel.missing import in_prompt
+from judgemeter.analysis.panel.panel import ABSENT, NOT_ASKED
+from judgemeter.analysis.panel.reference import labelled, on_another_scale
+from judgemeter.analysis.record.pinning import pin_status
+from judgemeter.analysis.report.decision.grounds import GROUNDS, Assessment
+from judgemeter.analysis.sections.scores.figures import is_reversed, needs_thresholds
+from judgemeter.analysis.sections.scores.findings import exact, headline
+from judgemeter.analysis.sections.section import Inputs, excludes_zero, is_notable, worst_of
+from judgemeter.analysis.sections.standing import (
+    MARGIN,
+    below_floor,
+    deciding_figure,
+    more_items_needed,
+    standing,
+)
+from judgemeter.results.criterion import Calibration, CriterionReport, Finding
+from judgemeter.results.record import Record
+from judgemeter.results.scores import ScoreCalibration
+from judgemeter.results.wording import against, counted, listed, number, percent
+from judgemeter_stats import Estimate
+
+# A judge that lacks a larger share of its verdicts is not to be used, however good the others are.
+MOST_MISSING = 0.2
+# A judge is far worse than a person if its kappa is this far below theirs, or below the floor.
+_FAR = 0.25
+# A kappa under this is guessing, for any practical purpose.
+_GUESSING = 0.1
+
+
+def assess(part: CriterionReport, inputs: Inputs, judge: str, record: Record | None) -> Assessment:
+    found = _accuracy(part, inputs, judge, record)
+    lost, asked = _missing(part, judge)
+    if lost > MOST_MISSING * asked and found.code not in ("chance", "score_reversed"):
+        reason = f"it gave no verdict on {percent(lost / asked)} of its items ({lost:,} of {asked:,})"
+        return Assessment("missing_verdicts", reason, figure=-lost / asked)
+    verdict = GROUNDS[found.code].verdict
+    if verdict == "not_known":
+        return _as_fallback(part, judge) or found
+    if verdict == "use":
+        return _incomplete(part, inputs, judge) or _with_reservations(found, part, inputs, judge)
+    return found
+
+
+def with_gaps_named(part: CriterionReport, assessments: Mapping[str, Assessment]) -> CriterionReport:
+    """Keeps findings and cards, which rest on the verdicts given, from clearing a judge that lacks many."""
+    gaps = {j: own for j, own in assessments.items() if own.code in ("missing_verdicts", "incomplete")}
+    if not gaps:
+        return part
+    worst = min(gaps, key=lambda judge: gaps[judge].figure)
+    message = f"Do not rely on the figures of {worst}: {gaps[worst].reason}.{worst_of(len(gaps))}"
+    findings = list(part.findings or ())
+    stops = sum(1 for _ in takewhile(lambda finding: finding.level == "stop", findings))
+    findings.insert(stops, Finding("verdicts_missing", "caution", message))
+    cards = {
+        judge: replace(card, reading=f"Do not rely on this score: {gaps[judge].reason}.")
+        if judge in gaps
+        else card
+        for judge, card in (part.cards or {}).items()
+    }
+    return replace(part, findings=tuple(findings), cards=cards or None)
+
+
+def _accuracy(part: CriterionReport, inputs: Inputs, judge: str, record: Record | None) -> Assessment:
+    panel, floor = inputs.panel, inputs.settings.floor
+    calibration, scores = (part.calibration or {}).get(judge), (part.scores or {}).get(judge)
+    if record:
+        kappa = record.judges[judge].kappa[panel.criterion].value or 0
+        reason = f"it is unchanged since it passed its calibration of {record.passed} (kappa {number(kappa)})"
+        return Assessment("pinned", reason, figure=kappa)
+    if scores and needs_thresholds(panel, judge) and (calibration is None or is_reversed(scores)):
+        return _of_scores(part, scores, floor)
+    if calibration and calibration.kappa.n:
+        found = _of_labels(part, judge, calibration, floor)
+        if GROUNDS[found.code].verdict == "use" or not scores:
+            return found
+        if on_another_scale(panel, judge):
+            return replace(found, next_step=f"If its scale is not the people's, add --score {judge}.")
+        better = _of_scores(part, scores, floor) if panel.scale.cuts(judge) else found
+        return replace(found, next_step=better.next_step) if better.code == "use_scores" else found
+    if (status := pin_status(inputs.dataset, judge)).startswith("stale: "):
+        return Assessment("stale", status.removeprefix("stale: "))
+    if labelled(panel).any():
+        return Assessment("not_calibrated", "it has no verdict to compare with a person's label")
+    return Assessment("no_labels", "no person labelled these items, so its accuracy is not measured")
+
+
+def _of_labels(part: CriterionReport, judge: str, calibration: Calibration, floor: float) -> Assessment:
+    kappa, place = calibration.kappa, standing(part, judge, floor)
+    if place == "unknown" or kappa.value is None:
+        return Assessment("not_calibrated", f"it cannot be compared with people: {kappa.reason}")
+    estimate, bar = deciding_figure(calibration, floor)
+    aim, figures = floor, f"kappa {against(kappa.value, floor)}, where {floor:g} is needed"
+    if estimate is not kappa:
+        aim = kappa.value - (estimate.value or 0)
+        figures = f"kappa {number(kappa.value)}; people reach {number(aim)} on the same items"
+    if place == "below" and (estimate is not kappa or not below_floor(part, floor)):
+        return _too_weak(kappa, aim, figures)
+    if below_floor(part, floor):
+        return _people_disagree(part, floor)
+    if place == "undecided":
+        return _undecided(estimate, bar, figures)
+    how = "well with people" if estimate is kappa else "with people about as well as a person does"
+    return Assessment("agrees", f"it agrees {how} ({figures})", figure=kappa.value)
+
+
+def _of_scores(part: CriterionReport, scores: ScoreCalibration, floor: float) -> Assessment:
+    """Scores are held to the kappa of their best threshold, or else their Spearman to the floor."""
+    name, order, chance = headline(scores)
+    if order.value is None or order.low is None or order.high is None:
+        return Assessment("not_calibrated", f"its scores cannot be compared with people: {order.reason}")
+    figures = f"{name} {number(order.value)}, where {chance:g} is guessing"
+    if is_reversed(scores):
+        return Assessment("score_reversed", f"its scores run the wrong way round ({figures})")
+    if below_floor(part, floor):
+        return _people_disagree(part, floor)
+    estimate, aim, bar, step = scores.spearman, floor, floor, ""
+    if cut := scores.mapped or scores.threshold:
+        estimate = cut.kappa
+        if part.ceiling and part.ceiling.value is not None:
+            aim, bar = part.ceiling.value, part.ceiling.value - MARGIN
+        if scores.mapped:
+            step = f"Set threshold = [{', '.join(map(exact, scores.mapped.thresholds))}]."
+        elif scores.threshold:
+            step = f"Set its threshold to {exact(scores.threshold.value)}."
+    if estimate.value is None or estimate.low is None or estimate.high is None:
+        return Assessment("not_calibrated", f"its scores cannot be compared with people: {estimate.reason}")
+    value = against(estimate.value, bar)
+    figures = f"kappa {value} at its best threshold" if cut else f"rank correlation {value}"
+    figures += f", where {number(bar)} is needed"
+    if estimate.high < bar:
+        return _too_weak(estimate, aim, figures)
+    if estimate.low < bar:
+        return _undecided(estimate, bar, figures)
+    return Assessment("use_scores", f"its scores follow people well ({figures})", step, estimate.value)
+
+
+def _too_weak(kappa: Estimate, aim: float, figures: str) -> Assessment:
+    value = kappa.value or 0
+    if value < _GUESSING:
+        return Assessment("chance", f"it does little or no better than guessing ({figures})", figure=value)
+    if value < aim - _FAR:
+        return Assessment("far_below_people", f"it agrees far too little with people ({figures})", "", value)
+    return Assessment("below_people", f"it agrees somewhat too little with people ({figures})", "", value)
+
+
+def _undecided(estimate: Estimate, bar: float, figures: str) -> Assessment:
+    step = "It is so near the line that more labels may not settle it; improve its prompt."
+    if more := more_items_needed(estimate, bar):
+        step = f"Have people label about {more:,} more items."
+    reason = f"with {counted(estimate.n, 'labelled item')} it is too close to call ({figures})"
+    return Assessment("too_few_labels", reason, step, (estimate.value or 0) - bar)
+
+
+def _people_disagree(part: CriterionReport, floor: float) -> Assessment:
+    ceiling = (part.ceiling and part.ceiling.value) or 0
+    figures = f"their kappa is {against(ceiling, floor)}, where {floor:g} is needed"
+    reason = f"people agree too little with each other to test a judge ({figures})"
+    return Assessment("people_disagree", reason, figure=ceiling)
+
+
+def _missing(part: CriterionReport, judge: str) -> tuple[int, int]:
+    """The verdicts that were lost and those asked for. Items left to people or to a fallback are not lost."""
+    rater = part.raters[judge]
+    asked = rater.total - (rater.not_asked or 0) - rater.outcomes.get("human_review", 0)
+    covered = sum(other.took for other in (part.fallback or {}).values() if other.primary == judge)
+    return max(asked - rater.scored - covered, 0), asked
+
+
+def _incomplete(part: CriterionReport, inputs: Inputs, judge: str) -> Assessment | None:
+    """Good figures are in doubt if the labelled items without a verdict could overturn them."""
+    panel, calibration = inputs.panel, (part.calibration or {}).get(judge)
+    items, codes = labelled(panel) & ~in_prompt(panel, judge), panel.outcomes(judge)
+    unseen = int((items & ((codes == ABSENT) | (codes == NOT_ASKED))).sum())
+    if unseen > MOST_MISSING * items.sum():
+        reason = f"it never judged {unseen:,} of the {int(items.sum()):,} items that people labelled"
+        return Assessment("incomplete", reason)
+    wrong = calibration.kappa_missing_as_wrong if calibration else None
+    by_design = part.raters[judge].outcomes.get("human_review") or any(
+        other.primary == judge and other.took for other in (part.fallback or {}).values()
+    )
+    if calibration is None or wrong is None or wrong.value is None or by_design:
+        return None
+    estimate, bar = deciding_figure(calibration, inputs.settings.floor)
+    if (estimate.value or 0) - ((calibration.kappa.value or 0) - wrong.value) >= bar:
+        return None
+    reason = f"it passes only if {counted(calibration.missing, 'missing verdict')} are ignored"
+    return Assessment("incomplete", f"{reason} (kappa {number(wrong.value)} with them counted as wrong)")
+
+
+def _as_fallback(part: CriterionReport, judge: str) -> Assessment | None:
+    own = (part.fallback or {}).get(judge)
+    if own is None or own.shift is None or not excludes_zero(own.shift):
+        return None
+    return Assessment("fallback_differs", f"it stands in for {own.primary} but grades differently")
+
+
+def _with_reservations(found: Assessment, part: CriterionReport, inputs: Inputs, judge: str) -> Assessment:
+    reason, steps = found.reason, [found.next_step]
+    if left := part.raters[judge].outcomes.get("human_review"):
+        steps.append(f"Have people label the {counted(left, 'item')} left to them.")
+    if (position := (part.position or {}).get(judge)) and is_notable(position.first_slot_bias):
+        steps.append("The order of responses sways it, so judge both orders and use --average orders.")
+    if found.code != "pinned" and pin_status(inputs.dataset, judge).startswith("stale"):
+        steps.append("Its calibration record is stale, so pass the gate again with --record.")
+    if inputs.dataset.design.sampled == "by_hand":
+        steps.append("The labelled items were picked by hand, so confirm this on a random sample.")
+    if short := (part.falls_short or {}).get(judge):
+        found, reason = replace(found, code="use_in_part"), f"{reason}, but not in {listed(short)}"
+        steps.append(f"Have people label the items in {listed(short)}.")
+    return replace(found, reason=reason, next_step=" ".join(filter(None, steps)))

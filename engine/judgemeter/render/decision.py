@@ -1,0 +1,57 @@
+"""The opening of a report: what to do about each judge, and what its two main terms mean."""
+
+from collections.abc import Iterator, Mapping
+
+from judgemeter.analysis.report.decision.grounds import GROUNDS
+from judgemeter.blocks.text import Block, Heading, Paragraph, Table, table
+from judgemeter.results.decision import Decision, Verdict
+from judgemeter.results.report import Report
+from judgemeter.results.wording import listed
+
+_WORDS: dict[Verdict, str] = {"use": "use it", "not_known": "not known yet", "do_not_use": "do not use it"}
+# On a terminal, more judges than this get a row of a table each, and not whole sentences.
+_MOST_SENTENCES = 6
+_MOST_ROWS = 40
+KAPPA_MEANS = "Kappa is agreement beyond chance: 0 is guessing and 1 is perfect."
+_CEILING = "The ceiling is the kappa between people, and so about the best that a judge can reach."
+
+
+def decision_blocks(report: Report, *, short: bool) -> Iterator[Block]:
+    """The judges to use come first. `short` allows a table in place of many sentences."""
+    order = list(GROUNDS)
+    decisions = dict(sorted(report.decisions.items(), key=lambda entry: -order.index(entry[1].code)))
+    if decisions:
+        yield Heading("Decision", key="decision")
+    if short and len(decisions) > _MOST_SENTENCES:
+        yield from _as_table(decisions, several=len(report.criteria) > 1)
+    else:
+        for judge, own in decisions.items():
+            sentence = f"{judge}: {_WORDS[own.verdict]}. {own.reason} Next: {own.next_step}"
+            yield Paragraph(sentence, own.verdict)
+    parts = report.criteria.values()
+    if any(part.pairs or part.calibration or part.scores for part in parts):
+        yield Paragraph(
+            f"{KAPPA_MEANS} {_CEILING}" if any(part.ceiling for part in parts) else KAPPA_MEANS, "quiet"
+        )
+
+
+def _as_table(decisions: Mapping[str, Decision], *, several: bool) -> Iterator[Block]:
+    shown = list(decisions.items())[:_MOST_ROWS]
+    rows = [[j, _WORDS[own.verdict], GROUNDS[own.code].summary, own.criterion * several] for j, own in shown]
+    yield table(["judge", "decision", "why", "worst on"], rows, names=4)
+    if len(decisions) > len(shown):
+        yield Paragraph(f"And {len(decisions) - len(shown):,} more judges, none better.", "quiet")
+    for code in dict.fromkeys(own.code for _, own in shown):
+        steps = {own.next_step for _, own in shown if own.code == code}
+        step = steps.pop() if len(steps) == 1 else f"{GROUNDS[code].next_step} --details has each judge's."
+        yield Paragraph(f'Next, for "{GROUNDS[code].summary}": {step}')
+
+
+def criteria_table(report: Report) -> Table:
+    """For each criterion, the judges that each verdict falls on."""
+    rows = []
+    for name in report.criteria:
+        said = {judge: own.by_criterion.get(name) for judge, own in report.decisions.items()}
+        groups = [[judge for judge in said if said[judge] == verdict] for verdict in _WORDS]
+        rows.append([name, *(listed(g) if len(g) < 3 else f"{len(g)} judges" for g in groups)])
+    return table(["criterion", "use", "not known yet", "do not use"], rows, names=4)

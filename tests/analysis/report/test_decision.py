@@ -1,0 +1,105 @@
+import io
+
+import numpy as np
+import pytest
+from rich.console import Console
+
+from judgemeter.api.report import report
+from judgemeter.render.report import print_report
+from tests.analysis.labels import rows, table
+
+TRUTH = ["fail", "pass"] * 200
+
+
+def flipped(share):
+    """The truth with this share of each label wrong, which makes kappa 1 - 2 * share."""
+    wrong = round(len(TRUTH) * share)
+    return [*TRUTH[1 : wrong + 1], *TRUTH[wrong:]]
+
+
+def decisions(source, **options):
+    return report(source, resamples=200, **options).decisions
+
+
+def printed(result, **options):
+    screen = Console(file=io.StringIO(), width=100)
+    print_report(result, screen, **options)
+    return screen.file.getvalue()
+
+
+def test_a_useless_judge_and_a_slightly_weak_one_get_different_advice():
+    judges = {"good": flipped(0.01), "weak": flipped(0.1), "poor": flipped(0.3), "coin": flipped(0.5)}
+    found = decisions(table(h1=TRUTH, h2=TRUTH, close=flipped(0.05), **judges))
+    assert {judge: (own.verdict, own.code) for judge, own in found.items()} == {
+        "good": ("use", "agrees"),
+        "close": ("not_known", "too_few_labels"),
+        "weak": ("do_not_use", "below_people"),
+        "poor": ("do_not_use", "far_below_people"),
+        "coin": ("do_not_use", "chance"),
+    }
+    assert len({own.next_step for own in found.values()}) == 5
+
+
+@pytest.mark.parametrize(("lost", "verdict"), [(240, "do_not_use"), (40, "not_known"), (4, "use")])
+def test_missing_verdicts_count_against_a_judge_that_is_otherwise_perfect(lost, verdict):
+    result = report(table(h1=TRUTH, h2=TRUTH, judge=[""] * lost + TRUTH[lost:]), resamples=200)
+    assert result.to_dict()["decisions"]["judge"]["verdict"] == verdict
+    assert ("Do not rely" in result.criteria["label"].cards["judge"].reading) == (verdict != "use")
+
+
+def test_rows_that_a_file_left_out_are_not_a_pass():
+    assert decisions(table(h=TRUTH, judge=TRUTH[:160]))["judge"].code == "incomplete"
+
+
+def test_the_worst_criterion_decides_and_is_named():
+    source = []
+    for criterion, own in {"facts": TRUTH, "tone": flipped(0.5), "style": TRUTH}.items():
+        source += rows("h", TRUTH, criterion=criterion) + rows("judge", own, criterion=criterion)
+    own = decisions(source)["judge"]
+    assert (own.verdict, own.criterion) == ("do_not_use", "tone")
+    assert own.by_criterion == {"facts": "use", "tone": "do_not_use", "style": "use"}
+    assert own.reason.startswith("On tone,")
+
+
+def test_nothing_is_known_without_people_or_where_they_disagree():
+    assert decisions(table(a=TRUTH, b=TRUTH))["a"].code == "no_labels"
+    assert decisions(table(h1=TRUTH, h2=flipped(0.3), a=TRUTH))["a"].code == "people_disagree"
+    assert decisions(table(h1=TRUTH, h2=TRUTH)) == {}
+
+
+def test_judges_of_scores_are_decided_at_their_best_threshold():
+    noise = np.random.default_rng(0).random(400)
+    sharp = 0.6 * (np.array(TRUTH) == "pass") + 0.4 * noise
+    source = table(h=TRUTH, sharp=sharp.tolist(), backwards=(1 - sharp).tolist(), blind=noise.tolist())
+    found = decisions(source, flag="fail", score=["sharp", "backwards", "blind"])
+    assert [own.verdict for own in found.values()] == ["use", "do_not_use", "do_not_use"]
+    assert found["backwards"].code == "score_reversed"
+    assert 0.39 < float(found["sharp"].next_step.split()[-1].rstrip(".")) < 0.61
+
+
+def test_many_criteria_and_judges_fit_in_two_screens_and_the_rest_is_reachable():
+    raters = {"h": TRUTH[:40]} | {f"judge-{i}": TRUTH[:40] for i in range(12)}
+    source = [row | {"criterion": f"c{c}"} for c in range(7) for row in table(**raters)]
+    result = report(source, resamples=100)
+    text = printed(result)
+    assert len(text.splitlines()) <= 85
+    assert text.index("Read ") < text.index("Decision") < text.index("judge-11") < text.index("--details")
+    assert "not pinned" in text
+    assert printed(result, details=True).count("\nConfusion") == 7
+
+
+def test_a_second_ceiling_is_explained():
+    # The people differ only on the items that the judge left out.
+    result = report(table(h1=TRUTH, h2=flipped(0.1), judge=[""] * 40 + TRUTH[40:]), resamples=200)
+    assert "On those, people reach 1.00 and not 0.80" in " ".join(printed(result).split())
+
+
+def test_a_note_on_an_item_that_nobody_disputes_reaches_the_report():
+    notes = {"note": [None, "The link is dead.", None, None]}
+    source = rows("h", TRUTH[:4], fields=notes) + rows("judge", TRUTH[:4])
+    result = report(source, resamples=100)
+    (example,) = result.to_dict()["criteria"]["label"]["notes"]["examples"]
+    assert (example["item_id"], example["rationales"]) == ("i1", {"h": "The link is dead."})
+    assert "The link is dead." in printed(result)
+    assert "The link is dead." in result.to_html()
+    assert "The link is dead." not in report(source, resamples=100, examples=0).to_html()
