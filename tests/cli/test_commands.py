@@ -23,7 +23,11 @@ def test_help_imports_neither_numba_nor_arrow():
 
 
 def test_the_demo_says_that_it_is_simulated_and_runs_twice(cli, tmp_path):
-    assert "simulated" in cli("demo").stdout.splitlines()[0]
+    printed = cli("demo").stdout
+    assert "simulated" in printed.splitlines()[0]
+    # The simulation makes the careful judge the most accurate, and the new system the better one.
+    for answer in ("careful agrees with people", "new is better than old", "Use careful"):
+        assert answer in printed
     assert (tmp_path / "judgemeter-demo" / "report.html").is_file()
     found = json.loads(cli("demo", "--json").stdout)["criteria"]["verdict"]
     assert sorted(rater["kind"] for rater in found["raters"].values()) == ["human"] * 2 + ["llm"] * 3
