@@ -61,7 +61,7 @@ def _print_answers(figures: "Report", run: Path) -> None:
     from judgemeter.api.rank import rank
     from judgemeter.blocks.text import Block, Code, Heading, Paragraph
     from judgemeter.render.choose import decision_blocks
-    from  import make_console
+    from judgemeter.render.console import console as make_console
     from judgemeter.render.terminal import draw
 
     findings = figures.criteria["verdict"].findings or ()
