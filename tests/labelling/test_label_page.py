@@ -1,3 +1,5 @@
+import csv
+import json
 import shutil
 import wave
 from pathlib import Path
@@ -16,14 +18,27 @@ SPEC = {
         "depth": {"labels": [0, 1, 2]},
     },
 }
+ITEMS = [{"id": f"00{i}", "text": f"Text {i}"} for i in range(4)]
+PIXEL = "data:image/gif;base64,R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7"
+CHAT = [
+    {"role": "user", "content": [{"type": "image_url", "image_url": {"url": PIXEL}}]},
+    {"role": "assistant", "tool_calls": [{"id": "c1", "function": {"name": "find", "arguments": '{"q":1}'}}]},
+    {"role": "tool", "tool_call_id": "c1", "content": "Found."},
+    {"role": "assistant", "content": "**Yes**\n\nאבגד\n\n```\nאבגד = 1\n```\n![a](http://127.0.0.1:9/a.png)"},
+]
 
 pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="needs Chromium on the PATH")
 
 
 @pytest.fixture(scope="module")
-def browser():
-    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM)
+def playwright():
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as started:
+        yield started
+
+
+@pytest.fixture(scope="module")
+def browser(playwright):
+    return playwright.chromium.launch(executable_path=CHROMIUM)
 
 
 @pytest.fixture
@@ -43,14 +58,44 @@ def pages(tmp_path):
 
 
 @pytest.fixture
-def page(browser, pages):
+def tab(browser):
+    """An offline tab, in which no script may fail and nothing may be asked of the web."""
     context = browser.new_context(offline=True)
-    page, errors = context.new_page(), []
-    page.on("pageerror", lambda error: errors.append(error))
-    page.goto(pages["first"].as_uri())
-    yield page
+    tab, errors = context.new_page(), []
+    tab.on("pageerror", lambda error: errors.append(error))
+    tab.on("request", lambda request: request.url.startswith("http") and errors.append(request.url))
+    yield tab
     context.close()
     assert errors == []
+
+
+@pytest.fixture
+def page(tab, pages):
+    tab.goto(pages["first"].as_uri())
+    return tab
+
+
+@pytest.fixture
+def visit(tab, tmp_path):
+    def write_and_open(spec, items, out="labelling"):
+        tab.goto(
+            Path(judgemeter.label(spec, items, rater="first", out=tmp_path / out).files["first"]).as_uri()
+        )
+        return tab
+
+    return write_and_open
+
+
+def downloaded(page, path):
+    with page.expect_download() as download:
+        page.click("#download")
+    download.value.save_as(path)
+    with path.open(encoding="utf-8-sig", newline="") as stream:
+        return list(csv.DictReader(stream))
+
+
+def chosen(page):
+    return page.eval_on_selector_all("[aria-pressed=true]", "buttons => buttons.map(button => button.value)")
 
 
 def press(page, *keys):
@@ -96,3 +141,140 @@ def test_the_page_says_when_it_is_done_and_when_it_cannot_save(page):
     assert "cannot keep your progress" in page.inner_text("#notice")
     press(page, *"1111")
     assert "Download the labels" in page.inner_text("#notice")
+
+
+def test_progress_survives_a_mended_rubric_and_a_download_loads_elsewhere(visit, tmp_path):
+    page = visit(SPEC, ITEMS)
+    press(page, "n", *'=a,"', "Enter", "b", "Escape", "2", "0", "1", "1")
+    criteria = dict(reversed(SPEC["criteria"].items()))
+    visit({"rubric": {"prompt": "Grade this: {{ text }}"}, "criteria": criteria}, ITEMS)
+    assert page.inner_text("#count") == "2 of 4 labelled"
+    assert "rubric has changed" in page.inner_text("#message")
+    rows = downloaded(page, tmp_path / "labels.csv")
+    assert [row["label"] for row in rows] == ["0", "bad", "1", "good"]
+    page.evaluate("localStorage.clear()")
+    page.reload()
+    page.set_input_files("#file", tmp_path / "labels.csv")
+    page.wait_for_selector("text=Loaded 4 labels")
+    assert downloaded(page, tmp_path / "again.csv") == rows
+    visit(SPEC, [{"id": "x", "text": "Other"}], "other").set_input_files("#file", tmp_path / "labels.csv")
+    page.wait_for_selector("text=belongs to another sample")
+
+
+@pytest.mark.parametrize("in_place", [False, True])
+def test_labels_that_a_released_page_stored_are_found(visit, tmp_path, in_place):
+    old = json.loads((Path(__file__).parents[1] / "fixtures" / "label-page-1.json").read_text("utf-8"))
+    spec = old["spec"]
+    if in_place:
+        (tmp_path / "labelling").mkdir()
+        script = f'<script id="data" type="application/json">{json.dumps(old["page_data"])}</script>'
+        (tmp_path / "labelling" / "first.html").write_text(script)
+        spec |= {"rubric": {"prompt": "Mended: {{ text }}"}}
+        visit(spec, old["items"])
+    page = visit(spec, old["items"])
+    page.evaluate("old => Object.assign(localStorage, old)", old["local_storage"])
+    page.reload()
+    rows = downloaded(page, tmp_path / "labels.csv")
+    assert [(row["item_id"], row["label"], row["notes"]) for row in rows] == [
+        ("002", "bad", "ok"),
+        ("002", "0", "ok"),
+        ("001", "good", ""),
+    ]
+
+
+def test_notes_corrections_and_double_clicks_stay_on_their_item(visit):
+    page = visit(SPEC, ITEMS)
+    press(page, "1", "1", "n", *"why", "Escape")
+    assert (page.inner_text("#position"), page.input_value("#note")) == ("Item 2 of 4", "")
+    press(page, "ArrowLeft", "2", "0")
+    assert (chosen(page), page.input_value("#note")) == (["bad", "0"], "why")
+    press(page, "u", "1")
+    page.dblclick("button[value='2']")
+    assert (page.inner_text("#position"), chosen(page)) == ("Item 3 of 4", [])
+
+
+def test_keys_work_on_other_layouts_and_the_active_criterion_is_in_view(visit):
+    page = visit(SPEC | {"criteria": {f"c{i}": SPEC["criteria"]["tone"] for i in range(8)}}, ITEMS)
+    for key in (
+        {"key": "é", "code": "Digit2"},
+        {"key": "[", "code": "Digit8", "ctrlKey": True, "altKey": True},
+        {"key": "х", "code": "BracketLeft"},  # noqa: RUF001
+        {"key": "т", "code": "KeyN"},
+    ):
+        page.dispatch_event("body", "keydown", key)
+    assert (chosen(page), page.inner_text(".active legend")) == (["bad"], "c7")
+    assert page.evaluate("document.activeElement.id") == "note"
+    box = page.locator(".active button").first.bounding_box()
+    assert page.evaluate("at => !!document.elementFromPoint(at.x + 9, at.y + 9).closest('.active')", box)
+
+
+def test_a_pair_is_drawn_in_either_order_and_turned_back(visit, tmp_path):
+    spec = {
+        "rubric": {"prompt": "{{ a }} or {{ b }}", "pair": ["a", "b"]},
+        "criteria": {"better": {"labels": ["A", "tie", "B"], "swap": "mirror"}},
+    }
+    page, lefts = visit(spec, [{"id": i, "a": "worse", "b": "best"} for i in range(8)]), []
+    for _ in range(8):
+        lefts.append(page.inner_text(".pair .text"))
+        press(page, "1" if lefts[-1] == "best" else "3")
+    assert set(lefts) == {"worse", "best"}
+    assert [row["label"] for row in downloaded(page, tmp_path / "labels.csv")] == ["B"] * 8
+
+
+def test_a_checklist_is_one_item_and_people_can_give_scores(visit, tmp_path):
+    spec = {
+        "items": {"each": "checks"},
+        "rubric": {"prompt": "{{ text }} {{ checks }}"},
+        "criteria": {
+            "met": {"labels": ["yes", "no"]},
+            "sure": {"range": [0, 10]},
+            "unmet": {"labels": ["yes", "no"], "derive": "'no' if met == 'yes' else 'yes'"},
+        },
+    }
+    page = visit(spec, [{"id": "a", "text": "Shared", "checks": ["Short?", "Kind?"]}])
+    assert page.inner_text("main").count("Shared") == 1
+    assert page.locator(".entry .text").all_inner_texts() == ["Short?", "Kind?"]
+    press(page, "1", *"7,5", "Enter", "2", *"11", "Enter")
+    assert page.inner_text("#count") == "0 of 1 labelled"
+    press(page, "Backspace", "Enter")
+    assert [(r["item_id"], r["criterion"], r["label"]) for r in downloaded(page, tmp_path / "l.csv")] == [
+        ("a/1", "met", "yes"),
+        ("a/1", "sure", "7.5"),
+        ("a/2", "met", "no"),
+        ("a/2", "sure", "1"),
+    ]
+    dataset = load(spec=spec | {"humans": {"path": tmp_path / "l.csv"}})
+    assert {("a/1", "sure", 7.5), ("a/2", "sure", 1)} <= {*cells(dataset, "item_id", "criterion", "score")}
+
+
+def test_a_transcript_is_drawn_as_turns_and_the_page_passes_axe(visit):
+    rubric = {"prompt": "{{ chat | transcript }}{{ photos | image }}"}
+    page = visit(SPEC | {"rubric": rubric}, [{"id": "a", "chat": CHAT, "photos": [PIXEL, PIXEL]}])
+    assert page.locator("h3").all_inner_texts()[1:3] == [
+        "assistant, tool call: find (c1)",
+        "tool result: find (c1)",
+    ]
+    assert (page.locator("#item img").count(), page.inner_text("strong")) == (3, "Yes")
+    assert "base64" not in page.inner_text("main")
+    hebrew = page.locator("#item :is(p, pre)", has_text="אבגד")
+    assert hebrew.evaluate_all("all => all.map(one => getComputedStyle(one).direction)") == ["rtl", "ltr"]
+    page.click(".picture")
+    assert page.locator("#large img").bounding_box()["width"] > 1000
+    press(page, "1", "Escape")
+    assert chosen(page) == []
+    axe = pytest.importorskip("axe_playwright_python.sync_playwright").Axe()
+    for width, scheme in ((1280, "light"), (390, "dark")):
+        page.set_viewport_size({"width": width, "height": 800})
+        page.emulate_media(color_scheme=scheme)
+        assert axe.run(page).response["violations"] == []
+        assert page.evaluate("document.documentElement.scrollWidth") == width
+
+
+def test_labels_survive_a_restart_of_the_browser(playwright, pages, tmp_path):
+    for count in (0, 1):
+        context = playwright.chromium.launch_persistent_context(tmp_path / "own", executable_path=CHROMIUM)
+        page = context.new_page()
+        page.goto(pages["first"].as_uri())
+        assert page.inner_text("#count") == f"{count} of 3 labelled"
+        press(page, "1", "1")
+        context.close()

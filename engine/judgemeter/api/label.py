@@ -4,9 +4,14 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from judgemeter.labelling.handouts import rater_files, write_handouts
+from judgemeter.labelling.handouts import rater_files, write_pages, write_sheets
 from judgemeter.labelling.left_to_people import left_to_people
-from judgemeter.labelling.tasks import blind_fields, chosen_fields, items_to_label, make_tasks
+from judgemeter.labelling.page.build import Pages
+from judgemeter.labelling.page.content import Content
+from judgemeter.labelling.page.identity import Sample
+from judgemeter.labelling.page.released import released_fields
+from judgemeter.labelling.seen import judges_view
+from judgemeter.labelling.tasks import chosen_fields, items_to_label, make_tasks
 from judgemeter.results.label import Labelling
 from judgemeter.sources.options import as_list
 from judgemeter.sources.overwriting import check_outputs, check_outside_runs
@@ -33,9 +38,10 @@ def label(
             are taken from the spec's items, so a list of ids will do. A run, or its export, stands for
             the items that its cascades left to people.
         rater: The people's names.
-        out: The folder to write to. A sheet there that may have been filled in is never replaced.
+        out: The folder to write to. A page of another sample, or a sheet that may have been filled in,
+            is never replaced.
         sheet: Write CSV sheets in place of HTML pages.
-        show: The fields to show. Default: those in the prompt, and links to media.
+        show: The fields to show. Default: those that reach the judge, and links to media.
         seed: The same seed gives each person the same order of items.
     """
     spec, folder, wanted = load_spec(spec), Path(out), as_list(show)
@@ -46,9 +52,19 @@ def label(
     check_outputs([] if sheet else paths.values(), [items], spec=spec)
     rows, notices = left_to_people(spec, items) or items_to_label(spec, items)
     names = list(dict.fromkeys(name for row in rows.values() for name in flatten(row)))
-    shown = chosen_fields(wanted, rows, names) if wanted else blind_fields(spec, rows, names, [*paths])
+    if wanted:
+        shown, visible = chosen_fields(wanted, rows, names), rows
+    else:
+        shown, visible, guessed = judges_view(spec, rows, names, [*paths])
+        notices += guessed
     homes = [path.parent for path in (path_of(items), spec.locate(spec.items.path or "x")) if path]
-    notices += write_handouts(spec, paths, make_tasks(rows, shown, homes, folder), seed, sheet=sheet)
+    homes += [spec.locate(name) for name in spec.items.image_folders or ()]
+    if sheet:
+        notices += write_sheets(spec, paths, make_tasks(visible, shown, homes, folder), seed)
+    else:
+        shown_before = shown if wanted else released_fields(spec, rows, names, [*paths])
+        sample = Sample(spec, rows, shown, Content(homes, folder), shown_before)
+        write_pages(Pages(sample, visible), paths, seed)
     return Labelling(
         files={name: str(path) for name, path in paths.items()},
         items=len(rows),

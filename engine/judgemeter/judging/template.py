@@ -3,12 +3,16 @@
 import json
 import secrets
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from functools import cached_property
+from itertools import groupby
 from typing import Any
 
 import jinja2
 from jinja2 import meta, nodes
 
 from judgemeter.errors import InputError, SpecError, did_you_mean, excerpt
+from judgemeter.judging.outline import with_placeholders
 from judgemeter.judging.rich.images import Image, ImageFinder, image_sources
 from judgemeter.judging.rich.transcript import transcript_text
 from judgemeter.judging.rich.turns import read_turns
@@ -116,8 +120,16 @@ class Template:
         pieces = (finder.find(sources[at // 2]) if at % 2 else text for at, text in enumerate(split))
         return [piece for piece in pieces if isinstance(piece, Image) or piece.strip()] or [split[0]]
 
-    def outline(self) -> str:
-        """The template's text for people to read, with each value shown as its name in brackets."""
+    def outline(self, item: dict[str, Any] | None = None) -> str:
+        """The template's text for people to read, with each value shown as its name in brackets.
+
+        With an item that fits the template, only the branches which that item takes are shown.
+        """
+        if item is not None:
+            with suppress(Exception):
+                lines = self._outline.render({**self._constants, "item": item, **item}).strip().split("\n")
+                # A loop over the item's values repeats one line of placeholders.
+                return "\n".join(line for line, _ in groupby(lines))
         source = self._source
         # Both branches of a condition are shown, so the white space between them must stay.
         for mark in ("{%-", "-%}", "{{-", "-}}", "{#-", "-#}"):
@@ -130,6 +142,12 @@ class Template:
                 shown.append(self._placeholder(tokens))
             tokens = [] if kind.endswith("_begin") else [*tokens, (kind, text)]
         return "".join(shown).strip()
+
+    @cached_property
+    def _outline(self) -> jinja2.Template:
+        from_item = self.variables - self._constants.keys()
+        tree = with_placeholders(_ENVIRONMENT.parse(self._source), from_item)
+        return _ENVIRONMENT.from_string(KeysBeforeMethods(tree).visit(tree).set_environment(_ENVIRONMENT))
 
     def _placeholder(self, tokens: list[tuple[str, str]]) -> str:
         keys = [text[1:-1] for kind, text in tokens if kind == "string" and text[1:-1]]

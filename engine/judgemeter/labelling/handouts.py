@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from judgemeter.errors import InputError
 from judgemeter.labelling.draw import shuffled
-from judgemeter.labelling.page import page_html
+from judgemeter.labelling.page.build import Pages
 from judgemeter.labelling.tasks import Task
 from judgemeter.results.notice import Notice
 from judgemeter.spec.model import Spec
@@ -31,31 +31,31 @@ def rater_files(raters: list[str], folder: Path, suffix: str, spec: Spec) -> dic
     return {name: folder / f"{stem}{suffix}" for name, stem in stems.items()}
 
 
-def write_handouts(
-    spec: Spec, paths: dict[str, Path], tasks: dict[str, Task], seed: int, *, sheet: bool
-) -> list[Notice]:
-    """Writes each person's file, and returns any warning. If one file is refused, none is written."""
-    scored = [name for name, scale in spec.scales.items() if scale.people_score]
-    if scored and not sheet:
-        raise InputError(
-            f"{scored[0]} has no labels, so people give scores, and the page has only buttons for labels. "
-            "Add --sheet, or give the criterion `labels`."
-        )
-    render = _sheet_csv if sheet else page_html
+def write_pages(pages: Pages, paths: dict[str, Path], seed: int) -> None:
+    """Writes each person's page. If one is refused, none is written."""
+    _write({path: pages.html(name, path, seed) for name, path in paths.items()})
+
+
+def write_sheets(spec: Spec, paths: dict[str, Path], tasks: dict[str, Task], seed: int) -> list[Notice]:
+    """Writes each person's sheet, and returns any warning. If one is refused, none is written."""
     files = {
-        path: render(spec, name, [tasks[item] for item in shuffled(tasks, f"label {seed} {name}")])
+        path: _sheet_csv(spec, name, [tasks[item] for item in shuffled(tasks, f"label {seed} {name}")])
         for name, path in paths.items()
     }
     for path, content in files.items():
-        if sheet and path.exists() and path.read_bytes() != content:
+        if path.exists() and path.read_bytes() != content:
             raise InputError(f"{path} exists and may hold labels. Move it, or choose another --out.")
-    for path, content in files.items():
-        with writing(path) as stream:
-            stream.write(content)
-    if sheet and any(len(field.text) > _EXCEL_CELL for task in tasks.values() for field in task.fields):
+    _write(files)
+    if any(len(field.text) > _EXCEL_CELL for task in tasks.values() for field in task.fields):
         message = f"Some text is longer than the {_EXCEL_CELL:,} characters that Excel keeps in a cell."
         return [Notice("cell_too_long", f"{message} Leave out --sheet to label on a page.")]
     return []
+
+
+def _write(files: dict[Path, bytes]) -> None:
+    for path, content in files.items():
+        with writing(path) as stream:
+            stream.write(content)
 
 
 def _sheet_csv(spec: Spec, rater: str, tasks: Sequence[Task]) -> bytes:

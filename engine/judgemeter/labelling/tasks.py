@@ -15,6 +15,7 @@ from judgemeter.judging.template import rubric_templates
 from judgemeter.judging.template_fields import FieldPath
 from judgemeter.results.notice import Notice
 from judgemeter.spec.model import Spec
+from judgemeter.spec.scale import label_words
 from judgemeter.tables.cells import cell_text, find_name, listed
 from judgemeter.tables.formats.limits import check_count
 from judgemeter.tables.formats.records import TableLike, name_of, opened, read_rows
@@ -27,6 +28,7 @@ from judgemeter.tables.labels.matching import unmatched_ids
 from judgemeter.tables.schema import PART, SAMPLE_FIELDS, WEIGHT
 
 MOST_ITEMS = 20_000
+_EVALUATION_WORDS = frozenset({"eval", "evals", "evaluation", "evaluator", "grader", "critique"})
 
 
 @dataclass(frozen=True)
@@ -109,19 +111,38 @@ def chosen_fields(wanted: list[str], rows: dict[str, FileRow], names: list[str])
 
 def blind_fields(spec: Spec, rows: dict[str, FileRow], names: list[str], people: list[str]) -> list[str]:
     """The fields that the judge sees, and media. Without a template, all that are not named like a label."""
-    revealing = [*spec.all_criteria, *spec.judges, *people, *filter(None, [spec.items.author, spec.items.id])]
-    safe = [name for name in names if not reveals_label(name, revealing)]
     templates = [template for rubric in spec.rubrics.values() for template in rubric_templates(spec, rubric)]
     paths = [path for template in templates if template for path in template.fields]
     used = [name for path in paths if (name := _field_name(path, names)) and name not in SAMPLE_FIELDS]
     used = used or [rubric.messages_column for rubric in spec.rubrics.values() if rubric.messages_column]
-    media = [
-        n for n in safe if any(media_kind(field_of(row, n)) not in (None, "link") for row in rows.values())
-    ]
-    shown = list(dict.fromkeys([*used, *media])) if used else safe
+    media = media_fields(spec, rows, names, people)
+    shown = list(dict.fromkeys([*used, *media])) if used else _safe_fields(spec, names, people)
     if not shown:
         raise InputError(f"No field is safe to show. Choose from {listed(names)} with --show.")
     return shown
+
+
+def media_fields(spec: Spec, rows: dict[str, FileRow], names: list[str], people: list[str]) -> list[str]:
+    """The fields that name audio, video or images. People see them even where a judge reads only text."""
+
+    def is_media(value: Any) -> bool:
+        entries = value if isinstance(value, list) and value else [value]
+        return all(media_kind(entry) not in (None, "link") for entry in entries)
+
+    safe = _safe_fields(spec, names, people)
+    return [name for name in safe if any(is_media(field_of(row, name)) for row in rows.values())]
+
+
+def named_like_a_label(field: str, names: Sequence[str] = ()) -> bool:
+    """Also finds the words of a name in camel case. `names` are those of criteria and raters."""
+    words = label_words(field)
+    is_evaluation = not _EVALUATION_WORDS.isdisjoint(words)
+    return is_evaluation or reveals_label(field, names) or reveals_label("_".join(words), names)
+
+
+def _safe_fields(spec: Spec, names: list[str], people: list[str]) -> list[str]:
+    revealing = [*spec.all_criteria, *spec.judges, *people, *filter(None, [spec.items.author, spec.items.id])]
+    return [name for name in names if not named_like_a_label(name, revealing)]
 
 
 def _field_name(path: FieldPath, names: list[str]) -> str | None:
@@ -138,6 +159,15 @@ def make_tasks(
     rows: dict[str, FileRow], shown: list[str], homes: list[Path], folder: Path
 ) -> dict[str, Task]:
     """Each item's task, by id. Media files are looked for in `homes`, and linked relative to `folder`."""
+    keys = design_keys(rows)
+    return {
+        item: Task(item, [as_field(n, field_of(row, n), homes, folder) for n in shown], keys.get(item))
+        for item, row in rows.items()
+    }
+
+
+def design_keys(rows: dict[str, FileRow]) -> dict[str, str]:
+    """The `sample_key` of each item of a sample."""
     designs = {
         item: [cell_text(row.get(name)) for name in SAMPLE_FIELDS if name != PART or row.get(PART)]
         for item, row in rows.items()
@@ -145,20 +175,20 @@ def make_tasks(
     }
     # Keys are padded to one length, which would otherwise give the stratum away.
     width = max((len(orjson.dumps(design)) for design in designs.values()), default=0)
-    keys = {item: pack_design(item, design, width) for item, design in designs.items()}
-    return {
-        item: Task(item, [_field(name, field_of(row, name), homes, folder) for name in shown], keys.get(item))
-        for item, row in rows.items()
-    }
+    return {item: pack_design(item, design, width) for item, design in designs.items()}
 
 
-def _field(name: str, value: Any, homes: list[Path], folder: Path) -> Field:
+def local_file(name: str, homes: list[Path]) -> Path | None:
+    return next((home / name.strip() for home in homes if (home / name.strip()).is_file()), None)
+
+
+def as_field(name: str, value: Any, homes: list[Path], folder: Path) -> Field:
     kind = media_kind(value)
     if kind is None:
         return Field(name, _readable(value))
     if re.match(r"\s*(https?|data):", value, re.IGNORECASE):
         return Field(name, "" if value.startswith("data:") else value, kind, value.strip())
-    file = next((home / value.strip() for home in homes if (home / value.strip()).is_file()), None)
+    file = local_file(value, homes)
     if file is None and " " in value.strip():
         return Field(name, value)
     try:

@@ -1,0 +1,1 @@
+"""The labelling page: one offline HTML file for each person."""

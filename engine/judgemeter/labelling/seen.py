@@ -1,0 +1,157 @@
+"""What the judge saw of each item, found by changing a value and looking whether the prompt changes."""
+
+from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+import orjson
+from anyio.from_thread import start_blocking_portal
+
+from judgemeter.errors import InputError, SpecError
+from judgemeter.judging.rich.turns import image_in
+from judgemeter.judging.template import rubric_templates
+from judgemeter.judging.template_fields import FieldPath
+from judgemeter.judging.user_code import USER_FAULTS, UserFunction
+from judgemeter.labelling.tasks import blind_fields, media_fields, named_like_a_label
+from judgemeter.results.notice import Notice
+from judgemeter.spec.model import Spec
+from judgemeter.tables.formats.rows import FileRow
+from judgemeter.tables.schema import SAMPLE_FIELDS
+
+Rows = dict[str, FileRow]
+Builder = Callable[[FileRow], object]
+
+_MARK = "zq7marker"
+# The keys of a ready message that reach a model.
+_MESSAGE_KEYS = ("role", "content", "name", "tool_calls", "tool_call_id", "function_call")
+# Inside a list these keys give a conversation its shape, so they stay.
+_SHAPE_KEYS = ("role", "type")
+
+
+def judges_view(
+    spec: Spec, rows: Rows, names: list[str], people: list[str]
+) -> tuple[list[str], Rows, list[Notice]]:
+    """The fields to show, the rows without the values that no judge saw, and any warning."""
+    rubrics = list(spec.rubrics.values())
+    media = media_fields(spec, rows, names, people)
+    whole = {*SAMPLE_FIELDS, *(name.partition(".")[0] for name in media)}
+    builders: list[Builder] = [
+        template.render for rubric in rubrics for template in rubric_templates(spec, rubric) if template
+    ]
+    for column in {rubric.messages_column for rubric in rubrics if rubric.messages_column}:
+        rows = {item: row | {column: _as_sent(row.get(column))} for item, row in rows.items()}
+        builders.append(lambda row, column=column: row[column])  # type: ignore[misc]
+    if functions := {rubric.prompt_function for rubric in rubrics if rubric.prompt_function}:
+        try:
+            seen = _seen_by_functions(spec, functions, builders, rows)
+        except (InputError, SpecError) as error:
+            message = f"{error} The fields were chosen by their names instead: check them, or use --show."
+            return blind_fields(spec, rows, names, people), rows, [Notice("fields_guessed", message)]
+        dotted = {".".join(path[:depth]) for path in seen for depth in range(1, len(path) + 1)}
+        shown = [name for name in names if name in dotted and name not in SAMPLE_FIELDS]
+        kept = {item: _pruned(row, seen, whole) for item, row in rows.items()}
+        return list(dict.fromkeys([*shown, *media])), kept, []
+    shown = blind_fields(spec, rows, names, people)
+    if not any(rubric.prompt or rubric.prompt_file or rubric.messages_column for rubric in rubrics):
+        return shown, rows, []
+    roots = {*shown, *(name.partition(".")[0] for name in shown)} - whole
+    kept, inner = {}, set[FieldPath]()
+    for item, row in rows.items():
+        paths = {path for path in _leaves(row) if path[0] in roots}
+        found = _seen(builders, row, paths - inner)
+        # A condition may hide a field on some items. The keys inside a field are probed only until seen.
+        inner |= {path for path in found or () if len(path) > 1}
+        kept[item] = _pruned(row, found | inner, row.keys() - roots) if found is not None else row
+    # A prompt that reads no field leaves nothing to go by.
+    has_any = any(row.keys() & roots for row in kept.values()) or media
+    return shown, kept if has_any else rows, []
+
+
+def _seen_by_functions(spec: Spec, names: set[str], others: list[Builder], rows: Rows) -> set[FieldPath]:
+    seen: set[FieldPath] = set()
+    with start_blocking_portal() as portal:
+        functions = [UserFunction(spec, "rubric.prompt_function", name) for name in sorted(names)]
+        builders: list[Builder] = [partial(portal.call, function) for function in functions]
+        builders += others
+        for row in rows.values():
+            seen |= _seen(builders, row, {*_leaves(row)} - seen) or set()
+    if not seen:
+        raise InputError("rubric.prompt_function fails on these items, or shows none of their fields.")
+    return seen
+
+
+def _seen(builders: list[Builder], row: FileRow, paths: set[FieldPath]) -> set[FieldPath] | None:
+    """Those of `paths` that reach a prompt, or None if no prompt can be built from the row."""
+
+    def prompt(changed: Collection[FieldPath]) -> str | None:
+        with suppress(*USER_FAULTS):
+            return repr([build(_marked(row, changed)) for build in builders])
+        return None
+
+    if (usual := prompt(())) is None:
+        return None
+    if not paths or prompt(paths) == usual:
+        return set()
+    # A prompt that holds the time, say, differs whatever is changed.
+    is_steady = prompt(()) == usual
+    changed = {path: prompt([path]) for path in paths}
+    return {
+        path
+        for path, text in changed.items()
+        if _MARK in (text or "").lower()
+        or (text != usual and (is_steady or text is None) and not _may_be_a_label(path))
+    }
+
+
+def _may_be_a_label(path: FieldPath) -> bool:
+    """An inner `id` is none: it ties a tool's result to its call."""
+    return named_like_a_label(path[-1]) and path[1:][-1:] != ("id",)
+
+
+def _leaves(value: Any, path: FieldPath = ()) -> Iterator[FieldPath]:
+    """The paths of the plain values. All entries of a list share one path."""
+    if isinstance(value, dict) and value:
+        for key, inner in value.items():
+            yield from _leaves(inner, (*path, str(key)))
+    elif isinstance(value, list) and value:
+        for inner in value:
+            yield from _leaves(inner, path)
+    else:
+        yield path
+
+
+def _marked(value: Any, paths: Collection[FieldPath], path: FieldPath = ()) -> Any:
+    """A copy with a marker in place of each value at `paths`."""
+    if isinstance(value, dict) and value:
+        return {key: _marked(inner, paths, (*path, str(key))) for key, inner in value.items()}
+    if isinstance(value, list) and value:
+        return [_marked(inner, paths, path) for inner in value]
+    return _MARK if path in paths else value
+
+
+def _pruned(row: FileRow, seen: set[FieldPath], whole: Collection[str]) -> FileRow:
+    leading = {path[:depth] for path in seen for depth in range(1, len(path) + 1)}
+
+    def prune(value: Any, path: FieldPath, in_list: bool) -> Any:
+        if isinstance(value, list):
+            return [prune(inner, path, True) for inner in value]
+        # People see a conversation's images, as they see any media, even where the judge reads only text.
+        if not isinstance(value, dict) or (in_list and "role" not in value and image_in(value)):
+            return value
+        return {
+            key: prune(inner, (*path, str(key)), in_list)
+            for key, inner in value.items()
+            if (*path, str(key)) in leading or (in_list and key in _SHAPE_KEYS)
+        }
+
+    return {**prune(row, (), False), **{name: row[name] for name in whole if name in row}}
+
+
+def _as_sent(messages: Any) -> Any:
+    if isinstance(messages, str):
+        with suppress(orjson.JSONDecodeError):
+            messages = orjson.loads(messages)
+    if not isinstance(messages, list) or not all(isinstance(message, dict) for message in messages):
+        return messages
+    return [{key: message[key] for key in _MESSAGE_KEYS if key in message} for message in messages]

@@ -1,0 +1,112 @@
+"""What a labelling page holds, and when it may be replaced. No browser is needed."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+import judgemeter
+from judgemeter.errors import InputError
+from judgemeter.judging.template import Template
+from judgemeter.labelling.page.markdown import markdown_html
+
+CRITERIA = {"tone": {"labels": ["good", "bad"]}}
+ITEM = {"id": "a", "text": "Hello", "judgeVerdict": "SECRET", "gpt4_eval": "SECRET", "other": "SECRET"}
+
+
+def written(folder, rubric, items, **options):
+    spec = {"rubric": rubric, "criteria": CRITERIA}
+    result = judgemeter.label(spec, items, rater="me", out=folder, **options)
+    return result, Path(result.files["me"]).read_text("utf-8")
+
+
+def data_of(page):
+    return json.loads(re.search(r'type="application/json">(.*?)</script>', page)[1])
+
+
+@pytest.mark.parametrize("sheet", [False, True])
+def test_a_prompt_function_decides_what_is_shown(tmp_path, sheet):
+    def prompt(item):
+        item.pop("other")
+        return f"Grade {item['text'].upper()} {item['meta']['topic']}"
+
+    item = ITEM | {"meta": {"topic": "Cats", "hint": "SECRET"}}
+    result, page = written(tmp_path, {"prompt_function": prompt}, [item], sheet=sheet)
+    assert result.shown == ("text", "meta.topic")
+    assert "SECRET" not in page
+
+
+def test_a_function_that_cannot_be_loaded_leaves_the_names_to_go_by(tmp_path):
+    result, _ = written(tmp_path, {"prompt_function": "no_such_module:prompt"}, [ITEM])
+    assert result.shown == ("text", "other")
+    assert [notice.code for notice in result.warnings] == ["fields_guessed"]
+
+
+@pytest.mark.parametrize("sheet", [False, True])
+@pytest.mark.parametrize(
+    "rubric",
+    [
+        {"messages_column": "chat"},
+        {"prompt": "{{ chat | transcript }}"},
+        {"prompt": "{% for m in chat %}{{ m.content }}{% endfor %}{% if false %}{{ other }}{% endif %}"},
+    ],
+)
+def test_extra_keys_of_a_message_and_fields_in_an_untaken_branch_are_hidden(tmp_path, rubric, sheet):
+    chat = [{"role": "user", "content": "Hello", "reward": "SECRET"}]
+    _, page = written(tmp_path, rubric, [ITEM | {"chat": chat}], sheet=sheet)
+    assert "Hello" in page
+    assert "SECRET" not in page
+
+
+@pytest.mark.parametrize(
+    ("source", "outline"),
+    [
+        ("{% if a %}Yes {{ b | upper }}{% else %}No{% endif %}", "Yes [b]"),
+        ("{{ 'strict' if a else 'mild' }} {{ b if a else c }}", "strict [b]"),
+        ("{% for rule in ['x', 'y'] %}{{ rule }}{% endfor %}", "xy"),
+        ("{% set own = b ~ '!' %}{{ own }} {{ item['b'] }}", "[own] [b]"),
+        ("{% for one in c %}- {{ one }}\n{% endfor %}", "- [one]"),
+        ("{{ {'text': 'Be brief.'}[b] }}", "Be brief."),
+    ],
+)
+def test_the_rubric_takes_the_items_branches(source, outline):
+    assert Template(source, "prompt", {}).outline({"a": True, "b": "text", "c": [1, 2]}) == outline
+
+
+def test_another_samples_page_is_not_replaced_and_its_download_has_its_own_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("one", "two"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "p.png").write_text(name)
+        (tmp_path / name / "items.jsonl").write_text('{"id": "a", "photo": "p.png"}\n')
+    _, page = written("labelling", {}, "one/items.jsonl")
+    with pytest.raises(InputError, match=r"another sample.*--out labelling-2"):
+        written("labelling", {}, "two/items.jsonl")
+    assert Path("labelling/me.html").read_text("utf-8") == page
+    first, second = data_of(page), data_of(written("labelling-2", {}, "two/items.jsonl")[1])
+    assert first["download"] == "labels-me.csv" != second["download"]
+    assert first["storage"] != second["storage"]
+    assert data_of(written("labelling", {}, "one/items.jsonl")[1])["download"] == "labels-me.csv"
+
+
+def test_a_new_seed_or_a_hidden_column_keeps_the_progress(tmp_path):
+    rubric = {"prompt": "{{ text }}"}
+    before = data_of(written(tmp_path, rubric, [ITEM])[1])
+    after = data_of(written(tmp_path, rubric, [ITEM | {"other": "changed"}], seed=3)[1])
+    assert after["storage"] == before["storage"]
+
+
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [
+        ("**a** <img src=x onerror=y>", "&lt;img src=x onerror=y&gt;"),
+        ("![a](http://example.com/a.png)", "<a href="),
+        ("*a* [b](javascript:alert(1))", "[b](javascript:alert(1))"),
+        ("*a*\n\n[b]: http://example.com", "[b]: http://example.com"),
+        ("*a* \\(x\\) __init__ &amp;\n  b", "\\(x\\) __init__ &amp;amp;\n  b"),
+    ],
+)
+def test_markdown_fetches_nothing_and_drops_nothing(text, kept):
+    assert kept in markdown_html(text)
+    assert "<img" not in markdown_html(text)
