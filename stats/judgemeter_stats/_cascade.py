@@ -55,6 +55,7 @@ def cascade_thresholds(
     strata: Column = None,
     clusters: Column = None,
     item_weight: Column = None,
+    groups: Column = None,
 ) -> CascadeThresholds:
     """Finds thresholds under which, with one-sided `confidence`, at most `max_error` of labels are wrong.
 
@@ -66,6 +67,8 @@ def cascade_thresholds(
             items are NaN. The labelled items must be a random sample, or have `sample_weight`.
         sample_weight: With `strata` and `clusters`, the design of the labelled items, as in `Sampling`.
         item_weight: Every item's weight in the path and in `shares`. Default: equal weights.
+        groups: A number for each row, such as its criterion. The promise then holds for all groups at once,
+            because a point passes only if every group does. `error` is the highest of theirs.
     """
     sure, errors = as_floats(confidences, "confidences", 2), as_floats(wrong, "wrong", 2)
     if sure.shape != errors.shape or not sure.size:
@@ -74,22 +77,37 @@ def cascade_thresholds(
     check_share("confidence", confidence)
     every = np.ones(len(sure), bool)
     mass = every * 1.0 if item_weight is None else design_weights(item_weight, "item_weight", every)
-    keep, design = Options(sample_weight, strata, clusters).select(~np.isnan(errors.sum(axis=1)))
-    if not design.n:
-        raise StatsError("wrong has no labelled item. Give 0 or 1 for each judge on a sample of the items.")
+    group = np.zeros(len(sure)) if groups is None else as_floats(groups, "groups", 1)
+    if len(group) != len(sure):
+        raise StatsError("groups must have a number for each row of confidences.")
     path = list(dict.fromkeys(_path(sure, mass)))
-    test = _Test(design, max_error, 1 - confidence)
-    points = [_outcome(sure[keep], errors[keep], thresholds) for thresholds in path]
-    passed = test.walk(points)
+    tests = []
+    for own in np.unique(group):
+        labelled = ~np.isnan(errors.sum(axis=1)) & (group == own)
+        keep, design = Options(sample_weight, strata, clusters).select(labelled)
+        if not design.n:
+            raise StatsError(
+                "wrong has no labelled item. Give 0 or 1 for each judge on a sample of the items."
+            )
+        points = [_outcome(sure[keep], errors[keep], thresholds) for thresholds in path]
+        tests.append((_Test(design, max_error, 1 - confidence), points))
+    passed = []
+    for place in range(max(test.start(points) for test, points in tests), len(path)):
+        if not all(test.passes(*points[place]) for test, points in tests):
+            break
+        passed.append(place)
     if not passed:
-        return CascadeThresholds((), (), *test.outlook(points))
+        outlooks = [test.outlook(points) for test, points in tests]
+        # The group that is hardest to mend speaks for all.
+        return CascadeThresholds((), (), *max(outlooks, key=lambda o: (o[1] or np.inf, o[0] or 0)))
     shares = {
         place: np.bincount(_decider(sure, path[place]) + 1, mass, sure.shape[1] + 1)[1:] / mass.sum()
         for place in passed
     }
     # Every point that passed keeps the promise. Of those that label the most, the last is the cheapest.
     chosen = max(passed, key=lambda place: (round(shares[place].sum(), 9), place))
-    return CascadeThresholds(path[chosen], tuple(shares[chosen].tolist()), test.error(*points[chosen]))
+    error = max(test.error(*points[chosen]) for test, points in tests)
+    return CascadeThresholds(path[chosen], tuple(shares[chosen].tolist()), error)
 
 
 def _decider(sure: Array, thresholds: tuple[float, ...]) -> Array:
@@ -159,17 +177,14 @@ class _Test:
     def error(self, accepted: Array, wrong: Array) -> float:
         return float(self.design.weights[wrong].sum() / self.design.weights[accepted].sum())
 
-    def walk(self, points: list[tuple[Array, Array]]) -> list[int]:
-        """The places of the points that pass, from the start up to the first failure."""
+    def start(self, points: list[tuple[Array, Array]]) -> int:
+        """The first place that accepts enough items for the test to be able to pass, or the path's length."""
         most = max(self.size(accepted) for accepted, _ in points)
         least = np.clip(_ERRORS_AT_START / self.max_error, _EARLIEST_START * most, _LATEST_START * most)
-        passed: list[int] = []
         for place, (accepted, wrong) in enumerate(points):
-            if passed or (self.size(accepted) >= least and self.passes(accepted, np.zeros_like(wrong))):
-                if not self.passes(accepted, wrong):
-                    break
-                passed.append(place)
-        return passed
+            if self.size(accepted) >= least and self.passes(accepted, np.zeros_like(wrong)):
+                return place
+        return len(points)
 
     def outlook(self, points: list[tuple[Array, Array]]) -> tuple[float | None, int | None]:
         """The lowest error on the path, and how many more labels might show that it is low enough."""

@@ -7,6 +7,7 @@ import pyarrow.compute as pc
 
 from judgemeter.analysis.choose.advice import DEFAULT_MARGIN, advise
 from judgemeter.analysis.choose.contest import Contest
+from judgemeter.analysis.choose.fair_labels import fair_labels
 from judgemeter.analysis.panel.missing import dropped_rows
 from judgemeter.analysis.panel.panel import ABSENT
 from judgemeter.analysis.report.build import chosen_panels
@@ -44,8 +45,11 @@ def advice(judges: dict[str, JudgeBench], verdicts: Dataset, people: Dataset) ->
             continue
         panel = whole.take(np.logical_or.reduce([whole.codes[judge] != ABSENT for judge in whole.judges]))
         finished = [judge for judge in panel.judges if not dropped_rows(panel, judge).any()]
-        if finished and (contest := Contest.of(panel, finished)).items.any():
-            choices[criterion] = advise(contest, costs, DEFAULT_MARGIN)
+        if not finished:
+            continue
+        fair = fair_labels(panel, finished)
+        if (contest := Contest.of(fair.panel, finished)).items.any():
+            choices[criterion] = advise(contest, costs, DEFAULT_MARGIN, fair.refusal)
     return choices
 
 

@@ -15,6 +15,7 @@ from judgemeter.sources.joining import checked_weights, join_items, on_worksheet
 from judgemeter.sources.options import ScaleOptions, SourceOptions, as_list
 from judgemeter.sources.panels import with_panels
 from judgemeter.sources.people import find_people, items_of, read_human_files
+from judgemeter.sources.prompt_items import without_spec_examples
 from judgemeter.sources.row_matching import (
     ITEMS_NOT_JOINED,
     Reference,
@@ -216,6 +217,8 @@ def _with_design(
     stated = merge_designs([asked, spec_design(spec)] if spec else [asked])
     dataset = replace(dataset, design=merge_designs([stated, dataset.design]))
     dataset = _with_fallbacks(dataset, spec.fallbacks if spec else {})
+    if spec:
+        dataset = without_spec_examples(dataset, spec, options.get("items"))
     dataset = with_panels(with_derived_criteria(dataset, spec), spec)
     if spec and spec.calibration:
         dataset = replace(dataset, record=calibration_record(spec) or dataset.record)

@@ -16,8 +16,8 @@ DEFAULT_MARGIN = 0.05
 LEAST_SCORED = 0.5
 
 
-def advise(contest: Contest, costs: Mapping[str, float], margin: float) -> Choice:
-    """`costs` are for 1,000 items. The contest must have items."""
+def advise(contest: Contest, costs: Mapping[str, float], margin: float, refusal: str | None) -> Choice:
+    """`costs` are for 1,000 items. The contest must have items. With a `refusal`, nothing is recommended."""
     # Of judges with equal kappas, the first is the best, so the cheaper ones come first.
     names = sorted(contest.judges, key=lambda name: (costs.get(name, np.inf), name))
     ranked = contest.panel.ranked
@@ -42,13 +42,13 @@ def advise(contest: Contest, costs: Mapping[str, float], margin: float) -> Choic
             hard_items_only=contest.panel.about(name).partial or None,
         )
     best = None if found.best is None or found.kappa is None else Best(names[found.best], found.kappa)
-    for_sale = {name: one for name, one in judges.items() if name in costs and not one.ruled_out}
+    for_sale = {name: one for name, one in judges.items() if name in costs and not (one.ruled_out or refusal)}
     buy = next((name for name, one in for_sale.items() if _within(one.shortfall, margin)), None)
     tied = next((name for name, one in for_sale.items() if one.tied_with_best), None)
     best_buy = BestBuy(buy, _reason(buy, best.judge, judges, margin)) if buy and best else None
     cheapest = CheapestTied(tied, _more_needed(judges[tied].shortfall, margin)) if tied else None
     return Choice(
-        message=_decision(judges, best, best_buy, cheapest) + _if_weak(judges, best),
+        message=refusal or _decision(judges, best, best_buy, cheapest) + _if_weak(judges, best),
         judges=dict(sorted(judges.items(), key=lambda entry: round(entry[1].shortfall.value or 0, 12))),
         best=best,
         best_buy=best_buy,

@@ -4,8 +4,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from judgemeter.analysis.choose.advice import DEFAULT_MARGIN, advise
-from judgemeter.analysis.choose.cascade import find_cascade
+from judgemeter.analysis.choose.cascade import find_cascades
 from judgemeter.analysis.choose.contest import Contest
+from judgemeter.analysis.choose.fair_labels import fair_labels
 from judgemeter.analysis.choose.panel_costs import with_panel_costs
 from judgemeter.analysis.panel.panel import NO_VERDICT, Panel
 from judgemeter.analysis.record.pinning import model_warnings
@@ -44,22 +45,44 @@ def build_choice(dataset: Dataset, costs: Mapping[str, float], settings: ChooseS
     criteria: dict[str, Choice] = {}
     costs = with_panel_costs(dataset, costs)
     warnings, refusals = [*dataset.warnings, *model_warnings(dataset)], []
-    for name, panel in chosen_panels(dataset, settings.labels).items():
+    panels = chosen_panels(dataset, settings.labels)
+    for name, panel in panels.items():
         try:
-            contest = _contest(panel)
+            fair = fair_labels(panel, _contest(panel).judges)
+            contest = _contest(fair.panel)
         except NoContest as refusal:
             refusals.append(refusal)
             continue
-        criteria[name] = advise(contest, costs, settings.margin)
-        warnings += [*contest.notices(), *_cautions(contest, dataset.design.sampled)]
-        if settings.cascade:
-            found = find_cascade(panel, settings.cascade, costs, settings.max_error, dataset.design.sampled)
-            criteria[name] = replace(criteria[name], cascade=found)
-            warnings += _ties(panel)
+        criteria[name] = advise(contest, costs, settings.margin, fair.refusal)
+        warnings += [*fair.notices, *contest.notices(), *_cautions(contest, dataset.design.sampled)]
     if not criteria:
         raise InputError(str(refusals[0]) if refusals else "The sources hold no labels. Check the files.")
+    if settings.cascade:
+        tested = [panels[name] for name in criteria]
+        found, notices = find_cascades(
+            tested, settings.cascade, costs, settings.max_error, dataset.design.sampled
+        )
+        criteria = {name: replace(choice, cascade=found[name]) for name, choice in criteria.items()}
+        warnings += [Notice(n.code, f"For the cascade on {n.message}") for n in notices if n not in warnings]
+        warnings += [notice for panel in tested for notice in _ties(panel)]
+        if others := [name for name in dataset.scales if name not in criteria]:
+            said = (
+                f"The cascade's thresholds would also decide {listed(others)}, which its promise leaves out."
+            )
+            warnings.append(Notice("criteria_unpromised", said))
+    warnings += _unpriced_panels(dataset, costs)
     warnings += [Notice("criterion_left_out", str(refusal)) for refusal in refusals]
     return ChooseResult(warnings=tuple(warnings), margin=settings.margin, criteria=criteria)
+
+
+def _unpriced_panels(dataset: Dataset, costs: Mapping[str, float]) -> Iterator[Notice]:
+    for name, info in dataset.judges.items():
+        if costs and info.is_panel and name not in costs:
+            why = "Add --spec, which names its judges."
+            if info.panel:
+                unknown = [judge for judge in info.panel.judges if judge not in costs]
+                why = f"It needs the cost of {listed(unknown or info.panel.judges)}."
+            yield Notice("panel_cost_unknown", f"The cost of {name} is unknown, so it is no best buy. {why}")
 
 
 def _contest(panel: Panel) -> Contest:

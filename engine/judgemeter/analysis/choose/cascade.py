@@ -1,28 +1,100 @@
 """Finds a cascade's confidence thresholds, and says what it labels, costs and saves."""
 
 from collections.abc import Mapping, Sequence
-from itertools import accumulate, count
+from dataclasses import dataclass
+from itertools import count
 
 import numpy as np
 import orjson
 
 from judgemeter.analysis.choose.contest import Contest
+from judgemeter.analysis.choose.fair_labels import fair_labels
 from judgemeter.analysis.panel.panel import ORIGINAL, Panel
 from judgemeter.errors import InputError, did_you_mean
 from judgemeter.results.choose import Cascade, Step
+from judgemeter.results.notice import Notice
 from judgemeter.results.wording import counted, dollars, listed, percent
-from judgemeter.spec.scale import Mask
+from judgemeter.spec.scale import Mask, Numbers
+from judgemeter.tables.panels import cascade_steps
 from judgemeter_stats import CascadeThresholds, cascade_thresholds
 
 CONFIDENCE = 0.9
 
 
-def find_cascade(
-    panel: Panel, judges: Sequence[str], costs: Mapping[str, float], max_error: float, sampled: str | None
-) -> Cascade:
-    """A label is wrong if it differs from that of most people. Items on which people tie are left out."""
-    _check_judges(panel, judges)
-    name = _free_name(panel)
+@dataclass(frozen=True, eq=False)
+class _Pool:
+    """One criterion's items, from which the path of thresholds and the shares are worked out."""
+
+    panel: Panel
+    items: Mask
+    labelled: Mask
+    # Items by judges. `sure` is NaN without a verdict, and `wrong` is NaN without people's label.
+    sure: Numbers
+    wrong: Numbers
+
+    @property
+    def weights(self) -> Numbers:
+        weights = self.panel.sampling.weights_of(self.items)
+        return np.ones(len(self.sure)) if weights is None else weights
+
+
+def find_cascades(
+    panels: Sequence[Panel],
+    judges: Sequence[str],
+    costs: Mapping[str, float],
+    max_error: float,
+    sampled: str | None,
+) -> tuple[dict[str, Cascade], list[Notice]]:
+    """A spec has one threshold for each judge, so the same thresholds keep the promise on every criterion.
+
+    A label is wrong if it differs from that of most people. Items on which people tie are left out.
+    """
+    for panel in panels:
+        _check_judges(panel, judges)
+    fair = [fair_labels(panel, judges) for panel in panels]
+    notices = [notice for own in fair for notice in own.notices]
+    pools = {own.panel.criterion: _pool(own.panel, judges, sampled) for own in fair}
+    sizes = {name: int(pool.labelled.sum()) for name, pool in pools.items()}
+    refusal = next((own.refusal for own in fair if own.refusal), None)
+    found = CascadeThresholds((), (), None) if refusal else _thresholds(list(pools.values()), max_error)
+    if not found.thresholds:
+        return {
+            name: Cascade(
+                steps=(),
+                max_error=max_error,
+                labelled_share=0.0,
+                cost_per_1000_items=None,
+                reason=refusal or _why_none(found, judges, max_error, n, several=len(pools) > 1),
+                n=n,
+                more_needed=found.more_needed,
+            )
+            for name, n in sizes.items()
+        }, notices
+    deciders = {name: cascade_steps(pool.sure.T, found.thresholds) for name, pool in pools.items()}
+    asked = _asked_shares(pools, deciders, len(judges))
+    cost = saved = None
+    if all(judge in costs for judge in judges):
+        cost = sum(share * costs[judge] for judge, share in zip(judges, asked, strict=True))
+        saved = max(costs[judge] for judge in judges) - cost
+    lines = f"judges = {_toml(judges)}\nmin_confidence = {_toml(found.thresholds)}"
+    cascades = {}
+    for name, pool in pools.items():
+        decided = np.bincount(deciders[name] + 1, pool.weights, len(judges) + 1)[1:] / pool.weights.sum()
+        share = min(float(decided.sum()), 1.0)
+        cascades[name] = Cascade(
+            steps=tuple(map(Step, judges, found.thresholds, decided.tolist(), asked)),
+            max_error=max_error,
+            labelled_share=share,
+            cost_per_1000_items=cost,
+            reason=_promise(judges, share, max_error) + _saving(judges, costs, cost),
+            n=sizes[name],
+            saved_per_1000_items=saved,
+            toml=f"[panels.{_free_name(panels[0])}]\n{lines}",
+        )
+    return cascades, notices
+
+
+def _pool(panel: Panel, judges: Sequence[str], sampled: str | None) -> _Pool:
     contest = Contest.of(panel, judges)
     panel = contest.panel
     labelled = contest.asked_of_all & (panel.majority >= 0)
@@ -34,56 +106,50 @@ def find_cascade(
     _check_sample(panel, labelled, sampled)
     # If a judge saw only some of the unlabelled items, those may be the hard ones.
     whole = contest.asked_of_all.all() and not any(panel.about(judge).partial for judge in judges)
-    pool = contest.asked_of_all if whole else labelled
+    items = contest.asked_of_all if whole else labelled
     codes = panel.matrix(judges)
     sure = np.stack([panel.confidences[judge][0, ORIGINAL] for judge in judges], axis=1)
-    found = cascade_thresholds(
-        np.where(codes >= 0, sure, np.nan)[pool],
-        np.where(labelled[:, None], codes != panel.majority[:, None], np.nan)[pool],
+    wrong = np.where(labelled[:, None], codes != panel.majority[:, None], np.nan)
+    return _Pool(panel, items, labelled, np.where(codes >= 0, sure, np.nan)[items], wrong[items])
+
+
+def _thresholds(pools: Sequence[_Pool], max_error: float) -> CascadeThresholds:
+    designs = [pool.panel.sampling.keywords(pool.labelled) for pool in pools]
+
+    def column(keyword: str) -> Numbers | None:
+        """The design of the labelled items, laid out over all the pools."""
+        if all(design[keyword] is None for design in designs):
+            return None
+        parts = []
+        for pool, design in zip(pools, designs, strict=True):
+            parts.append(
+                part := np.arange(len(pool.sure)) * 1.0 if keyword == "clusters" else np.ones(len(pool.sure))
+            )
+            if design[keyword] is not None:
+                part[pool.labelled[pool.items]] = design[keyword]
+        return np.concatenate(parts)
+
+    return cascade_thresholds(
+        np.vstack([pool.sure for pool in pools]),
+        np.vstack([pool.wrong for pool in pools]),
         max_error=max_error,
         confidence=CONFIDENCE,
-        item_weight=panel.sampling.weights_of(pool),
-        **_design(panel, labelled, pool),
-    )
-    n = int(labelled.sum())
-    if not found.thresholds:
-        reason = _why_none(found, judges, max_error, n)
-        return Cascade(
-            steps=(),
-            max_error=max_error,
-            labelled_share=0.0,
-            cost_per_1000_items=None,
-            reason=reason,
-            n=n,
-            more_needed=found.more_needed,
-        )
-    asked = [max(1 - before, 0.0) for before in accumulate(found.shares[:-1], initial=0.0)]
-    steps = tuple(map(Step, judges, found.thresholds, found.shares, asked))
-    cost = saved = None
-    if all(judge in costs for judge in judges):
-        cost = sum(step.asked_share * costs[step.judge] for step in steps)
-        saved = max(costs[judge] for judge in judges) - cost
-    share = min(sum(found.shares), 1.0)
-    return Cascade(
-        steps=steps,
-        max_error=max_error,
-        labelled_share=share,
-        cost_per_1000_items=cost,
-        reason=_promise(judges, share, max_error) + _saving(judges, costs, cost),
-        n=n,
-        saved_per_1000_items=saved,
-        toml=f"[panels.{name}]\njudges = {_toml(judges)}\nmin_confidence = {_toml(found.thresholds)}",
+        item_weight=np.concatenate([pool.weights for pool in pools]),
+        groups=np.repeat(np.arange(len(pools)), [len(pool.sure) for pool in pools]),
+        sample_weight=column("sample_weight"),
+        strata=column("strata"),
+        clusters=column("clusters"),
     )
 
 
-def _design(panel: Panel, labelled: Mask, pool: Mask) -> dict[str, np.ndarray | None]:
-    """The design of the labelled items, laid out over the pool."""
-    design: dict[str, np.ndarray | None] = {}
-    for keyword, values in panel.sampling.keywords(labelled).items():
-        if values is not None:
-            design[keyword] = whole = np.zeros(int(pool.sum()), values.dtype)
-            whole[labelled[pool]] = values
-    return design
+def _asked_shares(pools: Mapping[str, _Pool], deciders: Mapping[str, np.ndarray], steps: int) -> list[float]:
+    """The share of items that reach each step. An item goes on while any of its criteria is undecided."""
+    ids = [np.asarray(pool.panel.item_ids)[pool.items] for pool in pools.values()]
+    _, first, item = np.unique(np.concatenate(ids), return_index=True, return_inverse=True)
+    decider, last = np.concatenate([deciders[name] for name in pools]), np.zeros(len(first), np.intp)
+    np.maximum.at(last, item, np.where(decider < 0, steps - 1, decider))
+    weights = np.concatenate([pool.weights for pool in pools.values()])[first]
+    return [float(weights[last >= step].sum() / weights.sum()) for step in range(steps)]
 
 
 def _check_judges(panel: Panel, judges: Sequence[str]) -> None:
@@ -149,10 +215,12 @@ def _saving(judges: Sequence[str], costs: Mapping[str, float], cost: float | Non
     return f"{text}, which saves {dollars(alone - cost)} ({1 - cost / alone:.0%}) against {dearest} alone."
 
 
-def _why_none(found: CascadeThresholds, judges: Sequence[str], max_error: float, n: int) -> str:
+def _why_none(
+    found: CascadeThresholds, judges: Sequence[str], max_error: float, n: int, *, several: bool
+) -> str:
     text = (
         f"Do not use this cascade yet: on {counted(n, 'labelled item')}, no thresholds can promise that at "
-        f"most {100 * max_error:g}% of its labels differ from people's."
+        f"most {100 * max_error:g}% of its labels differ from people's{' on every criterion' * several}."
     )
     if found.more_needed:
         return (

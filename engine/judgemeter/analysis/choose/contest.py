@@ -56,10 +56,3 @@ class Contest:
                 f"{name}: the judges are compared on the {counted(int(self.items.sum()), 'labelled item')} "
                 f"that all of them have. That leaves out {lost:,} that {listed(short, joiner='or')} lacks.",
             )
-        held = self.panel.sampling.held_out
-        if held is not None and (used := int((held & self.items).sum())):
-            yield Notice(
-                "held_out_used",
-                f"{name}: the choice also rests on the {counted(used, 'held-out item')}, so a gate on those "
-                "items may flatter the chosen judge.",
-            )
