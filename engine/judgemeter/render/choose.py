@@ -35,7 +35,7 @@ def decision_blocks(criteria: Mapping[str, Choice]) -> Iterator[Block]:
         lead = f"{name}: " if len(criteria) > 1 else ""
         if choice.cascade:
             yield Paragraph(lead + choice.cascade.reason, "note" if choice.cascade.steps else "caution")
-            lead += "With one judge alone: "
+            lead += "Without this cascade: "
         usable = any(not judge.ruled_out for judge in choice.judges.values())
         yield Paragraph(lead + choice.message, "note" if usable else "caution")
 
@@ -104,8 +104,8 @@ def _cascade(cascade: Cascade, *, several: bool) -> Iterator[Block]:
     if (rest := 1 - cascade.labelled_share) > 1e-9:
         rows.append(["left to people", "", percent(rest), percent(rest)])
     yield table(["step", "least confidence", "sees", "decides"], rows)
-    only = " The promise holds for this criterion only." * several
-    yield Paragraph(f"Paste these lines into the spec, and find new thresholds if a judge changes.{only}")
+    same = " They are the same for every criterion." * several
+    yield Paragraph(f"Paste these lines into the spec, and find new thresholds if a judge changes.{same}")
     yield Code(cascade.toml or "")
 
 

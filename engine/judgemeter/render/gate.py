@@ -23,7 +23,7 @@ def gate_blocks(result: GateResult) -> Iterator[Block]:
         [
             check.verdict,
             figure_name(check),
-            check.judge or "",
+            _judge(check),
             check.criterion,
             bound(check),
             cell(check.estimate, precise),
@@ -60,6 +60,10 @@ def precise(value: float) -> str:
     return number(value, 3)
 
 
+def _judge(check: Check) -> str:
+    return f"{check.judge} (hard items)" if check.hard_items_only else check.judge or ""
+
+
 def figure_name(check: Check) -> str:
     name = _metric_name(check) + (" on held-out items" if check.held_out else "")
     return name + ("" if check.stratum is None else f' in stratum "{check.stratum}"')
@@ -76,7 +80,7 @@ def _metric_name(check: Check) -> str:
 
 
 def check_name(check: Check) -> str:
-    return f"{figure_name(check)} ({', '.join(filter(None, [check.judge, check.criterion]))})"
+    return f"{figure_name(check)} ({', '.join(filter(None, [_judge(check), check.criterion]))})"
 
 
 def bound(check: Check) -> str:

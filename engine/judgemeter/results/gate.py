@@ -34,6 +34,8 @@ class Check:
     stratum: str | None = section()
     # True for a gate on the held-out items alone.
     held_out: bool | None = section()
+    # True for a later judge of a cascade, which saw only the labelled items and those that others left.
+    hard_items_only: bool | None = section()
     # The figure with missing verdicts counted as wrong, where that alone kept the gate from passing.
     missing_as_wrong: Estimate | None = section()
     # About how many more items of the kind that `estimate.n` counts would decide it, if the value held.

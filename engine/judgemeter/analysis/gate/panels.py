@@ -55,6 +55,7 @@ def with_role_note(check: Check, panel: Panel, spec: Spec, *, against_people: bo
     judge, about, note = check.judge, panel.about(check.judge), None
     left = int(np.sum(panel.outcomes(judge) == _LEFT)) if about.is_panel else 0
     if about.role == HARD_ITEMS:
+        check = replace(check, hard_items_only=True)
         note = f"{judge} saw only the hard items, and any that people had labelled."
     elif left:
         asked = int(np.sum(panel.outcomes(judge) != ABSENT))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 import judgemeter_stats as stats
-from judgemeter.analysis.sections.section import Inputs, View
+from judgemeter.analysis.sections.section import Inputs, View, shown_name
 from judgemeter.blocks.cells import plain
 from judgemeter.blocks.text import Block, Heading, Paragraph, table
 from judgemeter.results.criterion import AltTest, CriterionReport
@@ -44,7 +44,7 @@ def blocks(part: CriterionReport, view: View) -> Iterator[Block]:
     first = next(iter(part.alt_test.values()))
     verdicts = {True: "passes", False: "does not pass", None: "not tested"}
     rows = [
-        [judge, verdicts[t.passed], plain(t.winning_rate, percent), plain(t.advantage)]
+        [shown_name(part, judge), verdicts[t.passed], plain(t.winning_rate, percent), plain(t.advantage)]
         for judge, t in part.alt_test.items()
     ]
     yield Heading("Alternative annotator test", f"epsilon {first.epsilon:g}")

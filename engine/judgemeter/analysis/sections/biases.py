@@ -11,7 +11,14 @@ from numpy.typing import NDArray
 from judgemeter.analysis.panel.panel import Panel
 from judgemeter.analysis.panel.sampling import item_field
 from judgemeter.analysis.panel.slots import FIRST, sides
-from judgemeter.analysis.sections.section import Inputs, View, detailed_judges, is_notable, worst_of
+from judgemeter.analysis.sections.section import (
+    Inputs,
+    View,
+    detailed_judges,
+    is_notable,
+    shown_name,
+    worst_of,
+)
 from judgemeter.blocks.cells import cell, plain
 from judgemeter.blocks.text import Block, Heading, Paragraph, table
 from judgemeter.results.criterion import Biases, CriterionReport, Finding, Lean
@@ -155,7 +162,13 @@ def blocks(part: CriterionReport, view: View) -> Iterator[Block]:
         for place, (toward, lean) in enumerate(leans.items()):
             shares = (plain(share, percent) for share in (lean.picks_longer, lean.people_pick_longer))
             rows.append(
-                ["" if place else judge, toward, f"{lean.effect.n:,}", cell(lean.effect, signed), *shares]
+                [
+                    "" if place else shown_name(part, judge),
+                    toward,
+                    f"{lean.effect.n:,}",
+                    cell(lean.effect, signed),
+                    *shares,
+                ]
             )
             units[f"{'Own family' if lean is own else 'Length'}: {lean.unit}."] = None
     if rows:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from judgemeter.analysis.sections.examples import top_examples
-from judgemeter.analysis.sections.section import FEW, Inputs, View, detailed_judges
+from judgemeter.analysis.sections.section import FEW, Inputs, View, detailed_judges, shown_name
 from judgemeter.blocks.cells import confusion_table
 from judgemeter.blocks.charts import MOST_WITH_FIGURES, Chart, confusion_map
 from judgemeter.blocks.items import CellLists, ExampleList
@@ -83,8 +83,11 @@ def _tables(part: CriterionReport, full: bool) -> dict[Raters, Table]:
         others = [pair for pair in others if pair.b in humans]
     if full or len(others) <= (FEW if found else MOST_MATRICES):
         found += [(pair.a, pair.b, pair.confusion) for pair in others]
+    shown = {name: shown_name(part, name) for name in part.raters}
     tables = {
-        (None if place < against_people else a, b): confusion_table(part.labels, a, b, counts)
+        (None if place < against_people else a, b): confusion_table(
+            part.labels, shown.get(a, a), shown[b], counts
+        )
         for place, (a, b, counts) in enumerate(found)
         if any(map(any, counts))
     }

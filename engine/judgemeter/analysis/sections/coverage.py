@@ -110,7 +110,7 @@ def plots(part: CriterionReport, view: View) -> Iterator[Chart]:
     colours = dict(zip(shown, SERIES, strict=False))
     lines = [
         [
-            Point(step.share, step.agreement, _tip(judge, step), colour)
+            Point(step.share, step.agreement, _tip(shown_name(part, judge), step), colour)
             for step in shown[judge].steps
             if step.agreement.value is not None
         ]
@@ -124,7 +124,7 @@ def plots(part: CriterionReport, view: View) -> Iterator[Chart]:
         percent_ticks,
         percent_ticks,
         lines,
-        legend=[LegendKey(colour, judge) for judge, colour in colours.items()],
+        legend=[LegendKey(colour, shown_name(part, judge)) for judge, colour in colours.items()],
     )
 
 

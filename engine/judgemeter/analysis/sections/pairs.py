@@ -205,7 +205,10 @@ def plots(part: CriterionReport, view: View) -> Iterator[Chart]:
         people = all(rater.kind == "human" for rater in part.raters.values())
         yield Intervals(
             "Kappa of each pair",
-            [(f"{pair.a} / {pair.b}", [Mark(pair.kappa)]) for pair in pairs],
+            [
+                (f"{shown_name(part, pair.a)} / {shown_name(part, pair.b)}", [Mark(pair.kappa)])
+                for pair in pairs
+            ],
             axis="kappa",
             guide=Guide(f"the floor for people, {floor:g}", floor, colour="quiet") if people else None,
         )
@@ -247,4 +250,4 @@ def _matrix(part: CriterionReport) -> HeatMap:
     below = any(cell and cell.colour == "orange" for row in cells for cell in row)
     notes = ["Orange is below 0." * below, "Point at a cell for its interval."]
     note = " ".join(filter(None, [*notes, showing_note(len(shown), len(names), "raters")]))
-    return HeatMap("Kappa, rater by rater", shown, cells, note=note)
+    return HeatMap("Kappa, rater by rater", [shown_name(part, name) for name in shown], cells, note=note)

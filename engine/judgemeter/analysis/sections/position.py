@@ -137,7 +137,7 @@ def blocks(part: CriterionReport, view: View) -> Iterator[Block]:
     yield from undefined_note(p.first_slot_bias for p in shown.values())
     rows = [
         [
-            judge,
+            shown_name(part, judge),
             *(f"{count:,}" for count in (a.first, a.second, a.draws)),
             cell(a.first_win_rate, percent),
             plain(a.agreement, percent),
@@ -154,7 +154,7 @@ def plots(part: CriterionReport, view: View) -> Iterator[Chart]:
         judges = best_first(part, list(position))[:MOST_ROWS]
         yield rate_intervals(
             "Verdicts that flip with the order",
-            [(judge, [Mark(position[judge].flip_rate, "orange")]) for judge in judges],
+            [(shown_name(part, judge), [Mark(position[judge].flip_rate, "orange")]) for judge in judges],
             axis="flip rate",
             note=showing_note(len(judges), len(position), "judges"),
         )

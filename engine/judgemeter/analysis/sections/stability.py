@@ -154,7 +154,7 @@ def plots(part: CriterionReport, view: View) -> Iterator[Chart]:
     for judge, found in (part.stability or {}).items():
         if found.identical is not None:
             near = max(found.identical, (found.within.value or 0) if found.within else 0)
-            rows[judge] = (found.identical, near - found.identical, 1 - near)
+            rows[shown_name(part, judge)] = (found.identical, near - found.identical, 1 - near)
     if not rows:
         return
     legend = [LegendKey("blue", "the same in every trial"), LegendKey("orange", "not the same")]

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from judgemeter.analysis.panel.panel import Panel
 from judgemeter.analysis.sections.calibration import LABEL_HEADER, calibrate, ceiling, label_cells
-from judgemeter.analysis.sections.section import FEW, Inputs, View, detailed_judges
+from judgemeter.analysis.sections.section import FEW, Inputs, View, detailed_judges, shown_name
 from judgemeter.analysis.sections.standing import below_floor, deciding_figure, standing
 from judgemeter.analysis.settings import MOST_RESAMPLES
 from judgemeter.blocks.cells import cell, left_out, plain, undefined_note
@@ -172,7 +172,7 @@ def _calibration_by_stratum(
             rows.append(
                 [
                     name * first,
-                    judge + short,
+                    shown_name(part, judge) + short,
                     f"{c.kappa.n:,}",
                     cell(c.kappa),
                     cell(c.ceiling_gap, signed),
@@ -192,7 +192,10 @@ def _label_by_stratum(
     rows = []
     for name, stratum in parts.items():
         found = [(judge, c) for judge in judges if (c := (stratum.calibration or {}).get(judge))]
-        rows += [["" if i else name, judge, *label_cells(c, label)] for i, (judge, c) in enumerate(found)]
+        rows += [
+            ["" if i else name, shown_name(stratum, judge), *label_cells(c, label)]
+            for i, (judge, c) in enumerate(found)
+        ]
     if rows:
         yield Table([column, "judge", *LABEL_HEADER], rows, names=2, title=f'On the label "{label}":')
 
@@ -236,5 +239,9 @@ def _stratum_marks(stratum: CriterionReport, colours: Mapping[str, str], kappas:
     found = {name: rater.flag_rate for name, rater in stratum.raters.items()}
     if kappas:
         found = {judge: own.kappa for judge, own in (stratum.calibration or {}).items()}
-    marks = [Mark(own, colour, judge) for judge, colour in colours.items() if (own := found.get(judge))]
+    marks = [
+        Mark(own, colour, shown_name(stratum, judge))
+        for judge, colour in colours.items()
+        if (own := found.get(judge))
+    ]
     return [*marks, Mark(stratum.ceiling, "green", "the ceiling")] if kappas and stratum.ceiling else marks

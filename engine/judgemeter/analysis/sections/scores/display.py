@@ -47,7 +47,7 @@ def blocks(part: CriterionReport, view: View) -> Iterator[Block]:
     yield from undefined_note(e for s in shown.values() for e in (s.auc if has_auc else None, s.spearman))
     if not view.brief:
         for judge, found in detailed.items():
-            yield from _threshold_blocks(judge, found)
+            yield from _threshold_blocks(shown_name(part, judge), found)
         if (
             len(detailed) == 1
             and sum(bool(s._spread and (s.threshold or s.mapped)) for s in scores.values()) > FEW
@@ -88,7 +88,7 @@ def plots(part: CriterionReport, view: View) -> Iterator[Chart]:
         cuts = found.mapped.thresholds if found.mapped else (best.value,) if best else ()
         key = f"suggested threshold{'s' * (len(cuts) > 1)}: {', '.join(map(exact, cuts))}"
         yield Histograms(
-            f"Scores of {judge}, by what people said",
+            f"Scores of {shown_name(part, judge)}, by what people said",
             spread.edges,
             spread.counts,
             axis="the judge's score",
@@ -98,7 +98,7 @@ def plots(part: CriterionReport, view: View) -> Iterator[Chart]:
         )
         if spread.curve:
             yield Curve(
-                f"Recall against precision for {judge}",
+                f"Recall against precision for {shown_name(part, judge)}",
                 spread.curve,
                 [_point(aim, cut, cut is best) for aim, cut in _thresholds(found).items()][::-1],
                 x_axis="recall",
