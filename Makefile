@@ -1,6 +1,7 @@
 PYTHON ?= python3
 EXTRAS ?= test
 BIN := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
+PIP ?= .venv/$(BIN)/python -m pip
 
 comma := ,
 INSTALLED := .venv/installed-$(subst $(comma),-,$(EXTRAS))
@@ -26,5 +27,5 @@ lint: .venv/installed-lint
 
 .venv/installed-%: pyproject.toml
 	$(PYTHON) -m venv .venv
-	.venv/$(BIN)/python -m pip install --quiet --editable ".[$(subst -,$(comma),$*)]"
+	$(PIP) install --quiet --editable ".[$(subst -,$(comma),$*)]"
 	touch $@
