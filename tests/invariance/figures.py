@@ -6,7 +6,7 @@ import math
 _IDENTITY = ("item_id", "a", "b", "old", "new", "metric", "against", "judge", "criterion", "label", "code")
 # Sentences, and what a run knows about its judges and a label file cannot.
 _NOT_FIGURES = {"message", "reason", "cards", "warnings", "sources", "fields", "rationales", "differences"}
-_NOT_FIGURES |= {"model", "models_served", "rubric_version", "fingerprint"}
+_NOT_FIGURES |= {"model", "models_served", "rubric_version", "fingerprint", "next_step"}
 
 
 def figures(value, path=()):

@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 
 import pytest
 
@@ -44,6 +45,10 @@ def test_lists_and_exports_leave_out_what_a_sheet_marks(labelled, tmp_path):
     report = judgemeter.report(people, judge, examples=100)
     disputes = report.criteria["verdict"].disagreements.judges["j"]
     assert (disputes.count, {one.item_id for one in disputes.examples}) == (40, open_ids)
+    page = report.to_html()
+    assert "data-cells" in page
+    assert set(re.findall(r'<td class="id">(.*?)<', page)) == open_ids
+    assert {one.item_id for one in report.criteria["verdict"].notes.examples} == open_ids
     assert "sample_edited" not in {notice.code for notice in report.warnings}
     for choice in ("disputed", "errors"):
         judgemeter.export([people, judge], tmp_path / "out.jsonl", **{choice: True})

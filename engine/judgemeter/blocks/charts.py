@@ -117,6 +117,8 @@ class NamedScatter(Chart):
     x_axis: str
     y_axis: str
     x_ticks: Spell = "{:g}".format
+    # Those of the dots that a line joins.
+    line: Sequence[Point] = ()
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import cycle
 
 from judgemeter.blocks.cells import cell, plain, warning_blocks
-from judgemeter.blocks.charts import SERIES, Chart, LegendKey, Point, Scatter, dollar_ticks
+from judgemeter.blocks.charts import SERIES, Chart, LegendKey, NamedScatter, Point, Scatter, dollar_ticks
 from judgemeter.blocks.text import Block, Heading, Paragraph, table
 from judgemeter.render.choose import decision_blocks
 from judgemeter.render.decision import KAPPA_MEANS
@@ -81,7 +81,6 @@ def _speed(one: Throughput) -> list[str]:
 
 
 def _kappa_against_cost(bench: Bench, colours: dict[str, str]) -> Iterator[Chart]:
-    """The dots are numbered and the legend gives the names, which would overlap inside the chart."""
     criteria = dict.fromkeys(name for judge in bench.judges.values() for name in judge.kappa or ())
     for criterion in criteria:
         dots: dict[str, Point] = {}
@@ -89,7 +88,7 @@ def _kappa_against_cost(bench: Bench, colours: dict[str, str]) -> Iterator[Chart
             kappa, cost = (judge.kappa or {}).get(criterion), judge.cost_per_1000_items
             if kappa is not None and kappa.value is not None and cost is not None:
                 tip = f"{name}: {interval(kappa)} at {dollars(cost)}"
-                dots[name] = Point(cost, kappa, tip, colours[name], str(len(dots) + 1))
+                dots[name] = Point(cost, kappa, tip, colours[name], name)
         if not dots:
             continue
         unbeaten = sorted(
@@ -100,14 +99,13 @@ def _kappa_against_cost(bench: Bench, colours: dict[str, str]) -> Iterator[Chart
             "The line joins the judges that no other beats on both cost and kappa." * (len(unbeaten) > 1),
             f"Left out because they have no cost or no kappa: {listed(missing)}." * bool(missing),
         ]
-        yield Scatter(
+        yield NamedScatter(
             "Kappa against cost" + f": {criterion}" * (len(criteria) > 1),
             list(dots.values()),
             x_axis="cost of 1,000 items",
             y_axis="kappa with people",
             x_ticks=dollar_ticks,
-            lines=[unbeaten] if len(unbeaten) > 1 else [],
-            legend=[LegendKey(dot.colour, f"{dot.label}. {name}") for name, dot in dots.items()],
+            line=unbeaten,
             note=" ".join(filter(None, notes)),
         )
 

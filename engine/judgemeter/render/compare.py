@@ -16,6 +16,7 @@ from judgemeter.blocks.charts import (
     showing_note,
 )
 from judgemeter.blocks.text import Block, Heading, Paragraph, table
+from judgemeter.render.decision import KAPPA_MEANS
 from judgemeter.results.compare import AgainstPeople, Change, CompareResult, Comparison
 from judgemeter.results.wording import Spell, counted, interval, listed, percent, points, signed
 
@@ -27,6 +28,8 @@ MOST_DRAWN = 40
 
 def compare_blocks(result: CompareResult, *, page: bool = False) -> Iterator[Block]:
     yield from (Paragraph(str(source), "quiet") for source in result.sources)
+    if page and any(comparison.labels for comparison in result.comparisons):
+        yield Paragraph(KAPPA_MEANS, "quiet")
     criteria = [comparison.criterion for comparison in result.comparisons]
     for place, comparison in enumerate(result.comparisons):
         title, old, new = comparison.criterion, comparison.old, comparison.new

@@ -62,6 +62,17 @@ def test_a_page_fits_the_screen_and_each_text_its_plot(visit, name, width):
         return own.left < plot.left - 8 || own.right > plot.right + 8;
     }).map(text => text.textContent)"""
     assert page.locator("svg text").evaluate_all(outside) == []
+    overlapping = """plots => plots.flatMap(plot => {
+        const texts = [...plot.querySelectorAll("text:not([transform*=rotate])")];
+        const boxes = texts.map(text => text.getBoundingClientRect());
+        const meet = (a, b) => a.left < b.right && b.left < a.right && Math.abs(a.y - b.y) < a.height * 0.7;
+        const covered = texts.filter((_, i) => boxes.slice(0, i).some(box => meet(box, boxes[i])));
+        return covered.map(text => text.textContent);
+    })"""
+    assert page.locator("svg").evaluate_all(overlapping) == []
+    page.emulate_media(media="print")
+    page.set_viewport_size({"width": 688, "height": 800})
+    assert page.evaluate("document.documentElement.scrollWidth") == 688
 
 
 def test_markup_is_shown_and_never_run(visit):
@@ -87,6 +98,58 @@ def test_the_filter_finds_items_by_their_text_and_by_the_kind_of_dispute(visit):
     assert page.locator(f"{ROWS} .id").all_inner_texts() == [min(differ)]
     page.get_by_role("searchbox").fill("no such words")
     assert (page.locator(ROWS).count(), page.locator("output").inner_text()) == (0, "No item matches.")
+
+
+def majority_and(judge):
+    """For each item on which the two people agree: their label, the judge's, and the topic."""
+    said = {(row["rater"], row["item_id"]): row for row in scores(trials=1)}
+    return {
+        item: (row["label"], said[judge, item]["label"], row["topic"])
+        for (rater, item), row in said.items()
+        if rater == "person-1" and row["label"] == said["person-2", item]["label"]
+    }
+
+
+def test_a_cell_of_a_confusion_matrix_lists_its_items_by_mouse_and_by_keyboard(visit):
+    page, items = visit("plain"), majority_and("noisy")
+    for cell, act in (((2, 1), "click"), ((3, 3), "Enter")):
+        button = page.get_by_role("button", name=f"people / noisy, {cell[0]} / {cell[1]}:")
+        button.click() if act == "click" else button.press(act)
+        inside = {item for item, own in items.items() if own[:2] == cell}
+        assert set(page.locator(".cell-items .id").all_inner_texts()) == inside != set()
+
+
+def test_filters_combine_and_the_one_shown_is_in_force_after_back(visit, folder):
+    page = visit("plain")
+    wanted = {item for item, own in majority_and("noisy").items() if own[:2] == (2, 1)}
+    topic = majority_and("noisy")[min(wanted)][2]
+    wanted = {item for item in wanted if majority_and("noisy")[item][2] == topic}
+    page.get_by_label("Who differs").select_option(index=4)
+    page.get_by_label("Kind of error").select_option(label="people say 2, the judge says 1")
+    page.get_by_label("Stratum").select_option(label=topic)
+    page.get_by_role("searchbox").fill("reason")
+    assert set(page.locator(f"{ROWS} .id").all_inner_texts()) == wanted
+    page.goto("about:blank")
+    page.go_back()
+    assert page.get_by_role("searchbox").input_value() == "reason"
+    assert set(page.locator(f"{ROWS} .id").all_inner_texts()) == wanted
+
+
+def test_a_phone_shows_the_decision_the_date_and_a_table_of_contents(visit):
+    page = visit("plain", viewport={"width": 390, "height": 800})
+    assert page.locator(".decision").first.bounding_box()["y"] < 400
+    assert re.search(r"\d{4}-\d\d-\d\d by judgemeter \d", page.locator("header").inner_text())
+    page.get_by_text("Contents").press("Enter")
+    page.get_by_role("link", name="Confusion").press("Enter")
+    assert page.evaluate("scrollY") > 800
+
+
+@pytest.mark.parametrize(("name", "scheme"), [("plain", "light"), ("compare", "dark")])
+def test_axe_finds_no_barrier(visit, name, scheme):
+    axe = pytest.importorskip("axe_playwright_python.sync_playwright").Axe()
+    # Colours are checked on the smaller page, because the check is slow.
+    options = {"resultTypes": ["violations"], "rules": {"color-contrast": {"enabled": name == "compare"}}}
+    assert axe.run(visit(name, color_scheme=scheme), options=options).response["violations"] == []
 
 
 def test_long_text_unfolds(visit):

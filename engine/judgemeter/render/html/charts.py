@@ -164,8 +164,14 @@ def _named_scatter(chart: NamedScatter) -> Plot:
             axes.plot(*leader, color=colour, linewidth=0.6, alpha=0.6, transform=axes.transAxes)
             if dot.y.low is not None and dot.y.high is not None:
                 axes.plot([dot.x] * 2, [dot.y.low, dot.y.high], color=colour, linewidth=2.5, alpha=0.25)
-            axes.plot([dot.x], [dot.y.value or 0], "o", color=colour, markersize=8, gid=sheet.tips([dot.tip]))
             sheet.write(end, row, name, dot.colour, transform=axes.transAxes)
+        if len(line := chart.line) > 1:
+            axes.plot(
+                [d.x for d in line], [d.y.value or 0 for d in line], color=COLOURS["quiet"], linewidth=1.2
+            )
+        for dot in chart.dots:
+            tip = sheet.tips([dot.tip])
+            axes.plot([dot.x], [dot.y.value or 0], "o", color=COLOURS[dot.colour], markersize=8, gid=tip)
         return sheet.plot(chart.title, chart.legend, chart.note)
 
 
@@ -230,11 +236,7 @@ def _point(sheet: Canvas, dot: Point, size: float) -> None:
     colour, y = COLOURS[dot.colour], dot.y.value or 0
     if dot.y.low is not None and dot.y.high is not None:
         sheet.axes.plot([dot.x, dot.x], [dot.y.low, dot.y.high], color=colour, linewidth=2.5, alpha=0.6)
-    sheet.axes.plot(
-        [dot.x], [y], "o", color=colour, markersize=18 if dot.label else size, gid=sheet.tips([dot.tip])
-    )
-    if dot.label:
-        sheet.write(dot.x, y, dot.label, "paper", ha="center", va="center_baseline")
+    sheet.axes.plot([dot.x], [y], "o", color=colour, markersize=size, gid=sheet.tips([dot.tip]))
 
 
 def _names(names: Sequence[str], widest: float = _WIDEST_NAME) -> tuple[list[str], float]:
@@ -262,12 +264,24 @@ def _padded(values: Sequence[float], share: float = 0.04) -> tuple[float, float]
 def _scale(axis: "Axis", label: str, spell: Spell, *, whole: bool = False) -> None:
     from matplotlib.ticker import LogLocator, MaxNLocator
 
+    def written(value: float, _: object = None) -> str:
+        # Rounding drops the float noise of a tick, and adding 0.0 the sign of a zero.
+        return spell(round(value, 10) + 0.0)
+
+    (low, high), box, across = axis.get_view_interval(), axis.axes.bbox, axis is axis.axes.xaxis
     if axis.get_scale() == "linear":
-        axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10], integer=whole))
+        # Long labels get fewer ticks, so that they do not run into each other.
+        for most in range(6, 1, -1):
+            axis.set_major_locator(MaxNLocator(most, steps=[1, 2, 5, 10], integer=whole))
+            ticks = axis.get_majorticklocs()
+            room = box.width * (ticks[1] - ticks[0]) / (high - low)
+            if not across or max(text_width(written(tick)) for tick in ticks) + 4 <= room:
+                break
     else:
-        low, high = axis.get_view_interval()
-        axis.set_major_locator(LogLocator(subs=(1, 3) if high / low < 1000 else (1,)))
-    # Rounding drops the float noise of a tick, and adding 0.0 the sign of a zero.
-    axis.set_major_formatter(lambda value, _: spell(round(value, 10) + 0.0))
+        axis.set_major_locator(LogLocator(subs=(1, 3) if high / low < 100 else (1,), numticks=5))
+    axis.set_major_formatter(written)
     axis.set_label_text(label)
+    if across:
+        # A label that is longer than its axis moves left, into the margin of the names.
+        axis.label.set_x(min(0.5, (box.width + 16 - text_width(label) / 2) / box.width))
     axis.grid(True)
