@@ -36,13 +36,13 @@ def decision_blocks(criteria: Mapping[str, Choice]) -> Iterator[Block]:
         if choice.cascade:
             yield Paragraph(lead + choice.cascade.reason, "note" if choice.cascade.steps else "caution")
             lead += "Without this cascade: "
-        usable = any(not judge.ruled_out for judge in choice.judges.values())
+        usable = choice.best is not None and any(not judge.ruled_out for judge in choice.judges.values())
         yield Paragraph(lead + choice.message, "note" if usable else "caution")
 
 
 def _summary(choice: Choice) -> Iterator[tuple[str, str]]:
     if choice.best is None:
-        yield "Best", "none, because no kappa is defined"
+        yield "Best", "none can be named on these labels"
         return
     picked = f", corrected for being the best of {len(choice.judges)}" * (len(choice.judges) > 1)
     yield "Best", f"{choice.best.judge}: kappa {with_n(choice.best.kappa)}{picked}"

@@ -32,7 +32,7 @@ def test_without_held_out_items_such_examples_allow_no_recommendation():
     sure = {"cost": 1, "confidence": 0.9}
     tables = PEOPLE, judge("plain", range(80), **sure), taught((), range(80), **sure)
     found = choice(*tables, cascade="plain,taught", sampled="random")
-    assert (found.best_buy, found.cheapest_tied, found.cascade.steps) == (None, None, ())
+    assert (found.best, found.best_buy, found.cheapest_tied, found.cascade.steps) == (None, None, None, ())
     assert "errors of plain" in found.message
     assert "--held-out" in found.cascade.reason
 

@@ -41,7 +41,9 @@ def advise(contest: Contest, costs: Mapping[str, float], margin: float, refusal:
             ruled_out="mostly_fails" if scored < LEAST_SCORED else None if useful else "chance",
             hard_items_only=contest.panel.about(name).partial or None,
         )
-    best = None if found.best is None or found.kappa is None else Best(names[found.best], found.kappa)
+    best = (
+        None if refusal or found.best is None or found.kappa is None else Best(names[found.best], found.kappa)
+    )
     for_sale = {name: one for name, one in judges.items() if name in costs and not (one.ruled_out or refusal)}
     buy = next((name for name, one in for_sale.items() if _within(one.shortfall, margin)), None)
     tied = next((name for name, one in for_sale.items() if one.tied_with_best), None)

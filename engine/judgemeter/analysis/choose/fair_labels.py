@@ -44,7 +44,8 @@ def fair_labels(panel: Panel, judges: Sequence[str]) -> FairLabels:
                 "Have people label fresh items from `judgemeter sample --held-out 0.9 --exclude LABELS`, or "
                 "use only judges without those examples."
             )
-            return FairLabels(panel, refusal=f"These labels cannot give a fair choice: {cause}. {remedy}")
+            notice = Notice("errors_left_out", f"{name}: the kappa of {listed(flattered)} is too high here.")
+            return FairLabels(panel, (notice,), f"These labels cannot give a fair choice: {cause}. {remedy}")
         said = f"{name}: {cause}. The choice rests on the {count} alone, {spoils}."
         return FairLabels(part, (Notice("held_out_used", said),))
     if not (held & labelled).any():
