@@ -86,6 +86,15 @@ def test_chat_on_bedrock():
     assert_same(wire, caught(httpx2, call))
 
 
+def test_responses_on_bedrock():
+    def call(http):
+        provider = bedrock(region="eu-west-1", endpoint="runtime", api_key=KEY)
+        openai.OpenAI(provider=provider, http_client=http).responses.create(model="m", input=ASK, store=False)
+
+    table = {"preset": "bedrock", "region": "eu-west-1", "api": "responses"}
+    assert_same(endpoint_of(table, response_format="text"), caught(httpx2, call))
+
+
 def test_claude_on_bedrock_mantle():
     def call(http):
         client = anthropic.AnthropicBedrockMantle(aws_region="us-east-1", api_key=KEY, http_client=http)

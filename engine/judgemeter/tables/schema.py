@@ -32,6 +32,8 @@ SAMPLE_FIELDS = (*SAMPLE_COLUMNS, PART)
 # What is known of each entry of a checklist: its item's id, its points, and its item's number of entries.
 CHECKLIST_COLUMNS = ("checklist_item", "checklist_points", "checklist_size")
 CHECKLIST_ITEM, CHECKLIST_POINTS, CHECKLIST_SIZE = CHECKLIST_COLUMNS
+# An export keeps the spec's `items.cluster` under this name, so that it is known without the spec.
+CHECKLIST_CLUSTER = "checklist_cluster"
 
 # What an export of errors adds to each item. The item's own field of such a name gets the prefix.
 ERROR_COLUMNS = ("criterion", "label", "note", "judge", "judge_label", "judge_rationale")

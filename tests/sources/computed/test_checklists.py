@@ -5,6 +5,7 @@ import pytest
 
 import judgemeter
 from judgemeter import JudgemeterError
+from judgemeter.analysis.panel.rounds import with_rounds_combined
 from judgemeter.sources.load import load_sources
 
 MET = {"labels": ["pass", "fail", "n/a"], "flag": ["fail"], "not_applicable": "n/a"}
@@ -192,3 +193,57 @@ def test_a_sample_is_stratified_by_a_field_of_the_entries_and_skips_empty_lists(
     result = judgemeter.sample(spec, out=study.folder / "sample.jsonl", size=9, by="checks.says")
     sizes = {name: one.population for name, one in result.strata.items()}
     assert sizes == {"fail": 10, "fail + pass": 20, "pass": 10}
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_an_export_keeps_the_specs_cluster(study, suffix):
+    spec = spec_of(study, [item | {"task": f"t{n // 5}"} for n, item in enumerate(many())])
+    spec["items"]["cluster"] = "task"
+    judgemeter.run(spec, study.run)
+    file = study.folder / f"labels.{suffix}"
+    judgemeter.export(study.run, file)
+    run, exported = (judgemeter.report(source, resamples=200) for source in (study.run, file))
+    assert exported.criteria["met_score"].raters["j"].mean == run.criteria["met_score"].raters["j"].mean
+    assert "scores_changed" not in {notice.code for notice in exported.warnings}
+
+
+def test_an_export_that_is_scored_otherwise_without_its_spec_says_so(study):
+    spec = spec_of(study, [{"id": "a", "checks": checks((1, "pass"), (1, "fail"), (2, "n/a"))}, *many(4)])
+    judgemeter.run(spec, study.run)
+    file = study.folder / "labels.csv"
+    judgemeter.export(study.run, file)
+    for options, warns in [({"flag": "fail"}, True), ({"spec": spec}, False)]:
+        assert any(n.code == "scores_changed" for n in load_sources([file], options).warnings) == warns
+
+
+@pytest.mark.parametrize(("passes", "fails"), [(4, 0), (20, 0), (19, 1)])
+def test_a_few_passed_checks_do_not_prove_a_high_score(study, passes, fails):
+    """With one check to an item the score is a pass rate, and Wilson's lower bounds are all below 0.85."""
+    says = ["pass"] * passes + ["fail"] * fails
+    items = [{"id": n, "checks": checks((1, label))} for n, label in enumerate(says)]
+    spec = spec_of(study, items, gates=[{"metric": "mean", "criterion": "met_score", "min": 0.84}])
+    judgemeter.run(spec, study.run)
+    assert not judgemeter.gate(spec, study.run).passed
+
+
+def test_two_rounds_of_a_sample_are_pooled_by_whole_items(study):
+    """The ten items of one topic score 1, and the thirty of the other 0, whichever are drawn."""
+    items = [
+        {"id": n, "topic": says, "checks": checks(*[(1, says)] * (1 + n % 3))}
+        for n, says in enumerate(["pass"] * 10 + ["fail"] * 30)
+    ]
+    spec = judgemeter.load_spec(spec_of(study, items, rubric={"prompt": "{{ checks.ask }}"}))
+    judgemeter.run(spec, study.run)
+    answers, filled = {entry: label for entry, _, label in truth(items)}, []
+    for name in ("first", "second"):
+        drawn = study.folder / f"{name}.jsonl"
+        judgemeter.sample(spec, out=drawn, size=8, by="topic", exclude=filled)
+        judgemeter.label(spec, drawn, rater="ann", out=study.folder / name, sheet=True)
+        with (study.folder / name / "ann.csv").open(encoding="utf-8-sig") as stream:
+            rows = [row | {"label": answers[row["item_id"]]} for row in csv.DictReader(stream)]
+        filled.append(study.write(f"labels-{name}.jsonl", rows))
+    dataset = load_sources([study.run, *filled])
+    weights = with_rounds_combined(dataset.items).select(["topic", "sample_weight"]).drop_null()
+    assert {tuple(row.values()) for row in weights.to_pylist()} == {("pass", 10 / 8), ("fail", 30 / 8)}
+    mean = judgemeter.report(study.run, *filled, resamples=200).criteria["met_score"].raters["ann"].mean
+    assert (mean.value, mean.n) == (pytest.approx(0.25), 16)

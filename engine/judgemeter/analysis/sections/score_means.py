@@ -8,7 +8,7 @@ from judgemeter.analysis.panel.panel import Panel
 from judgemeter.spec.scale import Numbers
 from judgemeter_stats import Estimate, sign_flip_test
 
-# A score that has not been seen may differ from the others by this share of the range.
+# A score that has not been seen may differ from the others by at least this share of the range.
 _STEP = 0.05
 
 
@@ -29,8 +29,16 @@ def score_span(panel: Panel, *scores: Numbers) -> float:
     return high - low or 1.0
 
 
+def _step(panel: Panel, *scores: Numbers) -> float:
+    """How far off an unseen score may be. Scores that take few values, as a short checklist's do, move in
+    large steps, and scores that are all equal show nothing smaller than the whole range."""
+    span = score_span(panel, *scores)
+    gaps = np.diff(np.unique(np.concatenate([own[~np.isnan(own)] for own in scores])))
+    return max(_STEP * span, float(gaps.min(initial=span)))
+
+
 def mean_of_scores(panel: Panel, scores: Numbers) -> Estimate:
-    estimate = panel.mean(scores, ~np.isnan(scores), step=_STEP * score_span(panel, scores))
+    estimate = panel.mean(scores, ~np.isnan(scores), step=_step(panel, scores))
     if panel.scale.range is None or estimate.low is None or estimate.high is None:
         return estimate
     # People's scores may lie outside the judges' range.
@@ -40,7 +48,7 @@ def mean_of_scores(panel: Panel, scores: Numbers) -> Estimate:
 
 def score_shift(panel: Panel, old: Numbers, new: Numbers) -> Estimate:
     """New minus old, on the items that have both scores."""
-    return panel.mean(new - old, ~np.isnan(new - old), step=_STEP * score_span(panel, old, new))
+    return panel.mean(new - old, ~np.isnan(new - old), step=_step(panel, old, new))
 
 
 def paired_p_value(panel: Panel, old: Numbers, new: Numbers, flips: int) -> float | None:

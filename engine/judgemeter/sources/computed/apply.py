@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from judgemeter.sources.computed.checklists import with_checklists
+from judgemeter.sources.computed.checklists import changed_scores, with_checklists
 from judgemeter.sources.computed.derived import with_derived
 from judgemeter.spec.derive import Derivation
 from judgemeter.spec.model import Spec
@@ -25,7 +25,10 @@ def with_derived_criteria(dataset: Dataset, spec: Spec | None) -> Dataset:
 def with_item_scores(dataset: Dataset, spec: Spec | None) -> Dataset:
     """Does nothing without checklists. Calling it again works the scores out anew."""
     has_entries = CHECKLIST_ITEM in dataset.items.column_names or (spec and spec.items.each)
-    return with_checklists(dataset) if has_entries else dataset
+    if not has_entries:
+        return dataset
+    scored = with_checklists(dataset)
+    return scored if spec else scored.with_facts(*changed_scores(dataset, scored))
 
 
 def recomputed(dataset: Dataset, spec: Spec | None) -> Dataset:

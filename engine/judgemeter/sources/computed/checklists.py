@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from judgemeter.errors import InputError
+from judgemeter.results.notice import Notice
 from judgemeter.sources.computed.cells import Cells, among, grouped, places, with_rows
 from judgemeter.spec.derive import score_name
 from judgemeter.spec.scale import Numbers, Scale
@@ -17,7 +18,13 @@ from judgemeter.tables.dataset import Dataset, Texts
 from judgemeter.tables.items.entries import item_of
 from judgemeter.tables.labels.label_table import score_numbers
 from judgemeter.tables.labels.stack import merge_items
-from judgemeter.tables.schema import CHECKLIST_ITEM, CHECKLIST_POINTS, CHECKLIST_SIZE, SCORE
+from judgemeter.tables.schema import (
+    CHECKLIST_CLUSTER,
+    CHECKLIST_ITEM,
+    CHECKLIST_POINTS,
+    CHECKLIST_SIZE,
+    SCORE,
+)
 from judgemeter.tables.scores import cut_scores, floats_of, has_floats
 
 _IS_ENTRY = pc.field(CHECKLIST_ITEM) != pc.field("item_id")
@@ -30,7 +37,8 @@ def with_checklists(dataset: Dataset) -> Dataset:
     if not len(entries):
         return dataset
     items = merge_items([items, _whole_items(entries)])
-    cluster = dataset.design.cluster or CHECKLIST_ITEM
+    exported = CHECKLIST_CLUSTER if CHECKLIST_CLUSTER in items.column_names else CHECKLIST_ITEM
+    cluster = dataset.design.cluster or exported
     if cluster in items.column_names and items[cluster].null_count:
         # Entries stay together where their item names no cluster.
         own = pc.binary_join_element_wise("item", items[CHECKLIST_ITEM], " ")
@@ -42,6 +50,26 @@ def with_checklists(dataset: Dataset) -> Dataset:
     if not {CHECKLIST_POINTS, CHECKLIST_SIZE} <= {*entries.column_names}:
         return dataset
     return _with_scores(dataset, entries)
+
+
+def changed_scores(exported: Dataset, scored: Dataset) -> list[Notice]:
+    """Warns where an export's scores were worked out again, and came out differently."""
+    if not has_floats(exported.labels, SCORE):
+        return []
+    keys, notices = ["item_id", "rater", "trial", "order"], []
+    for name in map(score_name, exported.scales):
+        old, new = (
+            one.labels.filter(pc.field("criterion") == name).select([*keys, SCORE])
+            for one in (exported, scored)
+        )
+        both = old.join(new, keys, join_type="inner", right_suffix="_now") if len(old) else None
+        if both and (np.abs(floats_of(both[SCORE]) - floats_of(both[f"{SCORE}_now"])) > 1e-9).any():
+            message = (
+                f"{name}: the scores were worked out again from the labels, and differ from the export's. "
+                "Give --spec, which says what is flagged and what does not apply."
+            )
+            notices.append(Notice("scores_changed", message))
+    return notices
 
 
 def _with_column(table: pa.Table, name: str, column: pa.ChunkedArray) -> pa.Table:

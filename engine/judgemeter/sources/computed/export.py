@@ -12,7 +12,15 @@ from judgemeter.store.label_rows import StoredRun
 from judgemeter.store.reader import export_tables
 from judgemeter.store.rows import conform
 from judgemeter.tables.roles import with_role_column
-from judgemeter.tables.schema import CHECKLIST_COLUMNS, HELD_OUT, PART, RATER_ROLE, SCORE
+from judgemeter.tables.schema import (
+    CHECKLIST_CLUSTER,
+    CHECKLIST_COLUMNS,
+    CHECKLIST_ITEM,
+    HELD_OUT,
+    PART,
+    RATER_ROLE,
+    SCORE,
+)
 from judgemeter.tables.scores import exported_scores
 
 
@@ -23,14 +31,17 @@ def export_with_computed(run: StoredRun, path: Path) -> Iterator[pa.Table]:
         return
     dataset = load_sources([path])
     rows = dataset.labels.filter(pc.invert(among(dataset.labels["criterion"], run.manifest.scales)))
-    items = dataset.items
+    items, cluster = dataset.items, dataset.design.cluster
+    sources = {name: name for name in CHECKLIST_COLUMNS if name in items.column_names}
+    if sources and cluster and cluster != CHECKLIST_ITEM and cluster in items.column_names:
+        sources[CHECKLIST_CLUSTER] = cluster
 
     def field(table: pa.Table, name: str) -> pa.ChunkedArray:
         return items[name].take(pc.index_in(table["item_id"], items["item_id"].combine_chunks()))
 
     def with_item_columns(table: pa.Table) -> pa.Table:
-        for name in CHECKLIST_COLUMNS:
-            table = table.append_column(name, field(table, name)) if name in items.column_names else table
+        for name, source in sources.items():
+            table = table.append_column(name, field(table, source))
         return table
 
     for table in export_tables(run):
