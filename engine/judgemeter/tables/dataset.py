@@ -7,11 +7,12 @@ from typing import Self, TypeVar
 import pyarrow as pa
 
 from judgemeter.results.notice import Notice
+from judgemeter.spec.derive import score_name
 from judgemeter.spec.model import Spec
 from judgemeter.spec.panels import JudgePanel
 from judgemeter.spec.scale import Scale
 from judgemeter.tables.facts import Fact
-from judgemeter.tables.schema import HARD_ITEMS, PANEL
+from judgemeter.tables.schema import CHECKLIST_ITEM, HARD_ITEMS, PANEL
 
 F = TypeVar("F", bound=Fact)
 
@@ -109,6 +110,12 @@ class Dataset:
     def warnings(self) -> tuple[Notice, ...]:
         derived = ([fact] if isinstance(fact, Notice) else fact.warnings() for fact in self.facts)
         return tuple(dict.fromkeys(notice for notices in derived for notice in notices))
+
+    @property
+    def item_scores(self) -> list[str]:
+        """The criteria that hold checklists' scores, which are worked out from their entries' labels."""
+        names = map(score_name, self.scales) if CHECKLIST_ITEM in self.items.column_names else ()
+        return [name for name in names if name in self.scales and not self.scales[name].labels]
 
     def facts_of(self, kind: type[F]) -> list[F]:
         return [fact for fact in self.facts if isinstance(fact, kind)]

@@ -247,3 +247,25 @@ def test_two_rounds_of_a_sample_are_pooled_by_whole_items(study):
     assert {tuple(row.values()) for row in weights.to_pylist()} == {("pass", 10 / 8), ("fail", 30 / 8)}
     mean = judgemeter.report(study.run, *filled, resamples=200).criteria["met_score"].raters["ann"].mean
     assert (mean.value, mean.n) == (pytest.approx(0.25), 16)
+
+
+def test_no_advice_asks_for_a_threshold_on_the_score(study):
+    items = many(8)
+    judgemeter.run(spec_of(study, items), study.run)
+    findings = judgemeter.report(study.run, resamples=200).criteria["met_score"].findings
+    assert not [finding for finding in findings if "threshold" in finding.message]
+    people = study.people(truth(items))["path"]
+    result = judgemeter.choose(study.run, people, human="ann", resamples=200)
+    assert list(result.criteria) == ["met"]
+    assert not [notice for notice in result.warnings if "met_score" in notice.message]
+    with pytest.raises(JudgemeterError, match="Choose by the criterion of its entries"):
+        judgemeter.choose(study.run, people, human="ann", criterion="met_score")
+
+
+def test_the_corrected_score_stays_within_its_range(study):
+    items = [{"id": n, "checks": checks((1, "pass"))} for n in range(30)]
+    judgemeter.run(
+        spec_of(study, items, humans=study.people(truth(items)) | {"sampled": "random"}), study.run
+    )
+    mean = judgemeter.report(study.run, resamples=200).criteria["met_score"].corrected["j"].mean
+    assert 0 <= mean.low < mean.value == mean.high == 1

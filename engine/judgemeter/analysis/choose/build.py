@@ -47,6 +47,10 @@ def build_choice(dataset: Dataset, costs: Mapping[str, float], settings: ChooseS
     warnings, refusals = [*dataset.warnings, *model_warnings(dataset)], []
     panels = chosen_panels(dataset, settings.labels)
     for name, panel in panels.items():
+        if name in dataset.item_scores:
+            if len(panels) == 1:
+                raise InputError(f"{name} is a checklist's score. Choose by the criterion of its entries.")
+            continue
         try:
             fair = fair_labels(panel, _contest(panel).judges)
             contest = _contest(fair.panel)

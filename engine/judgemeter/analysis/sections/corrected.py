@@ -67,6 +67,10 @@ def correct(panel: Panel, judge: str, sampled: str) -> Corrected:
         mean = corrected_mean(truth, scale.scores(codes)[items], **_design(panel, items, truth, sampled))
     leading = rate or mean
     ends = scale.ends if scale.has_mean and not scale.people_score else (-np.inf, np.inf)
+    if scale.range and scale.people_score and panel.human_mean is not None:
+        # People's scores may lie outside the judges' range, and then it says nothing of their mean.
+        outside = (panel.human_mean < scale.range[0]) | (panel.human_mean > scale.range[1])
+        ends = ends if outside.any() else (scale.range[0], scale.range[1])
     return Corrected(
         method=leading.method if leading else None,
         rate=rate.estimate if rate else None,

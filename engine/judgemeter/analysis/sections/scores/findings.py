@@ -75,7 +75,9 @@ def findings(part: CriterionReport, inputs: Inputs) -> Iterator[Finding]:
         yield from _ranking(scores)
     for judge in shown:
         yield _advice(panel, judge, scores[judge], floor)
-    if (uncut := [j for j in panel.uncut if j in panel.all_judges]) and not labelled(panel).any():
+    # A checklist's score needs no threshold, and the part on its entries says whether people labelled any.
+    uncut = [j for j in panel.uncut if j in panel.all_judges]
+    if uncut and not labelled(panel).any() and panel.criterion not in inputs.dataset.item_scores:
         yield Finding(
             "scores_unchecked",
             "caution",
