@@ -48,14 +48,15 @@ def test_a_function_that_cannot_be_loaded_leaves_the_names_to_go_by(tmp_path):
     "rubric",
     [
         {"messages_column": "chat"},
+        {"messages_column": "chat", "system": "Be fair to {{ id }}."},
         {"prompt": "{{ chat | transcript }}"},
         {"prompt": "{% for m in chat %}{{ m.content }}{% endfor %}{% if false %}{{ other }}{% endif %}"},
     ],
 )
 def test_extra_keys_of_a_message_and_fields_in_an_untaken_branch_are_hidden(tmp_path, rubric, sheet):
-    chat = [{"role": "user", "content": "Hello", "reward": "SECRET"}]
+    chat = [{"role": "user", "content": "Howdy", "reward": "SECRET"}]
     _, page = written(tmp_path, rubric, [ITEM | {"chat": chat}], sheet=sheet)
-    assert "Hello" in page
+    assert "Howdy" in page
     assert "SECRET" not in page
 
 

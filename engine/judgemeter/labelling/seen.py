@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from functools import partial
+from operator import itemgetter
 from typing import Any
 
 import orjson
@@ -17,6 +18,7 @@ from judgemeter.labelling.tasks import blind_fields, media_fields, named_like_a_
 from judgemeter.results.notice import Notice
 from judgemeter.spec.model import Spec
 from judgemeter.tables.formats.rows import FileRow
+from judgemeter.tables.items.read import field_of
 from judgemeter.tables.schema import SAMPLE_FIELDS
 
 Rows = dict[str, FileRow]
@@ -40,8 +42,8 @@ def judges_view(
         template.render for rubric in rubrics for template in rubric_templates(spec, rubric) if template
     ]
     for column in {rubric.messages_column for rubric in rubrics if rubric.messages_column}:
-        rows = {item: row | {column: _as_sent(row.get(column))} for item, row in rows.items()}
-        builders.append(lambda row, column=column: row[column])  # type: ignore[misc]
+        rows = {item: row | {column: _as_sent(field_of(row, column))} for item, row in rows.items()}
+        builders.append(itemgetter(column))
     if functions := {rubric.prompt_function for rubric in rubrics if rubric.prompt_function}:
         try:
             seen = _seen_by_functions(spec, functions, builders, rows)

@@ -114,7 +114,7 @@ def blind_fields(spec: Spec, rows: dict[str, FileRow], names: list[str], people:
     templates = [template for rubric in spec.rubrics.values() for template in rubric_templates(spec, rubric)]
     paths = [path for template in templates if template for path in template.fields]
     used = [name for path in paths if (name := _field_name(path, names)) and name not in SAMPLE_FIELDS]
-    used = used or [rubric.messages_column for rubric in spec.rubrics.values() if rubric.messages_column]
+    used += [rubric.messages_column for rubric in spec.rubrics.values() if rubric.messages_column]
     media = media_fields(spec, rows, names, people)
     shown = list(dict.fromkeys([*used, *media])) if used else _safe_fields(spec, names, people)
     if not shown:

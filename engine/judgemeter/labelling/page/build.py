@@ -51,7 +51,8 @@ class Pages:
             for task in self._tasks(rater, item, groups[item], rubrics)
         ]
         policy = spec.policy.unacceptable if spec.policy else None
-        wording = digest([criteria, policy, self._rubric.system, prompt_template(spec, self._rubric)])
+        texts = [policy, self._rubric.system, prompt_template(spec, self._rubric)]
+        wording = digest([criteria, texts, self._sample.shown])
         data = {"rater": rater, "criteria": criteria, "rubrics": [*rubrics], "wording": wording}
         return _filled(spec.name, rater, data | self._sample.identity(rater, path) | {"tasks": tasks})
 

@@ -1,4 +1,4 @@
-"""Users' Markdown as HTML that runs nothing, fetches nothing and drops no text."""
+"""Users' Markdown as HTML that runs nothing and fetches nothing."""
 
 import re
 from functools import cache

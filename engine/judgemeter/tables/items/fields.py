@@ -57,6 +57,8 @@ def media_kind(value: Any) -> str | None:
     web = url.scheme in ("http", "https") and " " not in value.strip()
     # A scheme of one letter is a Windows drive.
     local = len(url.scheme) <= 1 and not value.strip().startswith(("//", "\\\\")) and len(value) < 260
+    if not web and not local:
+        return None
     path = url.path if web else value.strip()
     kind = next((kind for kind, pattern in _MEDIA.items() if pattern.search(path)), None)
-    return kind or "link" if web else kind if local else None
+    return kind or "link" if web else kind

@@ -172,10 +172,10 @@ function offerEarlier() {
   byId("message").append(element("button", { onclick: use }, "They were the same: use my labels"), " ", element("button", { onclick: decline }, "Ignore them"));
 }
 
-tasks.forEach(restore);
+storedTasks(data.storage).forEach(restore);
 earlierAnswers(true).forEach((answer, task) => remember(task, answer));
 if (answers.size && (stored(`${data.storage}/wording`) ?? data.wording) !== data.wording) {
-  say("The rubric has changed since you last opened this page. Your labels are kept: check that they still hold.");
+  say("The rubric has changed since you last opened this page, or other fields are shown. Your labels are kept: check that they still hold.");
 }
 save(`${data.storage}/wording`, data.wording);
 offerEarlier();

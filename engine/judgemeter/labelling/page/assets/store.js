@@ -27,6 +27,17 @@ function stored(entry) {
   }
 }
 
+function storedTasks(storage) {
+  const start = `${storage}/item/`;
+  try {
+    const entries = Object.keys(localStorage).filter((entry) => entry.startsWith(start));
+    return entries.map((entry) => taskById.get(entry.slice(start.length))).filter(Boolean);
+  } catch {
+    storageBlocked = true;
+    return [];
+  }
+}
+
 function fits({ labels, range }, label) {
   if (typeof label !== "string") return false;
   if (!range) return labels.includes(label);
@@ -58,7 +69,7 @@ function earlierAnswers(sure) {
   const found = new Map();
   for (const [storage, page] of Object.entries(data.earlier)) {
     if (page.sure !== sure) continue;
-    for (const task of tasks) {
+    for (const task of storedTasks(storage)) {
       const old = !answers.has(task) && !found.has(task) && stored(`${storage}/item/${task.item_id}`);
       if (!old?.labels) continue;
       const labels = Object.fromEntries(page.criteria.map((name, place) => [name, old.labels[place]]));
