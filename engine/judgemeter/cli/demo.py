@@ -62,13 +62,15 @@ def _print_answers(figures: "Report", run: Path) -> None:
     from judgemeter.blocks.text import Block, Code, Heading, Paragraph
     from judgemeter.render.choose import decision_blocks
     from judgemeter.render.console import console as make_console
+    from judgemeter.render.decision import sentences
     from judgemeter.render.terminal import draw
 
     findings = figures.criteria["verdict"].findings or ()
     blocks: list[Block] = [
         Heading("Can I believe this judge?"),
         Code(f"judgemeter report {run}"),
-        *(Paragraph(finding.message, finding.level) for finding in findings),
+        *sentences(figures.decisions),
+        *(Paragraph(finding.message, finding.level) for finding in findings if finding.level == "note"),
         Heading("Which system is better?"),
         Code(f"judgemeter rank {run} --by system"),
         Paragraph(rank(run, by="system").criteria["verdict"].message, "note"),

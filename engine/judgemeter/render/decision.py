@@ -25,14 +25,17 @@ def decision_blocks(report: Report, *, short: bool) -> Iterator[Block]:
     if short and len(decisions) > _MOST_SENTENCES:
         yield from _as_table(decisions, several=len(report.criteria) > 1)
     else:
-        for judge, own in decisions.items():
-            sentence = f"{judge}: {_WORDS[own.verdict]}. {own.reason} Next: {own.next_step}"
-            yield Paragraph(sentence, own.verdict)
+        yield from sentences(decisions)
     parts = report.criteria.values()
     if any(part.pairs or part.calibration or part.scores for part in parts):
         yield Paragraph(
             f"{KAPPA_MEANS} {_CEILING}" if any(part.ceiling for part in parts) else KAPPA_MEANS, "quiet"
         )
+
+
+def sentences(decisions: Mapping[str, Decision]) -> Iterator[Block]:
+    for judge, own in decisions.items():
+        yield Paragraph(f"{judge}: {_WORDS[own.verdict]}. {own.reason} Next: {own.next_step}", own.verdict)
 
 
 def _as_table(decisions: Mapping[str, Decision], *, several: bool) -> Iterator[Block]:

@@ -12,6 +12,8 @@ from judgemeter.results.wording import listed
 # The height is measured at one width, so that every terminal shows the same sections.
 _LINES, _WIDTH = 85, 100
 _MOST_HEADLINES = 6
+# This caution is the same for every criterion, so it is given once and hides no other finding.
+_UNCHECKED = "agreement_not_accuracy"
 # These sections are offered the room first, in this order. The others follow in reading order.
 # "criteria" is the table of verdicts, and "recall" is the second table of "calibration".
 _FIRST = ("criteria", "findings", "cards", "calibration", "scores", "recall", "consensus", "raters")
@@ -40,7 +42,7 @@ def headline_blocks(report: Report) -> Iterator[Block]:
     """Where the findings have no room, the gravest one of each criterion, the gravest criteria first."""
     levels = get_args(Level)
     gravest = {
-        name: min(part.findings, key=lambda finding: levels.index(finding.level))
+        name: min(part.findings, key=lambda one: (one.code == _UNCHECKED, levels.index(one.level)))
         for name, part in report.criteria.items()
         if part.findings
     }
@@ -50,6 +52,11 @@ def headline_blocks(report: Report) -> Iterator[Block]:
         yield Heading("Main findings", note)
     for name in names[:_MOST_HEADLINES]:
         yield Paragraph(f"{name}: {gravest[name].message}", gravest[name].level)
+    unchecked = [
+        one for part in report.criteria.values() for one in part.findings or () if one.code == _UNCHECKED
+    ]
+    if len(unchecked) == len(report.criteria) > 0:
+        yield Paragraph(unchecked[0].message, unchecked[0].level)
 
 
 def pin_blocks(report: Report) -> Iterator[Block]:

@@ -103,3 +103,11 @@ def test_a_note_on_an_item_that_nobody_disputes_reaches_the_report():
     assert "The link is dead." in printed(result)
     assert "The link is dead." in result.to_html()
     assert "The link is dead." not in report(source, resamples=100, examples=0).to_html()
+
+
+def test_a_long_audit_keeps_each_range_and_says_that_it_is_not_accuracy():
+    raters = {f"judge-{i}": flipped(0.1 * i)[:200] for i in range(8)}
+    source = [row | {"criterion": f"c{c}"} for c in range(6) for row in table(**raters)]
+    text = " ".join(printed(report(source, flag="fail", resamples=100)).split())
+    assert "not accuracy" in text
+    assert text.count("are flagged fail") == 6

@@ -87,7 +87,9 @@ def _accuracy(part: CriterionReport, inputs: Inputs, judge: str, record: Record 
         return Assessment("stale", status.removeprefix("stale: "))
     if labelled(panel).any():
         return Assessment("not_calibrated", "it has no verdict to compare with a person's label")
-    return Assessment("no_labels", "no person labelled these items, so its accuracy is not measured")
+    return Assessment(
+        "no_labels", "no person labelled these items, so this report shows agreement, not accuracy"
+    )
 
 
 def _of_labels(part: CriterionReport, judge: str, calibration: Calibration, floor: float) -> Assessment:

@@ -76,12 +76,12 @@ def decide(assessments: Mapping[str, Assessment]) -> Decision:
     verdicts = {criterion: GROUNDS[own.code].verdict for criterion, own in assessments.items()}
     good = [criterion for criterion, verdict in verdicts.items() if verdict == "use"]
     alike = [other for other, verdict in verdicts.items() if verdict == ground.verdict and other != name]
-    if len(verdicts) == 1:
+    if len({own.reason for own in assessments.values()}) == 1:
         reason = f"{worst.reason[0].upper()}{worst.reason[1:]}."
     elif ground.verdict == "use":
         reason = f"It passes on all {len(verdicts)} criteria. On {name}, its weakest, {worst.reason}."
     else:
-        also = "It also fails on" if ground.verdict == "do_not_use" else "Also open:"
+        also = "It also fails on" if ground.verdict == "do_not_use" else "It is also undecided on"
         reason = f"On {name}, {worst.reason}."
         reason += f" {also} {listed(alike)}." if alike else ""
         reason += f" It passes on {listed(good)}." if good else ""
