@@ -6,6 +6,7 @@ price is linear in the token counts, so a few probes give rates that then serve 
 
 import time
 from bisect import bisect_left
+from collections.abc import Collection
 from datetime import UTC, datetime
 from typing import Any
 
@@ -39,11 +40,18 @@ class TablePricer:
         self._look_up(model, context)
 
     def cost(self, usage: Usage, model_served: str | None = None) -> float:
+        return self._rates((model_served, usage.service_tier, usage.speed), usage.input_tokens).cost(usage)
+
+    def dearest(self, tokens: int, output: int, tiers: tuple[str, ...], hours: Collection[int]) -> float:
+        return max(
+            [self._rates((None, tier, ""), tokens).dearest(tokens, output, tiers, hours) for tier in tiers]
+        )
+
+    def _rates(self, served: Served, input_tokens: int) -> Rates:
         if (period := time.time() // _PERIOD) != self._period:
             self._period, self._tiers = period, {}
-        served = (model_served, usage.service_tier, usage.speed)
         starts, rates = self._tiers.get(served) or self._learn(served)
-        return rates[bisect_left(starts, usage.input_tokens)].cost(usage)
+        return rates[bisect_left(starts, input_tokens)]
 
     def _learn(self, served: Served) -> Tiers:
         model, tier, speed = served

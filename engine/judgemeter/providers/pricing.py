@@ -1,5 +1,6 @@
 """What a call costs, in US dollars."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -34,21 +35,37 @@ class Rates:
             written = min(usage.cache_write_tokens, usage.input_tokens - read)
             total += read * self.cache_read + written * self.cache_write
             if usage.cache_write_1h_tokens or usage.cache_write_12h_tokens:
-                total += self._long_writes(usage, written)
+                hour = min(usage.cache_write_1h_tokens, written)
+                total += self._long_writes(hour, min(usage.cache_write_12h_tokens, written - hour))
         if self.reasoning:
             total += min(usage.reasoning_tokens, usage.output_tokens) * self.reasoning
         return total
 
-    def _long_writes(self, usage: Usage, written: int) -> float:
-        """What the long-lived cache writes cost on top of ordinary ones."""
-        hour = min(usage.cache_write_1h_tokens, written)
-        half_day = min(usage.cache_write_12h_tokens, written - hour)
+    def dearest(self, tokens: int, output: int, tiers: tuple[str, ...], hours: Collection[int]) -> float:
+        plain = self.request + tokens * self.input + output * self.output
+        extra = tokens * self.cache_write + output * self.reasoning
+        if hours:
+            extra += max(
+                self._long_writes(tokens if 1 in hours else 0, 0),
+                self._long_writes(0, tokens if 12 in hours else 0),
+            )
+        return plain + extra if extra > 0 else plain
+
+    def _long_writes(self, hour: int, half_day: int) -> float:
+        """What these tokens of long-lived cache writes cost on top of ordinary ones."""
         rates = (self.cache_write_1h or (_WRITE_1H - 1) * self.input, (_WRITE_12H - 1) * self.input)
         return hour * max(rates[0] - self.cache_write, 0) + half_day * max(rates[1] - self.cache_write, 0)
 
 
 class Pricer(Protocol):
     def cost(self, usage: Usage, model_served: str | None = None) -> float: ...
+
+    def dearest(self, tokens: int, output: int, tiers: tuple[str, ...], hours: Collection[int]) -> float:
+        """The cost of these input and output tokens in the dearest of the service tiers.
+
+        Where it costs more, the input counts as written to the cache and the output as reasoning. `hours`
+        holds the long cache lifetimes, 1 or 12, that the request asks for.
+        """
 
 
 def pricer(judge: ResolvedJudge, *, batch: bool = False) -> Pricer | None:

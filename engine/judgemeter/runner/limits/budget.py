@@ -25,6 +25,7 @@ class Budget:
         self._left, self._lanes = left, lanes
         self._held: dict[str, float] = {}
         self._in_flight: Counter[str] = Counter()
+        self._all_in_flight = 0
         self._changed: anyio.Event | None = None
         self._measured: set[str] = set()
         self._measuring: set[str] = set()
@@ -39,7 +40,7 @@ class Budget:
             alone, amount = quote()
             if judge not in self._measuring and self._has_room(lane, alone, amount):
                 break
-            if not self._in_flight.total():
+            if not self._all_in_flight:
                 return None
             self._changed = self._changed or anyio.Event()
             await self._changed.wait()
@@ -47,10 +48,11 @@ class Budget:
             self._measuring.add(judge)
         self._held[lane] = self._held.get(lane, 0.0) + amount
         self._in_flight[lane] += 1
+        self._all_in_flight += 1
         return amount
 
     def _has_room(self, lane: str, alone: float, amount: float) -> bool:
-        if not self._in_flight.total():
+        if not self._all_in_flight:
             return alone <= self._left
         # Each lane may reserve only its share, or a slow provider would tie up the whole budget.
         fair = not self._in_flight[lane] or self._held[lane] + amount <= self._left / self._lanes
@@ -58,6 +60,7 @@ class Budget:
 
     def settle(self, lane: str, judge: str, held: float, spent: float, *, measured: bool) -> None:
         self._in_flight[lane] -= 1
+        self._all_in_flight -= 1
         self._held[lane] = self._held[lane] - held if self._in_flight[lane] else 0.0
         self._left -= spent
         self._measuring.discard(judge)

@@ -1,7 +1,5 @@
 """The most that a call can cost, and what to count for one whose usage never arrived."""
 
-from dataclasses import replace
-
 from judgemeter.providers.pricing import Pricer
 from judgemeter.providers.wire import Usage
 from judgemeter.runner.limits.budget import Quote
@@ -15,11 +13,19 @@ _END_TOKENS = 4
 # Until a reply has ended at the cap, the host may be ignoring it. Calls in flight then allow for a reply
 # of this many tokens, divided by the number of replies so far, since each makes a longer one less likely.
 _UNCAPPED_TOKENS = 8192
+# An account's settings can send a call to the priority tier without the request asking for it.
+_USUAL_TIERS, _ALL_TIERS = ("", "default"), ("", "default", "priority")
 
 
 def input_bound(body: bytes) -> int:
     """The most input tokens that a request can be billed for. No token of text is shorter than a byte."""
     return (body.most_tokens if type(body) is ImageBody else len(body)) + _ADDED_TOKENS
+
+
+def _cache_hours(body: bytes) -> list[int]:
+    """The long cache lifetimes that a request may ask for."""
+    hours = [1] if b'"ttl":"1h"' in body else []
+    return [*hours, 12] if b'"12h"' in body else hours
 
 
 class CostBound:
@@ -33,14 +39,17 @@ class CostBound:
         self._cap_holds, self._replies = trust_cap, 0
 
     def quote(self, body: bytes) -> Quote:
-        tokens = input_bound(body) + self._extra_input
-        usual, longest = (self._most_output or output for output in self._gauge.long_outputs())
-        if self._most_output and not self._cap_holds:
-            longest = max(longest, _UNCAPPED_TOKENS // max(self._replies, 1))
-        # An account's settings can send a call to the priority tier without the request asking for it.
+        if self._pricer is None:
+            return Quote(0.0, 0.0)
+        tokens, hours = input_bound(body) + self._extra_input, _cache_hours(body)
+        if most := self._most_output:
+            usual = most
+            longest = most if self._cap_holds else max(most, _UNCAPPED_TOKENS // (self._replies or 1))
+        else:
+            usual, longest = self._gauge.long_outputs()
         return Quote(
-            self._markup * self._dearest(body, tokens, usual, ("", "default")),
-            self._markup * self._dearest(body, tokens, longest, ("", "default", "priority")),
+            self._markup * self._pricer.dearest(tokens, usual, _USUAL_TIERS, hours),
+            self._markup * self._pricer.dearest(tokens, longest, _ALL_TIERS, hours),
         )
 
     def unreported(self, body: bytes, *, ran_long: bool = False) -> float:
@@ -57,10 +66,13 @@ class CostBound:
         """Learns from a billed call. Returns the reason to stop if the host has ignored the output cap."""
         if usage.input_tokens > input_bound(body):
             self._extra_input = max(self._extra_input, usage.input_tokens - input_bound(body) + _ADDED_TOKENS)
-        if cost and (
-            allowed := self._dearest(body, usage.input_tokens, usage.output_tokens, ("", "default"))
-        ):
-            self._markup = max(self._markup, cost / allowed)
+        if cost and self._pricer is not None:
+            dearest, tokens, output = self._pricer.dearest, usage.input_tokens, usage.output_tokens
+            # Long cache lifetimes only allow more, so the body is searched only if the cost is above this.
+            if cost > self._markup * dearest(tokens, output, _USUAL_TIERS, ()) and (
+                allowed := dearest(tokens, output, _USUAL_TIERS, _cache_hours(body))
+            ):
+                self._markup = max(self._markup, cost / allowed)
         self._replies += 1
         self._cap_holds |= usage.output_tokens == self._gauge.cap
         if self._most_output is None or usage.output_tokens <= self._most_output:
@@ -70,18 +82,3 @@ class CostBound:
             "--max-cost cannot be kept. In the judge's params, give the cap the name that this server reads "
             "(max_tokens or max_completion_tokens), or run without --max-cost."
         )
-
-    def _dearest(self, body: bytes, tokens: int, output: int, tiers: tuple[str, ...]) -> float:
-        if self._pricer is None:
-            return 0.0
-        plain = Usage(tokens, output)
-        ways = [plain, Usage(tokens, output, cache_write_tokens=tokens, reasoning_tokens=output)]
-        if b'"ttl":"1h"' in body:
-            ways.append(replace(ways[1], cache_write_1h_tokens=tokens))
-        if b'"12h"' in body:
-            ways.append(replace(ways[1], cache_write_12h_tokens=tokens))
-        dearest = 0.0
-        for usage in ways:
-            for usage.service_tier in tiers:
-                dearest = max(dearest, self._pricer.cost(usage))
-        return dearest
