@@ -14,7 +14,6 @@ from anyio.to_thread import run_sync
 from judgemeter.results.notice import Notice
 from judgemeter.results.run import RunResult, Stop
 from judgemeter.runner.batch.renamed import follow_renames
-from judgemeter.runner.batch.sender import open_batches
 from judgemeter.runner.calls.calls import Calls, Numbers
 from judgemeter.runner.calls.intake import Intake
 from judgemeter.runner.calls.preflight import check_judges
@@ -32,7 +31,6 @@ from judgemeter.runner.schedule.no_verdicts import NoVerdicts
 from judgemeter.runner.schedule.schedule import Schedule
 from judgemeter.runner.send.api_keys import ApiKey, read_api_keys
 from judgemeter.runner.send.engine import Job, Sender, open_engine
-from judgemeter.sources.people import notes_of, read_humans
 from judgemeter.spec.code import check_no_callables, origin_of
 from judgemeter.spec.model import Spec
 from judgemeter.spec.resolved import resolve_judges
@@ -60,7 +58,12 @@ async def run(
     if options.until_width is not None:
         check_can_stop_early(spec)
     manifest = manifest_of(spec)
-    people = read_humans(spec, items) if spec.humans and spec.humans.paths else None
+    people = None
+    if spec.humans and spec.humans.paths:
+        # The readers of label files are slow to import, and many runs need none.
+        from judgemeter.sources.people import notes_of, read_humans
+
+        people = read_humans(spec, items)
     with open_for_writing(out, options.shard) as writer, closing(Calls(spec, out)) as calls:
         await intake.read(calls, writer.draft)
         manifest = replace(manifest, judges=intake.with_prompt_items(manifest.judges))
@@ -149,13 +152,15 @@ class _Session:
         job = Job(
             self._spec, api_keys, 1 / options.shard.count, budget, unproven=tuple(self._no_verdicts.unproven)
         )
-        if batch or (options.ray is None and (options.workers or 1) == 1):
-            async with (
-                open_batches(job, options, self._book, self._recorder, replies)
-                if batch
-                else open_engine(job, outbox)
-            ) as sender:
-                yield sender
+        if batch:
+            from judgemeter.runner.batch.sender import open_batches
+
+            async with open_batches(job, options, self._book, self._recorder, replies) as batches:
+                yield batches
+            return
+        if options.ray is None and (options.workers or 1) == 1:
+            async with open_engine(job, outbox) as engine:
+                yield engine
             return
         from judgemeter.runner.workers.local import local_workers
         from judgemeter.runner.workers.pool import WorkerPool

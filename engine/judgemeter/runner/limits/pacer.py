@@ -9,6 +9,7 @@ import math
 import time
 
 import anyio
+import anyio.lowlevel
 from aiolimiter import AsyncLimiter
 
 from judgemeter.providers.wire import Limits
@@ -41,8 +42,11 @@ class _Debt:
             self._count_idle_time()
             self._owed = max(self._owed + units, -_MOST_CREDIT_SECONDS * self._meter.rate)
 
+    def is_owed(self) -> bool:
+        return self._count_idle_time() > 1e-9
+
     async def pay(self) -> None:
-        while self._count_idle_time() > 1e-9:
+        while self.is_owed():
             rate = self._meter.rate
             seconds = min(self._owed / rate, _BUCKET_SECONDS / 2)
             await self._limiter.acquire(seconds)
@@ -97,10 +101,23 @@ class Pacer:
             throttle.review(now)
             if throttle.unpaced:
                 return throttle.sent(now, tokens)
+            if not make_room and self._is_clear():
+                await anyio.lowlevel.checkpoint_if_cancelled()
+                return self._let_through(now, tokens, tokens)
         if again:
             return await self._take_turn(tokens, make_room)
         async with self._newcomers:
             return await self._take_turn(tokens, make_room)
+
+    def _is_clear(self) -> bool:
+        """Whether a call has nothing to wait for, so that it need not queue for its turn."""
+        return not (
+            self.throttle.ever_rejected
+            or self._newcomers.locked()
+            or self._turn.locked()
+            or self._tokens.is_owed()
+            or self._requests.is_owed()
+        )
 
     async def _take_turn(self, tokens: float, make_room: bool) -> Ticket:
         throttle = self.throttle
@@ -117,12 +134,15 @@ class Pacer:
                     break
                 await anyio.sleep(throttle.paused_until - now)
             throttle.review(now)
-            self._tokens.charge(0 if make_room else tokens)
-            self._requests.charge(1 if self._started else 1 + _WARM_UP_SECONDS * throttle.requests.rate)
-            self._started = True
-            ticket = throttle.sent(now, tokens)
-            self._window.add(ticket)
-            return ticket
+            return self._let_through(now, tokens, 0 if make_room else tokens)
+
+    def _let_through(self, now: float, tokens: float, unpaid: float) -> Ticket:
+        self._tokens.charge(unpaid)
+        self._requests.charge(1 if self._started else 1 + _WARM_UP_SECONDS * self.throttle.requests.rate)
+        self._started = True
+        ticket = self.throttle.sent(now, tokens)
+        self._window.add(ticket)
+        return ticket
 
     async def _fit(self, tokens: float) -> None:
         """At an even pace, a long prompt can overfill one second. It waits, and later calls catch up."""
