@@ -3,6 +3,7 @@
 import io
 import re
 import sys
+from collections.abc import Sequence
 from importlib import import_module
 from itertools import pairwise
 from typing import Annotated
@@ -47,10 +48,10 @@ def _options(
     """Run LLM judges at audit scale and find out whether their scores can be believed."""
 
 
-def build_app() -> typer.Typer:
+def build_app(commands: Sequence[str] = COMMANDS) -> typer.Typer:
     app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
     app.callback()(_options)
-    for name in COMMANDS:
+    for name in commands:
         app.command(name)(tuned(import_module(f"judgemeter.cli.{name}").command))
     return app
 
@@ -59,8 +60,10 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    # Building a command takes time, so only the one that is named is built.
+    named = [name for name in sys.argv[1:2] if name in COMMANDS]
     with exit_on_error():
-        build_app()(_with_ray_address(sys.argv[1:]), prog_name="judgemeter")
+        build_app(named or COMMANDS)(_with_ray_address(sys.argv[1:]), prog_name="judgemeter")
 
 
 def _with_ray_address(args: list[str]) -> list[str]:
