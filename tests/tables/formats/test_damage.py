@@ -55,4 +55,6 @@ def test_damaged_bytes_give_a_table_or_a_message(tmp_path, monkeypatch, name):
             assert str(error).endswith((".", "?"))
             continue
         for row in dataset.labels.to_pylist():
-            assert (row["outcome"] == "ok") == (row["label"] in dataset.scales[row["criterion"]].labels)
+            labelled = row["label"] in dataset.scales[row["criterion"]].labels
+            scored = row["label"] is None and row.get("score") is not None
+            assert (row["outcome"] == "ok") == (labelled or scored)
