@@ -4,7 +4,7 @@ import pytest
 from judgemeter import JudgemeterError, load_spec
 from judgemeter.judging.parts import as_messages
 from judgemeter.judging.prompt import Prompter
-from judgemeter.judging.schema import format_instruction
+from judgemeter.judging.replies.schema import format_instruction
 from judgemeter.judging.template import Template
 from judgemeter.spec.resolved import ResolvedJudge
 

@@ -8,7 +8,7 @@ from genai_prices.data import providers
 
 from judgemeter.providers.pricing import pricer
 from judgemeter.providers.wire import Usage
-from judgemeter.spec.presets import PRESETS
+from judgemeter.spec.hosts.presets import PRESETS
 from tests.providers.helpers import judge_of
 
 USAGE = Usage(1_000_000, 100_000, cache_read_tokens=500_000, cache_write_tokens=100_000)

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import judgemeter
-from judgemeter.judging.schema import format_instruction
+from judgemeter.judging.replies.schema import format_instruction
 from judgemeter.spec.load import load_spec
 from judgemeter.spec.resolved import ResolvedJudge
 

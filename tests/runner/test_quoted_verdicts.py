@@ -7,8 +7,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 import judgemeter
-from judgemeter.judging import verdict
-from tests.judging.test_quotations import CASES
+from judgemeter.judging.replies import verdict
+from tests.judging.replies.test_quotations import CASES
 
 
 class Judge(BaseHTTPRequestHandler):

@@ -12,7 +12,7 @@ from judgemeter.store import journal
 from judgemeter.store.batches import BatchBook
 from judgemeter.store.replies import Replies
 from judgemeter.store.rows import REPLY_SCHEMA
-from judgemeter.store.writer import RunWriter
+from judgemeter.store.writing.writer import RunWriter
 from tests.runner.rig import assert_all_right, exported, items, scripted, spec
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "run-format-1"

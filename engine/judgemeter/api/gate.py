@@ -23,12 +23,12 @@ from judgemeter.results.base import json_document
 from judgemeter.results.gate import GateResult
 from judgemeter.results.source import SourceSummary
 from judgemeter.sources.baseline import load_with_baseline
-from judgemeter.sources.labelled_text import with_labelled_text
+from judgemeter.sources.changes.labelled_text import with_labelled_text
+from judgemeter.sources.changes.staleness import with_staleness
 from judgemeter.sources.load import Source, as_sources, load_sources, summaries
 from judgemeter.sources.options import GateOptions, SourceOptions
 from judgemeter.sources.overwriting import check_outputs
 from judgemeter.sources.runs import human_floor
-from judgemeter.sources.staleness import with_staleness
 from judgemeter.sources.systems import load_new_and_old
 from judgemeter.spec.load import SpecLike, load_spec
 from judgemeter.spec.model import Spec

@@ -8,8 +8,8 @@ from pathlib import Path
 from judgemeter.errors import InputError, did_you_mean
 from judgemeter.results.init import Starter
 from judgemeter.sources.overwriting import check_outside_runs
+from judgemeter.spec.hosts.presets import PRESETS, preset_name
 from judgemeter.spec.load import load_spec
-from judgemeter.spec.presets import PRESETS, preset_name
 from judgemeter.spec.schema import schema_text
 from judgemeter.starter.spec_text import SCHEMA_FILE, starter_toml
 from judgemeter.starter.survey import find_items, survey

@@ -9,7 +9,7 @@ from judgemeter.api.page_file import PagePath, check_page_path, write_page
 from judgemeter.api.source_options import takes_source_options
 from judgemeter.errors import InputError
 from judgemeter.results.rank import RankResult
-from judgemeter.sources.labelled_text import with_labelled_text
+from judgemeter.sources.changes.labelled_text import with_labelled_text
 from judgemeter.sources.load import Source, as_sources, load_sources, spec_of, summaries
 from judgemeter.sources.options import SourceOptions, as_list
 from judgemeter.sources.overwriting import check_outputs

@@ -64,6 +64,6 @@ def _tell_safely(message: str) -> None:
 
 
 def _without_keys(text: str) -> str:
-    from judgemeter.spec.redaction import Redactor, secrets_in
+    from judgemeter.spec.hosts.redaction import Redactor, secrets_in
 
     return Redactor(secrets_in(dict(os.environ))).in_message(text)

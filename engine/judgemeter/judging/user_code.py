@@ -13,7 +13,7 @@ import anyio.lowlevel
 from anyio.to_thread import run_sync
 
 from judgemeter.errors import SpecError, excerpt
-from judgemeter.spec.code import code_files, given_callable, source_of
+from judgemeter.spec.identity.code import code_files, given_callable, source_of
 from judgemeter.spec.model import Spec
 
 # A function that calls sys.exit must not take the run down with it.

@@ -22,9 +22,9 @@ from judgemeter.providers.faults import (
 from judgemeter.providers.headers import retry_after, stated_limit
 from judgemeter.providers.logprobs import REMEDY
 from judgemeter.providers.wire import UNBILLED, Fault, Limits, Messages, Reply, Token, Usage
+from judgemeter.spec.hosts.presets import ResponseFormat
+from judgemeter.spec.hosts.redaction import Redactor
 from judgemeter.spec.judges import Provider
-from judgemeter.spec.presets import ResponseFormat
-from judgemeter.spec.redaction import Redactor
 
 # What a finish reason means: a final reply, or an action.
 Ending = Literal["answered", "refused", "truncated", "retry", "stop"]

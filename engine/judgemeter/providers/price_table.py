@@ -16,8 +16,8 @@ from genai_prices.types import ModelPrice, TieredPrices
 
 from judgemeter.providers.pricing import BATCH_SHARE, Rates
 from judgemeter.providers.wire import Usage
+from judgemeter.spec.hosts.presets import PRESETS
 from judgemeter.spec.judges import Provider
-from judgemeter.spec.presets import PRESETS
 
 # Seconds. Off-peak hours begin on the hour or the half hour.
 _PERIOD = 1800

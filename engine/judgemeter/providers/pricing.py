@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from judgemeter.providers.wire import Usage
+from judgemeter.spec.hosts.presets import PRESETS
 from judgemeter.spec.judges import Price
-from judgemeter.spec.presets import PRESETS
 from judgemeter.spec.resolved import ResolvedJudge
 
 # OpenAI and Anthropic both halve the price of a batched call.

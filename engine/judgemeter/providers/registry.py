@@ -4,17 +4,17 @@ from collections.abc import Callable
 from typing import Any
 
 from judgemeter.errors import SpecError
-from judgemeter.providers.azure import AzureEndpoint
+from judgemeter.providers.apis.azure import AzureEndpoint
+from judgemeter.providers.apis.chat import ChatEndpoint
+from judgemeter.providers.apis.clouds import VertexClaude, VertexGemini, bedrock_claude, claude, vertex_chat
+from judgemeter.providers.apis.gemini import GeminiEndpoint
+from judgemeter.providers.apis.responses import ResponsesEndpoint
 from judgemeter.providers.base import JsonEndpoint, Target
 from judgemeter.providers.batch.anthropic import AnthropicBatches
 from judgemeter.providers.batch.base import BatchApi
 from judgemeter.providers.batch.openai import OpenAIBatches
-from judgemeter.providers.chat import ChatEndpoint
-from judgemeter.providers.clouds import VertexClaude, VertexGemini, bedrock_claude, claude, vertex_chat
-from judgemeter.providers.gemini import GeminiEndpoint
 from judgemeter.providers.logprobs import REMEDY, why_no_logprobs
-from judgemeter.providers.responses import ResponsesEndpoint
-from judgemeter.spec.presets import Api
+from judgemeter.spec.hosts.presets import Api
 from judgemeter.spec.resolved import ResolvedJudge
 
 _APIS: dict[Api, Callable[[Target], JsonEndpoint]] = {

@@ -26,7 +26,7 @@ from judgemeter.runner.record.describe import manifest_of
 from judgemeter.runner.schedule.schedule import Schedule
 from judgemeter.runner.send.api_keys import ApiKey, read_api_keys
 from judgemeter.runner.send.model_judge import ModelJudge
-from judgemeter.sources.people import read_humans
+from judgemeter.sources.label_files.people import read_humans
 from judgemeter.spec.model import Spec
 from judgemeter.spec.panels import later_judges
 from judgemeter.spec.resolved import resolve_judges

@@ -27,7 +27,7 @@ from judgemeter.runner.send.api_keys import ApiKey, read_api_keys
 from judgemeter.runner.send.engine import Job, open_engine
 from judgemeter.runner.send.outbox import Outbox
 from judgemeter.runner.send.provider_lane import ProviderLane
-from judgemeter.sources.people import read_humans
+from judgemeter.sources.label_files.people import read_humans
 from judgemeter.spec.model import Spec
 from judgemeter.store.rows import REPLY_SCHEMA
 from judgemeter.store.shard import item_hashes

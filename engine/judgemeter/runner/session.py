@@ -31,14 +31,14 @@ from judgemeter.runner.schedule.no_verdicts import NoVerdicts
 from judgemeter.runner.schedule.schedule import Schedule
 from judgemeter.runner.send.api_keys import ApiKey, read_api_keys
 from judgemeter.runner.send.engine import Job, Sender, open_engine
-from judgemeter.spec.code import check_no_callables, origin_of
+from judgemeter.spec.identity.code import check_no_callables, origin_of
 from judgemeter.spec.model import Spec
 from judgemeter.spec.resolved import resolve_judges
 from judgemeter.store.batches import BatchBook
 from judgemeter.store.inputs import Inputs
 from judgemeter.store.reader import is_run
-from judgemeter.store.unsettled import Unsettled, read_unsettled
-from judgemeter.store.writer import RunWriter, open_for_writing
+from judgemeter.store.writing.unsettled import Unsettled, read_unsettled
+from judgemeter.store.writing.writer import RunWriter, open_for_writing
 from judgemeter.tables.formats.records import TableLike, rereadable
 from judgemeter.tables.labels.matching import unmatched_ids
 
@@ -61,7 +61,7 @@ async def run(
     people = None
     if spec.humans and spec.humans.paths:
         # The readers of label files are slow to import, and many runs need none.
-        from judgemeter.sources.people import notes_of, read_humans
+        from judgemeter.sources.label_files.people import notes_of, read_humans
 
         people = read_humans(spec, items)
     with open_for_writing(out, options.shard) as writer, closing(Calls(spec, out)) as calls:

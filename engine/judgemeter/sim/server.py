@@ -10,8 +10,8 @@ from aiohttp import web
 
 from judgemeter.errors import InputError
 from judgemeter.runner.loop import start_loop
-from judgemeter.sim.batches_anthropic import AnthropicBatches
-from judgemeter.sim.batches_openai import OpenAIBatches
+from judgemeter.sim.batch.anthropic import AnthropicBatches
+from judgemeter.sim.batch.openai import OpenAIBatches
 from judgemeter.sim.config import SimConfig
 from judgemeter.sim.dialects import ANTHROPIC, CHAT, GEMINI, RESPONSES
 from judgemeter.sim.errors import ApiError

@@ -7,12 +7,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from judgemeter.results.notice import Notice
+from judgemeter.sources.changes.versions import item_versions
 from judgemeter.sources.computed.apply import recomputed
 from judgemeter.sources.joining import checked_weights
+from judgemeter.sources.label_files.people import read_humans
 from judgemeter.sources.load import Source, load_each, spec_of
 from judgemeter.sources.options import SourceOptions
-from judgemeter.sources.people import read_humans
-from judgemeter.sources.versions import item_versions
 from judgemeter.spec.model import Spec
 from judgemeter.tables.dataset import Dataset
 from judgemeter.tables.facts import Fact

@@ -9,20 +9,25 @@ import pyarrow.compute as pc
 from judgemeter.errors import InputError
 from judgemeter.results.source import SourceSummary
 from judgemeter.sources.computed.apply import with_derived_criteria, with_item_scores
-from judgemeter.sources.files import name_criteria, read_label_file, spec_context, with_described_columns
-from judgemeter.sources.humans_keys import in_spec_terms
 from judgemeter.sources.joining import checked_weights, join_items, on_worksheet, with_column
-from judgemeter.sources.options import ScaleOptions, SourceOptions, as_list
-from judgemeter.sources.panels import with_panels
-from judgemeter.sources.people import find_people, items_of, read_human_files
-from judgemeter.sources.prompt_items import without_spec_examples
-from judgemeter.sources.row_matching import (
+from judgemeter.sources.label_files.humans_keys import in_spec_terms
+from judgemeter.sources.label_files.people import find_people, items_of, read_human_files
+from judgemeter.sources.label_files.read import (
+    name_criteria,
+    read_label_file,
+    spec_context,
+    with_described_columns,
+)
+from judgemeter.sources.label_files.row_matching import (
     ITEMS_NOT_JOINED,
     Reference,
     items_reference,
     run_reference,
     with_matched_rows,
 )
+from judgemeter.sources.options import ScaleOptions, SourceOptions, as_list
+from judgemeter.sources.panels import with_panels
+from judgemeter.sources.prompt_items import without_spec_examples
 from judgemeter.sources.runs import read_run
 from judgemeter.sources.scales import choose_scales, declared_scale, rescaled
 from judgemeter.sources.thresholds import (
@@ -33,7 +38,7 @@ from judgemeter.sources.thresholds import (
     with_exported_thresholds,
     with_own_thresholds,
 )
-from judgemeter.spec.calibration import calibration_record
+from judgemeter.spec.identity.calibration import calibration_record
 from judgemeter.spec.load import load_spec
 from judgemeter.spec.model import Sampled, Spec
 from judgemeter.tables.cells import listed, name_key

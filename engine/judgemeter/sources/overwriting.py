@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from judgemeter.errors import InputError
-from judgemeter.spec.code import code_files, functions_of
+from judgemeter.spec.identity.code import code_files, functions_of
 from judgemeter.spec.load import load_spec
 from judgemeter.spec.model import Spec
 from judgemeter.spec.resolved import resolve_judges

@@ -5,8 +5,8 @@ from dataclasses import replace
 import pyarrow.compute as pc
 
 from judgemeter.errors import InputError, did_you_mean
+from judgemeter.spec.identity.panel_fingerprint import panel_fingerprints
 from judgemeter.spec.model import Spec
-from judgemeter.spec.panel_fingerprint import panel_fingerprints
 from judgemeter.spec.panels import later_judges
 from judgemeter.tables.cells import listed
 from judgemeter.tables.dataset import Dataset, JudgeInfo

@@ -9,7 +9,7 @@ from judgemeter.judging.exposure import Exposure
 from judgemeter.judging.prompt import Prompter
 from judgemeter.results.notice import Notice
 from judgemeter.results.wording import listed
-from judgemeter.sources.people import items_of
+from judgemeter.sources.label_files.people import items_of
 from judgemeter.spec.model import Spec
 from judgemeter.spec.resolved import resolve_judges
 from judgemeter.spec.rubric import Rubric

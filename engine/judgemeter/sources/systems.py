@@ -10,9 +10,9 @@ import pyarrow.compute as pc
 from judgemeter.errors import InputError
 from judgemeter.results.notice import Notice
 from judgemeter.sources.baseline import with_people_of
+from judgemeter.sources.changes.versions import item_versions
 from judgemeter.sources.load import Source, load_each, load_sources, spec_of
 from judgemeter.sources.options import SourceOptions
-from judgemeter.sources.versions import item_versions
 from judgemeter.store.reader import is_run
 from judgemeter.tables.dataset import Dataset
 from judgemeter.tables.formats.records import path_of

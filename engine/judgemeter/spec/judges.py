@@ -7,9 +7,9 @@ from urllib.parse import parse_qsl, urlsplit
 from pydantic import Field, JsonValue, field_serializer, field_validator, model_validator
 
 from judgemeter.errors import did_you_mean
-from judgemeter.spec.clouds import BEDROCK_ADDRESS, CLOUD_APIS, cloud_defaults
-from judgemeter.spec.headers import FromEnv, checked_headers, variable_name
-from judgemeter.spec.presets import PRESETS, Api, ResponseFormat, TokenAccounting, preset_name
+from judgemeter.spec.hosts.clouds import BEDROCK_ADDRESS, CLOUD_APIS, cloud_defaults
+from judgemeter.spec.hosts.headers import FromEnv, checked_headers, variable_name
+from judgemeter.spec.hosts.presets import PRESETS, Api, ResponseFormat, TokenAccounting, preset_name
 from judgemeter.spec.rubric import Rubric, Trials
 from judgemeter.spec.section import FunctionName, Positive, Section, Share, Text, option, problem
 

@@ -8,11 +8,11 @@ from pydantic import Field, PrivateAttr, SerializerFunctionWrapHandler, field_se
 
 from judgemeter.errors import SpecError, did_you_mean
 from judgemeter.spec.callables import GivenCallable
-from judgemeter.spec.clouds import names_preset
 from judgemeter.spec.derive import TRIED_ON_LOAD, Derivation, check_results, derivations_of, score_name
+from judgemeter.spec.hosts.clouds import names_preset
+from judgemeter.spec.hosts.presets import PRESETS, ResponseFormat, preset_name
 from judgemeter.spec.judges import Judge, Provider
 from judgemeter.spec.panels import JudgePanel, check_panels
-from judgemeter.spec.presets import PRESETS, ResponseFormat, preset_name
 from judgemeter.spec.resolved import ResolvedJudge
 from judgemeter.spec.rubric import Criterion, Label, Rubric
 from judgemeter.spec.scale import Scale

@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING
 
+from judgemeter.spec.hosts.presets import PRESETS, ResponseFormat
 from judgemeter.spec.judges import Provider
-from judgemeter.spec.presets import PRESETS, ResponseFormat
 
 if TYPE_CHECKING:
     from judgemeter.spec.model import Spec

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from judgemeter.spec.fingerprint import digest
+from judgemeter.spec.identity.fingerprint import digest
 from judgemeter.spec.panels import JudgePanel, later_judges
 from judgemeter.tables.dataset import Dataset, JudgeInfo
 from judgemeter.tables.labels.in_prompt import ItemsInPrompt

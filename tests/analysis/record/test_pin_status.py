@@ -2,7 +2,7 @@ import json
 from dataclasses import replace
 
 from judgemeter.analysis.record.pinning import pin_status
-from judgemeter.spec.fingerprint import digest
+from judgemeter.spec.identity.fingerprint import digest
 from judgemeter.tables.dataset import JudgeInfo
 from judgemeter.tables.labels.stack import stack
 from tests.conftest import ROOT

@@ -6,7 +6,7 @@ from urllib.parse import quote, quote_plus
 import pytest
 
 import judgemeter
-from judgemeter.spec.redaction import Redactor, without_secrets
+from judgemeter.spec.hosts.redaction import Redactor, without_secrets
 from tests.runner.rig import completion, error, exported, items, response, scripted, spec
 
 KEY = 'Zq81/kLm+Vw7="Tx&55 pRs<9='

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 from judgemeter.errors import InputError
-from judgemeter.sources.people import read_humans
+from judgemeter.sources.label_files.people import read_humans
 from judgemeter.spec.load import load_spec
 from judgemeter.tables.formats.files import File
 from judgemeter.tables.schema import LABEL_SCHEMA

@@ -10,10 +10,10 @@ from judgemeter.analysis.record.pinning import changed_parts, changes_since
 from judgemeter.analysis.record.record import ceilings, parse_record
 from judgemeter.analysis.sections.policy import policy_report
 from judgemeter.results.wording import against, counted, listed
-from judgemeter.spec.fingerprint import digest, fingerprints
+from judgemeter.spec.identity.fingerprint import digest, fingerprints
+from judgemeter.spec.identity.wording import wording_of
 from judgemeter.spec.model import Spec
 from judgemeter.spec.resolved import ResolvedJudge
-from judgemeter.spec.wording import wording_of
 from judgemeter.tables.dataset import Dataset, JudgeInfo
 from judgemeter.tables.facts import ItemsMissing
 

@@ -9,9 +9,9 @@ from judgemeter.analysis.panel.panel import ABSENT, NO_VERDICT, Panel
 from judgemeter.analysis.record.pinning import changed_parts
 from judgemeter.results.gate import Check
 from judgemeter.results.wording import counted, listed
-from judgemeter.spec.fingerprint import digest
+from judgemeter.spec.identity.fingerprint import digest
+from judgemeter.spec.identity.panel_fingerprint import panel_fingerprints
 from judgemeter.spec.model import Spec
-from judgemeter.spec.panel_fingerprint import panel_fingerprints
 from judgemeter.tables.dataset import JudgeInfo
 from judgemeter.tables.schema import HARD_ITEMS
 

@@ -9,7 +9,7 @@ from judgemeter.results.gate import GateResult
 from judgemeter.results.notice import Notice
 from judgemeter.results.record import PinnedJudge, Record
 from judgemeter.results.wording import interval, listed, with_n
-from judgemeter.spec.fingerprint import digest
+from judgemeter.spec.identity.fingerprint import digest
 from judgemeter.tables.dataset import Dataset, JudgeInfo
 
 # Hosted families whose bare names move from one snapshot to the next.

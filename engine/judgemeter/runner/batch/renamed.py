@@ -10,9 +10,9 @@ from judgemeter.runner.calls.calls import Calls
 from judgemeter.spec.model import Spec
 from judgemeter.spec.resolved import resolve_judges
 from judgemeter.store.batches import BatchBook, BatchRecord, call_keys
-from judgemeter.store.locks import Locks
 from judgemeter.store.replies import Replies
-from judgemeter.store.writer import RunWriter
+from judgemeter.store.writing.locks import Locks
+from judgemeter.store.writing.writer import RunWriter
 
 
 def follow_renames(spec: Spec, calls: Calls, writer: RunWriter) -> None:

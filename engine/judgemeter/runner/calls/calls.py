@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from judgemeter.judging.parts import Prompt, as_messages
 from judgemeter.judging.prompt import Item
-from judgemeter.judging.schema import format_instruction, reply_schema
+from judgemeter.judging.replies.schema import format_instruction, reply_schema
 from judgemeter.judging.shared_start import SharedEnd, SharedStart
 from judgemeter.spec.model import Spec
 from judgemeter.spec.resolved import ResolvedJudge, resolve_judges

@@ -13,14 +13,14 @@ from judgemeter.judging.exposure import Exposure
 from judgemeter.judging.parts import Prompt
 from judgemeter.judging.policy import intake, read_register
 from judgemeter.judging.prompt import Item, Prompter, swap_fields
-from judgemeter.judging.schema import extra_fields
-from judgemeter.judging.verdict import as_json
+from judgemeter.judging.replies.schema import extra_fields
+from judgemeter.judging.replies.verdict import as_json
 from judgemeter.results.notice import Notice
 from judgemeter.results.wording import listed
 from judgemeter.runner.calls.calls import Calls, View
 from judgemeter.runner.calls.image_checks import ImageChecks
-from judgemeter.spec.code import functions_of, given_callable
 from judgemeter.spec.derive import TRIED_BEFORE_CALLS, check_results
+from judgemeter.spec.identity.code import functions_of, given_callable
 from judgemeter.spec.metrics import metric_warnings
 from judgemeter.spec.model import Spec
 from judgemeter.spec.resolved import ResolvedJudge, resolve_judges

@@ -1,8 +1,8 @@
 """Checks that every judge can be set up, before the items are read or anything is written."""
 
-from judgemeter.judging.schema import reply_schema
+from judgemeter.judging.replies.schema import reply_schema
+from judgemeter.judging.replies.verdict import Reader
 from judgemeter.judging.user_code import UserFunction
-from judgemeter.judging.verdict import Reader
 from judgemeter.providers.registry import batch_api, endpoint
 from judgemeter.spec.model import Spec
 from judgemeter.spec.resolved import resolve_judges

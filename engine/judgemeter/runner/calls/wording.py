@@ -6,11 +6,9 @@ from typing import Any
 from judgemeter.errors import InputError
 from judgemeter.results.notice import Notice
 from judgemeter.results.wording import listed
-from judgemeter.spec.calibration import calibration_record
-from judgemeter.spec.fingerprint import fingerprints
-from judgemeter.spec.model import Spec
-from judgemeter.spec.resolved import resolve_judges
-from judgemeter.spec.wording import (
+from judgemeter.spec.identity.calibration import calibration_record
+from judgemeter.spec.identity.fingerprint import fingerprints
+from judgemeter.spec.identity.wording import (
     LATEST,
     Wording,
     builds_own_prompt,
@@ -18,6 +16,8 @@ from judgemeter.spec.wording import (
     with_wording,
     wording_of,
 )
+from judgemeter.spec.model import Spec
+from judgemeter.spec.resolved import resolve_judges
 from judgemeter.store.manifest import read_manifest
 from judgemeter.store.replies import reply_files
 

@@ -3,9 +3,9 @@
 import math
 from urllib.parse import urlsplit
 
+from judgemeter.spec.hosts.presets import PRESETS
 from judgemeter.spec.judges import Provider
 from judgemeter.spec.model import Spec
-from judgemeter.spec.presets import PRESETS
 
 FIRST_CONCURRENCY = 64
 _MOST_BY_LATENCY, _MOST_BY_RPM = 256, 1024

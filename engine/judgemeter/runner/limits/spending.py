@@ -10,7 +10,7 @@ from judgemeter.spec.resolved import resolve_judges
 from judgemeter.store.batches import BatchRecord
 from judgemeter.store.replies import Replies
 from judgemeter.store.shard import Shard
-from judgemeter.store.unsettled import read_unsettled
+from judgemeter.store.writing.unsettled import read_unsettled
 
 
 def check_prices_known(spec: Spec) -> None:

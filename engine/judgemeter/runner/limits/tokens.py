@@ -3,7 +3,7 @@
 import math
 
 from judgemeter.providers.wire import Usage
-from judgemeter.spec.presets import TokenAccounting
+from judgemeter.spec.hosts.presets import TokenAccounting
 
 BYTES_A_TOKEN = 4
 ASSUMED_OUTPUT_TOKENS = 150

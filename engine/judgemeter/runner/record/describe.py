@@ -5,19 +5,19 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from judgemeter.judging.schema import extra_fields
-from judgemeter.judging.verdict import reader_fingerprint
+from judgemeter.judging.replies.schema import extra_fields
+from judgemeter.judging.replies.verdict import reader_fingerprint
 from judgemeter.runner.calls.calls import slots_of
 from judgemeter.sources.overwriting import spec_files
-from judgemeter.spec.calibration import calibration_record
-from judgemeter.spec.code import code_hashes
-from judgemeter.spec.fingerprint import digest, fingerprints
+from judgemeter.spec.hosts.redaction import without_secrets
+from judgemeter.spec.identity.calibration import calibration_record
+from judgemeter.spec.identity.code import code_hashes
+from judgemeter.spec.identity.fingerprint import digest, fingerprints
+from judgemeter.spec.identity.panel_fingerprint import panel_fingerprints
+from judgemeter.spec.identity.wording import wording_of
 from judgemeter.spec.load import prompt_template
 from judgemeter.spec.model import Spec
-from judgemeter.spec.panel_fingerprint import panel_fingerprints
-from judgemeter.spec.redaction import without_secrets
 from judgemeter.spec.resolved import ResolvedJudge, resolve_judges
-from judgemeter.spec.wording import wording_of
 from judgemeter.store.manifest import Manifest
 from judgemeter.tables.dataset import JudgeInfo, spec_design
 from judgemeter.tables.formats.records import TableLike, path_of

@@ -13,9 +13,9 @@ from judgemeter.runner.loop import BLOCKING
 from judgemeter.runner.record.tally import Tally
 from judgemeter.runner.send.engine import Sender
 from judgemeter.runner.send.outbox import Outbox
-from judgemeter.store.appender import Appender
 from judgemeter.store.origins import stamped
-from judgemeter.store.unsettled import Unsettled
+from judgemeter.store.writing.appender import Appender
+from judgemeter.store.writing.unsettled import Unsettled
 
 Watcher = Callable[[Progress], None]
 

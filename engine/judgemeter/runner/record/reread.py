@@ -7,15 +7,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from judgemeter.judging.verdict import Reader, Verdict
+from judgemeter.judging.replies.verdict import Reader, Verdict
 from judgemeter.providers.pricing import pricer
 from judgemeter.providers.wire import Usage
 from judgemeter.runner.calls.calls import Call, Calls, Numbers
 from judgemeter.runner.schedule.stored import StoredCalls
 from judgemeter.spec.model import Spec
 from judgemeter.spec.resolved import resolve_judges
-from judgemeter.store.appender import Appender
 from judgemeter.store.rows import REPLY_SCHEMA, ReplyRow, to_batch
+from judgemeter.store.writing.appender import Appender
 
 _AT_ONCE = 4096
 _TOKENS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")

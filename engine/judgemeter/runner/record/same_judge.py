@@ -7,8 +7,8 @@ from datetime import UTC, datetime
 from judgemeter.errors import InputError, did_you_mean
 from judgemeter.results.notice import Notice
 from judgemeter.runner.schedule.stored import StoredCalls
-from judgemeter.sources.staleness import origin_doubt
-from judgemeter.spec.code import origin_of
+from judgemeter.sources.changes.staleness import origin_doubt
+from judgemeter.spec.identity.code import origin_of
 from judgemeter.spec.model import Spec
 from judgemeter.spec.resolved import ResolvedJudge, resolve_judges
 from judgemeter.store.manifest import Manifest

@@ -8,7 +8,7 @@ from collections import Counter
 import numpy as np
 
 from judgemeter.errors import excerpt
-from judgemeter.judging.verdict import Verdict
+from judgemeter.judging.replies.verdict import Verdict
 from judgemeter.providers.logprobs import REMEDY
 from judgemeter.results.run import Stop
 from judgemeter.runner.calls.calls import Calls, Numbers

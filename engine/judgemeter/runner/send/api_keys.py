@@ -7,9 +7,9 @@ from dataclasses import dataclass, field, replace
 
 from judgemeter.errors import SpecError
 from judgemeter.providers.wire import Fault
-from judgemeter.spec.headers import fits_header
+from judgemeter.spec.hosts.headers import fits_header
+from judgemeter.spec.hosts.redaction import Redactor, secrets_in
 from judgemeter.spec.model import Spec
-from judgemeter.spec.redaction import Redactor, secrets_in
 
 # How many replaced keys are still removed from replies, which may arrive long after their request.
 _FORMER_KEYS = 64

@@ -4,8 +4,8 @@ import time
 
 import anyio
 
+from judgemeter.judging.replies.verdict import Reader, as_json
 from judgemeter.judging.user_code import USER_FAULTS, UserFunction, describe
-from judgemeter.judging.verdict import Reader, as_json
 from judgemeter.providers.wire import Reply
 from judgemeter.runner.calls.calls import Call
 from judgemeter.runner.send.lane import Lane

@@ -7,7 +7,7 @@ import anyio
 import anyio.lowlevel
 from anyio.abc import TaskGroup
 
-from judgemeter.judging.verdict import Reader
+from judgemeter.judging.replies.verdict import Reader
 from judgemeter.providers.wire import Reply
 from judgemeter.results.run import Stop
 from judgemeter.runner.calls.calls import Call

@@ -6,10 +6,10 @@ import httpx
 import orjson
 
 from judgemeter.judging.parts import Message, Prompt, as_messages, ready_images
+from judgemeter.judging.replies.schema import format_instruction, reply_schema
+from judgemeter.judging.replies.verdict import Reader
 from judgemeter.judging.rich.images import Image
-from judgemeter.judging.schema import format_instruction, reply_schema
 from judgemeter.judging.shared_start import SharedEnd, with_mark
-from judgemeter.judging.verdict import Reader
 from judgemeter.providers.image_rules import token_rule
 from judgemeter.providers.pricing import pricer
 from judgemeter.providers.registry import endpoint

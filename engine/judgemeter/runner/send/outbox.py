@@ -8,7 +8,7 @@ from typing import Literal
 import orjson
 import pyarrow as pa
 
-from judgemeter.judging.verdict import Reader
+from judgemeter.judging.replies.verdict import Reader
 from judgemeter.providers.wire import Reply, Usage
 from judgemeter.runner.calls.calls import Call
 from judgemeter.runner.limits.health import ENOUGH_REPLIES

@@ -11,9 +11,9 @@ from judgemeter.errors import excerpt
 from judgemeter.judging.user_code import USER_FAULTS, UserFunction
 from judgemeter.providers.wire import Fault
 from judgemeter.runner.send.api_keys import ApiKey
-from judgemeter.spec.headers import fits_header
+from judgemeter.spec.hosts.headers import fits_header
+from judgemeter.spec.hosts.redaction import Redactor, secrets_in
 from judgemeter.spec.model import Spec
-from judgemeter.spec.redaction import Redactor, secrets_in
 
 T = TypeVar("T")
 # Gives a new key, or raises SignInError.

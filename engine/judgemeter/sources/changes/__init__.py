@@ -1,0 +1,1 @@
+"""Finds what has changed since a run, or between two sources."""

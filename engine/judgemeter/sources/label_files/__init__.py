@@ -1,0 +1,1 @@
+"""Label files as sources: their criteria, their people, and the items that their rows belong to."""

@@ -1,0 +1,1 @@
+"""Writes a run directory, one shard at a time."""
