@@ -1,7 +1,8 @@
 """Checks that runs are still evidence for the spec and its files as they are now. No user code is imported.
 
 To check another input of a judge, add a function to `_JUDGE_CHECKS` and a row to the table in
-`tests/sources/changes/test_staleness.py`. `spec/identity/fingerprint.py` covers what the spec says of a prompt and a model.
+`tests/sources/changes/test_staleness.py`. `spec/identity/fingerprint.py` covers what
+the spec says of a prompt and a model.
 """
 
 from collections.abc import Iterator, Mapping
