@@ -78,3 +78,9 @@ def test_the_commented_specs_can_be_planned(name):
 
     planned = plan(CONFIGS / name)
     assert planned.calls == planned.items * len(planned.judges) > 0
+
+
+@pytest.mark.parametrize("swap", [["A", "B"], {"A": "B"}, [["A"]], True])
+def test_a_swap_of_the_wrong_form_is_shown_both_right_ones(swap):
+    with pytest.raises(JudgemeterError, match=r'criteria.best.swap: .*\[\["A", "B"\]\], or "mirror"'):
+        load_spec({"criteria": {"best": {"labels": ["A", "B"], "swap": swap}}})

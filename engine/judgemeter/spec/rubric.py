@@ -4,7 +4,7 @@ import re
 from functools import cached_property
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, ValidationError, ValidatorFunctionWrapHandler, field_validator, model_validator
 
 from judgemeter.errors import did_you_mean
 from judgemeter.spec.scale import MAX_LABELS, Scale, Weights, label_key, label_text
@@ -88,6 +88,14 @@ class Criterion(Section):
     derive: Text | None = option(
         "A Jinja expression over other criteria. It gives the label, and nobody is asked."
     )
+
+    @field_validator("swap", mode="wrap")
+    @classmethod
+    def _swap_has_a_known_form(cls, value: object, validate: ValidatorFunctionWrapHandler) -> object:
+        try:
+            return validate(value)
+        except ValidationError:
+            raise problem('this must be pairs of labels, such as [["A", "B"]], or "mirror".') from None
 
     @cached_property
     def scale(self) -> Scale:
