@@ -60,3 +60,19 @@ def test_lists_and_exports_leave_out_what_a_sheet_marks(labelled, tmp_path):
 def test_a_share_lies_between_0_and_1(tmp_path, share):
     with pytest.raises(judgemeter.JudgemeterError, match=r"such as 0\.3"):
         judgemeter.sample([{"id": 1}, {"id": 2}], out=tmp_path / "s.csv", size=2, held_out=share)
+
+
+def test_notes_on_held_out_items_alone_give_no_empty_section(labelled):
+    sample, people = labelled
+    held = {row["item_id"] for row in sample if row["sample_part"] == "held_out"}
+    people = [row if row["item_id"] in held else row | {"notes": ""} for row in people]
+    assert judgemeter.report(people, resamples=200).criteria["verdict"].notes is None
+
+
+def test_a_returned_file_is_named_once_and_its_notes_are_not_called_left_out(tmp_path):
+    path = tmp_path / "labels.csv"
+    path.write_text("item_id,rater,label,notes\n1,first,pass,Polite.\n2,first,fail,\n")
+    spec = {"criteria": CRITERIA, "humans": {"path": [path]}}
+    report = judgemeter.report(path, spec=spec, resamples=200)
+    assert report.criteria["verdict"].notes.count == 1
+    assert [source.left_out for source in report.sources] == [()]

@@ -29,6 +29,8 @@ class SourceReading:
     criterion_column: str | None = None
     label_columns: tuple[str, ...] = ()
     other_columns: tuple[str, ...] = ()
+    # The one of those that holds each label's note or rationale.
+    notes_column: str | None = None
     id_assumed: bool = False
     columns_assumed: bool = False
     # The place and the id of each row of totals that was left out.
@@ -43,6 +45,7 @@ class SourceReading:
     position: int = 0
 
     def summary(self) -> SourceSummary:
+        used = {*self.id_parts, self.notes_column}
         return SourceSummary(
             name=self.name,
             tool=self.tool,
@@ -51,7 +54,7 @@ class SourceReading:
             raters=self.raters,
             criteria=self.criteria,
             label_columns=self.label_columns,
-            left_out=(*(c for c in self.other_columns if c not in self.id_parts), *self.criteria_left_out),
+            left_out=(*(c for c in self.other_columns if c not in used), *self.criteria_left_out),
             rows_left_out=self.rejected_rows + len(self.summary_rows),
         )
 

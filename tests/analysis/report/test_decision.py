@@ -111,3 +111,14 @@ def test_a_long_audit_keeps_each_range_and_says_that_it_is_not_accuracy():
     text = " ".join(printed(report(source, flag="fail", resamples=100)).split())
     assert "not accuracy" in text
     assert text.count("are flagged fail") == 6
+
+
+def test_praise_for_a_judge_with_many_gaps_is_limited_to_what_it_answered():
+    labels = [
+        {"item_id": n, "rater": rater, "label": "" if rater == "j" and n >= 120 else ("pass", "fail")[n % 2]}
+        for n in range(300)
+        for rater in ("first", "second", "j")
+    ]
+    (part,) = report(labels, human=["first", "second"], resamples=200).criteria.values()
+    (praise,) = (one.message for one in part.findings if one.code == "at_ceiling")
+    assert praise.startswith("On the items that it answered, j agrees")

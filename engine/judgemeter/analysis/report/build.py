@@ -65,7 +65,7 @@ def build_report(dataset: Dataset, settings: Settings) -> Report:
         sampled=design.sampled,
     )
     return Report(
-        sources=tuple(f.summary() for f in dataset.facts_of(SourceReading)),
+        sources=tuple(dict.fromkeys(f.summary() for f in dataset.facts_of(SourceReading))),
         decisions={judge: decide(own) for judge, own in assessed.items()},
         warnings=warnings,
         criteria=criteria,

@@ -31,7 +31,7 @@ def compute(inputs: Inputs) -> Notes | None:
         & (pc.field("rationale").cast(pa.string()) != "")
     )
     noted = places(panel.item_ids, pa.array(rows["item_id"].to_pylist(), panel.item_ids.type)) >= 0
-    if not noted.any():
+    if not panel.sampling.listable(noted).any():
         return None
     # The lists of disputes show notes too, so the items on which all agree come first here.
     agreed = np.ones(panel.size, bool)

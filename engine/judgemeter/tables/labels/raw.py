@@ -20,7 +20,7 @@ from judgemeter.tables.labels.columns.crowd import crowd_batch
 from judgemeter.tables.labels.columns.ids import id_of
 from judgemeter.tables.labels.context import ReadContext
 from judgemeter.tables.labels.shape import Shape, find_shape
-from judgemeter.tables.schema import IN_PROMPT, OUTCOMES
+from judgemeter.tables.schema import IN_PROMPT, OUTCOMES, REASON_COLUMNS
 
 _KINDS = dict.fromkeys(["human", "person", "annotator"], "human") | dict.fromkeys(
     ["llm", "model", "judge", "ai"], "llm"
@@ -106,6 +106,7 @@ def raw_labels(grid: Grid, context: ReadContext) -> RawLabels:
             criterion_column=shape.roles.get("criterion"),
             label_columns=tuple(column.name for column in shape.labels),
             other_columns=tuple(shape.other),
+            notes_column=find_name(shape.other, *REASON_COLUMNS) if shape.long else None,
             id_assumed=not context.id_columns and context.id_among(grid.columns) is None,
             columns_assumed=shape.assumed,
         )

@@ -54,7 +54,13 @@ def with_gaps_named(part: CriterionReport, assessments: Mapping[str, Assessment]
         return part
     worst = min(gaps, key=lambda judge: gaps[judge].figure)
     message = f"Do not rely on the figures of {worst}: {gaps[worst].reason}.{worst_of(len(gaps))}"
-    findings = list(part.findings or ())
+    praise = tuple(f"{judge} agrees " for judge in gaps)
+    findings = [
+        replace(one, message=f"On the items that it answered, {one.message}")
+        if one.code in ("at_ceiling", "above_floor") and one.message.startswith(praise)
+        else one
+        for one in part.findings or ()
+    ]
     stops = sum(1 for _ in takewhile(lambda finding: finding.level == "stop", findings))
     findings.insert(stops, Finding("verdicts_missing", "caution", message))
     cards = {
