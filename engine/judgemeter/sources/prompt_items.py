@@ -4,9 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from judgemeter.errors import JudgemeterError
-from judgemeter.judging.examples import read_examples
-from judgemeter.judging.exposure import Exposure
-from judgemeter.judging.prompt import Prompter
 from judgemeter.results.notice import Notice
 from judgemeter.results.wording import listed
 from judgemeter.sources.label_files.people import items_of
@@ -74,6 +71,11 @@ def _is_from_run(judge: JudgeInfo | None) -> bool:
 
 def _shown(spec: Spec, rubric: Rubric, items: TableLike | None) -> tuple[str, ...]:
     """The user's prompt function is not run, so only examples are found for it."""
+    # These load Jinja, which a report without a spec does not need.
+    from judgemeter.judging.examples import read_examples
+    from judgemeter.judging.exposure import Exposure
+    from judgemeter.judging.prompt import Prompter
+
     prompter = Prompter(spec, rubric) if rubric.prompt or rubric.prompt_file else None
     examples = prompter.examples if prompter else read_examples(spec, rubric, set())
     exposure = Exposure(spec, prompter, examples)
