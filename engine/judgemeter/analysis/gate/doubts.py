@@ -24,12 +24,11 @@ def judge_doubts(spec: Spec, name: str, judge: JudgeInfo) -> Iterator[str]:
         if name not in spec.judges:
             yield f"The spec has no judge {name}, so the run is of another spec."
         elif judge.fingerprint != digest(parts := fingerprints(spec, name)):
-            changed = listed(changed_parts(judge.fingerprints, parts)) or "fingerprint"
-            yield f"The run is stale: the {changed} of {name} changed since. Run the spec again."
+            yield stale_run(name, judge, parts)
         elif (
-            ResolvedJudge(spec, name).rubric.wording
+            (resolved := ResolvedJudge(spec, name)).rubric.wording
             and judge.wording
-            and wording_of(ResolvedJudge(spec, name)) not in (None, judge.wording)
+            and wording_of(resolved) not in (None, judge.wording)
         ):
             yield f"The run is stale: {name} was asked with wording {judge.wording}. Run the spec again."
     if len(judge.models_served) > 1:
@@ -37,6 +36,12 @@ def judge_doubts(spec: Spec, name: str, judge: JudgeInfo) -> Iterator[str]:
             f"{name} was served by several models ({listed(judge.models_served)}). "
             "Name one snapshot and run again in a new directory."
         )
+
+
+def stale_run(name: str, stored: JudgeInfo, parts: dict[str, str]) -> str:
+    """Names the parts of a judge or a panel whose fingerprints in the spec differ from the run's."""
+    changed = listed(changed_parts(stored.fingerprints, parts)) or "fingerprint"
+    return f"The run is stale: the {changed} of {name} changed since. Run the spec again."
 
 
 def record_doubts(spec: Spec, dataset: Dataset, name: str) -> Iterator[str]:

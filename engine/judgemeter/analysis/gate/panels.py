@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from judgemeter.analysis.gate.doubts import stale_run
 from judgemeter.analysis.panel.panel import ABSENT, NO_VERDICT, Panel
-from judgemeter.analysis.record.pinning import changed_parts
 from judgemeter.results.gate import Check
-from judgemeter.results.wording import counted, listed
+from judgemeter.results.wording import counted
 from judgemeter.spec.identity.fingerprint import digest
 from judgemeter.spec.identity.panel_fingerprint import panel_fingerprints
 from judgemeter.spec.model import Spec
@@ -24,8 +24,7 @@ def panel_doubts(spec: Spec, name: str, info: JudgeInfo, of_judges: Mapping[str,
         if name not in spec.panels:
             yield f"The spec has no panel {name}, so the run is of another spec."
         elif info.fingerprint != digest(parts := panel_fingerprints(spec, name)):
-            changed = listed(changed_parts(info.fingerprints, parts)) or "fingerprint"
-            yield f"The run is stale: the {changed} of {name} changed since. Run the spec again."
+            yield stale_run(name, info, parts)
     for judge in info.panel.judges if info.panel else ():
         yield from of_judges.get(judge, ())
 
