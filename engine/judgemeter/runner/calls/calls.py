@@ -4,6 +4,7 @@ import hashlib
 import pickle
 from array import array
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import NamedTuple
@@ -27,6 +28,8 @@ from judgemeter.store.rows import KEY
 Numbers = NDArray[np.int64]
 
 _SPOOL_IN_MEMORY = 4 << 20
+# How much is read from the spool at once, at most.
+_READ_CALLS, _READ_BYTES = 256, 1 << 20
 
 
 class Call(NamedTuple):
@@ -41,6 +44,32 @@ class Call(NamedTuple):
     item: Item | None
     # Where the text that all of its judge's prompts share ends, if that is worth a cache mark.
     shared: SharedEnd | None = None
+
+
+@dataclass(frozen=True)
+class Parcel:
+    """Calls whose prompts are still packed, so that handing them to a worker costs little."""
+
+    # For each item: its id, its pickled prompts, and how many of the calls are its own.
+    ids: list[str]
+    contents: list[bytes]
+    counts: list[int]
+    # For each call: 16 bytes of key, and the index of its slot.
+    keys: bytes
+    places: list[int]
+    # For each slot: its judge, trial and order, the index of its view, and the end of its shared text.
+    slots: list[tuple[str, int, bool, int, SharedEnd | None]]
+
+    def __iter__(self) -> Iterator[Call]:
+        first = 0
+        for item_id, packed, count in zip(self.ids, self.contents, self.counts, strict=True):
+            contents = pickle.loads(packed)
+            for index in range(first, first + count):
+                judge, trial, swapped, view, shared = self.slots[self.places[index]]
+                prompt, fields = contents[view]
+                key = self.keys[16 * index : 16 * index + 16]
+                yield Call(key, item_id, judge, trial, swapped, prompt, fields, shared)
+            first += count
 
 
 class View(NamedTuple):
@@ -101,6 +130,7 @@ class Calls:
         self._starts = [start for _, start in starts]
         self._shared: list[SharedEnd | None] = [None] * len(self.views)
         self.shows_images = False
+        self._calls_at_once = 1
         self._keys = bytearray()
         self._ends = array("q", [0])
         self._spool = SpooledTemporaryFile(_SPOOL_IN_MEMORY, dir=str(folder) if folder else None)  # noqa: SIM115
@@ -147,6 +177,8 @@ class Calls:
         """Flushes the prompts to disk, so that a full disk is noticed before any call."""
         self._spool.flush()
         self._shared = [start.end() for start in self._starts]
+        largest = int(np.diff(self._ends).max(initial=1))
+        self._calls_at_once = min(_READ_BYTES // largest + 1, _READ_CALLS)
 
     @property
     def keys(self) -> pa.Array:
@@ -174,19 +206,25 @@ class Calls:
         split = {lane: self.by_judges(numbers, judges) for lane, judges in lanes_of(self._spec).items()}
         return {lane: own for lane, own in split.items() if len(own)}
 
+    def parcel(self, numbers: Numbers) -> Parcel:
+        items, places = np.divmod(numbers, len(self.slots))
+        counts = np.diff(np.flatnonzero(np.diff(items, prepend=-1, append=-1)))
+        own, contents = items[counts.cumsum() - 1].tolist(), []
+        for item in own:
+            self._spool.seek(self._ends[item])
+            contents.append(self._spool.read(self._ends[item + 1] - self._ends[item]))
+        slots = [
+            (*slot, view, self._shared[view])
+            for slot, (_, view, _) in zip(self.slots, self._slot_facts, strict=True)
+        ]
+        keys = np.frombuffer(self._keys, "V16")[numbers].tobytes()
+        return Parcel(
+            [self.ids[item] for item in own], contents, counts.tolist(), keys, places.tolist(), slots
+        )
+
     def read(self, numbers: Numbers) -> Iterator[Call]:
-        loaded, contents = -1, []
-        for number in map(int, numbers):
-            item, place = divmod(number, len(self.slots))
-            if item != loaded:
-                self._spool.seek(self._ends[item])
-                contents = pickle.loads(self._spool.read(self._ends[item + 1] - self._ends[item]))
-                loaded = item
-            key = bytes(self._keys[16 * number : 16 * number + 16])
-            judge, trial, swapped = self.slots[place]
-            view = self._slot_facts[place][1]
-            prompt, fields = contents[view]
-            yield Call(key, self.ids[item], judge, trial, swapped, prompt, fields, self._shared[view])
+        for start in range(0, len(numbers), self._calls_at_once):
+            yield from self.parcel(numbers[start : start + self._calls_at_once])
 
 
 def lanes_of(spec: Spec) -> dict[str, list[str]]:
