@@ -23,6 +23,8 @@ class LabelledExample:
     item: Row
     labels: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    # Whether it comes from an export of errors.
+    was_error: bool = False
 
     @property
     def answer(self) -> str:
@@ -43,6 +45,7 @@ def read_examples(spec: Spec, rubric: Rubric, shown: set[str]) -> list[LabelledE
                 for name, label in _labels(spec, row, place).items():
                     if example.labels.setdefault(name, label) != label:
                         raise InputError(f"{place}: {example.place} gives this item another label. Keep one.")
+                example.was_error |= bool(cell_text(row.get("judge_label")))
                 reasons = [name for name in row if name not in item and find_name(REASON_COLUMNS, name)]
                 if OWN_FIELD + "note" in row:
                     reasons.append("note")

@@ -33,6 +33,7 @@ class Exposure:
         self._first_prompts: list[list[str]] = []
         self._has_shared_lines = False
         self._ids = {example.item_id for example in examples}
+        self.errors = tuple(one.item_id for one in examples if one.was_error and one.item_id)
         # Where any field may be shown, an item is compared on the fields that the example has.
         self._contents: dict[tuple[FieldPath, ...], set[tuple[str, ...]]] = {}
         for example in examples:

@@ -60,8 +60,9 @@ def _summary(choice: Choice) -> Iterator[tuple[str, str]]:
 
 
 def _standing(name: str, judge: Candidate, choice: Choice) -> str:
-    best = choice.best is not None and choice.best.judge == name
-    words = ["best" if best else "tied" if judge.tied_with_best else "worse"]
+    if choice.best is None:
+        return "not known"
+    words = ["best" if choice.best.judge == name else "tied" if judge.tied_with_best else "worse"]
     words += ["best buy"] * (choice.best_buy is not None and choice.best_buy.judge == name)
     return ", ".join([*words, *([_RULED_OUT[judge.ruled_out]] if judge.ruled_out else [])])
 

@@ -34,14 +34,16 @@ def without_spec_examples(dataset: Dataset, spec: Spec, items: TableLike | None)
     items = items_of(spec) if items is None else items
     for rubric, names in _rubrics(dataset, spec):
         try:
-            shown = _shown(spec, rubric, items)
+            shown, errors = _shown(spec, rubric, items)
         except JudgemeterError as error:
             # A label file can be read without the prompt's files, so only declared examples are missed.
             if rubric.examples:
                 dataset = dataset.with_facts(ExamplesUnchecked(tuple(names), str(error)))
             continue
         for name in names if shown else ():
-            found[name] = replace(dataset.judges.get(name, JudgeInfo()), in_prompt=shown)
+            found[name] = replace(
+                dataset.judges.get(name, JudgeInfo()), in_prompt=shown, errors_in_prompt=errors
+            )
     return without_prompt_items(replace(dataset, judges={**dataset.judges, **found})) if found else dataset
 
 
@@ -69,8 +71,8 @@ def _is_from_run(judge: JudgeInfo | None) -> bool:
     )
 
 
-def _shown(spec: Spec, rubric: Rubric, items: TableLike | None) -> tuple[str, ...]:
-    """The user's prompt function is not run, so only examples are found for it."""
+def _shown(spec: Spec, rubric: Rubric, items: TableLike | None) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The items in the prompt, and the errors among them. A prompt function is not run to find any."""
     # These load Jinja, which a report without a spec does not need.
     from judgemeter.judging.examples import read_examples
     from judgemeter.judging.exposure import Exposure
@@ -82,4 +84,5 @@ def _shown(spec: Spec, rubric: Rubric, items: TableLike | None) -> tuple[str, ..
     if items is not None and (prompter or examples):
         for batch in read_entries(items, spec.items):
             exposure.see(batch.ids, batch.rows)
-    return tuple(dict.fromkeys([*exposure.items, *(one.item_id for one in examples if one.item_id)]))
+    shown = dict.fromkeys([*exposure.items, *(one.item_id for one in examples if one.item_id)])
+    return tuple(shown), exposure.errors

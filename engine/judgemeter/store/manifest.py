@@ -120,6 +120,7 @@ STORED_FIELDS: dict[type, tuple[str, ...]] = {
         "code",
         "same_code",
         "in_prompt",
+        "errors_in_prompt",
     ),
     Design: ("stratum", "cluster", "sample_weight", "author", "sampled", "pair", "swaps"),
 }

@@ -37,6 +37,8 @@ class JudgeInfo:
     wording: int | None = 1
     # The items that its prompt contains. It has no rows for them, and they are not missing verdicts.
     in_prompt: tuple[str, ...] = ()
+    # Those of them that are examples from an export of errors.
+    errors_in_prompt: tuple[str, ...] = ()
     # PANEL, or HARD_ITEMS for a judge that got only the items that a cascade passed on or people labelled.
     role: str | None = None
     # A panel's judges and thresholds, where a run or a spec gives them.

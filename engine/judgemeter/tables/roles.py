@@ -27,6 +27,7 @@ def panel_info(panel: JudgePanel, parts: Mapping[str, str], judges: Mapping[str,
         same_code=tuple(code for own in members.values() for code in own.same_code),
         wording=max(own.wording or 0 for own in members.values()) or None,
         in_prompt=tuple(dict.fromkeys(item for own in members.values() for item in own.in_prompt)),
+        errors_in_prompt=tuple(item for own in members.values() for item in own.errors_in_prompt),
         role=PANEL,
         panel=panel,
     )

@@ -34,6 +34,7 @@ def test_without_held_out_items_such_examples_allow_no_recommendation():
     found = choice(*tables, cascade="plain,taught", sampled="random")
     assert (found.best, found.best_buy, found.cheapest_tied, found.cascade.steps) == (None, None, None, ())
     assert "errors of plain" in found.message
+    assert [one.kappa.value for one in found.judges.values()] == [None, None]
     assert "--held-out" in found.cascade.reason
 
 

@@ -17,7 +17,9 @@ LEAST_SCORED = 0.5
 
 
 def advise(contest: Contest, costs: Mapping[str, float], margin: float, refusal: str | None) -> Choice:
-    """`costs` are for 1,000 items. The contest must have items. With a `refusal`, nothing is recommended."""
+    """`costs` are for 1,000 items. The contest must have items. A `refusal` withholds every kappa."""
+    if refusal:
+        return _refused(contest, costs, refusal)
     # Of judges with equal kappas, the first is the best, so the cheaper ones come first.
     names = sorted(contest.judges, key=lambda name: (costs.get(name, np.inf), name))
     ranked = contest.panel.ranked
@@ -41,21 +43,28 @@ def advise(contest: Contest, costs: Mapping[str, float], margin: float, refusal:
             ruled_out="mostly_fails" if scored < LEAST_SCORED else None if useful else "chance",
             hard_items_only=contest.panel.about(name).partial or None,
         )
-    best = (
-        None if refusal or found.best is None or found.kappa is None else Best(names[found.best], found.kappa)
-    )
-    for_sale = {name: one for name, one in judges.items() if name in costs and not (one.ruled_out or refusal)}
+    best = None if found.best is None or found.kappa is None else Best(names[found.best], found.kappa)
+    for_sale = {name: one for name, one in judges.items() if name in costs and not one.ruled_out}
     buy = next((name for name, one in for_sale.items() if _within(one.shortfall, margin)), None)
     tied = next((name for name, one in for_sale.items() if one.tied_with_best), None)
     best_buy = BestBuy(buy, _reason(buy, best.judge, judges, margin)) if buy and best else None
     cheapest = CheapestTied(tied, _more_needed(judges[tied].shortfall, margin)) if tied else None
     return Choice(
-        message=refusal or _decision(judges, best, best_buy, cheapest) + _if_weak(judges, best),
+        message=_decision(judges, best, best_buy, cheapest) + _if_weak(judges, best),
         judges=dict(sorted(judges.items(), key=lambda entry: round(entry[1].shortfall.value or 0, 12))),
         best=best,
         best_buy=best_buy,
         cheapest_tied=cheapest,
     )
+
+
+def _refused(contest: Contest, costs: Mapping[str, float], refusal: str) -> Choice:
+    unknown = Estimate(None, None, None, 0, reason="these labels cannot compare the judges fairly")
+    judges = {
+        name: Candidate(unknown, contest.scored_share(name), costs.get(name), False, unknown)
+        for name in contest.judges
+    }
+    return Choice(message=refusal, judges=judges, best=None, best_buy=None, cheapest_tied=None)
 
 
 def _within(shortfall: Estimate, margin: float) -> bool:

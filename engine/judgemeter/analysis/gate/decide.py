@@ -16,8 +16,9 @@ from judgemeter.analysis.gate.doubts import (
 )
 from judgemeter.analysis.gate.evidence import Evidence
 from judgemeter.analysis.gate.held_out import held_out_part
-from judgemeter.analysis.gate.imputation import MetricInput, with_dodges
+from judgemeter.analysis.gate.imputation import MetricInput
 from judgemeter.analysis.gate.metrics import undefined
+from judgemeter.analysis.gate.missing import with_missing, with_taught_errors
 from judgemeter.analysis.gate.panels import (
     bounds_share_left,
     panel_doubts,
@@ -26,9 +27,9 @@ from judgemeter.analysis.gate.panels import (
 )
 from judgemeter.analysis.gate.strata import by_stratum
 from judgemeter.analysis.gate.targets import Target, targets
-from judgemeter.analysis.panel.missing import with_dropped_rows
 from judgemeter.analysis.panel.panel import ABSENT
 from judgemeter.analysis.panel.reference import labelled
+from judgemeter.analysis.panel.taught import taught_errors
 from judgemeter.analysis.record.pinning import model_warnings
 from judgemeter.analysis.report.cautions import panel_warnings, policy_warnings
 from judgemeter.analysis.sections import calibration
@@ -75,7 +76,8 @@ def decide_gates(evidence: Evidence, floor: float) -> GateResult:
         strata = by_stratum(_metric_input(evidence, target), target.gate, evidence.spec.place)
         for stratum, part in strata.items():
             for bucket, data in _by_bin(part, target.gate.bins).items():
-                check = replace(_check(target, _taken(evidence, target, data)), bin=bucket, stratum=stratum)
+                check = _check(target, _taken(evidence, target, data), _taught(evidence, target))
+                check = replace(check, bin=bucket, stratum=stratum)
                 if not isinstance(data, str):
                     check = with_role_note(
                         check, data.panel, evidence.spec, against_people=_calibrates(evidence, target)
@@ -109,6 +111,11 @@ def _taken(evidence: Evidence, target: Target, data: MetricInput | str) -> Metri
     ):
         return data
     return replace(data, panel=without_items_left(data.panel, data.judge))
+
+
+def _taught(evidence: Evidence, target: Target) -> set[str]:
+    panel = evidence.panels.get(target.criterion)
+    return taught_errors(panel, target.judge) if panel and target.judge and _uses_people(target) else set()
 
 
 def _uses_people(target: Target) -> bool:
@@ -149,7 +156,7 @@ def _doubted(check: Check, doubts: Sequence[str]) -> Check:
     return replace(check, verdict="undecided", reason=reason, more_needed=None, missing_as_wrong=None)
 
 
-def _check(target: Target, data: MetricInput | str) -> Check:
+def _check(target: Target, data: MetricInput | str, taught: set[str]) -> Check:
     gate = target.gate
     estimate = undefined(data) if isinstance(data, str) else target.metric.measure(data)
     verdict, reason = decide(estimate, gate)
@@ -168,7 +175,9 @@ def _check(target: Target, data: MetricInput | str) -> Check:
     )
     if isinstance(data, str) or verdict == "fail" or estimate.low is None:
         return check
-    return _with_missing(check, target, data) if verdict == "pass" else _with_advice(check, target)
+    if verdict == "undecided":
+        return _with_advice(check, target)
+    return with_taught_errors(with_missing(check, target, data), target, data, taught)
 
 
 def _metric_input(evidence: Evidence, target: Target) -> MetricInput | str:
@@ -214,34 +223,6 @@ def _by_bin(data: MetricInput | str, cuts: Sequence[float]) -> dict[str | None, 
         return {None: REGRESSES if buckets.members else "no item has both verdicts"}
     panel = asked.with_codes({data.baseline: buckets.baseline})
     return {name: replace(data, panel=panel.take(items)) for name, items in buckets.members.items()}
-
-
-def _with_missing(check: Check, target: Target, data: MetricInput) -> Check:
-    """Keep a pass only if the gate also passes with the missing verdicts counted as wrong."""
-    extremes = list(_extremes(target, data))
-    if not extremes:
-        return check
-    for extreme in extremes:
-        estimate = target.metric.measure(extreme)
-        verdict, why = decide(estimate, target.gate)
-        if verdict != "pass":
-            reason = "It clears the bound, but not with missing verdicts counted as wrong. "
-            reason += f"Counted that way, {why[0].lower()}{why[1:]}"
-            return replace(check, verdict="undecided", reason=reason, missing_as_wrong=estimate)
-    reason = "The whole interval clears the bound, with missing verdicts counted as wrong."
-    return replace(check, reason=reason)
-
-
-def _extremes(target: Target, data: MetricInput) -> Iterator[MetricInput]:
-    """The input with its missing verdicts replaced by each extreme, or nothing if none is missing."""
-    if "scores" in target.metric.needs:
-        yield from target.metric.imputations(data)
-    elif target.metric.about != "people":
-        judges = [data.judge] if data.judge else data.panel.peers
-        panel = with_dropped_rows(data.panel, judges)
-        panel = with_dodges(replace(data, panel=panel), judges, target.metric.against)
-        if any((panel.calls[judge] < ABSENT).any() for judge in judges):
-            yield from target.metric.imputations(replace(data, panel=panel))
 
 
 def _from_file(judge: JudgeInfo) -> bool:

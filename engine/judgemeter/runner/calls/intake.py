@@ -75,8 +75,11 @@ class Intake:
 
     def with_prompt_items(self, judges: Mapping[str, JudgeInfo]) -> dict[str, JudgeInfo]:
         """After `read`: the judges, each with the items that its prompt contains."""
-        found = {name: exposure.items for exposure, names in self._exposures.values() for name in names}
-        return {name: replace(judge, in_prompt=found.get(name, ())) for name, judge in judges.items()}
+        return dict(judges) | {
+            name: replace(judges[name], in_prompt=exposure.items, errors_in_prompt=exposure.errors)
+            for exposure, names in self._exposures.values()
+            for name in names
+        }
 
     async def read(self, calls: Calls, draft: InputsDraft | None = None) -> None:
         """Fills `calls`, and copies the items into `draft`."""

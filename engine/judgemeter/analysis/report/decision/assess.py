@@ -4,11 +4,13 @@ from collections.abc import Mapping
 from dataclasses import replace
 from itertools import takewhile
 
-from judgemeter.analysis.panel.missing import in_prompt
+from judgemeter.analysis.panel.missing import in_prompt, with_dropped_rows
 from judgemeter.analysis.panel.panel import ABSENT, NOT_ASKED
 from judgemeter.analysis.panel.reference import labelled, on_another_scale
+from judgemeter.analysis.panel.taught import as_missing, taught_errors
 from judgemeter.analysis.record.pinning import pin_status
 from judgemeter.analysis.report.decision.grounds import GROUNDS, Assessment
+from judgemeter.analysis.sections.calibration import calibrate
 from judgemeter.analysis.sections.scores.figures import is_reversed, needs_thresholds
 from judgemeter.analysis.sections.scores.findings import exact, headline
 from judgemeter.analysis.sections.section import Inputs, excludes_zero, is_notable, worst_of
@@ -43,7 +45,8 @@ def assess(part: CriterionReport, inputs: Inputs, judge: str, record: Record | N
     if verdict == "not_known":
         return _as_fallback(part, judge) or found
     if verdict == "use":
-        return _incomplete(part, inputs, judge) or _with_reservations(found, part, inputs, judge)
+        doubt = _incomplete(part, inputs, judge) or (None if record else _taught(part, inputs, judge))
+        return doubt or _with_reservations(found, part, inputs, judge)
     return found
 
 
@@ -194,11 +197,29 @@ def _incomplete(part: CriterionReport, inputs: Inputs, judge: str) -> Assessment
     )
     if calibration is None or wrong is None or wrong.value is None or by_design:
         return None
-    estimate, bar = deciding_figure(calibration, inputs.settings.floor)
-    if (estimate.value or 0) - ((calibration.kappa.value or 0) - wrong.value) >= bar:
+    if _would_pass(calibration, wrong.value, inputs.settings.floor):
         return None
     reason = f"it passes only if {counted(calibration.missing, 'missing verdict')} are ignored"
     return Assessment("incomplete", f"{reason} (kappa {number(wrong.value)} with them counted as wrong)")
+
+
+def _taught(part: CriterionReport, inputs: Inputs, judge: str) -> Assessment | None:
+    """Good figures are in doubt if they rest on leaving out the errors that became the judge's examples."""
+    if not (taught := taught_errors(inputs.panel, judge)):
+        return None
+    if calibration := (part.calibration or {}).get(judge):
+        panel = with_dropped_rows(as_missing(inputs.panel, judge, taught), [judge])
+        wrong = calibrate(panel.take(labelled(panel)), judge).kappa_missing_as_wrong
+        if wrong is None or _would_pass(calibration, wrong.value or 0, inputs.settings.floor):
+            return None
+    reason = f"its figures leave out {counted(len(taught), 'hard item')} that its prompt shows as examples"
+    return Assessment("errors_in_prompt", f"{reason}, so they flatter it")
+
+
+def _would_pass(calibration: Calibration, kappa: float, floor: float) -> bool:
+    """Whether the judge would still reach the bar with this lower kappa."""
+    estimate, bar = deciding_figure(calibration, floor)
+    return (estimate.value or 0) - ((calibration.kappa.value or 0) - kappa) >= bar
 
 
 def _as_fallback(part: CriterionReport, judge: str) -> Assessment | None:

@@ -40,6 +40,11 @@ GROUNDS = {
     "incomplete": Ground(
         "not_known", "some verdicts missing", "Have it judge the labelled items that lack a verdict."
     ),
+    "errors_in_prompt": Ground(
+        "not_known",
+        "tested on easy items only",
+        "Test it on fresh or held-out labels, with a gate that has held_out = true.",
+    ),
     "not_calibrated": Ground(
         "not_known", "cannot be compared", "Have people label items that it judged, with a mix of labels."
     ),
