@@ -29,9 +29,9 @@ def run_blocks(result: RunResult) -> Iterator[Block]:
         yield Paragraph(
             f"The total includes {dollars(former)} for judges that are no longer in the spec.", "note"
         )
-    if result.estimated_cost:
+    if result.lost_replies_cost:
         lost = "Replies that were cut off, timed out or interrupted may have been billed"
-        yield Paragraph(f"{lost}: about {dollars(result.estimated_cost)} on top of the total.", "note")
+        yield Paragraph(f"{lost}: about {dollars(result.lost_replies_cost)} on top of the total.", "note")
     for name, judge in result.judges.items():
         if judge.fallback_for and (taken := judge.calls - judge.outcomes.get("failed", 0)):
             message = f"{name}, the fallback of {judge.fallback_for}, took {counted(taken, 'call')}"

@@ -82,7 +82,7 @@ class RunResult(Result):
     # All that the run directory has cost, superseded replies too; None where a part is unknown.
     cost: float | None
     # What lost replies may have cost on top of that. It counts against --max-cost.
-    estimated_cost: float | None = section()
+    lost_replies_cost: float | None = section()
     judges: dict[str, JudgeRun]
     stops: list[Stop]
     warnings: list[Notice]

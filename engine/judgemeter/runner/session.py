@@ -236,7 +236,7 @@ class _Session:
             remaining=remaining,
             seconds=time.monotonic() - started,
             cost=cost,
-            estimated_cost=round(stored.replies.estimated_cost() + unsettled, 10) or None,
+            lost_replies_cost=round(stored.replies.estimated_cost() + unsettled, 10) or None,
             judges=judges,
             stops=self._stops,
             warnings=warnings,

@@ -106,7 +106,7 @@ def test_replies_that_are_lost_and_billed_count_by_estimate(kind, tmp_path):
         for _ in range(2):
             result = judgemeter.run(capped(server), tmp_path / "run", items=rows, max_cost=0.04)
     assert 0.036 <= billed(server) <= 0.04
-    assert result.cost < billed(server) <= (result.cost + result.estimated_cost) * (1 + 1e-9)
+    assert result.cost < billed(server) <= (result.cost + result.lost_replies_cost) * (1 + 1e-9)
 
 
 def test_calls_in_flight_at_a_kill_count_after_the_resume(tmp_path):
