@@ -76,7 +76,7 @@ class Criterion(Section):
     tolerance: Annotated[float, Field(ge=0)] | None = option("Labels this close count as near agreement.")
     pattern: Text | None = option("A regular expression whose first group is the label in a reply.")
     swap: Literal["mirror"] | list[Annotated[list[Label], Field(min_length=2, max_length=2)]] | None = option(
-        "The labels that trade places when rubric.pair is swapped."
+        'The labels that trade places when rubric.pair is swapped, as in [["A", "B"]], or "mirror".'
     )
     range: Annotated[list[float], Field(min_length=2, max_length=2)] | None = option(
         "Judges give a score from the first number to the second, in place of a label."
