@@ -1,10 +1,12 @@
-"""CPU and memory of a whole run beside a bare aiohttp loop: python -m benchmarks.engine_throughput
+"""The CPU of a whole run beside a bare aiohttp loop: python -m benchmarks.engine_throughput
 
 The server answers in 200 ms and 512 calls are in flight. The run is the whole default command, from start-up
-to its closing report, with a rate limit, a token limit, prices and a budget all switched on.
+to its closing report, with a rate limit, a token limit, prices and a budget all switched on. A loop on raw
+sockets shows the floor.
 """
 
 import argparse
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -24,6 +26,9 @@ from benchmarks.peers import PEERS
 
 JUDGES, IN_FLIGHT = 3, 512
 PEER_ITEMS = 2000
+# How often an answer repeats its sentence, for prompts of about this many kB.
+REPEATS = {1: 7, 8: 80}
+MOST_CPU, MOST_CPU_AGAIN = 0.8, 0.05
 
 
 def engine(items: Path, base_url: str, *options: object) -> Measured:
@@ -51,25 +56,47 @@ def show(name: str, took: Measured, calls: int) -> None:
     )
 
 
-def audit(folder: Path, base_url: str, count: int) -> None:
-    items, calls = write_items(folder / "whole.jsonl", count), count * JUDGES
-    tenth = engine(write_items(folder / "tenth.jsonl", count // 10), base_url)
-    show("judgemeter, a tenth", tenth, count // 10 * JUDGES)
+def audit(folder: Path, base_url: str, count: int, kilobytes: int, *, phases: bool) -> None:
+    print(f"\nPrompts of {kilobytes} kB")
+    items, calls = write_items(folder / "whole.jsonl", count, (REPEATS[kilobytes],)), count * JUDGES
+    raw = peer("raw", sys.executable, items, base_url)
+    show("raw sockets", raw, calls)
     bare = peer("bare", sys.executable, items, base_url)
     show("bare loop", bare, calls)
     whole = engine(items, base_url)
     show("judgemeter", whole, calls)
     before = ledger(base_url)["requests"]
-    resumed = engine(items, base_url)
+    again = engine(items, base_url)
     assert ledger(base_url)["requests"] == before, "a finished run sent calls"
-    report = measured(*JUDGEMETER, "report", items.with_suffix(".run"))
-    cpu, growth = whole.cpu_seconds / bare.cpu_seconds, whole.peak_mb / tenth.peak_mb
-    resume = resumed.seconds / whole.seconds
-    print(f"CPU a call: {cpu:.2f} times the bare loop's", verdict("1.5", cpu <= 1.5))
-    print(f"memory: {whole.peak_mb:.0f} MB", verdict("400", whole.peak_mb < 400))
-    print(f"memory: {growth:.2f} times that of a tenth", verdict("1.5", growth <= 1.5))
-    print(f"resuming: {resumed.seconds:.1f} s, {resume:.3f} of the run", verdict("0.1", resume < 0.1))
-    print(f"report: {report.seconds:.1f} s, {report.peak_mb:.0f} MB")
+    cpu, floor = whole.cpu_seconds / bare.cpu_seconds, raw.cpu_seconds / bare.cpu_seconds
+    print(
+        f"CPU a call: {cpu:.2f} times the bare loop's, and raw sockets {floor:.2f}",
+        verdict(f"{MOST_CPU}", cpu <= MOST_CPU),
+    )
+    share = again.cpu_seconds / whole.cpu_seconds
+    print(
+        f"`run` again: {again.cpu_seconds:.1f} CPU s, {share:.1%} of the run's",
+        verdict(f"{MOST_CPU_AGAIN:.0%}", share <= MOST_CPU_AGAIN) if kilobytes == 8 else "",
+    )
+    if phases:
+        show_phases(items, base_url, whole, again)
+
+
+def show_phases(items: Path, base_url: str, whole: Measured, again: Measured) -> None:
+    """Each phase is the difference between two commands, of which only one does that work."""
+    one = write_items(items.with_name("one.jsonl"), 1)
+    start_up = engine(one, base_url, "--no-report").cpu_seconds
+    report = again.cpu_seconds - engine(items, base_url, "--no-report").cpu_seconds
+    shutil.rmtree(items.with_suffix(".run"))
+    intake = engine(items, base_url, "--no-report", "--limit", 1).cpu_seconds - start_up
+    phases = {
+        "start-up": start_up,
+        "reading items and building prompts": intake,
+        "sending and storing": whole.cpu_seconds - start_up - intake - report,
+        "closing report": report,
+    }
+    for name, seconds in phases.items():
+        print(f"  {name:<36}{seconds:>6.1f} CPU s{seconds / whole.cpu_seconds:>6.0%}")
 
 
 def peers(folder: Path, base_url: str, python: str) -> None:
@@ -96,15 +123,19 @@ def peers(folder: Path, base_url: str, python: str) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--items", type=int, default=72_851, help="0 skips the audit")
+    parser.add_argument("--kb", type=int, nargs="+", choices=REPEATS, default=REPEATS, help="prompt sizes")
+    parser.add_argument("--phases", action="store_true", help="also show where the run's CPU goes")
     parser.add_argument(
         "--peers", nargs="?", const=sys.executable, metavar="PYTHON", help="also run other tools"
     )
     args = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder, simulator("--latency", 0.2) as base_url:
-        if args.items:
-            audit(Path(folder), base_url, args.items)
+    with simulator("--latency", 0.2) as base_url:
+        for kilobytes in args.kb if args.items else ():
+            with tempfile.TemporaryDirectory() as folder:
+                audit(Path(folder), base_url, args.items, kilobytes, phases=args.phases)
         if args.peers:
-            peers(Path(folder), base_url, args.peers)
+            with tempfile.TemporaryDirectory() as folder:
+                peers(Path(folder), base_url, args.peers)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Other ways to make the same calls: python -m benchmarks.peers PEER BASE_URL ITEMS JUDGES IN_FLIGHT OUT
 
 `bare` is the baseline: aiohttp on uvloop appending JSON lines, with no limits, retries or resume.
+`raw` is the floor: the same loop on sockets, with no HTTP library. It reads only the simulator's replies.
 """
 
 import asyncio
@@ -9,6 +10,7 @@ import sys
 from collections.abc import Awaitable, Callable, Iterator
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 import orjson
 import uvloop
@@ -60,6 +62,34 @@ async def bare(base_url: str, *load: Any) -> None:
         await _loop(ask, *load)
 
 
+class _RawConnection(asyncio.Protocol):
+    reply: asyncio.Future[bytes]
+    received = b""
+
+    def data_received(self, data: bytes) -> None:
+        self.received += data
+        head, blank_line, body = self.received.partition(b"\r\n\r\n")
+        if blank_line and len(body) == int(head.partition(b"Content-Length: ")[2].partition(b"\r")[0]):
+            self.received = b""
+            self.reply.set_result(body)
+
+
+async def raw(base_url: str, *load: Any) -> None:
+    async def ask(body: dict[str, Any]) -> str:
+        socket, connection = (
+            idle.pop() if idle else await loop.create_connection(_RawConnection, url.hostname, url.port)
+        )
+        content, connection.reply = orjson.dumps(body), loop.create_future()
+        socket.write(b"%bContent-Length: %d\r\n\r\n%b" % (head, len(content), content))
+        reply = await connection.reply
+        idle.append((socket, connection))
+        return orjson.loads(reply)["choices"][0]["message"]["content"]
+
+    url, loop, idle = urlsplit(f"{base_url}/chat/completions"), asyncio.get_running_loop(), []
+    head = f"POST {url.path} HTTP/1.1\r\nHost: {url.netloc}\r\nContent-Type: application/json\r\n".encode()
+    await _loop(ask, *load)
+
+
 async def openai(base_url: str, *load: Any) -> None:
     from openai import AsyncOpenAI
 
@@ -108,7 +138,7 @@ def inspect(base_url: str, items: Path, judges: int, in_flight: int, out: Path) 
 def main(peer: str, base_url: str, items: str, judges: str, in_flight: str, out: str) -> None:
     os.environ.update(SIM_API_KEY="none", HF_HUB_OFFLINE="1", DO_NOT_TRACK="1", no_proxy="127.0.0.1")
     load = (base_url, Path(items), int(judges), int(in_flight), Path(out))
-    client = {"bare": bare, "openai": openai, "lm-deluge": lm_deluge, "inspect": inspect}[peer]
+    client = {"bare": bare, "raw": raw, "openai": openai, "lm-deluge": lm_deluge, "inspect": inspect}[peer]
     if running := client(*load):
         uvloop.run(running)
 
