@@ -7,6 +7,7 @@ from typing import Any
 
 from typer.testing import CliRunner
 
+from docs.json_fields import json_fields
 from judgemeter.cli.main import COMMANDS, build_app
 from judgemeter.spec.model import Spec
 
@@ -33,6 +34,7 @@ def commands() -> Iterator[str]:
         shown = CliRunner().invoke(app, [name, "--help"], prog_name="judgemeter", terminal_width=110).output
         lines = [line.rstrip() for line in shown.splitlines() if not line.lstrip().startswith("--help")]
         yield f"## {name}\n\n```text\n" + "\n".join(lines) + "\n```"
+    yield from json_fields()
 
 
 def spec() -> Iterator[str]:

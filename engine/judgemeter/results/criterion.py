@@ -11,15 +11,20 @@ from judgemeter_stats import Estimate
 
 @dataclass(frozen=True)
 class Rater:
+    # "human" or "llm".
     kind: str
+    # The items with a label, of the `total` that it has rows for.
     scored: int
     total: int
+    # The number of items with each outcome.
     outcomes: Mapping[str, int]
+    # The number of items with each label.
     counts: Mapping[str, int]
     # The `failed` calls that a run has yet to send.
     not_asked: int | None = section()
     flag_rate: Estimate | None = section()
     mean: Estimate | None = section()
+    # This field and the next four come from a run.
     model: str | None = section()
     models_served: tuple[str, ...] | None = section()
     rubric_version: str | None = section()
@@ -51,6 +56,7 @@ class Calibration:
     """One judge against the people."""
 
     kappa: Estimate
+    # By label, as is `precision`.
     recall: Mapping[str, Estimate]
     precision: Mapping[str, Estimate]
     # Raw agreement with the people's majority, whose labels are the rows of `confusion`.
@@ -59,6 +65,7 @@ class Calibration:
     # Labelled items on which the people tied, and labelled items on which the judge gave no verdict.
     ties: int
     missing: int
+    # Kappa minus the ceiling, on the same items.
     ceiling_gap: Estimate | None = section()
     # Given only if `kappa` leaves out the items that a single person labelled.
     kappa_all_labelled: Estimate | None = section()
@@ -69,7 +76,7 @@ class Calibration:
 
 @dataclass(frozen=True)
 class Example:
-    """One item, with what each rater said of it. Long texts are cut short."""
+    """One item, with what each rater said of it. Texts end at 2,000 characters."""
 
     item_id: str
     labels: Mapping[str, str]
@@ -94,6 +101,7 @@ class Disagreements:
     people: Disputes | None = section()
     # Each judge against the people's majority.
     judges: Mapping[str, Disputes] | None = section()
+    # Gaps within the tolerance do not count.
     among_judges: Disputes | None = section()
 
 
@@ -196,10 +204,12 @@ class Consensus:
     # `unanimous`, split by label.
     unanimous_by_label: Mapping[str, float]
     contradictions: tuple[Contradiction, ...]
+    # Unanimity among the items that no judge called "not applicable".
     applicable: Unanimity | None = section()
-    # The rest need a scale with `flag`.
+    # The rest need a scale with `flag`. Entry k - 1 counts the items that k or more judges flag.
     at_least: tuple[int, ...] | None = section()
     at_least_rates: tuple[Estimate, ...] | None = section()
+    # The items that all judges flag, as a share of those that any flags.
     all_over_any: float | None = section()
     unanimous_among_flagged: float | None = section()
     unanimous_among_flagged_by_chance: float | None = section()
@@ -361,15 +371,18 @@ class CriterionReport:
     findings: tuple[Finding, ...] | None = section()
     cards: Mapping[str, Card] | None = section()
     pairs: tuple[Pair, ...] | None = section()
-    # By kind of rater: "human", "llm".
+    # By kind of rater: "human", "llm". It is ordinal on an ordered scale, and otherwise nominal.
     alpha: Mapping[str, Estimate] | None = section()
+    # The kappa of one person with another.
     ceiling: Estimate | None = section()
     # The raw agreement of one person with another, on the items of `ceiling`.
     human_agreement: float | None = section()
+    # By judge, as are the other maps of sections.
     calibration: Mapping[str, Calibration] | None = section()
     corrected: Mapping[str, Corrected] | None = section()
     combined: Combined | None = section()
     consensus: Consensus | None = section()
+    # From the column `confidence`.
     confidence: Mapping[str, tuple[ConfidenceBand, ...]] | None = section()
     stability: Mapping[str, Stability] | None = section()
     position: Mapping[str, Position] | None = section()
@@ -380,8 +393,10 @@ class CriterionReport:
     disagreements: Disagreements | None = section()
     # For each judge, the strata in which it falls short of people.
     falls_short: Mapping[str, tuple[str, ...]] | None = section()
+    # By name. Items without a value are in "(none)".
     strata: "Mapping[str, CriterionReport] | None" = section()
     coverage: Mapping[str, Coverage] | None = section()
+    # A stratum has only their AUC and correlations.
     scores: Mapping[str, ScoreCalibration] | None = section()
     notes: Notes | None = section()
     _cells: CellItems | None = field(default=None, repr=False, compare=False)

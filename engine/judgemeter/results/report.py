@@ -49,9 +49,12 @@ class Method:
 class Report(Result):
     format: int = 1
     sources: tuple[SourceSummary, ...] = ()
+    # By judge.
     decisions: Mapping[str, Decision] = field(default_factory=dict)
     warnings: tuple[Notice, ...]
+    # By name. The name is "label" where a file gives none.
     criteria: Mapping[str, CriterionReport]
     method: Method
     policy: PolicyReport | None = section()
+    # By judge.
     quotes: Mapping[str, Quotes] | None = section()

@@ -7,8 +7,7 @@ from judgemeter.results.wording import counted, listed
 
 @dataclass(frozen=True, kw_only=True)
 class SourceSummary:
-    # Left out of equality, so that a run gives the same report wherever it is.
-    name: str = field(compare=False)
+    name: str = field(compare=False)  # A run gives an equal report wherever it is.
     # "judgemeter" for a run, another tool's name for its log, and None for a plain table.
     tool: str | None
     # How a file that is not one plain table was made into one, such as "each sheet is a rater".
