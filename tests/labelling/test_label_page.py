@@ -1,15 +1,14 @@
 import csv
 import json
-import shutil
 import wave
 from pathlib import Path
 
 import pytest
 
 import judgemeter
+from tests.browsers import in_both_browsers, launch_options
 from tests.tables.saved import as_jsonl, cells, load, save
 
-CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
 MARKUP = '</script><img src=x onerror="document.title=1"> & $data {{ x }}'
 SPEC = {
     "rubric": {"system": "Be <b>strict</b>.", "prompt": "Grade {{ text }}"},
@@ -26,19 +25,6 @@ CHAT = [
     {"role": "tool", "tool_call_id": "c1", "content": "Found."},
     {"role": "assistant", "content": "**Yes**\n\nאבגד\n\n```\nאבגד = 1\n```\n![a](http://127.0.0.1:9/a.png)"},
 ]
-
-pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="needs Chromium on the PATH")
-
-
-@pytest.fixture(scope="module")
-def playwright():
-    with pytest.importorskip("playwright.sync_api").sync_playwright() as started:
-        yield started
-
-
-@pytest.fixture(scope="module")
-def browser(playwright):
-    return playwright.chromium.launch(executable_path=CHROMIUM)
 
 
 @pytest.fixture
@@ -247,6 +233,7 @@ def test_a_checklist_is_one_item_and_people_can_give_scores(visit, tmp_path):
     assert {("a/1", "sure", 7.5), ("a/2", "sure", 1)} <= {*cells(dataset, "item_id", "criterion", "score")}
 
 
+@in_both_browsers
 def test_a_transcript_is_drawn_as_turns_and_the_page_passes_axe(visit):
     rubric = {"prompt": "{{ chat | transcript }}{{ photos | image }}"}
     page = visit(SPEC | {"rubric": rubric}, [{"id": "a", "chat": CHAT, "photos": [PIXEL, PIXEL]}])
@@ -267,12 +254,14 @@ def test_a_transcript_is_drawn_as_turns_and_the_page_passes_axe(visit):
         page.set_viewport_size({"width": width, "height": 800})
         page.emulate_media(color_scheme=scheme)
         assert axe.run(page).response["violations"] == []
-        assert page.evaluate("document.documentElement.scrollWidth") == width
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
 
 
-def test_labels_survive_a_restart_of_the_browser(playwright, pages, tmp_path):
+@in_both_browsers
+def test_labels_survive_a_restart_of_the_browser(playwright, browser_name, pages, tmp_path):
+    options = launch_options(browser_name)
     for count in (0, 1):
-        context = playwright.chromium.launch_persistent_context(tmp_path / "own", executable_path=CHROMIUM)
+        context = playwright[browser_name].launch_persistent_context(tmp_path / "own", **options)
         page = context.new_page()
         page.goto(pages["first"].as_uri())
         assert page.inner_text("#count") == f"{count} of 3 labelled"
