@@ -37,9 +37,10 @@ class PairTable:
     """
 
     def __init__(self, a: Column, b: Column, *, labels: Labels = None, **options: Unpack[Resampling]) -> None:
-        scale, (first, second) = encode(labels, a=(a, 1), b=(b, 1))
+        scale, coded = encode(labels, a=(a, 1), b=(b, 1))
+        first, second = (codes.astype(np.int16, copy=False) for codes in coded)  # quicker to pass over
         settings = Options(**options)
-        keep, design = settings.select((first >= 0) & (second >= 0))
+        keep, design = settings.select((first | second) >= 0)
         self._start(scale, Patterns.of(first[keep], second[keep]), design, settings)
         self.dropped = len(first) - design.n
 
@@ -146,7 +147,8 @@ class PairTable:
     def mcnemar(self) -> float:
         """For two labels: the exact p-value of equal margins. It takes the items as a simple sample."""
         self._need_two_labels()
-        return mcnemar(self.counts[0][1], self.counts[1][0])
+        (_, only_a), (only_b, _) = self.counts
+        return mcnemar(only_a, only_b)
 
     def chance_agreement(self, weights: Weights = None) -> float | None:
         """The agreement expected from the margins alone."""
@@ -174,8 +176,9 @@ class PairTable:
         return self._table(self._patterns.mass(self._design) / self.n)
 
     def _cells_with(self, label: Any) -> tuple[Array, Array]:
-        rows, columns = np.indices((self._scale.size, self._scale.size)) == self._scale.code(label)
-        return rows, columns
+        chosen = np.arange(self._scale.size) == self._scale.code(label)
+        columns = np.broadcast_to(chosen, (len(chosen), len(chosen)))
+        return columns.T, columns
 
     def _need_two_labels(self) -> None:
         if self._scale.size != 2:
@@ -186,7 +189,7 @@ class PairTable:
         among = np.ones_like(hits) if among is None else among
         patterns, design, confidence = self._patterns, self._design, self._options.confidence
         cells = tuple(patterns.rows.T)
-        hit, counted = (hits & among)[cells], among[cells]
+        hit, counted = hits[cells] & among[cells], among[cells]
         if not counted.any():
             return undefined(reason if self.n else _NOTHING_SHARED, 0, design.basis)
         if design.is_simple:
@@ -209,11 +212,10 @@ class PairTable:
         self, statistic: Callable[..., Array], weights: Weights = None, reason: str = _chance.ONE_LABEL
     ) -> Estimate:
         """`statistic` takes the two margins, the summed distance and the table of distances."""
-        size, distances = self._scale.size, self._scale.distances(weights)
+        size, name, distances = self._scale.size, weighting(weights), self._scale.distances(weights)
         if not self.n:
             return undefined(_NOTHING_SHARED, 0, self._design.basis)
-        row = 2 * size + WEIGHTINGS.index(weighting(weights))
-        weighted = size > 2 and weighting(weights) != "none"
+        row, weighted = 2 * size + WEIGHTINGS.index(name), size > 2 and name != "none"
         # Under design weights or clusters, the interval is wide enough already.
         equal_units = self._design.weight is None and self._design.clusters is None
         return self._resampler.estimate(
@@ -231,17 +233,21 @@ class PairTable:
 
     @cached_property
     def _resampler(self) -> Resampler:
-        scale = self._scale
-        tables = [scale.distances(None)]
-        if scale.values is not None:
-            tables += [scale.distances("linear"), scale.distances("quadratic")]
+        size = self._scale.size
+        linear = None if self._scale.values is None else self._scale.distances("linear")
 
         def featurize(rows: Array) -> Array:
-            a, b = rows.T
-            one_hot = np.eye(scale.size)
-            return np.column_stack([one_hot[a], one_hot[b], *(table[a, b] for table in tables)])
+            """Each rater's label as 1 among zeros, then the distance under each of the `WEIGHTINGS`."""
+            a, b, row = rows[:, 0], rows[:, 1], np.arange(len(rows))
+            features = np.zeros((len(rows), 2 * size + (1 if linear is None else len(WEIGHTINGS))))
+            features[row, a] = features[row, size + b] = 1
+            features[:, 2 * size] = a != b
+            if linear is not None:
+                gaps = linear[a, b]
+                features[:, -2], features[:, -1] = gaps, gaps * gaps
+            return features
 
-        prior = pair_prior(self._patterns.rows, scale.size, self._design, self._unseen)
+        prior = pair_prior(self._patterns.rows, size, self._design, self._unseen)
         return Resampler(self._patterns, featurize, prior, self._design, self._options)
 
 

@@ -30,6 +30,7 @@ PSEUDO_ITEMS = 2.0
 SHORT_SCALE = 5
 # Up to this many labels, a sample may well have missed the rare end of a scale that is in use.
 _LIKERT_SCALE = 7
+_MOST_ANCHORS = 101
 
 
 @dataclass(frozen=True)
@@ -50,16 +51,23 @@ def anchor_pairs(size: int, rows: Array) -> tuple[Array, Array]:
     """Every ordered pair of the labels that pseudo-items take.
 
     A short scale uses all its labels. On a long one, pairs from its unused ends would outweigh all the
-    real disagreement, so five labels spread over the part in use stand for it.
+    real disagreement, so five labels spread over the part in use stand for it. Where only one
+    label is in use, all stand, or 101 that are evenly spread.
     """
-    anchors = np.arange(size)
+    anchors = np.arange(size) if size <= _MOST_ANCHORS else _spread(np.arange(size), _MOST_ANCHORS)
     if size > SHORT_SCALE:
         used = np.unique(rows[rows >= 0])
         if len(used) > SHORT_SCALE:
-            anchors = used[((np.arange(SHORT_SCALE) + 0.5) * len(used) / SHORT_SCALE).astype(int)]
+            anchors = _spread(used, SHORT_SCALE)
         elif len(used) > 1:
             anchors = used
-    return np.repeat(anchors, len(anchors)), np.tile(anchors, len(anchors))
+    first, second = np.divmod(np.arange(len(anchors) ** 2), len(anchors))
+    return anchors[first], anchors[second]
+
+
+def _spread(labels: Array, count: int) -> Array:
+    """The middle label of each of `count` equal parts."""
+    return labels.take(((np.arange(count) + 0.5) * len(labels) / count).astype(np.intp))
 
 
 def unseen_agreements(size: int, rows: Array) -> Array:

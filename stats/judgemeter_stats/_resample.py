@@ -12,7 +12,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from ._arrays import SMALL_RANGE, Array, distinct_rows, radix_of, row_keys
+from ._arrays import SMALL_RANGE, Array, distinct_rows, radix_of
 from ._bootstrap import bca_levels, multinomial_totals
 from ._design import Design, Options
 from ._draws import gamma_totals
@@ -53,9 +53,13 @@ class Patterns:
             index, example = distinct_rows(columns)
             rows = np.column_stack([column[example] for column in columns]).astype(np.intp)
             return cls(rows, np.bincount(index, minlength=len(rows)), lambda: index)
-        keys = row_keys(columns)[0]
-        counts = np.bincount(keys, minlength=1)
-        seen = np.flatnonzero(counts)
+        keys = np.zeros(len(columns[0]), np.uint16)  # narrow keys are several times quicker to build
+        for column, radix in zip(columns, radices, strict=True):
+            keys *= radix % SMALL_RANGE
+            keys += column.astype(np.uint16)
+            keys += 1
+        counts = _tally(keys, prod(radices))
+        (seen,) = counts.nonzero()
         rows = np.column_stack(np.unravel_index(seen, radices)) - 1
         return cls(rows, counts[seen], lambda: (np.cumsum(counts > 0) - 1)[keys])
 
@@ -146,9 +150,10 @@ class Resampler:
         """
         prior, options, n = self.prior, self.options, self.design.n
         features = self.featurize(prior.rows)
-        with_prior = self.totals + prior.total * features.mean(axis=0)
-        extra = n / (n + _HALF_EXTRA) * features[np.ptp(prior.rows, axis=1) > 0].mean(axis=0)
-        plain, pulled, further = statistic(np.column_stack([self.totals, with_prior, with_prior + extra]))
+        disagreeing = features[prior.rows[:, 0] != prior.rows[:, 1]]
+        with_prior = self.totals + prior.total / len(features) * features.sum(axis=0)
+        extra = n / (n + _HALF_EXTRA) / len(disagreeing) * disagreeing.sum(axis=0)
+        plain, pulled, further = statistic(np.array([self.totals, with_prior, with_prior + extra]).T).tolist()
         if max(abs(plain - pulled), pulled - further) <= _SLIGHT_PULL * (high - low):
             return []
         totals = self._seen_totals
@@ -156,7 +161,7 @@ class Resampler:
             pseudo = free_units(np.full(len(agreeing), _UNSEEN_AGREEMENT), self.featurize(agreeing))
             totals = totals + gamma_totals(pseudo, options.resamples, options.seed, stream=2)
         upper = self._bounds(statistic, totals, options.tail)[1:]
-        return [max(low - float(pulled - further), min(low, -1.0)), *upper]
+        return [max(low - (pulled - further), min(low, -1.0)), *upper]
 
     @cached_property
     def _seen_totals(self) -> Array:
@@ -183,13 +188,25 @@ class Resampler:
 
     def _bounds(self, statistic: Statistic, totals: Array, tail: float) -> list[float]:
         values = np.sort(statistic(totals))
-        values = values[: np.searchsorted(values, np.inf)]  # NaN sorts last
+        values = values[: values.searchsorted(values.dtype.type(np.inf))]  # NaN sorts last
         if not len(values):
             return []
         levels = (tail, 1 - tail)
         if self.options.interval == "bca":
             levels = bca_levels(statistic, self._units, self.totals, values, tail)
         return [_quantile(values, level) for level in levels]
+
+
+def _tally(keys: Array, limit: int) -> Array:
+    """How often each key below `limit` occurs. A long run of small keys is counted two bytes at a time."""
+    if limit > 256 or len(keys) < 1024 * limit:
+        return np.bincount(keys, minlength=limit)
+    even = len(keys) & -2
+    pairs = np.bincount(keys[:even].astype(np.uint8).view(np.uint16), minlength=256 * limit)
+    table = pairs.reshape(limit, 256)[:, :limit]
+    counts: Array = table.sum(axis=0) + table.sum(axis=1)
+    counts[keys[even:]] += 1
+    return counts
 
 
 def _quantile(ordered: Array, level: float) -> float:

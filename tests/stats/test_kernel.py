@@ -10,7 +10,7 @@ import pytest
 from scipy import stats
 
 import judgemeter_stats as js
-from judgemeter_stats._draws import gamma_totals
+from judgemeter_stats._draws import _stream, gamma_totals
 from judgemeter_stats._units import Units, free_units
 from tests.stats.raters import noisy
 
@@ -39,6 +39,43 @@ def test_draws_are_independent_across_units_resamples_streams_and_seeds():
     correlations = np.corrcoef(np.vstack([draws[:, 1:], draws[:, :-1]]))[np.triu_indices(240, 1)]
     assert np.abs(correlations).max() * np.sqrt(20_000) < 5
     assert correlations.std() * np.sqrt(20_000) == pytest.approx(1, abs=0.03)
+
+
+@pytest.mark.parametrize("shape", [1.08, 40.5, 1e4])
+def test_the_far_tails_are_drawn_as_often_as_they_should_be(shape):
+    draws = gamma_totals(free_units(np.full(20, shape), np.eye(20)), 100_000, seed=1).ravel()
+    levels = [1e-5, 1e-4, 1e-3, 0.002, 0.5, 0.998, 1 - 1e-3, 1 - 1e-4, 1 - 1e-5]
+    observed = np.bincount(np.searchsorted(stats.gamma(shape).ppf(levels), draws))
+    assert stats.chisquare(observed, len(draws) * np.diff([0, *levels, 1])).pvalue > 0.001
+
+
+@pytest.mark.parametrize("resamples", [700, 60_000])  # the larger fills the room for kept draws
+def test_draws_do_not_depend_on_what_was_drawn_before_or_alongside(resamples):
+    tables = np.random.default_rng(0).integers(0, 10, (24, 12)) + 0.08
+
+    def draw(shapes):
+        return gamma_totals(free_units(shapes, np.arange(24.0).reshape(12, 2)), resamples, seed=3)
+
+    alone = []
+    for shapes in tables:
+        _stream.cache_clear()
+        alone.append(draw(shapes))
+    with ThreadPoolExecutor(3) as pool:
+        assert np.array_equal(list(pool.map(draw, [*tables, *tables])), alone * 2)
+    assert _stream(3, 0, -(-resamples // 512)).known
+
+
+@pytest.mark.parametrize(("items", "size"), [(40_000, 5), (40_001, 5), (300_001, 15), (70_000, 255)])
+def test_a_long_table_is_counted_exactly(items, size):
+    a, b = np.random.default_rng(0).integers(0, size, (2, items))
+    expected = stats.contingency.crosstab(a, b).count
+    assert js.PairTable(a, b, labels=js.Codes(size)).counts == expected.tolist()
+
+
+def test_one_label_of_the_longest_scale_gets_the_prior_of_a_shorter_one():
+    # The chance of a miss is Beta(2, 30), as nearly all of the two pseudo-items disagree.
+    estimate = js.PairTable([7] * 30, [7] * 30, labels=js.Codes(1024), resamples=2048).pabak()
+    assert estimate.low == pytest.approx(1 - stats.beta(2, 30).ppf(0.975), abs=0.015)
 
 
 def test_a_sum_over_many_units_keeps_its_mean_and_variance():
