@@ -11,7 +11,7 @@ from judgemeter.runner.measure import measure
 from judgemeter.runner.options import check_max_cost
 from judgemeter.sources.overwriting import check_outputs
 from judgemeter.spec.load import SpecLike, load_spec
-from judgemeter.tables.formats.records import TableLike
+from judgemeter.tables.formats.records import TableLike, name_of
 
 
 def bench(
@@ -43,7 +43,8 @@ def bench(
     check_outputs([html], [items], spec=own)
     result, verdicts, people = measure(own, items, sample, concurrency, max_cost, progress)
     judges = with_agreement(result.judges, verdicts, people)
-    result = replace(result, judges=judges, advice=advice(judges, verdicts, people) or None)
+    source = f"{own.place} on a sample of {own.items.path if items is None else name_of(items)}"
+    result = replace(result, judges=judges, advice=advice(judges, verdicts, people) or None, _source=source)
     if html is not None:
         write_page(html, result.to_html())
     return result

@@ -5,11 +5,12 @@ from dataclasses import replace
 from typing import Unpack, cast
 
 from judgemeter.analysis.compare.build import build_comparison
+from judgemeter.analysis.compare.cells import with_cell_texts
 from judgemeter.analysis.compare.drift import CompareSettings
 from judgemeter.analysis.panel.bins import bin_cuts
 from judgemeter.analysis.panel.sampling import Resampling
 from judgemeter.analysis.settings import Settings
-from judgemeter.api.page_file import PagePath, check_page_path, write_page
+from judgemeter.api.page_file import PAGE_EXAMPLES, PagePath, check_page_path, write_page
 from judgemeter.api.source_options import takes_source_options
 from judgemeter.results.compare import CompareResult
 from judgemeter.sources.baseline import load_with_baseline
@@ -34,6 +35,7 @@ def compare(
     resamples: int = 10_000,
     seed: int = 0,
     html: PagePath | None = None,
+    examples: int = PAGE_EXAMPLES,
     **options: Unpack[CompareOptions],
 ) -> CompareResult:
     """Measure how a new rater's labels differ from an old one's on the same items. No model is called.
@@ -50,6 +52,7 @@ def compare(
         criterion: Only these criteria.
         resamples: With `seed`, fixes the draws behind the intervals and tests.
         html: Also write the result as a page.
+        examples: How many items the page lists for each pair of an old and a new label. 0 lists none.
 
     Returns:
         A frozen result whose `to_dict()` is what `judgemeter compare --json` prints.
@@ -66,10 +69,12 @@ def compare(
         margin=margin,
         tolerance=tolerance,
         resampling=Settings(resampling=Resampling(resamples, seed)).resampling,
+        examples=examples,
     )
     reading = cast(SourceOptions, {**options, "spec": spec_of(options), "stratum": by})
     after, before = load_with_baseline([new], None if settings.same_source else old, reading)
     result = replace(build_comparison(before, after, settings), sources=summaries(before, after))
     if html is not None:
-        write_page(html, result.to_html())
+        old_texts = after.texts if settings.same_source else before.texts
+        write_page(html, with_cell_texts(result, old_texts, after.texts).to_html())
     return result

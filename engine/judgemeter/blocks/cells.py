@@ -41,6 +41,21 @@ def confusion_table(labels: Sequence[str], a: str, b: str, counts: Sequence[Sequ
     return Table(["", *(labels[j] for j in used)], rows, title=f"{a} / {b}")
 
 
+def confusion_cells(matrix: Table) -> Iterator[tuple[str, str, int]]:
+    """The row's label, the column's label and the count of each cell of a confusion table, row by row."""
+    for label, *counts in matrix.rows:
+        for other, count in zip(matrix.header[1:], counts, strict=True):
+            yield label, other, int(count.replace(",", ""))
+
+
+def source_blocks(sources: Iterable[object], *, heading: bool = True) -> Iterator[Block]:
+    """A line on how each source was read."""
+    lines = [Paragraph(str(source), "quiet") for source in sources]
+    if lines and heading:
+        yield Heading("Sources", key="sources")
+    yield from lines
+
+
 def warning_blocks(warnings: Iterable[Notice]) -> Iterator[Block]:
     if notices := list(warnings):
         yield Heading("Warnings", key="warnings")

@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from judgemeter.blocks.text import Block, Fields, PageOnly
+from judgemeter.blocks.cells import confusion_cells
+from judgemeter.blocks.text import Block, Fields, PageOnly, Table
 from judgemeter.errors import excerpt
-from judgemeter.results.criterion import Example
+from judgemeter.results.criterion import CellItems, Example
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,13 @@ class CellLists(PageOnly):
     """A list for each cell of a section's heat maps, row by row. A click on a cell shows its list."""
 
     lists: Sequence[ExampleList]
+
+
+def cell_lists(matrix: Table, items: CellItems) -> Iterator[ExampleList]:
+    """A list for each cell of a confusion table, row by row."""
+    for label, other, count in confusion_cells(matrix):
+        examples = items.get((matrix.title, label, other), ())
+        yield ExampleList(f"{matrix.title}: {label} / {other}", count, examples)
 
 
 def raters_by_label(labels: Mapping[str, str]) -> dict[str, list[str]]:

@@ -20,10 +20,17 @@ class Heading:
 
 @dataclass(frozen=True)
 class Paragraph:
-    """`tone` is a finding's level, a decision's verdict, "quiet" for a footnote, or empty."""
+    """`tone` is a finding's level, a decision's `Verdict`, "quiet" for a footnote, or empty."""
 
     text: str
     tone: str = ""
+    # For a decision: the word or two that a page sets beside it, and what to do next.
+    badge: str = ""
+    next_step: str = ""
+
+    @property
+    def whole(self) -> str:
+        return f"{self.text} Next: {self.next_step}" if self.next_step else self.text
 
 
 @dataclass(frozen=True)
@@ -63,6 +70,8 @@ class Code:
 class PageOnly:
     """The base of blocks, such as charts, that a page draws and that the terminal and Markdown skip."""
 
+
+DECISION = Heading("Decision", key="decision")
 
 TextBlock = Heading | Paragraph | Fields | Table | Grid | Code
 Block = TextBlock | PageOnly

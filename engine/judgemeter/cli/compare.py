@@ -36,6 +36,10 @@ def command(
     resamples: ResamplesOption = 10_000,
     seed: SeedOption = 0,
     html: HtmlOption = None,
+    examples: Annotated[
+        int,
+        typer.Option(metavar="N", help="Items that the page lists for each cell. 0 leaves their text out."),
+    ] = 200,
     json: JsonOption = False,
     **options: Unpack[CompareOptions],
 ) -> None:
@@ -57,6 +61,7 @@ def command(
         resamples=resamples,
         seed=seed,
         html=html,
+        examples=examples,
         **options,
     )
     if json:

@@ -3,29 +3,60 @@
 from collections.abc import Iterator
 from itertools import cycle
 
-from judgemeter.blocks.cells import cell, plain, warning_blocks
+from judgemeter.blocks.cells import cell, plain, source_blocks, warning_blocks
 from judgemeter.blocks.charts import SERIES, Chart, LegendKey, NamedScatter, Point, Scatter, dollar_ticks
-from judgemeter.blocks.text import Block, Heading, Paragraph, table
+from judgemeter.blocks.text import DECISION, Block, Heading, Paragraph, table
 from judgemeter.render.choose import decision_blocks
-from judgemeter.render.decision import KAPPA_MEANS
+from judgemeter.render.decision import BADGES, KAPPA_MEANS
 from judgemeter.results.bench import Bench, Throughput
 from judgemeter.results.wording import counted, dollars, duration, interval, listed, percent
 from judgemeter_stats import Estimate
 
+_ERRORS = "Calls without a verdict count as wrong in the decision, and are left out of the kappas below."
+
 
 def bench_blocks(bench: Bench, *, page: bool = False) -> Iterator[Block]:
-    sample = f"{bench.items:,} of {counted(bench.dataset_items, 'item')}"
-    yield Heading("Benchmark", f"each judge alone on {sample}; cost {dollars(bench.cost)}", major=True)
+    yield DECISION
     for stop in bench.stops:
         yield Paragraph(f"{stop.provider} stopped: {stop.message}", "stop")
-    yield from decision_blocks(bench.advice or {})
-    if page:
-        terms = f" {KAPPA_MEANS}" * any(judge.kappa for judge in bench.judges.values())
-        yield Paragraph(f"Measured by calling {listed(list(bench.judges), 12)} on {sample}.{terms}", "quiet")
+    yield from decision_blocks(bench.advice) if bench.advice else _without_advice(bench)
+    if any(judge.kappa for judge in bench.judges.values()):
+        lost = any(judge.error_share for judge in bench.judges.values())
+        yield Paragraph(KAPPA_MEANS + f" {_ERRORS}" * lost, "quiet")
+    sample = f"{bench.items:,} of {counted(bench.dataset_items, 'item')}"
+    yield Heading("Benchmark", f"each judge alone on {sample}; cost {dollars(bench.cost)}", major=True)
     colours = dict(zip(bench.judges, cycle(SERIES)))
     yield from _costs(bench)
     yield from _kappa_against_cost(bench, colours)
-    yield Heading("Throughput", "latency in seconds; errors are calls without a verdict")
+    yield from _throughput(bench, colours)
+    yield from warning_blocks(bench.warnings)
+    if page and bench._source:
+        yield from source_blocks([f"Called the judges of {bench._source}."])
+
+
+def _without_advice(bench: Bench) -> Iterator[Block]:
+    """Cost and speed are known even if accuracy is not. A judge whose calls fail is quick for nothing."""
+    working = {name: judge for name, judge in bench.judges.items() if judge.error_share < 0.5}
+    costs = {name: cost for name, j in working.items() if (cost := j.cost_per_1000_items) is not None}
+    times = {name: time for name, j in working.items() if (time := j.dataset_seconds) is not None}
+    text = "No verdict could be compared with a person's label, so accuracy is not known."
+    if len(costs) > 1:
+        name = min(costs, key=costs.__getitem__)
+        known = " of those with a price" * (len(costs) < len(working))
+        text += f" {name} is the cheapest{known}, at {dollars(costs[name])} for 1,000 items."
+    if len(times) > 1:
+        name = min(times, key=times.__getitem__)
+        text += f" {name} is the fastest, at {duration(times[name])} for the whole dataset."
+    step = "Have people label a sample (`judgemeter sample`, then `label`), and name it under [humans]."
+    if failing := [name for name in bench.judges if name not in working]:
+        text += f" Most calls of {listed(failing)} gave no verdict."
+    if bench.stops or not working:
+        step = "Find out why calls fail, and benchmark again."
+    yield Paragraph(text, "not_known", BADGES["not_known"], step)
+
+
+def _throughput(bench: Bench, colours: dict[str, str]) -> Iterator[Block]:
+    yield Heading("Throughput", "errors are calls without a verdict")
     header = [
         "judge",
         "concurrency",
@@ -39,10 +70,17 @@ def bench_blocks(bench: Bench, *, page: bool = False) -> Iterator[Block]:
         "retried",
     ]
     yield table(header, [[name, *_speed(one)] for name, judge in bench.judges.items() for one in judge.sweep])
-    yield from _sweep(bench, colours)
+    yield Paragraph(
+        "Concurrency is the number of calls in flight at once. p50, p95 and p99 are the seconds within which "
+        "50%, 95% and 99% of the answers came.",
+        "quiet",
+    )
+    # Colours repeat after a few judges, so each chart has only as many judges as there are colours.
+    names = list(colours)
+    for start in range(0, len(names), len(SERIES)):
+        yield from _sweep(bench, {name: colours[name] for name in names[start : start + len(SERIES)]})
     if all(len(judge.sweep) == 1 for judge in bench.judges.values()):
         yield Paragraph("To compare levels of concurrency, give several: --concurrency 8,32,128.", "quiet")
-    yield from warning_blocks(bench.warnings)
 
 
 def _worth_its_cost(bench: Bench, name: str) -> bool:
@@ -122,7 +160,7 @@ def _sweep(bench: Bench, colours: dict[str, str]) -> Iterator[Chart]:
             for one in sorted(judge.sweep, key=lambda one: one.concurrency)
         ]
         for name, judge in bench.judges.items()
-        if len(judge.sweep) > 1
+        if name in colours and len(judge.sweep) > 1
     }
     if lines:
         yield Scatter(

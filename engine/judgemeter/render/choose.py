@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Mapping
 
-from judgemeter.blocks.cells import cell, plain, undefined_note, warning_blocks
+from judgemeter.analysis.settings import DEFAULT_FLOOR
+from judgemeter.blocks.cells import cell, plain, source_blocks, undefined_note, warning_blocks
 from judgemeter.blocks.charts import Chart, Intervals, LegendKey, Mark, NamedScatter, Point, dollar_ticks
-from judgemeter.blocks.text import Block, Code, Fields, Heading, Paragraph, table
-from judgemeter.render.decision import KAPPA_MEANS
+from judgemeter.blocks.text import DECISION, Block, Code, Fields, Heading, Paragraph, table
+from judgemeter.render.decision import BADGES, KAPPA_MEANS
 from judgemeter.results.choose import Candidate, Cascade, Choice, ChooseResult
 from judgemeter.results.wording import counted, dollars, interval, listed, percent, with_n
 
@@ -14,10 +15,13 @@ _KEYS = {"green": "best buy", "blue": "tied with the best", "quiet": "worse", "r
 
 
 def choose_blocks(result: ChooseResult, *, page: bool = False) -> Iterator[Block]:
+    yield DECISION
     yield from decision_blocks(result.criteria)
-    if page:
-        yield Paragraph(KAPPA_MEANS, "quiet")
-    yield from (Paragraph(str(source), "quiet") for source in result.sources)
+    yield Paragraph(
+        f"{KAPPA_MEANS} A judge is tied with the best if these labels cannot tell the two apart. The best "
+        f"buy is the cheapest judge whose kappa is shown to be within {result.margin:g} of the best.",
+        "quiet",
+    )
     for name, choice in result.criteria.items():
         yield Heading(name, counted(len(choice.judges), "judge"), major=True)
         if choice.cascade and choice.cascade.steps:
@@ -28,16 +32,27 @@ def choose_blocks(result: ChooseResult, *, page: bool = False) -> Iterator[Block
         yield from _judges(choice)
         yield from _chart(choice)
     yield from warning_blocks(result.warnings)
+    yield from source_blocks(result.sources)
 
 
 def decision_blocks(criteria: Mapping[str, Choice]) -> Iterator[Block]:
     for name, choice in criteria.items():
         lead = f"{name}: " if len(criteria) > 1 else ""
         if choice.cascade:
-            yield Paragraph(lead + choice.cascade.reason, "note" if choice.cascade.steps else "caution")
+            verdict = ("use", "Cascade") if choice.cascade.steps else ("caution", "No cascade")
+            yield Paragraph(lead + choice.cascade.reason, *verdict)
             lead += "Without this cascade: "
-        usable = choice.best is not None and any(not judge.ruled_out for judge in choice.judges.values())
-        yield Paragraph(lead + choice.message, "note" if usable else "caution")
+        yield Paragraph(lead + choice.message, *_tone_and_badge(choice))
+
+
+def _tone_and_badge(choice: Choice) -> tuple[str, str]:
+    """The best of several weak judges does not get the all-clear."""
+    if choice.best is None:
+        return "not_known", BADGES["not_known"]
+    if not choice.best_buy and all(j.ruled_out or not j.tied_with_best for j in choice.judges.values()):
+        return "do_not_use", "None yet"
+    weak = (choice.best.kappa.value or 0) < DEFAULT_FLOOR
+    return ("caution", "Weak") if weak else ("use", BADGES["use"])
 
 
 def _summary(choice: Choice) -> Iterator[tuple[str, str]]:

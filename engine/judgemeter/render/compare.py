@@ -1,35 +1,26 @@
 """The text, tables and charts of `compare`."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
+from judgemeter.analysis.compare.cells import MOST_DRAWN, drawn_matrix
+from judgemeter.analysis.compare.decision import METRICS, decision_lines
 from judgemeter.analysis.compare.scores import NO_KAPPA
-from judgemeter.blocks.cells import MOST_ROWS, cell, confusion_table, warning_blocks
-from judgemeter.blocks.charts import (
-    MOST_WITH_FIGURES,
-    Chart,
-    Guide,
-    Intervals,
-    LegendKey,
-    Mark,
-    confusion_map,
-    showing_note,
-)
-from judgemeter.blocks.text import Block, Heading, Paragraph, table
+from judgemeter.blocks.cells import MOST_ROWS, cell, source_blocks, warning_blocks
+from judgemeter.blocks.charts import Chart, Guide, Intervals, LegendKey, Mark, confusion_map, showing_note
+from judgemeter.blocks.items import CellLists, cell_lists
+from judgemeter.blocks.text import DECISION, Block, Grid, Heading, Paragraph, table
 from judgemeter.render.decision import KAPPA_MEANS
 from judgemeter.results.compare import AgainstPeople, Change, CompareResult, Comparison
 from judgemeter.results.wording import Spell, counted, interval, listed, percent, points, signed
 
 _TONES = {"drift": "stop", "undecided": "caution", "stable": "note", "worse": "stop", "better": "note"}
 _COLOURS = {"drift": "red", "undecided": "orange", "stable": "blue"}
-# Charts are slow to draw, so comparisons after this many get only their tables.
-MOST_DRAWN = 40
 
 
 def compare_blocks(result: CompareResult, *, page: bool = False) -> Iterator[Block]:
-    yield from (Paragraph(str(source), "quiet") for source in result.sources)
-    if page and any(comparison.labels for comparison in result.comparisons):
-        yield Paragraph(KAPPA_MEANS, "quiet")
+    yield DECISION
+    yield from decision_lines(result)
+    yield Paragraph(_terms(result), "quiet")
     criteria = [comparison.criterion for comparison in result.comparisons]
     for place, comparison in enumerate(result.comparisons):
         title, old, new = comparison.criterion, comparison.old, comparison.new
@@ -42,16 +33,25 @@ def compare_blocks(result: CompareResult, *, page: bool = False) -> Iterator[Blo
             yield Heading("What changed")
         yield from _figures(comparison)
         if page and place < MOST_DRAWN and comparison.n:
-            yield from _charts(comparison)
+            yield from _shifts(comparison)
+            yield from _matrix(comparison)
     yield from warning_blocks(result.warnings)
+    yield from source_blocks(result.sources)
     weighted = any(comparison.shift.basis == "population" for comparison in result.comparisons)
     yield Heading("Method", key="method")
     starred = " A figure marked * is weighted to the population." if weighted else ""
     yield Paragraph(
-        "Shift is new minus old. Brackets are 95% intervals, each on its own; p is Holm-corrected over every "
-        f"shift here, and drift needs p below 0.05.{starred}",
+        "Brackets are 95% intervals, each on its own; p is Holm-corrected over every shift here, and drift "
+        f"needs p below 0.05.{starred}",
         "quiet",
     )
+
+
+def _terms(result: CompareResult) -> str:
+    text = "The shift is the new figure minus the old, and drift is a shift that chance does not explain."
+    if any(one.shift_in == "flag_rate" and one.shift.value is not None for one in result.comparisons):
+        text += " The flag rate is the share of items that are flagged."
+    return text + f" {KAPPA_MEANS}" * any(one.labels for one in result.comparisons)
 
 
 def _findings(comparison: Comparison) -> Iterator[Block]:
@@ -69,7 +69,7 @@ def _findings(comparison: Comparison) -> Iterator[Block]:
 def _figures(comparison: Comparison) -> Iterator[Block]:
     in_mean = comparison.shift_in == "mean"
     header = [comparison.by or "", "verdict", "n", "changed", "shift" if in_mean else "shift, points", "p"]
-    header += [f"within {comparison.tolerance:g}" if comparison.tolerance else "same", "kappa"]
+    header += [f"within {comparison.tolerance:g}" if comparison.tolerance else "same", "kappa, old with new"]
     parts = [("(all)" if comparison.strata else "", comparison), *comparison.strata.items()]
     yield table(
         header, [_row(name, change, signed if in_mean else points) for name, change in parts], names=2
@@ -96,7 +96,7 @@ def _people(people: AgainstPeople) -> str:
     finding = "Too close to say which agrees better with people"
     if people.verdict != "undecided":
         finding = f"The new one agrees {people.verdict} with people"
-    name = {"auc": "AUC", "spearman": "Spearman", None: "kappa"}[people.metric]
+    name = METRICS[people.metric]
     return (
         f"{finding}: {name} {interval(people.old)} before and {interval(people.new)} now, a change of "
         f"{interval(people.difference, signed)} on {counted(people.difference.n, 'item')}."
@@ -116,13 +116,13 @@ def _row(name: str, change: Change, spell: Spell) -> list[str]:
     return [name, change.verdict, f"{change.n:,}", f"{change.changed:,}", *figures]
 
 
-def _charts(comparison: Comparison) -> Iterator[Chart]:
-    yield from _shifts(comparison)
-    if not comparison.labels:
-        return
-    matrix = confusion_table(comparison.labels, "old", "new", comparison.confusion)
-    if len(matrix.rows) <= MOST_WITH_FIGURES:
-        yield replace(confusion_map(matrix), note="Counts of items; the rows are old.")
+def _matrix(comparison: Comparison) -> Iterator[Block]:
+    if matrix := drawn_matrix(comparison):
+        yield Heading("Old against new", "rows are the old labels, and columns the new", style="gallery")
+        yield confusion_map(matrix)
+        yield Grid([matrix])
+        if comparison._cells:
+            yield CellLists(list(cell_lists(matrix, comparison._cells)))
 
 
 def _shifts(comparison: Comparison) -> Iterator[Chart]:
@@ -141,7 +141,8 @@ def _shifts(comparison: Comparison) -> Iterator[Chart]:
         spell=signed if in_mean else points,
         ticks=lambda shift: f"{shift * (1 if in_mean else 100):+g}" if shift else "0",
         spans=(-1.5 * margin, 1.5 * margin),
-        guide=Guide("the margin", 0, -margin, margin, "quiet"),
+        guide=Guide("the margin: a shift too small to matter", 0, -margin, margin, "quiet"),
         legend=[LegendKey(colour, verdict) for verdict, colour in _COLOURS.items() if verdict in verdicts],
         note=showing_note(len(kept), len(strata), "strata"),
+        wide=True,
     )

@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Mapping
 
 from judgemeter.analysis.report.decision.grounds import GROUNDS
-from judgemeter.blocks.text import Block, Heading, Paragraph, Table, table
+from judgemeter.blocks.text import DECISION, Block, Paragraph, Table, table
 from judgemeter.results.decision import Decision, Verdict
 from judgemeter.results.report import Report
 from judgemeter.results.wording import listed
 
 _WORDS: dict[Verdict, str] = {"use": "use it", "not_known": "not known yet", "do_not_use": "do not use it"}
+BADGES: dict[Verdict, str] = {"use": "Use", "not_known": "Not known", "do_not_use": "Do not use"}
 # On a terminal, more judges than this get a row of a table each, and not whole sentences.
 _MOST_SENTENCES = 6
 _MOST_ROWS = 40
@@ -21,7 +22,7 @@ def decision_blocks(report: Report, *, short: bool) -> Iterator[Block]:
     order = list(GROUNDS)
     decisions = dict(sorted(report.decisions.items(), key=lambda entry: -order.index(entry[1].code)))
     if decisions:
-        yield Heading("Decision", key="decision")
+        yield DECISION
     if short and len(decisions) > _MOST_SENTENCES:
         yield from _as_table(decisions, several=len(report.criteria) > 1)
     else:
@@ -35,7 +36,8 @@ def decision_blocks(report: Report, *, short: bool) -> Iterator[Block]:
 
 def sentences(decisions: Mapping[str, Decision]) -> Iterator[Block]:
     for judge, own in decisions.items():
-        yield Paragraph(f"{judge}: {_WORDS[own.verdict]}. {own.reason} Next: {own.next_step}", own.verdict)
+        text = f"{judge}: {_WORDS[own.verdict]}. {own.reason}"
+        yield Paragraph(text, own.verdict, BADGES[own.verdict], own.next_step)
 
 
 def _as_table(decisions: Mapping[str, Decision], *, several: bool) -> Iterator[Block]:
@@ -50,11 +52,12 @@ def _as_table(decisions: Mapping[str, Decision], *, several: bool) -> Iterator[B
         yield Paragraph(f'Next, for "{GROUNDS[code].summary}": {step}')
 
 
-def criteria_table(report: Report) -> Table:
-    """For each criterion, the judges that each verdict falls on."""
+def criteria_table(report: Report, *, short: bool) -> Table:
+    """For each criterion, the judges that each verdict falls on. `short` cuts long lists of names."""
+    most = _MOST_SENTENCES if short else len(report.decisions)
     rows = []
     for name in report.criteria:
         said = {judge: own.by_criterion.get(name) for judge, own in report.decisions.items()}
         groups = [[judge for judge in said if said[judge] == verdict] for verdict in _WORDS]
-        rows.append([name, *(listed(g) if len(g) < 3 else f"{len(g)} judges" for g in groups)])
+        rows.append([name, *(listed(group, most) for group in groups)])
     return table(["criterion", "use", "not known yet", "do not use"], rows, names=4)

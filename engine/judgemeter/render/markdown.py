@@ -21,8 +21,8 @@ def _block(block: TextBlock) -> str:
     match block:
         case Heading(text, note, major):
             return f"{'##' if major else '###'} {_text(text)}" + (f" ({_text(note)})" if note else "")
-        case Paragraph(text, tone):
-            return ("- " if tone in ("stop", "caution", "note") else "") + _text(text)
+        case Paragraph(_, tone):
+            return ("" if tone in ("", "quiet") else "- ") + _text(block.whole)
         case Fields(lines, title):
             return _titled(title, [f"- {_text(caption)}: {_text(text)}" for caption, text in lines])
         case Table(header, rows, names, title):

@@ -3,36 +3,53 @@
 from collections.abc import Iterator
 
 from judgemeter.analysis.rank.decision import measure, spelling
-from judgemeter.blocks.cells import MOST_ROWS, cell, plain, warning_blocks
+from judgemeter.blocks.cells import MOST_ROWS, cell, plain, source_blocks, warning_blocks
 from judgemeter.blocks.charts import Chart, Intervals, LegendKey, Mark, percent_ticks, showing_note
-from judgemeter.blocks.text import Block, Heading, Paragraph, table
+from judgemeter.blocks.text import DECISION, Block, Heading, Paragraph, table
 from judgemeter.results.rank import CriterionRanking, RankedSystem, RankResult
 from judgemeter.results.wording import listed
 
 # With more systems than this, the table of differences has only neighbours in the order.
 _ALL_PAIRS = 5
 _EVIDENCE = {"corrected": "corrected by people", "people": "by people", "judges": "by judges alone"}
+_UNCHECKED = "Have people label a sample of each system (`judgemeter sample`, then `label`), and rank again."
 
 
 def rank_blocks(result: RankResult, *, page: bool = False) -> Iterator[Block]:
-    """A terminal opens with the decisions. A page has each one at the head of its criterion."""
-    sources = [Paragraph(str(source), "quiet") for source in result.sources]
-    if not page:
-        for name, part in result.criteria.items():
-            yield Paragraph(f"{name}: {part.message}" if len(result.criteria) > 1 else part.message)
-    yield from sources
+    yield DECISION
+    for name, part in result.criteria.items():
+        decided = part.evidence != "judges" and next(iter(part.systems.values())).rank == (1, 1)
+        tone, badge = ("use", "Winner") if decided else ("not_known", "Not known")
+        if len(part.systems) == 1:
+            tone, badge = "note", "One system"
+        step = _UNCHECKED * (part.evidence == "judges")
+        yield Paragraph(f"{name}: " * (len(result.criteria) > 1) + part.message, tone, badge, step)
+    yield Paragraph(_terms(result), "quiet")
     for name, part in result.criteria.items():
         yield Heading(name, measure(name, part), major=True)
         if page:
-            decided = part.evidence != "judges" and next(iter(part.systems.values())).rank == (1, 1)
-            yield Paragraph(part.message, "note" if decided else "caution")
             yield Heading("Systems")
             yield _chart(name, part)
         yield _systems(part)
         yield from _differences(part)
     yield from warning_blocks(result.warnings)
+    yield from source_blocks(result.sources)
     yield Heading("Method", key="method")
     yield Paragraph(_method(result), "quiet")
+
+
+def _terms(result: RankResult) -> str:
+    parts = result.criteria.values()
+    figures = {part.figure for part in parts}
+    return " ".join(
+        [
+            *["The pass rate is the share of items that are not flagged."] * ("pass_rate" in figures),
+            *["A system that is stronger by 1 wins about 73% of the time."] * ("strength" in figures),
+            *["A judge can favour one system, so its figures are corrected with people's labels."]
+            * any(part.evidence == "corrected" for part in parts),
+            "Brackets are 95% intervals: the range in which the true figure is likely to lie.",
+        ]
+    )
 
 
 def _ranks(system: RankedSystem) -> str:
@@ -72,8 +89,11 @@ def _differences(part: CriterionRanking) -> Iterator[Block]:
     ]
     if rows:
         yield Heading("Differences", "" if every else "of neighbours; --json has every pair")
-        gap = "a less b" + ", points" * (part.figure == "pass_rate")
-        yield table(["a", "b", "a is", gap, "judges alone", "more labels", "more items"], rows, names=3)
+        gap = "difference" + ", points" * (part.figure == "pass_rate")
+        header = ["system", "against", "it is", gap, "judges alone", "more labels", "more items"]
+        yield table(header, rows, names=3)
+        if any(more for row in rows for more in row[-2:]):
+            yield Paragraph("More labels and more items are about what would decide a pair.", "quiet")
 
 
 def _chart(criterion: str, part: CriterionRanking) -> Chart:
@@ -98,6 +118,7 @@ def _chart(criterion: str, part: CriterionRanking) -> Chart:
         ticks=percent_ticks if part.figure == "pass_rate" else "{:g}".format,
         spans=(),
         legend=keys,
+        wide=True,
         note=showing_note(len(rows), len(part.systems), "systems"),
     )
 
@@ -105,15 +126,13 @@ def _chart(criterion: str, part: CriterionRanking) -> Chart:
 def _method(result: RankResult) -> str:
     parts = result.criteria.values()
     text = (
-        "Brackets are 95% intervals, each on its own. Ranks and verdicts hold at 95% all together, so with "
-        "three or more systems a pair can be undecided though its own interval excludes 0."
+        "Each interval holds on its own. Ranks and verdicts hold at 95% all together, so with three or more "
+        "systems a pair can be undecided though its own interval excludes 0."
     )
     if judges := [*{judge: 0 for part in parts if part.evidence == "corrected" for judge in part.judges}]:
         text += (
             f" Corrected figures use {listed(judges)} on every item, and people's labels to remove the bias "
             "for each system."
         )
-    if any(part.figure == "pass_rate" for part in parts):
-        text += " The pass rate is the share of items that are not flagged."
     weighted = any(own.estimate.basis == "population" for part in parts for own in part.systems.values())
     return text + " A figure marked * is weighted to the population." * weighted

@@ -8,7 +8,7 @@ from rich.console import Console
 
 from judgemeter.analysis.report.table import SECTIONS
 from judgemeter.analysis.sections.section import Section, View
-from judgemeter.blocks.cells import warning_blocks
+from judgemeter.blocks.cells import source_blocks, warning_blocks
 from judgemeter.blocks.text import Block, Fields, Heading, Paragraph
 from judgemeter.render.console import console as make_console
 from judgemeter.render.decision import criteria_table, decision_blocks
@@ -46,10 +46,14 @@ def report_blocks(
     report: Report, *, brief: bool = False, full: bool = False, page: bool = False
 ) -> Iterator[Block]:
     view = View(report.method, brief, full, page)
+    if not page:
+        yield from source_blocks(report.sources, heading=False)
     yield from _opening(report, short=brief and not page, criteria=True)
     for name, part in report.criteria.items():
         yield from _chapter(name, part, view, SECTIONS)
     yield from _closing(report, brief)
+    if page:
+        yield from source_blocks(report.sources)
 
 
 def _always(report: Report) -> list[str]:
@@ -58,6 +62,7 @@ def _always(report: Report) -> list[str]:
 
 
 def _summary(report: Report, keys: Collection[str]) -> Iterator[Block]:
+    yield from source_blocks(report.sources, heading=False)
     yield from _opening(report, short=True, criteria="criteria" in keys)
     if "findings" not in keys:
         yield from headline_blocks(report)
@@ -78,10 +83,9 @@ def _summary(report: Report, keys: Collection[str]) -> Iterator[Block]:
 
 
 def _opening(report: Report, *, short: bool, criteria: bool) -> Iterator[Block]:
-    yield from (Paragraph(str(source), "quiet") for source in report.sources)
     yield from decision_blocks(report, short=short)
     if criteria and report.decisions and len(report.criteria) > 1:
-        yield criteria_table(report)
+        yield criteria_table(report, short=short)
 
 
 def _chapter(name: str, part: CriterionReport, view: View, keys: Iterable[str]) -> Iterator[Block]:

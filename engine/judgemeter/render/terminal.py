@@ -23,11 +23,9 @@ _MARKS = {
     "stop": Segment("x ", Style(color="red", bold=True)),
     "caution": Segment("! ", Style(color="yellow", bold=True)),
     "note": Segment("- ", _DIM),
-}
-_MARKS |= {
     "use": Segment("+ ", Style(color="green", bold=True)),
     "not_known": Segment("? ", Style(color="yellow", bold=True)),
-    "do_not_use": _MARKS["stop"],
+    "do_not_use": Segment("x ", Style(color="red", bold=True)),
 }
 _BOUNDS = re.compile(r" \[[-+<>\d.%]+, [-+<>\d.%]+\]")
 # Stands for a space at which a line must not break. `printable` leaves none in users' text.
@@ -71,9 +69,9 @@ def _lines(block: TextBlock, width: int) -> Iterable[Line]:
     match block:
         case Heading():
             return _heading(block, prose)
-        case Paragraph(text, tone):
+        case Paragraph(_, tone):
             lead = _MARKS.get(tone, Segment(_INDENT))
-            return _hanging([lead], text, prose, _DIM if tone == "quiet" else None)
+            return _hanging([lead], block.whole, prose, _DIM if tone == "quiet" else None)
         case Fields():
             return _fields(block, prose)
         case Table():

@@ -1,6 +1,6 @@
 """What `bench` returns: each judge's speed, cost and agreement, measured on a sample."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from judgemeter.results.base import Result, section
 from judgemeter.results.choose import Choice
@@ -52,3 +52,5 @@ class Bench(Result):
     warnings: list[Notice]
     # For each criterion that people labelled, what `choose` says of this sample.
     advice: dict[str, Choice] | None = section()
+    # For the page: the spec and the items that were used.
+    _source: str | None = field(default=None, repr=False, compare=False)

@@ -1,10 +1,11 @@
 """What `compare` returns."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from judgemeter.results.base import Result, section
+from judgemeter.results.criterion import CellItems
 from judgemeter.results.notice import Notice
 from judgemeter.results.source import SourceSummary
 from judgemeter_stats import Estimate
@@ -65,6 +66,7 @@ class Comparison(Change):
     against_people: AgainstPeople | None = section()
     # How many items have other content in the new source. They are left out, unless they are over a tenth.
     content_changed: int | None = section()
+    _cells: CellItems | None = field(default=None, repr=False, compare=False)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -122,3 +122,9 @@ def test_praise_for_a_judge_with_many_gaps_is_limited_to_what_it_answered():
     (part,) = report(labels, human=["first", "second"], resamples=200).criteria.values()
     (praise,) = (one.message for one in part.findings if one.code == "at_ceiling")
     assert praise.startswith("On the items that it answered, j agrees")
+
+
+def test_the_table_of_criteria_names_the_judges():
+    judges = {"ada": TRUTH, "bob": TRUTH, "cy": TRUTH}
+    source = [row | {"criterion": name} for name in ("facts", "tone") for row in table(h=TRUTH, **judges)]
+    assert "facts ada, bob and cy" in " ".join(printed(report(source, resamples=100)).split())

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from judgemeter.analysis.compare.cells import with_cell_items
 from judgemeter.analysis.compare.drift import CompareSettings, compare_panels
 from judgemeter.analysis.compare.side_by_side import pair_raters, raters_of, side_by_side, with_old_people
 from judgemeter.analysis.panel.coding import build_panels
@@ -31,7 +32,8 @@ def build_comparison(old: Dataset, new: Dataset, settings: CompareSettings) -> C
     )
     earlier = with_old_people(joint, old, pairs)
     old_panels = build_panels(earlier, settings.resampling, settings.criteria) if earlier else {}
-    return compare_panels(joint, panels, old_panels, pairs, settings, warnings)
+    result = compare_panels(joint, panels, old_panels, pairs, settings, warnings)
+    return with_cell_items(result, panels, settings.examples)
 
 
 def _pairs(old: Dataset, new: Dataset, settings: CompareSettings) -> list[tuple[str, str]]:

@@ -52,9 +52,14 @@ class CompareSettings:
     margin: float | None
     tolerance: float | None
     resampling: Resampling
+    examples: int
 
     def __post_init__(self) -> None:
-        for name, size in (("margin", self.margin), ("tolerance", self.tolerance)):
+        for name, size in (
+            ("margin", self.margin),
+            ("tolerance", self.tolerance),
+            ("examples", self.examples),
+        ):
             if size is not None and not 0 <= size < math.inf:
                 raise InputError(f"--{name} cannot be {size}. Give a number, 0 or more.")
 
@@ -226,7 +231,7 @@ def _decided(
 ) -> Comparison:
     def decide(change: Change) -> dict[str, Any]:
         p_value = next(corrected)
-        verdict, reason = _verdict(change, p_value, draft.margin, stated)
+        verdict, reason = _verdict(change, p_value, draft, stated)
         return {"p_value": p_value, "verdict": verdict, "reason": reason}
 
     whole = decide(draft)
@@ -258,7 +263,7 @@ def _doubtful(strata: Mapping[str, Change], margin: float) -> list[str]:
     return [name for name, change in strata.items() if change.verdict == "undecided" and beyond(change)]
 
 
-def _verdict(change: Change, p_value: float | None, margin: float, stated: bool) -> tuple[Drift, str]:
+def _verdict(change: Change, p_value: float | None, whole: Comparison, stated: bool) -> tuple[Drift, str]:
     """A real shift inside the margin is stable only if the user `stated` that margin."""
     low, high = change.shift.low, change.shift.high
     if change.reason:
@@ -266,12 +271,13 @@ def _verdict(change: Change, p_value: float | None, margin: float, stated: bool)
     if low is None or high is None:
         cause = (change.shift.reason or "no items").rstrip(".")
         return "undecided", f"The shift cannot be measured: {cause}."
-    inside = -margin <= low and high <= margin
+    inside = -whole.margin <= low and high <= whole.margin
+    margin = f"{whole.margin:g}" if whole.shift_in == "mean" else f"{100 * whole.margin:g} points"
     if p_value is not None and p_value < FALSE_DRIFT and not (stated and inside):
         return "drift", "The shift is more than chance would give."
     if inside:
-        return "stable", f"The whole interval of the shift is within ±{margin:g}."
-    return "undecided", f"Chance could give this shift, but its interval reaches beyond ±{margin:g}."
+        return "stable", f"The whole interval of the shift is within ±{margin}."
+    return "undecided", f"Chance could give this shift, but its interval reaches beyond ±{margin}."
 
 
 def _cautions(panel: Panel, draft: Comparison, buckets: Buckets) -> Iterator[Notice]:

@@ -1,14 +1,16 @@
 """Shows the confusion matrices that the calibration and the pairs hold, and finds their cells' items."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
+from judgemeter.analysis.panel.panel import Panel
 from judgemeter.analysis.sections.examples import top_examples
 from judgemeter.analysis.sections.section import FEW, Inputs, View, detailed_judges, shown_name
-from judgemeter.blocks.cells import confusion_table
+from judgemeter.blocks.cells import confusion_cells, confusion_table
 from judgemeter.blocks.charts import MOST_WITH_FIGURES, Chart, confusion_map
-from judgemeter.blocks.items import CellLists, ExampleList
+from judgemeter.blocks.items import CellLists, cell_lists
 from judgemeter.blocks.text import Block, Grid, Heading, Table
 from judgemeter.results.criterion import CellItems, CriterionReport
+from judgemeter.spec.scale import LabelCodes
 
 MOST_MATRICES = 6
 WIDEST_MATRIX = 12
@@ -29,7 +31,7 @@ def blocks(part: CriterionReport, view: View) -> Iterator[Block]:
         yield Grid(tables)
         if view.page and part._cells:
             drawn = _drawn(part, view.full).values()
-            yield CellLists([one for matrix in drawn for one in _cell_lists(matrix, part._cells)])
+            yield CellLists([one for matrix in drawn for one in cell_lists(matrix, part._cells)])
 
 
 def plots(part: CriterionReport, view: View) -> Iterator[Chart]:
@@ -41,26 +43,38 @@ def cell_items(part: CriterionReport, inputs: Inputs) -> CellItems | None:
     drawn = _drawn(part, False) | _drawn(part, inputs.settings.full)
     if not drawn or not inputs.settings.examples:
         return None
-    filled = sum(count != "0" for matrix in drawn.values() for row in matrix.rows for count in row[1:])
-    limit = min(inputs.settings.examples, max(3, _MOST_CELL_ITEMS // filled))
-    panel, found = inputs.agreement_panel, {}
-    codes = {label: code for code, label in enumerate(part.labels)}
+    limit, panel = cell_limit(drawn.values(), inputs.settings.examples), inputs.agreement_panel
+    found: CellItems = {}
     for (a, b), matrix in drawn.items():
         rows = panel.majority if a is None else panel.codes[a]
         said = {rater: panel.codes[rater] for rater in (*panel.humans, a or b, b)}
-        for label, *counts in matrix.rows:
-            for other, count in zip(matrix.header[1:], counts, strict=True):
-                if count != "0":
-                    inside = (rows == codes[label]) & (panel.codes[b] == codes[other])
-                    found[matrix.title, label, other] = top_examples(panel, inside.astype(int), said, limit)
+        found |= cell_examples(panel, matrix, rows, panel.codes[b], said, limit)
     return found
 
 
-def _cell_lists(matrix: Table, items: CellItems) -> Iterator[ExampleList]:
-    for label, *counts in matrix.rows:
-        for other, count in zip(matrix.header[1:], counts, strict=True):
-            examples = items.get((matrix.title, label, other), ())
-            yield ExampleList(f"{matrix.title}: {label} / {other}", int(count.replace(",", "")), examples)
+def cell_limit(matrices: Iterable[Table], examples: int) -> int:
+    """How many items each cell lists, if these matrices share the room."""
+    filled = sum(count > 0 for matrix in matrices for *_, count in confusion_cells(matrix))
+    return min(examples, max(3, _MOST_CELL_ITEMS // filled))
+
+
+def cell_examples(
+    panel: Panel,
+    matrix: Table,
+    rows: LabelCodes,
+    columns: LabelCodes,
+    said: Mapping[str, LabelCodes],
+    limit: int,
+) -> CellItems:
+    """Up to `limit` items of each cell of `matrix`, which is the table of `rows` against `columns`."""
+    codes = {label: code for code, label in enumerate(panel.scale.labels)}
+    return {
+        (matrix.title, label, other): top_examples(
+            panel, ((rows == codes[label]) & (columns == codes[other])).astype(int), said, limit
+        )
+        for label, other, count in confusion_cells(matrix)
+        if count
+    }
 
 
 def _drawn(part: CriterionReport, full: bool) -> dict[Raters, Table]:

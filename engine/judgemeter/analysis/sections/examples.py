@@ -73,6 +73,18 @@ def with_texts(
     ids = list(dict.fromkeys(example.item_id for example in found))
     if not ids:
         return dict(criteria)
+    fill = text_filler(texts, ids)
+
+    def fill_all(criterion: str, examples: Examples) -> Examples:
+        return tuple(fill(criterion, example) for example in examples)
+
+    return {name: change_examples(part, keys, partial(fill_all, name)) for name, part in criteria.items()}
+
+
+def text_filler(texts: Texts | None, ids: Sequence[str]) -> Callable[[str, Example], Example]:
+    """Reads the items `ids`, and returns a function that fills in an example of a criterion."""
+    if texts is None or not ids:
+        return lambda _, example: example
     items = {row["item_id"]: row for row in texts.items(ids).to_pylist()}
     reasons: dict[tuple[str, str, str], str] = {}
     for row in texts.labels(ids).to_pylist():
@@ -89,10 +101,7 @@ def with_texts(
         given = {name: reasons[key] for name, key in places.items() if key in reasons}
         return replace(example, fields=shown or None, rationales=given or None)
 
-    def fill_all(criterion: str, examples: Examples) -> Examples:
-        return tuple(fill(criterion, example) for example in examples)
-
-    return {name: change_examples(part, keys, partial(fill_all, name)) for name, part in criteria.items()}
+    return fill
 
 
 def trial_name(rater: str, trial: int) -> str:

@@ -241,7 +241,7 @@ def _point(sheet: Canvas, dot: Point, size: float) -> None:
 
 def _names(names: Sequence[str], widest: float = _WIDEST_NAME) -> tuple[list[str], float]:
     """The names shortened to fit, and the width of the margin that they need."""
-    short = [fitted(name, widest) for name in names]
+    short = fitted(names, widest)
     return short, max(map(text_width, short)) + 14
 
 

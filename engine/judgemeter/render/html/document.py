@@ -2,13 +2,21 @@
 
 import base64
 import hashlib
+import re
 from functools import cache
+from html import escape
 from importlib.resources import files
 
 from jinja2 import Environment, FunctionLoader, StrictUndefined
+from jinja2.filters import do_mark_safe
 
 from judgemeter.render.console import printable
 from judgemeter.render.html.layout import Page
+
+# Words in Hebrew, Arabic and the other scripts that run from right to left.
+_RIGHT_TO_LEFT = re.compile(
+    r"[{0}]+(?:[ _\u200c-][{0}]+)*".format(r"\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc")
+)
 
 
 def document(page: Page) -> str:
@@ -40,6 +48,11 @@ def _shown(value: object) -> object:
     return printable(value.replace("\r\n", "\n")) if type(value) is str else value
 
 
+def _isolated(text: str) -> str:
+    """Keeps a right-to-left name from swapping places with the names and figures that follow it."""
+    return do_mark_safe(_RIGHT_TO_LEFT.sub(r"<bdi>\g<0></bdi>", escape(str(_shown(text)))))
+
+
 @cache
 def _templates() -> Environment:
     environment = Environment(
@@ -51,4 +64,5 @@ def _templates() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters["kind"] = lambda block: type(block).__name__
+    environment.filters["isolated"] = _isolated
     return environment

@@ -17,7 +17,7 @@ Placed = tuple[float, float, Cell]
 
 
 def heat_map(chart: HeatMap) -> Plot:
-    size, short = len(chart.names), [fitted(name, _WIDEST_NAME) for name in chart.names]
+    size, short = len(chart.names), fitted(chart.names, _WIDEST_NAME)
     placed: list[Placed] = [
         (x, y, cell) for y, row in enumerate(chart.cells) for x, cell in enumerate(row) if cell
     ]

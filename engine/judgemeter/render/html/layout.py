@@ -16,7 +16,7 @@ from judgemeter.render.html.svg import Plot
 PAGE_BYTES = 3_500_000
 NOTEBOOK_BYTES = 600_000
 # The keys of sections that describe the whole result, though they follow its last chapter.
-_CLOSING = ("policy", "warnings", "method")
+_CLOSING = ("policy", "warnings", "sources", "method")
 _LEVELS = ("stop", "caution", "note")
 
 

@@ -9,6 +9,7 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
@@ -22,6 +23,9 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 FONT_SIZE = 12
+_WIDE_LETTERS = frozenset("MWmw@…ЖШЩЮжшщю")
+# How much of what two names share is kept beside the part in which they differ.
+_CONTEXT = 4
 
 # Matplotlib draws in placeholder colours, which are then replaced by a class for each role.
 _ROLES = ("ink", "quiet", "line", "paper", "green", "red", *SERIES)
@@ -64,10 +68,30 @@ class Plot:
 
 def text_width(text: str) -> float:
     """An estimate that leaves room for wide fonts, since the reader's browser chooses the font."""
-    return (cell_len(text) + 0.2 * sum(map(str.isupper, text))) * FONT_SIZE * 0.6
+    extra = 0.2 * sum(map(str.isupper, text)) + 0.5 * sum(map(_WIDE_LETTERS.__contains__, text))
+    return (cell_len(text) + extra) * FONT_SIZE * 0.6
 
 
-def fitted(text: str, width: float) -> str:
+def fitted(names: Sequence[str], width: float) -> list[str]:
+    """The names cut to `width`. Those that would then look alike show the part in which they differ."""
+    short = {name: _cut(name, width) for name in names}
+    alike: dict[str, list[str]] = {}
+    for name, shown in short.items():
+        alike.setdefault(shown, []).append(name)
+    for group in (group for group in alike.values() if len(group) > 1):
+        start, end = _spare_letters(group), _spare_letters([name[::-1] for name in group])
+        for name in group:
+            short[name] = _cut("…" * bool(start) + name[start : len(name) - end] + "…" * bool(end), width)
+    return [short[name] for name in names]
+
+
+def _spare_letters(names: Sequence[str]) -> int:
+    """How many letters can be dropped from the start, because all the names share them."""
+    shared = takewhile(lambda letters: len(set(letters)) == 1, zip(*names, strict=False))
+    return max(len(list(shared)) - _CONTEXT, 0)
+
+
+def _cut(text: str, width: float) -> str:
     """`text` on one line. If it is too wide its middle is cut, as names tend to differ at their ends."""
     line = short = " ".join(printable(text).split())
     keep = min(len(line), int(width))

@@ -4,13 +4,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 from itertools import takewhile
 
-from judgemeter.analysis.panel.missing import in_prompt, with_dropped_rows
-from judgemeter.analysis.panel.panel import ABSENT, NOT_ASKED
 from judgemeter.analysis.panel.reference import labelled, on_another_scale
-from judgemeter.analysis.panel.taught import as_missing, taught_errors
 from judgemeter.analysis.record.pinning import pin_status
+from judgemeter.analysis.report.decision.gaps import StandIns, doubt, errors_in_prompt, too_many_missing
 from judgemeter.analysis.report.decision.grounds import GROUNDS, Assessment
-from judgemeter.analysis.sections.calibration import calibrate
 from judgemeter.analysis.sections.scores.figures import is_reversed, needs_thresholds
 from judgemeter.analysis.sections.scores.findings import exact, headline
 from judgemeter.analysis.sections.section import Inputs, excludes_zero, is_notable, worst_of
@@ -24,11 +21,9 @@ from judgemeter.analysis.sections.standing import (
 from judgemeter.results.criterion import Calibration, CriterionReport, Finding
 from judgemeter.results.record import Record
 from judgemeter.results.scores import ScoreCalibration
-from judgemeter.results.wording import against, counted, listed, number, percent
+from judgemeter.results.wording import against, counted, listed, number
 from judgemeter_stats import Estimate
 
-# A judge that lacks a larger share of its verdicts is not to be used, however good the others are.
-MOST_MISSING = 0.2
 # A judge is far worse than a person if its kappa is this far below theirs, or below the floor.
 _FAR = 0.25
 # A kappa under this is guessing, for any practical purpose.
@@ -37,16 +32,22 @@ _GUESSING = 0.1
 
 def assess(part: CriterionReport, inputs: Inputs, judge: str, record: Record | None) -> Assessment:
     found = _accuracy(part, inputs, judge, record)
-    lost, asked = _missing(part, judge)
-    if lost > MOST_MISSING * asked and found.code not in ("chance", "score_reversed"):
-        reason = f"it gave no verdict on {percent(lost / asked)} of its items ({lost:,} of {asked:,})"
-        return Assessment("missing_verdicts", reason, figure=-lost / asked)
+    stand_ins = {
+        name: GROUNDS[_accuracy(part, inputs, name, None).code].verdict
+        for name, own in (part.fallback or {}).items()
+        if own.primary == judge and own.took
+    }
+    if found.code not in ("chance", "score_reversed") and (gaps := too_many_missing(part, judge, stand_ins)):
+        return gaps
     verdict = GROUNDS[found.code].verdict
     if verdict == "not_known":
         return _as_fallback(part, judge) or found
     if verdict == "use":
-        doubt = _incomplete(part, inputs, judge) or (None if record else _taught(part, inputs, judge))
-        return doubt or _with_reservations(found, part, inputs, judge)
+        return (
+            doubt(part, inputs, judge, stand_ins)
+            or (None if record else errors_in_prompt(part, inputs, judge))
+            or _with_reservations(found, part, inputs, judge, stand_ins)
+        )
     return found
 
 
@@ -175,53 +176,6 @@ def _people_disagree(part: CriterionReport, floor: float) -> Assessment:
     return Assessment("people_disagree", reason, figure=ceiling)
 
 
-def _missing(part: CriterionReport, judge: str) -> tuple[int, int]:
-    """The verdicts that were lost and those asked for. Items left to people or to a fallback are not lost."""
-    rater = part.raters[judge]
-    asked = rater.total - (rater.not_asked or 0) - rater.outcomes.get("human_review", 0)
-    covered = sum(other.took for other in (part.fallback or {}).values() if other.primary == judge)
-    return max(asked - rater.scored - covered, 0), asked
-
-
-def _incomplete(part: CriterionReport, inputs: Inputs, judge: str) -> Assessment | None:
-    """Good figures are in doubt if the labelled items without a verdict could overturn them."""
-    panel, calibration = inputs.panel, (part.calibration or {}).get(judge)
-    items, codes = labelled(panel) & ~in_prompt(panel, judge), panel.outcomes(judge)
-    unseen = int((items & ((codes == ABSENT) | (codes == NOT_ASKED))).sum())
-    if unseen > MOST_MISSING * items.sum():
-        reason = f"it never judged {unseen:,} of the {int(items.sum()):,} items that people labelled"
-        return Assessment("incomplete", reason)
-    wrong = calibration.kappa_missing_as_wrong if calibration else None
-    by_design = part.raters[judge].outcomes.get("human_review") or any(
-        other.primary == judge and other.took for other in (part.fallback or {}).values()
-    )
-    if calibration is None or wrong is None or wrong.value is None or by_design:
-        return None
-    if _would_pass(calibration, wrong.value, inputs.settings.floor):
-        return None
-    reason = f"it passes only if {counted(calibration.missing, 'missing verdict')} are ignored"
-    return Assessment("incomplete", f"{reason} (kappa {number(wrong.value)} with them counted as wrong)")
-
-
-def _taught(part: CriterionReport, inputs: Inputs, judge: str) -> Assessment | None:
-    """Good figures are in doubt if they rest on leaving out the errors that became the judge's examples."""
-    if not (taught := taught_errors(inputs.panel, judge)):
-        return None
-    if calibration := (part.calibration or {}).get(judge):
-        panel = with_dropped_rows(as_missing(inputs.panel, judge, taught), [judge])
-        wrong = calibrate(panel.take(labelled(panel)), judge).kappa_missing_as_wrong
-        if wrong is None or _would_pass(calibration, wrong.value or 0, inputs.settings.floor):
-            return None
-    reason = f"its figures leave out {counted(len(taught), 'hard item')} that its prompt shows as examples"
-    return Assessment("errors_in_prompt", f"{reason}, so they flatter it")
-
-
-def _would_pass(calibration: Calibration, kappa: float, floor: float) -> bool:
-    """Whether the judge would still reach the bar with this lower kappa."""
-    estimate, bar = deciding_figure(calibration, floor)
-    return (estimate.value or 0) - ((calibration.kappa.value or 0) - kappa) >= bar
-
-
 def _as_fallback(part: CriterionReport, judge: str) -> Assessment | None:
     own = (part.fallback or {}).get(judge)
     if own is None or own.shift is None or not excludes_zero(own.shift):
@@ -229,10 +183,14 @@ def _as_fallback(part: CriterionReport, judge: str) -> Assessment | None:
     return Assessment("fallback_differs", f"it stands in for {own.primary} but grades differently")
 
 
-def _with_reservations(found: Assessment, part: CriterionReport, inputs: Inputs, judge: str) -> Assessment:
+def _with_reservations(
+    found: Assessment, part: CriterionReport, inputs: Inputs, judge: str, stand_ins: StandIns
+) -> Assessment:
     reason, steps = found.reason, [found.next_step]
     if left := part.raters[judge].outcomes.get("human_review"):
         steps.append(f"Have people label the {counted(left, 'item')} left to them.")
+    if unproven := [name for name, verdict in stand_ins.items() if verdict != "use"]:
+        steps.append(f"Check {listed(unproven)} too, which stood in for it on some items.")
     if (position := (part.position or {}).get(judge)) and is_notable(position.first_slot_bias):
         steps.append("The order of responses sways it, so judge both orders and use --average orders.")
     if found.code != "pinned" and pin_status(inputs.dataset, judge).startswith("stale"):
