@@ -2,7 +2,8 @@
 
 Every inner loop runs across the resamples of one block, in float32 and as SIMD instructions. Random bits
 are a hash of (seed, unit, resample): there is no state to share, and a block gives the same numbers on
-whichever thread it runs.
+whichever thread it runs. The compiler may not choose how to round (there is no `fastmath`), because one
+candidate that another processor rejected would move all later draws of its block.
 """
 
 from collections.abc import Callable
@@ -21,7 +22,7 @@ ROOM = LANES + 2 * WIDTH
 
 f32 = np.float32
 u32 = np.uint32
-_FLAGS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"contract", "nsz"}, "no_cfunc_wrapper": True}
+_FLAGS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 _inlined: Callable[[Callable[..., Any]], Callable[..., Any]] = njit(
     forceinline=True, no_cpython_wrapper=True, _nrt=False, **_FLAGS
 )
@@ -34,7 +35,7 @@ _TAIL = (2.83297682, 1.00167406, 0.00943887047, -0.0076224613, 0.00573950773, -0
 
 
 def _polynomial(x: Vector, terms: tuple[float, ...]) -> Vector:
-    return terms[0] + x * (_polynomial(x, terms[1:]) if len(terms) > 2 else terms[1])
+    return x.fma(_polynomial(x, terms[1:]) if len(terms) > 2 else terms[1], terms[0])
 
 
 def _uniform(x: Vector) -> Vector:
@@ -50,7 +51,7 @@ def _log(x: Vector) -> Vector:
     exponent = (bits - 0x3F3504F3).signed_shift(23)
     mantissa = (bits - (exponent << 23)).reinterpreted()
     s = (mantissa - 1) / (mantissa + 1)
-    return exponent.as_float() * 0.69314718 + s * _polynomial(s * s, (2, 0.66655622, 0.41201995))
+    return exponent.as_float().fma(0.69314718, s * _polynomial(s * s, (2, 0.66655622, 0.41201995)))
 
 
 def _exp(x: Vector) -> Vector:
@@ -74,12 +75,12 @@ def _times_uniform(x: Vector, lane: Vector, key: Vector) -> Vector:
 
 @elementwise
 def _minus_log(x: Vector) -> Vector:
-    return 0 - _log(x)
+    return -_log(x)
 
 
 @elementwise
 def _normals(u: Vector) -> Vector:
-    w = 0 - _log(4 * u * (1 - u))
+    w = -_log(4 * u * (1 - u))
     size = _polynomial(w - 2.5, _CENTRE).unless_rare(w < 5, lambda: _polynomial(w.sqrt() - 3, _TAIL))
     return size * (u - 0.5) * 2.82842712
 
@@ -95,7 +96,7 @@ def _accepted(normal: Vector, u: Vector, c: Vector, d: Vector) -> Vector:
     """The candidate, or 0 where it is rejected."""
     t = c * normal
     v = 1 + t
-    bound = 3 * d * (_log(v) - t * (1 - t * (1 / 2 - t * (1 / 3))))
+    bound = 3 * d * t.fma(_polynomial(t, (-1, 1 / 2, -1 / 3)), _log(v))
     return (d * v * v * v).where(_log(u) < bound, 0)
 
 
@@ -106,7 +107,7 @@ def _times_power(x: Vector, u: Vector, power: Vector) -> Vector:
 
 @elementwise
 def _plus_product(total: Vector, a: Vector, b: Vector) -> Vector:
-    return total + a * b
+    return a.fma(b, total)
 
 
 @elementwise

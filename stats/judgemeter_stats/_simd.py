@@ -1,8 +1,8 @@
 """Turns plain arithmetic into SIMD instructions for the Numba kernel.
 
 A function marked `elementwise` runs once, at compile time, on `Vector` objects whose operators write LLVM
-instructions. This is twice as fast as Numba's own vectorised loops, which widen 32-bit integers, take one
-register at a time and must compute both sides of a rare branch. It also compiles sooner.
+instructions. This runs faster and compiles sooner than Numba's own vectorised loops, which widen 32-bit
+integers, take one register at a time and compute both sides of a rare branch.
 
 Numba's cache notices changes to `_kernel.py` alone, so touch that file after editing this one.
 """
@@ -14,6 +14,7 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.registry import cpu_target
 from numba.extending import intrinsic
 
 WIDTH = 32
@@ -49,16 +50,26 @@ class Vector:
     __lshift__, __rshift__ = _operator(on_integers="shl"), _operator(on_integers="lshr")
     signed_shift = _operator(on_integers="ashr")
 
+    def __neg__(self) -> "Vector":
+        return self._emit("fneg", self.value)
+
     def __lt__(self, other: "Vector | float") -> "Vector":
         return self._emit("fcmp_ordered", "<", self.value, self._operand(other))
 
     def __gt__(self, other: "Vector | float") -> "Vector":
         return self._emit("fcmp_ordered", ">", self.value, self._operand(other))
 
+    def fma(self, factor: "Vector | float", term: "Vector | float") -> "Vector":
+        """self x factor + term, rounded once. A processor without this instruction works in float64."""
+        operands = [self.value, self._operand(factor), self._operand(term)]
+        triple, _, features = cpu_target.target_context.codegen().magic_tuple()
+        if "+fma" in features.split(",") or not triple.startswith("x86"):
+            return self._call("fma", *operands)
+        a, b, c = (self.builder.fpext(x, ir.VectorType(ir.DoubleType(), WIDTH)) for x in operands)
+        return self._emit("fptrunc", self.builder.fadd(self.builder.fmul(a, b), c), _FLOATS)
+
     def sqrt(self) -> "Vector":
-        kind = ir.FunctionType(_FLOATS, [_FLOATS])
-        function = cgutils.get_or_insert_function(self.builder.module, kind, f"llvm.sqrt.v{WIDTH}f32")
-        return self._emit("call", function, [self.value])
+        return self._call("sqrt", self.value)
 
     def reinterpreted(self) -> "Vector":
         """The same bits as integers if they were floats, and as floats if they were integers."""
@@ -86,6 +97,11 @@ class Vector:
 
     def _operand(self, other: "Vector | float") -> Any:
         return other.value if isinstance(other, Vector) else self.value.type([other] * WIDTH)
+
+    def _call(self, name: str, *operands: Any) -> "Vector":
+        kind = ir.FunctionType(_FLOATS, [_FLOATS] * len(operands))
+        function = cgutils.get_or_insert_function(self.builder.module, kind, f"llvm.{name}.v{WIDTH}f32")
+        return self._emit("call", function, operands)
 
     def _emit(self, instruction: str, *operands: Any) -> "Vector":
         return Vector(self.builder, getattr(self.builder, instruction)(*operands))

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import zlib
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -125,14 +126,18 @@ print(os.wait()[1])
     assert python(code, NUMBA_NUM_THREADS="2") == "0"
 
 
-def test_works_where_no_cache_can_be_written():
+def test_a_processor_without_fma_and_no_place_for_a_cache_make_the_same_draws():
     # File modes do not stop root, so the refusal is raised where Numba probes each folder.
     code = """
 import tempfile
 def refuse(*args, **keywords):
     raise PermissionError
 tempfile.TemporaryFile = refuse
-from judgemeter_stats import _kernel, cohen_kappa
-print(_kernel.resample.stats.cache_path, cohen_kappa([0, 1, 1], [0, 1, 0]))
+import zlib, numpy as np
+from judgemeter_stats import _draws, _kernel, _units
+units = _units.free_units(np.array([0.08, 1, 3, 7.5, 160.1, 4000]), np.eye(6) / 3)
+print(_kernel.resample.stats.cache_path, zlib.crc32(_draws.gamma_totals(units, 10_000, 0).tobytes()))
 """
-    assert python(code) == f"None {js.cohen_kappa([0, 1, 1], [0, 1, 0])}"
+    units = free_units(np.array([0.08, 1, 3, 7.5, 160.1, 4000]), np.eye(6) / 3)
+    here = zlib.crc32(gamma_totals(units, 10_000, 0).tobytes())
+    assert python(code, NUMBA_CPU_NAME="generic", NUMBA_CPU_FEATURES="") == f"None {here}"
