@@ -92,8 +92,10 @@ def _fixed_distances(distances: Array) -> _Model:
 
 def _mid_ranks(shares: Array) -> tuple[Array, Array]:
     """Each label's mid-rank as a share, and the expected squared gap between two random labels."""
-    ranks = np.cumsum(shares, axis=0) - shares / 2
-    return ranks, 2 * (shares * (ranks - (shares * ranks).sum(axis=0)) ** 2).sum(axis=0)
+    ranks = np.cumsum(shares, axis=0)
+    ranks -= shares / 2
+    gaps = ranks - np.einsum("ir,ir->r", shares, ranks)
+    return ranks, 2 * np.einsum("ir,ir,ir->r", shares, gaps, gaps)
 
 
 def _ordinal(size: int) -> _Model:
@@ -117,13 +119,13 @@ def _long_ordinal(counts: Array, mass: Array) -> _Model:
     margin = np.einsum("p,pi->i", mass, counts)
     ranks = _mid_ranks(margin[:, None] / margin.sum())[0]
     distances = (ranks - ranks.T) ** 2
-    coincidences = np.einsum("pi,pj->ij", counts * (mass / (counts.sum(axis=1) - 1))[:, None], counts)
+    coincidences = (counts * (mass / (counts.sum(axis=1) - 1))[:, None]).T @ counts
     laplacian = np.diag(coincidences.sum(axis=1)) - coincidences
     at_sample = float((coincidences * distances).sum())
 
     def relative(shares: Array, extras: Array) -> Array:
         moved, expected = _mid_ranks(shares.astype(float))
-        stretched = 2 * np.einsum("ir,ir->r", moved, np.einsum("ij,jr->ir", laplacian, moved))
+        stretched = 2 * np.einsum("ir,ir->r", moved, laplacian @ moved)
         return ratio(extras[0] * (stretched / at_sample if at_sample else 1), expected, _chance.TINY)
 
     return _fixed_distances(distances)[0], relative

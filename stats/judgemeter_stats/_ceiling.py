@@ -5,6 +5,7 @@ item weighs 1, shared equally among its pairs of people, or among its pairs of a
 """
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Unpack
 
 import numpy as np
@@ -78,6 +79,15 @@ def judge_vs_humans(
     return JudgeVsHumans(comparison.kappa(1), ceiling, comparison.kappa(1, minus=0))
 
 
+def kappa_and_gap(
+    humans: Matrix, judge: Column, *, labels: Labels, weights: Weights, **options: Unpack[Resampling]
+) -> tuple[Estimate, Estimate]:
+    """`judge_vs_humans` without the ceiling, which needs draws of its own and is often known already."""
+    scale, (people, verdicts) = encode(labels, humans=(as_matrix(humans), 2), judge=(judge, 1))
+    comparison = _Comparison(scale, weights, people, [verdicts], 2, Options(**options))
+    return comparison.kappa(1), comparison.kappa(1, minus=0)
+
+
 def kappa_difference(
     humans: Matrix | Column,
     old: Column,
@@ -117,7 +127,9 @@ class _Comparison:
             unseen = unseen_weights(people[keep].max(axis=1), judges[0][keep], scale.size, design)
             prior = self._agreeing_people(pair_prior(raw.rows, scale.size, design, unseen))
             prior = replace(prior, span_both=prior.span_both or bool(counts.sum(axis=1).max() > 1))
-            self._resampler = Resampler(patterns, self._featurize, prior, design, options)
+            # A bound method would make a cycle, and keep the draws in memory until Python collects it.
+            featurize = partial(_featurize, len(judges), self._distances)
+            self._resampler = Resampler(patterns, featurize, prior, design, options)
 
     def kappa(self, block: int, minus: int | None = None) -> Estimate:
         """The kappa of one block against a person, minus that of the block `minus` if given."""
@@ -138,15 +150,16 @@ class _Comparison:
         )
         return Prior(rows, np.resize(pairs.weight, len(rows)), pairs.span_both, 2 * pairs.total)
 
-    def _featurize(self, rows: Array) -> Array:
-        counts = rows[:, self._judges :].astype(float)
-        shares = counts / counts.sum(axis=1, keepdims=True)
-        blocks = [shares, _chance.mean_pair_distance(counts, self._distances)]
-        for verdict in rows[:, : self._judges].T:
-            blocks += [np.eye(self._size)[verdict], (shares * self._distances[verdict]).sum(axis=1)]
-        return np.column_stack(blocks)
-
     def _kappa(self, totals: Array, block: int) -> Array:
         start = block * (self._size + 1)
         margin, disagreement = totals[start : start + self._size], totals[start + self._size]
         return _chance.kappa(totals[: self._size], margin, disagreement, self._distances)
+
+
+def _featurize(judges: int, distances: Array, rows: Array) -> Array:
+    counts = rows[:, judges:].astype(float)
+    shares = counts / counts.sum(axis=1, keepdims=True)
+    blocks = [shares, _chance.mean_pair_distance(counts, distances)]
+    for verdict in rows[:, :judges].T:
+        blocks += [np.eye(len(distances))[verdict], (shares * distances[verdict]).sum(axis=1)]
+    return np.column_stack(blocks)

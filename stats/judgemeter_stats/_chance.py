@@ -11,17 +11,41 @@ from ._arrays import Array, ratio
 ONE_LABEL = "only one label was used, so agreement cannot be told from chance"
 NO_PAIRS = "no item has two labels"
 TINY = 1e-14
+_LONG_SCALE = 32
 
 
 def mismatch(first: Array, distances: Array, second: Array) -> Array:
     """The summed distance between labels drawn independently from two margins."""
     size = len(distances)
-    if size > 32 and distances.sum() == size * (size - 1):  # unweighted: O(k) in place of O(k**2)
-        away = second.sum(axis=0, dtype=float) - second
-    else:
+    if size <= _LONG_SCALE:
         # einsum and not matmul: BLAS would start threads of its own for a product this small.
         away = np.einsum("ij,jr->ir", distances.astype(second.dtype), second)
+    elif distances.sum() == size * (size - 1):  # unweighted: O(k) in place of O(k**2)
+        away = second.sum(axis=0, dtype=float) - second
+    elif second.dtype == np.float32 and (values := _on_a_line(distances)) is not None:
+        return _squared_gaps(first, values, second)
+    else:
+        away = distances.astype(second.dtype) @ second
     total: Array = np.einsum("ir,ir->r", first, away)
+    return total
+
+
+def _on_a_line(distances: Array) -> Array | None:
+    """The values whose squared gaps are `distances`, if there are any."""
+    values = np.sqrt(distances[distances[0].argmax()])
+    return values if np.abs(np.square(values[:, None] - values) - distances).max() < 1e-12 else None
+
+
+def _squared_gaps(first: Array, values: Array, second: Array) -> Array:
+    """`mismatch` of draws under quadratic weights, from three moments of each margin, in O(k).
+
+    The values are centred on the first draw's mean, so the one term that is subtracted stays small.
+    """
+    values = values - np.average(values, weights=second[:, 0])
+    powers = (values ** np.arange(3)[:, None]).astype(np.float32)
+    b = np.einsum("mi,ir->mr", powers, second)
+    a = b if first is second else np.einsum("mi,ir->mr", powers, first)
+    total: Array = a[2] * b[0] + a[0] * b[2] - 2 * a[1] * b[1]
     return total
 
 

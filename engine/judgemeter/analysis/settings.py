@@ -30,6 +30,8 @@ class Settings:
     alt_test: float | None = None
     full: bool = False
     brief: bool = False
+    # The report is only to be drawn, so its strata need no figure that a terminal or a page leaves out.
+    only_drawn: bool = False
     resampling: Resampling = field(default_factory=Resampling)
 
     def __post_init__(self) -> None:

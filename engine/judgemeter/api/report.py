@@ -58,16 +58,11 @@ def report(
     Returns:
         A frozen result whose `to_dict()` is what `judgemeter report --json` prints.
     """
-    page_file.check_page_path(html)
-    spec = options["spec"] = spec_of(options)
-    inputs = as_sources(*sources)
-    check_outputs([html], [*inputs, options.get("items")], spec=spec)
     settings = Settings(
         raters=tuple(as_list(rater)),
         criteria=tuple(as_list(criterion)),
         common=common,
         average=average,
-        floor=human_floor(spec, inputs, DEFAULT_FLOOR) if floor is None else floor,
         reliability=reliability,
         examples=examples,
         dawid_skene=dawid_skene,
@@ -76,11 +71,26 @@ def report(
         brief=brief,
         resampling=Resampling(resamples, seed, interval),
     )
-    dataset = load_sources(inputs, options)
+    return report_with(settings, as_sources(*sources), floor, html, options)
+
+
+def report_with(
+    settings: Settings,
+    inputs: Sequence[Source],
+    floor: float | None,
+    html: page_file.PagePath | None,
+    options: SourceOptions,
+) -> Report:
+    """`report` for the command line, which can ask for only the figures that it draws."""
+    page_file.check_page_path(html)
+    spec = options["spec"] = spec_of(options)
+    check_outputs([html], [*inputs, options.get("items")], spec=spec)
+    settings = replace(settings, floor=human_floor(spec, inputs, DEFAULT_FLOOR) if floor is None else floor)
+    dataset, examples = load_sources(inputs, options), settings.examples
     if html is None:
         return build_report(dataset, settings)
     for_page = build_report(
         dataset, replace(settings, examples=examples and max(examples, page_file.PAGE_EXAMPLES))
     )
-    page_file.write_report_page(html, for_page, brief=brief, full=full)
+    page_file.write_report_page(html, for_page, brief=settings.brief, full=settings.full)
     return with_fewer_examples(for_page, examples)

@@ -84,29 +84,26 @@ def command(
     **options: Unpack[SourceOptions],
 ) -> None:
     """Say how far the judges can be believed, from runs or files of labels."""
-    from judgemeter.api.report import report
+    from judgemeter.analysis.panel.sampling import Resampling
+    from judgemeter.analysis.settings import Settings
+    from judgemeter.api.report import report_with
 
     trim_process()
-    result = report(
-        sources,
-        rater=rater,
-        criterion=criterion,
+    settings = Settings(
+        raters=tuple(rater or ()),
+        criteria=tuple(criterion or ()),
         common=common,
         average=cast(Any, average),
-        floor=floor,
         reliability=reliability,
         examples=(10 if json or full else 3) if examples is None else examples,
         dawid_skene=dawid_skene,
-        alt_test=alt_test,
-        epsilon=epsilon,
+        alt_test=epsilon if alt_test else None,
         full=full,
         brief=brief,
-        interval=interval,
-        resamples=resamples,
-        seed=seed,
-        html=html,
-        **options,
+        only_drawn=not json,
+        resampling=Resampling(resamples, seed, interval),
     )
+    result = report_with(settings, sources, floor, html, options)
     if json:
         print_json(result)
     else:

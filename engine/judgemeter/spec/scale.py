@@ -200,9 +200,10 @@ class Scale:
     @cached_property
     def ties(self) -> tuple[str, ...]:
         """The labels that are named as a tie, or written like `A=B`."""
-        possible = self._named_as(_TIES | _TIES_IN_A_PAIR)
+        if not (possible := self._named_as(_TIES | _TIES_IN_A_PAIR)):
+            return ()
         rest = [label for label in self.labels if label not in (*possible, self.not_applicable)]
-        paired = [any(names_first_slot(a, b) or names_first_slot(b, a) for b in rest) for a in rest]
+        paired = (any(names_first_slot(a, b) or names_first_slot(b, a) for b in rest) for a in rest)
         # Where both sides are defects, as in "type A" and "type B", "none" says that there is no defect.
         return possible if all(paired) and not {*rest} <= {*self.flag} else self._named_as(_TIES)
 
@@ -267,11 +268,12 @@ class Scale:
     def plurality(self, votes: LabelCodes) -> LabelCodes:
         """Each item's most frequent label, or NO_LABEL if no single label leads."""
         winner = np.full(len(votes), NO_LABEL, np.int16)
-        most = np.zeros(len(votes), np.intp)
-        for code in range(len(self.labels)):
-            count = (votes == code).sum(axis=1)
-            winner[count == most] = NO_LABEL
-            winner[count > most] = code
+        most = np.zeros(len(votes), np.int32)
+        # The candidates are the labels, or each rater's votes if there are fewer raters than labels.
+        for code in votes.T if votes.shape[1] < len(self.labels) else range(len(self.labels)):
+            count = (code == votes.T).sum(axis=0, dtype=np.int32) * np.greater_equal(code, 0)
+            winner[(count == most) & (winner != code)] = NO_LABEL
+            np.copyto(winner, code, where=count > most)
             most = np.maximum(most, count)
         return winner
 

@@ -1,6 +1,6 @@
 """Builds a report by computing each section of the table for each criterion and stratum."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from math import comb
 from typing import Any
@@ -21,7 +21,8 @@ from judgemeter.analysis.sections.examples import change_examples, with_texts
 from judgemeter.analysis.sections.pairs import all_pairs_fit
 from judgemeter.analysis.sections.policy import policy_report, quote_checks
 from judgemeter.analysis.sections.section import Inputs
-from judgemeter.analysis.sections.strata import short_strata
+from judgemeter.analysis.sections.strata import drawn_sections
+from judgemeter.analysis.sections.weak_strata import short_strata
 from judgemeter.analysis.settings import MOST_COMPUTED_STRATA, Settings
 from judgemeter.results.criterion import CriterionReport
 from judgemeter.results.notice import Notice
@@ -106,17 +107,16 @@ def _criterion(
     dataset: Dataset, panel: Panel, settings: Settings
 ) -> tuple[CriterionReport, dict[str, Assessment]]:
     inputs = Inputs(dataset, panel, settings)
-    part = _figures(inputs, core_only=settings.brief)
+    core = [key for key, section in SECTIONS.items() if section.core]
+    part = _figures(inputs, core if settings.brief else SECTIONS)
     if not settings.brief:
         part = replace(part, _cells=cell_items(part, inputs))
-        panels = panel.strata(None if settings.full else MOST_COMPUTED_STRATA)
-        strata = {
-            name: _figures(Inputs(dataset, one, settings, panel), core_only=True)
-            for name, one in panels.items()
-        }
-        if strata:
-            part = replace(part, strata=strata)
-            part = replace(part, falls_short=short_strata(_comparable(part, inputs), inputs) or None)
+    if inputs.strata:
+        wanted = drawn_sections(inputs) if settings.only_drawn else dict.fromkeys(inputs.strata, core)
+        part = replace(
+            part, strata={name: _figures(one, wanted[name]) for name, one in inputs.strata.items()}
+        )
+        part = replace(part, falls_short=short_strata(_comparable(part, inputs), inputs) or None)
     records = standing_records(dataset, panel.criterion, part)
     part = with_record_rates(part, panel.criterion, records)
     ranked = sorted(SECTIONS.values(), key=lambda section: section.rank)
@@ -149,13 +149,10 @@ def _comparable(part: CriterionReport, inputs: Inputs) -> CriterionReport:
     )
 
 
-def _figures(inputs: Inputs, *, core_only: bool) -> CriterionReport:
+def _figures(inputs: Inputs, keys: Collection[str]) -> CriterionReport:
     panel, scale = inputs.panel, inputs.panel.scale
-    figures: dict[str, Any] = {
-        key: section.compute(inputs)
-        for key, section in SECTIONS.items()
-        if section.compute and (section.core or not core_only)
-    }
+    figures: dict[str, Any] = {"raters": {}}
+    figures |= {key: compute(inputs) for key in keys if (compute := SECTIONS[key].compute)}
     return CriterionReport(
         labels=scale.labels,
         weights=scale.weights,

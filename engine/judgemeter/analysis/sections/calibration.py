@@ -16,14 +16,8 @@ from judgemeter.blocks.text import Block, Heading, Paragraph, table
 from judgemeter.results.criterion import Calibration, CriterionReport
 from judgemeter.results.wording import counted, number, percent, signed, with_n
 from judgemeter.spec.scale import LabelCodes, Mask
-from judgemeter_stats import (
-    Estimate,
-    JudgeVsHumans,
-    human_ceiling,
-    judge_kappa,
-    judge_vs_humans,
-    percent_agreement,
-)
+from judgemeter_stats import Estimate, human_ceiling, judge_kappa, percent_agreement
+from judgemeter_stats._ceiling import kappa_and_gap
 
 # A judge's kappa uses only the items that two people labelled if there are this many, or half of all.
 ENOUGH_DOUBLE_LABELLED = 30
@@ -58,7 +52,16 @@ def kappa(panel: Panel, judge: str) -> Estimate:
 
 def ceiling_gap(panel: Panel, judge: str) -> Estimate:
     """The judge's kappa minus the ceiling, on the items with its verdict and two people's labels."""
-    return _against_ceiling(panel.ranked, panel.ranked.codes[judge]).gap
+    return _against_ceiling(panel.ranked, panel.ranked.codes[judge])[1]
+
+
+def kappa_with_gap(panel: Panel, judge: str) -> tuple[Estimate, Estimate | None]:
+    """`kappa` and, if there is a ceiling, `ceiling_gap`. They share their draws if they share their items."""
+    ranked = panel.ranked
+    verdicts = ranked.codes[judge]
+    items = _kappa_items(ranked, verdicts)
+    own, gap = _against_ceiling(ranked, verdicts) if has_ceiling(panel) else (None, None)
+    return own if own and own.n == items.sum() > 0 else _kappa(ranked, verdicts, items), gap
 
 
 def recall(panel: Panel, judge: str, label: str) -> Estimate:
@@ -82,24 +85,23 @@ def calibrate(panel: Panel, judge: str) -> Calibration:
     table = panel.table(panel.majority, given)
     gaps = panel.scale.ranks(dodges_as_missing(panel.scale, given, panel.human_codes))
     unanswered = (gaps < ABSENT) & (gaps != NOT_ASKED) & (panel.human_count > 0)
-    wrong = np.where(unanswered, imputed(ranked.scale, gaps, ranked.human_codes), verdicts)
-    missing = int(unanswered.sum())
+    as_wrong = None
+    if missing := int(unanswered.sum()):
+        wrong = np.where(unanswered, imputed(ranked.scale, gaps, ranked.human_codes), verdicts)
+        as_wrong = _kappa(ranked, wrong, _kappa_items(ranked, wrong))
     codes = {label: code for code, label in enumerate(panel.scale.labels)}
-    versus = _against_ceiling(ranked, verdicts) if has_ceiling(panel) else None
+    own, gap = kappa_with_gap(panel, judge)
     return Calibration(
-        # If the items are the same, computing the gap has already produced the kappa.
-        kappa=versus.kappa
-        if versus and versus.kappa.n == items.sum() > 0
-        else _kappa(ranked, verdicts, items),
+        kappa=own,
         recall={label: table.recall(code) for label, code in codes.items()},
         precision={label: table.precision(code) for label, code in codes.items()},
         agreement=table.agreement().value,
         confusion=tuple(map(tuple, table.counts)),
         ties=int(((given >= 0) & (panel.human_count > 0) & (panel.majority < 0)).sum()),
         missing=missing,
-        ceiling_gap=versus.gap if versus else None,
+        ceiling_gap=gap,
         kappa_all_labelled=None if (items == labelled).all() else _kappa(ranked, verdicts, labelled),
-        kappa_missing_as_wrong=_kappa(ranked, wrong, _kappa_items(ranked, wrong)) if missing else None,
+        kappa_missing_as_wrong=as_wrong,
         applicability=panel.applicability(panel.majority, given),
     )
 
@@ -128,7 +130,8 @@ def compute_human_agreement(inputs: Inputs) -> float | None:
 def _people(panel: Panel, items: Mask) -> LabelCodes:
     """The people's labels of `items`, in at least two columns."""
     people = panel.human_codes[items]
-    return np.pad(people, ((0, 0), (0, max(0, 2 - people.shape[1]))), constant_values=ABSENT)
+    lacking = 2 - people.shape[1]
+    return np.pad(people, ((0, 0), (0, lacking)), constant_values=ABSENT) if lacking > 0 else people
 
 
 def _kappa_items(panel: Panel, verdicts: LabelCodes) -> Mask:
@@ -143,10 +146,10 @@ def _kappa(panel: Panel, verdicts: LabelCodes, items: Mask) -> Estimate:
     return estimate if estimate.n else replace(estimate, reason="no labelled item has this judge's verdict")
 
 
-def _against_ceiling(panel: Panel, verdicts: LabelCodes) -> JudgeVsHumans:
+def _against_ceiling(panel: Panel, verdicts: LabelCodes) -> tuple[Estimate, Estimate]:
     items = (verdicts >= 0) & (panel.human_count > 1)
     people, options = _people(panel, items), panel.options(items)
-    return judge_vs_humans(people, verdicts[items], weights=panel.scale.weights, **options)
+    return kappa_and_gap(people, verdicts[items], weights=panel.scale.weights, **options)
 
 
 def blocks(part: CriterionReport, view: View) -> Iterator[Block]:

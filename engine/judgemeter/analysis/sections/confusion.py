@@ -1,6 +1,6 @@
 """Shows the confusion matrices that the calibration and the pairs hold, and finds their cells' items."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from judgemeter.analysis.panel.panel import Panel
 from judgemeter.analysis.sections.examples import top_examples
@@ -98,11 +98,19 @@ def _tables(part: CriterionReport, full: bool) -> dict[Raters, Table]:
     if full or len(others) <= (FEW if found else MOST_MATRICES):
         found += [(pair.a, pair.b, pair.confusion) for pair in others]
     shown = {name: shown_name(part, name) for name in part.raters}
-    tables = {
+    return {
         (None if place < against_people else a, b): confusion_table(
             part.labels, shown.get(a, a), shown[b], counts
         )
         for place, (a, b, counts) in enumerate(found)
-        if any(map(any, counts))
+        if any(map(any, counts)) and (full or _fits(counts))
     }
-    return {raters: matrix for raters, matrix in tables.items() if full or len(matrix.rows) <= WIDEST_MATRIX}
+
+
+def _fits(counts: Sequence[Sequence[int]]) -> bool:
+    """Whether the two raters used few enough labels for their matrix to be read."""
+    rows = {label: row for label, row in enumerate(counts) if any(row)}
+    if len(rows) > WIDEST_MATRIX:
+        return False
+    columns = {label for row in rows.values() for label, count in enumerate(row) if count}
+    return len(columns.union(rows)) <= WIDEST_MATRIX

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 from numpy.typing import NDArray
 
-from judgemeter.analysis.panel.panel import Panel
+from judgemeter.analysis.panel.panel import ABSENT, Panel
 from judgemeter.analysis.sections.examples import top_examples
 from judgemeter.analysis.sections.section import Inputs, View, best_first, detailed_judges
 from judgemeter.blocks.items import ExampleList, ExampleTable, example_blocks
@@ -14,6 +15,7 @@ from judgemeter.blocks.text import Block, Heading
 from judgemeter.results.criterion import CriterionReport, Disagreements, Disputes
 from judgemeter.results.wording import counted
 from judgemeter.spec.scale import LabelCodes
+from judgemeter_stats._arrays import label_counts
 
 # With more judges than this, nearly every item is disputed and each takes many lines.
 MOST_DISPUTING = 10
@@ -73,9 +75,14 @@ def dispute_width(panel: Panel, votes: LabelCodes) -> NDArray[np.float64]:
 
 def mean_distance(panel: Panel, votes: LabelCodes) -> NDArray[np.float64]:
     """For each row of items x raters, the mean distance between two of its labels: 0 where all agree."""
-    counts = np.stack([(votes == code).sum(axis=1) for code in range(len(panel.scale.labels))], axis=1)
-    given = counts.sum(axis=1)
-    total = np.einsum("ui,ui->u", counts @ panel.scale.distances, counts)
+    distances, given = panel.scale.distances, (votes >= 0).sum(axis=1)
+    if votes.shape[1] ** 2 <= 2 * len(distances):
+        # ABSENT indexes the added last row and column, where the distance is 0.
+        padded, columns = np.pad(distances, (0, 1)), votes.clip(min=ABSENT).T
+        total = 2 * sum((padded[a, b] for a, b in combinations(columns, 2)), np.zeros(len(votes)))
+    else:
+        counts = label_counts(votes.clip(min=ABSENT), len(distances))
+        total = np.einsum("ui,ui->u", counts @ distances, counts)
     return np.asarray(total / np.maximum(given * (given - 1), 1))
 
 

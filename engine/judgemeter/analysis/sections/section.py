@@ -1,11 +1,11 @@
 """What a report section consists of and is given, and the rules that several sections share."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from judgemeter.analysis.panel.panel import Panel
-from judgemeter.analysis.settings import Settings
+from judgemeter.analysis.settings import MOST_COMPUTED_STRATA, Settings
 from judgemeter.blocks.charts import Chart
 from judgemeter.blocks.text import Block
 from judgemeter.results.criterion import CriterionReport, Finding
@@ -34,6 +34,19 @@ class Inputs:
     def agreement_panel(self) -> Panel:
         """The items on which agreement is measured. With `--common`, those that every rater scored."""
         return self.panel.common() if self.settings.common else self.panel
+
+    @cached_property
+    def labelled_panel(self) -> Panel:
+        """The items of `agreement_panel` that people labelled."""
+        return self.agreement_panel.take(self.agreement_panel.human_count > 0)
+
+    @cached_property
+    def strata(self) -> "dict[str, Inputs]":
+        """The inputs of each stratum that the report covers."""
+        if self.settings.brief:
+            return {}
+        panels = self.panel.strata(None if self.settings.full else MOST_COMPUTED_STRATA)
+        return {name: replace(self, panel=panel, parent=self.panel) for name, panel in panels.items()}
 
 
 @dataclass(frozen=True)

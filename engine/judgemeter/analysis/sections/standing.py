@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from typing import Literal
 
 from judgemeter.analysis.sections.section import FEW, Inputs
@@ -17,27 +18,47 @@ MARGIN = 0.1
 _HOPELESS = 100
 
 
+@dataclass(frozen=True)
+class Evidence:
+    """The figures that decide where a judge stands."""
+
+    kappa: Estimate
+    gap: Estimate | None
+    ceiling: float | None = None
+
+    @classmethod
+    def of(cls, part: CriterionReport, judge: str) -> "Evidence":
+        own = (part.calibration or {})[judge]
+        return cls(own.kappa, own.ceiling_gap, part.ceiling.value if part.ceiling else None)
+
+    def deciding(self, floor: float) -> tuple[Estimate, float]:
+        """The deciding figure and its threshold: the gap to the ceiling, or kappa if there is no ceiling."""
+        if self.gap is not None and self.gap.low is not None and self.gap.n == self.kappa.n:
+            return self.gap, -MARGIN
+        return self.kappa, floor
+
+    def standing(self, floor: float) -> Standing:
+        estimate, bar = self.deciding(floor)
+        if estimate.low is None or estimate.high is None:
+            return "unknown"
+        if estimate.low >= bar:
+            return "level"
+        return "below" if self.may_be_below(floor) else "undecided"
+
+    def may_be_below(self, floor: float) -> bool:
+        """Whether an upper bound rules the judge out. A lower bound may still show it level with people."""
+        (estimate, bar), best = self.deciding(floor), self.kappa.high
+        if estimate.high is not None and estimate.high < max(bar, 0) and (estimate.value or 0) < bar:
+            return True
+        return best is not None and best < floor and (self.ceiling is None or self.ceiling >= floor)
+
+
 def deciding_figure(calibration: Calibration, floor: float) -> tuple[Estimate, float]:
-    """The deciding figure and its threshold: the gap to the ceiling, or kappa if there is no ceiling."""
-    gap = calibration.ceiling_gap
-    if gap is not None and gap.low is not None and gap.n == calibration.kappa.n:
-        return gap, -MARGIN
-    return calibration.kappa, floor
+    return Evidence(calibration.kappa, calibration.ceiling_gap).deciding(floor)
 
 
 def standing(part: CriterionReport, judge: str, floor: float) -> Standing:
-    calibration = (part.calibration or {}).get(judge)
-    if calibration is None:
-        return "unknown"
-    estimate, bar = deciding_figure(calibration, floor)
-    if estimate.low is None or estimate.high is None:
-        return "unknown"
-    if estimate.low >= bar:
-        return "level"
-    if estimate.high < max(bar, 0) and (estimate.value or 0) < bar:
-        return "below"
-    best = calibration.kappa.high
-    return "below" if best is not None and best < floor and not below_floor(part, floor) else "undecided"
+    return Evidence.of(part, judge).standing(floor) if judge in (part.calibration or ()) else "unknown"
 
 
 def below_floor(part: CriterionReport, floor: float) -> bool:

@@ -1,13 +1,11 @@
 """The figures of each stratum, and the strata in which a judge falls short of people."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence
 
-from judgemeter.analysis.panel.panel import Panel
-from judgemeter.analysis.sections.calibration import LABEL_HEADER, calibrate, ceiling, label_cells
+from judgemeter.analysis.sections.calibration import LABEL_HEADER, label_cells
 from judgemeter.analysis.sections.section import FEW, Inputs, View, detailed_judges, shown_name
-from judgemeter.analysis.sections.standing import below_floor, deciding_figure, standing
-from judgemeter.analysis.settings import MOST_RESAMPLES
+from judgemeter.analysis.sections.standing import below_floor
+from judgemeter.analysis.sections.weak_strata import unclear_strata
 from judgemeter.blocks.cells import cell, left_out, plain, undefined_note
 from judgemeter.blocks.charts import SERIES, Chart, Intervals, LegendKey, Mark, rate_intervals, showing_note
 from judgemeter.blocks.text import Block, Heading, Paragraph, Table, table
@@ -16,74 +14,17 @@ from judgemeter.results.wording import Spell, counted, figure, listed, number, p
 from judgemeter.tables.schema import HARD_ITEMS
 
 MOST_STRATA = 12
-# A stratum that is only as good as the bar is named, in any of a family of tests, with at most this chance.
-_FALSE_ALARM = 0.025
-# Enough draws are made for this many to fall beyond the end of a corrected interval.
-_TAIL_DRAWS = 10
+_DRAWN_SECTIONS = ("raters", "ceiling", "calibration", "alpha", "corrected")
 
 
-def short_strata(part: CriterionReport, inputs: Inputs) -> dict[str, tuple[str, ...]]:
-    """For each judge, the strata where it is clearly below people, after Holm's correction over them all."""
-    strata, floor = part.strata or {}, inputs.settings.floor
-    tests = [
-        (name, judge)
-        for name, stratum in strata.items()
-        for judge in part.calibration or ()
-        if standing(stratum, judge, floor) != "unknown"
-    ]
-
-    def holds(panel: Panel, name: str, judge: str) -> bool:
-        calibration = {judge: calibrate(panel.take(panel.human_count > 0), judge)}
-        return _falls_short(replace(strata[name], calibration=calibration), judge, floor)
-
-    suspects = [(name, judge) for name, judge in tests if _falls_short(strata[name], judge, floor)]
-    found = _holm(inputs, suspects, len(tests), holds)
-    return {judge: tuple(name for name, own in found if own == judge) for judge in part.calibration or ()}
-
-
-def _falls_short(part: CriterionReport, judge: str, floor: float) -> bool:
-    if standing(part, judge, floor) != "below":
-        return False
-    calibration = (part.calibration or {})[judge]
-    estimate, bar = deciding_figure(calibration, floor)
-    return (estimate.high or 0) < bar or (calibration.kappa.value or 0) < floor
-
-
-def _unclear_strata(strata: Mapping[str, CriterionReport], inputs: Inputs) -> list[str]:
-    """The strata where people clearly agree below the floor, after Holm's correction."""
-    floor = inputs.settings.floor
-    highs = {name: s.ceiling.high for name, s in strata.items() if s.ceiling and s.ceiling.high is not None}
-
-    def holds(panel: Panel, name: str, _: str) -> bool:
-        high = ceiling(panel).high
-        return high is not None and high < floor
-
-    suspects = [(name, "people") for name, high in highs.items() if high < floor]
-    return [name for name, _ in _holm(inputs, suspects, len(highs), holds)]
-
-
-def _holm(
-    inputs: Inputs, suspects: Sequence[tuple[str, str]], tests: int, holds: Callable[[Panel, str, str], bool]
-) -> list[tuple[str, str]]:
-    """The `suspects`, each a stratum and a rater, that still hold with intervals widened for `tests` tests.
-
-    Each one that holds leaves a test fewer to correct for, so the rest are tried again (Holm 1979).
-    """
-    members = inputs.panel.sampling.members() if suspects else {}
-    left = list(suspects)
-    while left:
-        tail, draws = _FALSE_ALARM / tests, inputs.settings.resampling
-        resamples = min(max(draws.resamples, round(_TAIL_DRAWS / tail)), MOST_RESAMPLES)
-        draws = replace(draws, confidence=1 - 2 * tail, resamples=resamples)
-        cleared = []
-        for name, rater in left:
-            panel = replace(inputs.panel.take(members[name]).seen(), resampling=draws)
-            if not holds(replace(inputs, panel=panel).agreement_panel, name, rater):
-                cleared.append((name, rater))
-        if len(cleared) == len(left):
-            break
-        tests, left = tests - len(left) + len(cleared), cleared
-    return [suspect for suspect in suspects if suspect not in left]
+def drawn_sections(inputs: Inputs) -> dict[str, Sequence[str]]:
+    """For each stratum, the sections that `blocks` and `plots` read. Of most strata they read none."""
+    strata = inputs.strata
+    largest = sorted(strata, key=lambda name: -strata[name].panel.size)
+    panels = {name: strata[name].agreement_panel for name in largest}
+    plotted = [name for name, panel in panels.items() if panel.judges and panel.human_count.any()]
+    drawn = strata if inputs.settings.full else {*largest[:MOST_STRATA], *plotted[:MOST_STRATA]}
+    return {name: _DRAWN_SECTIONS if name in drawn else () for name in strata}
 
 
 def findings(part: CriterionReport, inputs: Inputs) -> Iterator[Finding]:
@@ -100,7 +41,7 @@ def findings(part: CriterionReport, inputs: Inputs) -> Iterator[Finding]:
         for judge, names in short.items():
             sentence = f"{judge} falls short in {_some(names, len(strata))}. Have people label those items."
             yield Finding("falls_short", "caution", sentence)
-    if not below_floor(part, floor) and (unsure := _unclear_strata(strata, inputs)):
+    if not below_floor(part, floor) and (unsure := unclear_strata(part, inputs)):
         sentence = f"People themselves agree below {floor:g} in {_some(unsure, len(strata))}."
         yield Finding("people_disagree_in_strata", "caution", f"{sentence} The rubric is unclear there.")
 
