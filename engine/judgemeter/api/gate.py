@@ -23,16 +23,17 @@ from judgemeter.results.base import json_document
 from judgemeter.results.gate import GateResult
 from judgemeter.results.source import SourceSummary
 from judgemeter.sources.baseline import load_with_baseline
-from judgemeter.sources.changes.labelled_text import with_labelled_text
 from judgemeter.sources.changes.staleness import with_staleness
 from judgemeter.sources.load import Source, as_sources, load_sources, summaries
 from judgemeter.sources.options import GateOptions, SourceOptions
 from judgemeter.sources.overwriting import check_outputs
+from judgemeter.sources.own_baseline import is_among
 from judgemeter.sources.runs import human_floor
 from judgemeter.sources.systems import load_new_and_old
 from judgemeter.spec.load import SpecLike, load_spec
 from judgemeter.spec.model import Spec
 from judgemeter.tables.formats.write import writing
+from judgemeter.tables.versions import OwnBaseline
 
 File = str | os.PathLike[str]
 
@@ -105,17 +106,12 @@ def _evidence(
         dataset, before = load_with_baseline(inputs, baseline, reading)
     else:
         dataset, before = next(iter(systems.values())), None
-    if any(own.metric == "difference" and own.systems for own in spec.gates):
-        dataset = with_labelled_text(dataset, spec)
+    if baseline is not None and is_among(baseline, inputs):
+        dataset = dataset.with_facts(OwnBaseline())
     evidence = gather_evidence(
         spec, with_staleness(spec, dataset, reading.get("items")), before, baseline_rater
     )
-    # The spec's [humans] are of the new system, and the baseline keeps its own.
-    checked = {
-        name: with_labelled_text(own, whose)
-        for (name, own), whose in zip(systems.items(), (spec, None), strict=False)
-    }
-    return replace(evidence, systems=checked), summaries(dataset, before, *systems.values())
+    return replace(evidence, systems=systems), summaries(dataset, before, *systems.values())
 
 
 def _write(path: File, content: bytes) -> None:

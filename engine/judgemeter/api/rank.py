@@ -9,7 +9,6 @@ from judgemeter.api.page_file import PagePath, check_page_path, write_page
 from judgemeter.api.source_options import takes_source_options
 from judgemeter.errors import InputError
 from judgemeter.results.rank import RankResult
-from judgemeter.sources.changes.labelled_text import with_labelled_text
 from judgemeter.sources.load import Source, as_sources, load_sources, spec_of, summaries
 from judgemeter.sources.options import SourceOptions, as_list
 from judgemeter.sources.overwriting import check_outputs
@@ -58,10 +57,9 @@ def rank(
     apart = load_systems(inputs, reading) if len(inputs) > 1 and not (by or sides) else []
     by = by or shared_author(apart)
     if apart and not by:
-        datasets = as_systems(system_names(inputs), [with_labelled_text(one, None) for one in apart], reading)
+        datasets = as_systems(system_names(inputs), apart, reading)
     else:
         whole = load_by_column(inputs, reading, by) if by else load_sources(inputs, reading, [*sides])
-        whole = with_labelled_text(whole, spec_of(reading))
         by, datasets = by or whole.design.author, {system_names(inputs[:1])[0]: whole}
     every = {name for dataset in datasets.values() for name in dataset.scales}
     lower = every if lower_is_better else lower_is_better_in(spec_of(reading), inputs)

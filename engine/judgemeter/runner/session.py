@@ -58,22 +58,19 @@ async def run(
     if options.until_width is not None:
         check_can_stop_early(spec)
     manifest = manifest_of(spec)
-    people = None
+    people, files = None, None
     if spec.humans and spec.humans.paths:
         # The readers of label files are slow to import, and many runs need none.
-        from judgemeter.sources.label_files.people import notes_of, read_humans
+        from judgemeter.runner.record.people import copy_people, read_people
 
-        people = read_humans(spec, items)
+        files = read_people(spec, items)
     with open_for_writing(out, options.shard) as writer, closing(Calls(spec, out)) as calls:
         await intake.read(calls, writer.draft)
         manifest = replace(manifest, judges=intake.with_prompt_items(manifest.judges))
         writer.draft.add_table("calls", pa.table({"key": calls.keys}))
         warnings = intake.warnings + wording_notices
-        if people is not None:
-            writer.draft.add_table("humans", people.labels)
-            writer.draft.add_table("human_items", people.items)
-            if notes := notes_of(people):
-                writer.draft.add_table("human_notes", notes)
+        if files:
+            people = copy_people(files, spec, writer.draft, out)
             ids = pa.chunked_array([calls.ids], pa.string())
             warnings += [
                 *people.warnings,

@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from judgemeter.errors import InputError
 from judgemeter.results.source import SourceSummary
+from judgemeter.sources.changes.outdated_labels import with_current_copy, with_current_labels
 from judgemeter.sources.computed.apply import with_derived_criteria, with_item_scores
 from judgemeter.sources.joining import checked_weights, join_items, on_worksheet, with_column
 from judgemeter.sources.label_files.humans_keys import in_spec_terms
@@ -72,7 +73,7 @@ def load_sources(
     spec = spec_of(options)
     datasets = _read(as_sources(sources), options, spec, humans=True, systems=systems)
     names = [dataset.facts_of(SourceReading)[0].name for dataset in datasets]
-    return _with_design(stack(datasets, names), options, spec, systems)
+    return _with_design(stack(with_current_labels(datasets, spec), names), options, spec, systems)
 
 
 def load_each(
@@ -171,6 +172,8 @@ def _read(
         i: rescaled(run, name_of(sources[i]), with_own_thresholds(scales, run, declared))
         for i, run in runs.items()
     }
+    if not own_humans:
+        read = {i: with_current_copy(run, spec) for i, run in read.items()}
     for i, raw in files.items():
         with in_spec_terms(i in from_spec):
             read[i] = to_dataset(raw, scales, people, context.metadata)

@@ -8,6 +8,8 @@ from judgemeter.results.wording import counted, listed
 
 # If more than this share of the items differ, the sources hold the outputs of two systems.
 MOST_CHANGED = 0.1
+# Where nothing says what a judge saw, these fields and any long text are taken to be the content.
+CONTENT = {"prompt", "question", "input", "answer", "response", "output", "completion", "text", "transcript"}
 
 
 @dataclass(frozen=True)
@@ -50,13 +52,25 @@ class OtherAnswers:
 
 @dataclass(frozen=True)
 class LabelledOtherText:
-    """The items whose text in people's label file is not the text that was judged."""
+    """The items on which some labels were left out, because people labelled another text than was judged."""
 
     changed: tuple[str, ...]
 
-    def warnings(self) -> Iterator[Notice]:
-        yield Notice(
-            "labelled_other_text",
-            f"On {counted(len(self.changed), 'item')} ({listed(self.changed, 3)}), the text in people's "
-            "label file is not the text that was judged. Have people label the present text.",
+    @property
+    def summary(self) -> str:
+        return (
+            f"On {counted(len(self.changed), 'item')} ({listed(self.changed, 3)}), people labelled another "
+            "text than the one that was judged, so those labels are left out. Have people label the present "
+            "text. If their labels still hold, put the present text in their file, under its field's name."
         )
+
+    def warnings(self) -> Iterator[Notice]:
+        yield Notice("labelled_other_text", self.summary)
+
+
+@dataclass(frozen=True)
+class OwnBaseline:
+    """A gate's baseline is one of its sources, so a rater of the same name is compared with itself."""
+
+    def warnings(self) -> Iterator[Notice]:
+        yield from ()

@@ -17,6 +17,7 @@ from judgemeter.results.choose import Choice, ChooseResult
 from judgemeter.results.notice import Notice
 from judgemeter.results.wording import counted, listed
 from judgemeter.tables.dataset import Dataset
+from judgemeter.tables.versions import LabelledOtherText
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,8 @@ def build_choice(dataset: Dataset, costs: Mapping[str, float], settings: ChooseS
             continue
         criteria[name] = advise(contest, costs, settings.margin, fair.refusal)
         warnings += [*fair.notices, *contest.notices(), *_cautions(contest, dataset.design.sampled)]
+    if not criteria and (outdated := dataset.facts_of(LabelledOtherText)):
+        raise InputError(f"No labels remain to choose a judge by. {outdated[0].summary}")
     if not criteria:
         raise InputError(str(refusals[0]) if refusals else "The sources hold no labels. Check the files.")
     if settings.cascade:

@@ -10,6 +10,7 @@ from judgemeter.analysis.gate.difference import difference_checks
 from judgemeter.analysis.gate.doubts import (
     floor_doubts,
     judge_doubts,
+    label_doubts,
     record_doubts,
     review_doubts,
     weight_doubts,
@@ -42,6 +43,7 @@ from judgemeter.spec.derive import score_name
 from judgemeter.tables.dataset import Dataset, JudgeInfo
 from judgemeter.tables.facts import Stale
 from judgemeter.tables.schema import CHECKLIST_ITEM
+from judgemeter.tables.versions import OwnBaseline
 from judgemeter_stats import Estimate, proportion
 
 _CORRECTED = ("corrected_rate", "corrected_mean")
@@ -57,7 +59,9 @@ def decide_gates(evidence: Evidence, floor: float) -> GateResult:
         # An item's score is no better than people's labels on its entries.
         floors |= {score_name(name): doubt for name, doubt in floors.items()}
     judges = _judge_doubts(evidence)
-    calibrated = {target.judge for target in chosen if _calibrates(evidence, target)}
+    calibrated = {
+        target.judge for target in chosen if _calibrates(evidence, target) and not _is_own(evidence, target)
+    }
     for name, own in judges.items():
         if name not in calibrated:
             own += record_doubts(evidence.spec, dataset, name)
@@ -68,10 +72,15 @@ def decide_gates(evidence: Evidence, floor: float) -> GateResult:
             whose = [target.judge] if target.judge else evidence.judges
             doubts += [doubt for name in whose for doubt in judges.get(name, ())]
             doubts += [floors[target.criterion]] if target.criterion in floors else []
+        if _may_use_people(target):
+            doubts += label_doubts(dataset, evidence.panels.get(target.criterion))
         doubts = list(dict.fromkeys(doubts))
         if target.metric.about == "systems":
             found = difference_checks(evidence, target, floor)
-            checks += [_doubted(check, [*dict.fromkeys([*doubts, *own])]) for check, own in found]
+            checks += [
+                _doubted(_with_own_note(evidence, target, check), [*dict.fromkeys([*doubts, *own])])
+                for check, own in found
+            ]
             continue
         strata = by_stratum(_metric_input(evidence, target), target.gate, evidence.spec.place)
         for stratum, part in strata.items():
@@ -82,7 +91,7 @@ def decide_gates(evidence: Evidence, floor: float) -> GateResult:
                     check = with_role_note(
                         check, data.panel, evidence.spec, against_people=_calibrates(evidence, target)
                     )
-                check = _of_one_system(dataset, check, target)
+                check = _of_one_system(dataset, _with_own_note(evidence, target, check), target)
                 checks.append(_doubted(check, [*doubts, *_unweighted(dataset, check, target, data)]))
     verdicts = {check.verdict for check in checks}
     verdict: Verdict = "fail" if "fail" in verdicts else "undecided" if "undecided" in verdicts else "pass"
@@ -120,6 +129,29 @@ def _taught(evidence: Evidence, target: Target) -> set[str]:
 
 def _uses_people(target: Target) -> bool:
     return target.metric.about == "judge" and bool({"people", "doubles"} & set(target.metric.needs))
+
+
+def _may_use_people(target: Target) -> bool:
+    """Without people's labels, `within` would fall back on the trials and could pass on those."""
+    falls_back = target.metric.name == "within" and target.gate.against is None
+    return _uses_people(target) or target.metric.about == "people" or falls_back
+
+
+def _is_own(evidence: Evidence, target: Target) -> bool:
+    """Whether the gate compares a rater's verdicts with those very verdicts."""
+    if not evidence.dataset.facts_of(OwnBaseline):
+        return False
+    if target.metric.about == "systems":
+        return not target.gate.systems
+    return "baseline" in target.metric.needs and evidence.counterparts.get(target.judge or "") == target.judge
+
+
+def _with_own_note(evidence: Evidence, target: Target, check: Check) -> Check:
+    """The verdict stands, because CI on a main branch may rightly gate the run that is its own baseline."""
+    if not _is_own(evidence, target):
+        return check
+    note = "The source is its own baseline, so this shows nothing about change."
+    return replace(check, reason=f"{check.reason} {note}")
 
 
 def _calibrates(evidence: Evidence, target: Target) -> bool:
@@ -268,6 +300,12 @@ def _warnings(evidence: Evidence, chosen: Sequence[Target]) -> Iterator[Notice]:
     yield from model_warnings(dataset)
     if evidence.joint is not None and not any("baseline" in target.metric.needs for target in chosen):
         yield Notice("baseline_unused", 'No gate uses the baseline. Add one with metric = "shift".')
+    if any(_is_own(evidence, target) for target in chosen):
+        yield Notice(
+            "own_baseline",
+            "The baseline holds the very verdicts that are gated, so no gate against it can detect a change. "
+            "Run the spec into a new directory with --out, and give the earlier run as --baseline.",
+        )
     yield from _unpaired(evidence)
     panels = evidence.panels.values()
     unknown = [*{judge: None for p in panels for judge in p.primaries if _from_file(p.about(judge))}]

@@ -22,6 +22,7 @@ from judgemeter.results.gate import Check
 from judgemeter.results.wording import counted, listed
 from judgemeter.spec.scale import label_text
 from judgemeter.tables.dataset import Dataset
+from judgemeter.tables.versions import LabelledOtherText
 from judgemeter_stats import Estimate, Ranking
 
 
@@ -90,6 +91,12 @@ def _part(panel: Panel, target: Target, stratum: str | None) -> Panel:
 def _entries(datasets: Mapping[str, Dataset], panels: Mapping[str, Panel], target: Target) -> Entries:
     if target.metric.against == "judges" and any(p.scale.flag and not p.judges for p in panels.values()):
         raise NoFigure("No judge gives labels, so none has a pass rate. Set a `threshold` for the scores.")
+    if target.metric.against == "judges":
+        # People's labels are not used, so it does not matter which text they were of.
+        datasets = {
+            name: replace(own, facts=tuple(f for f in own.facts if not isinstance(f, LabelledOtherText)))
+            for name, own in datasets.items()
+        }
     if target.gate.systems:
         return by_column(datasets[""], panels[""], datasets[""].design.author or "")
     entries = by_source(datasets, panels)

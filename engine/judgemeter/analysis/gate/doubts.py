@@ -16,6 +16,7 @@ from judgemeter.spec.model import Spec
 from judgemeter.spec.resolved import ResolvedJudge
 from judgemeter.tables.dataset import Dataset, JudgeInfo
 from judgemeter.tables.facts import ItemsMissing
+from judgemeter.tables.versions import MOST_CHANGED, LabelledOtherText
 
 
 def judge_doubts(spec: Spec, name: str, judge: JudgeInfo) -> Iterator[str]:
@@ -72,6 +73,15 @@ def review_doubts(dataset: Dataset) -> Iterator[str]:
             f"{counted(sum(policy.human_review.values()), 'item')} went to human review ({why}). "
             "Correct the items' policy id, version and owner, and run again."
         )
+
+
+def label_doubts(dataset: Dataset, panel: Panel | None) -> Iterator[str]:
+    """Where many labels were of another text, those that remain are no longer the sample that was drawn."""
+    changed = {item for fact in dataset.facts_of(LabelledOtherText) for item in fact.changed}
+    if changed:
+        kept = set(panel.item_ids.filter(labelled(panel)).to_pylist()) if panel else set()
+        if len(changed - kept) > MOST_CHANGED * len(changed | kept):
+            yield LabelledOtherText(tuple(sorted(changed - kept))).summary
 
 
 def floor_doubts(panels: Mapping[str, Panel], floor: float) -> dict[str, str]:

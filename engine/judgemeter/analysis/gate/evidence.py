@@ -3,13 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from judgemeter.analysis.compare.side_by_side import pair_raters, side_by_side
+from judgemeter.analysis.compare.side_by_side import pair_raters, raters_of, side_by_side
 from judgemeter.analysis.panel.coding import build_panels
 from judgemeter.analysis.panel.panel import Panel
 from judgemeter.errors import InputError
 from judgemeter.spec.model import Spec
 from judgemeter.spec.scale import Scale
 from judgemeter.tables.dataset import Dataset
+from judgemeter.tables.versions import OwnBaseline
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +49,9 @@ def gather_evidence(
         return Evidence(spec, dataset, build_panels(dataset))
     dataset = dataset.with_facts(*baseline.facts)
     pairs = pair_raters(baseline, dataset, baseline_rater, None, options=("--baseline-rater",))
+    if baseline_rater and dataset.facts_of(OwnBaseline):
+        # Within one source, the named rater is the baseline of every other judge.
+        pairs = [(baseline_rater, judge) for judge in raters_of(dataset, "llm")] or pairs
     counterparts = {new: old for old, new in pairs}
     if len(counterparts) < len(pairs):
         names = ", ".join(old for old, _ in pairs[:10])

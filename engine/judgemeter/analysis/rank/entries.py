@@ -197,16 +197,21 @@ def _check_own_labels(panels: Mapping[str, Panel], changed: Sequence[str]) -> No
         )
 
 
-def _check_same_text(dataset: Dataset, labelled: Any, systems: Index, names: Sequence[str]) -> None:
-    """Refuses labels that were kept from before a system's answers changed."""
-    for fact in dataset.facts_of(LabelledOtherText):
-        changed = np.bincount(systems, places(labelled, pa.array(sorted({*fact.changed}))) >= 0)
-        for system in np.flatnonzero(changed > MOST_CHANGED * np.bincount(systems)).tolist():
-            raise NoFigure(
-                f"People's labels of {names[system]} are stale: on {counted(int(changed[system]), 'item')}, "
-                "the text in their file is not the text that was judged. Have people label the present "
-                "answers, and run the spec again."
-            )
+def _check_same_text(
+    dataset: Dataset, panel: Panel, labelled: Any, systems: Index, names: Sequence[str]
+) -> None:
+    """Refuses a system that lost many labels, because they date from before its answers changed."""
+    ids = sorted({item for fact in dataset.facts_of(LabelledOtherText) for item in fact.changed})
+    if not ids:
+        return
+    lost = (places(panel.item_ids, pa.array(ids)) >= 0) & ~labelled
+    changed, every = np.bincount(systems, lost), np.bincount(systems, lost | labelled)
+    for system in np.flatnonzero(changed > MOST_CHANGED * every).tolist():
+        raise NoFigure(
+            f"People's labels of {names[system]} are stale: on {counted(int(changed[system]), 'item')}, "
+            "they labelled another text than the one that was judged. Have people label the present "
+            "answers, and run the spec again."
+        )
 
 
 def _values(panel: Panel) -> Values:
@@ -248,7 +253,7 @@ def _entries(
     names: Sequence[str],
     sampled: str | None = None,
 ) -> Entries:
-    _check_same_text(dataset, panel.item_ids.filter(values.labelled), systems[values.labelled], names)
+    _check_same_text(dataset, panel, values.labelled, systems, names)
     weights = label_weights(panel.sampling, values, systems, names, dataset.design.sampled or sampled)
     return Entries(
         names,

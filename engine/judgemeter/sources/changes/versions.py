@@ -1,6 +1,6 @@
 """Finds the items whose content differs between an old source and a new one."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,13 +23,11 @@ from judgemeter.tables.facts import SourceReading
 from judgemeter.tables.items.entries import item_of
 from judgemeter.tables.items.metadata import length_name
 from judgemeter.tables.schema import CHECKLIST_ITEM, PER_CALL, SAMPLE_FIELDS, SAMPLE_KEY
-from judgemeter.tables.versions import ItemVersions
+from judgemeter.tables.versions import CONTENT, ItemVersions
 
 Row = dict[str, Any]
 
 _AT_ONCE = 50_000
-# Where nothing says what a file's judge saw, these fields and any long text are taken to be the content.
-CONTENT = {"prompt", "question", "input", "answer", "response", "output", "completion", "text", "transcript"}
 
 
 @dataclass(frozen=True)
@@ -116,14 +114,19 @@ def _side(dataset: Dataset, spec: Spec | None) -> _Side:
         each = len(manifest.slots)
         return {item: own[at * each : (at + 1) * each] for at, item in enumerate(ids.to_pylist())}
 
+    return _Side(inputs.items, shown_in_run(manifest.spec, spec), manifest.inputs, keys, inputs)
+
+
+def shown_in_run(run_spec: Mapping[str, Any], spec: Spec | None) -> set[FieldPath] | None:
+    """The fields in the prompts of the spec that a run stored, or else in those of `spec`."""
     shown = None
     # The manifest holds the text of the prompt file as `prompt`, since the file may have changed.
-    rubric = {key: value for key, value in manifest.spec.get("rubric", {}).items() if key != "prompt_file"}
+    rubric = {key: value for key, value in run_spec.get("rubric", {}).items() if key != "prompt_file"}
     # A stored spec may no longer be valid.
     with suppress(SpecError):
-        stored = load_spec(manifest.spec | {"rubric": rubric})
+        stored = load_spec({**run_spec, "rubric": rubric})
         shown = None if any(j.rubric.prompt_file for j in resolve_judges(stored)) else shown_fields(stored)
-    return _Side(inputs.items, shown or shown_fields(spec), manifest.inputs, keys, inputs)
+    return shown or shown_fields(spec)
 
 
 def shown_fields(spec: Spec | None) -> set[FieldPath] | None:

@@ -20,7 +20,7 @@ from judgemeter.sources.scales import infer_scales
 from judgemeter.spec.model import Spec
 from judgemeter.tables.cells import find_name, listed
 from judgemeter.tables.dataset import Dataset, Design
-from judgemeter.tables.facts import Fact, KindsAssumed
+from judgemeter.tables.facts import Fact, KindsAssumed, SourceReading
 from judgemeter.tables.formats.records import TableLike
 from judgemeter.tables.labels.columns.names import names_person
 from judgemeter.tables.labels.context import ReadContext
@@ -89,7 +89,14 @@ def items_of(spec: Spec | None) -> Path | None:
 
 
 def read_humans(spec: Spec, items: TableLike | None = None, beside: Sequence[Dataset] = ()) -> Dataset:
-    """The spec's [humans] files, on the spec's scales; an empty dataset where it has none.
+    """The spec's [humans] as one dataset, which is empty if it names no file."""
+    return stacked_humans(spec, human_datasets(spec, items, beside))
+
+
+def human_datasets(
+    spec: Spec, items: TableLike | None = None, beside: Sequence[Dataset] = ()
+) -> list[Dataset]:
+    """Each of the spec's [humans] files, on the spec's scales.
 
     A file without ids takes those of the datasets `beside` it, or else of `items` or the spec's items.
     """
@@ -103,9 +110,13 @@ def read_humans(spec: Spec, items: TableLike | None = None, beside: Sequence[Dat
     scales, assumed = (spec.scales, []) if spec.scales else infer_scales(files, people, (), None)
     with in_spec_terms():
         datasets = [to_dataset(raw, scales, people, spec_context(spec).metadata) for raw in files]
-    whole = stack(datasets, [raw.grid.name for raw in files])
+    return [replace(dataset, scales=scales).with_facts(*assumed) for dataset in datasets]
+
+
+def stacked_humans(spec: Spec, datasets: Sequence[Dataset]) -> Dataset:
+    whole = stack(datasets, [dataset.facts_of(SourceReading)[0].name for dataset in datasets])
     design = Design(sampled=spec.humans.sampled if spec.humans else None)
-    return replace(whole, scales=scales, design=design).with_facts(*assumed)
+    return replace(whole, scales=whole.scales or spec.scales, design=design)
 
 
 def notes_of(people: Dataset) -> pa.Table | None:
