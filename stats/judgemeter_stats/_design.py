@@ -170,7 +170,7 @@ def _with_structure(
     if not design.n:
         return design
     if weight is not None and weight.min() < weight.max():
-        weight = weight / weight.max()
+        weight = np.maximum(weight / weight.max(), 1e-100)  # so that no square rounds to 0
         design = replace(design, weight=weight / weight.mean())
     if clusters is not None:
         alone = clusters < 0

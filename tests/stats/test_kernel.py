@@ -79,6 +79,12 @@ def test_one_label_of_the_longest_scale_gets_the_prior_of_a_shorter_one():
     assert estimate.low == pytest.approx(1 - stats.beta(2, 30).ppf(0.975), abs=0.015)
 
 
+def test_a_vanishing_weight_counts_like_any_negligible_one():
+    a, b = noisy(0, 60).T
+    small, vanishing = (js.cohen_kappa(a, b, sample_weight=[least] + [1] * 59) for least in (1e-20, 1e-300))
+    assert (vanishing.low, vanishing.high) == pytest.approx((small.low, small.high))
+
+
 def test_a_sum_over_many_units_keeps_its_mean_and_variance():
     totals = gamma_totals(free_units(np.ones(50_000), np.ones((50_000, 1))), 4096, seed=0)[0]
     assert stats.kstest(totals, stats.gamma(50_000).cdf).pvalue > 0.001
