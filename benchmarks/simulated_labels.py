@@ -1,6 +1,6 @@
 """Writes a label file of a given shape, from simulated judges and simulated people.
 
-    python -m benchmarks.simulated_labels PATH SHAPE_AS_JSON
+python -m benchmarks.simulated_labels PATH SHAPE_AS_JSON
 """
 
 import json
@@ -65,11 +65,15 @@ def write(path: Path, shape: Shape) -> None:
         fields["weight"] = rng.lognormal(0, 0.5, size).tolist()
     items, tables = pa.table(fields), []
 
-    def add(criterion: int, kind: str, rows: np.ndarray, raters: np.ndarray, error: float, trial: int) -> None:
+    def add(
+        criterion: int, kind: str, rows: np.ndarray, raters: np.ndarray, error: float, trial: int
+    ) -> None:
         if shape.ordered:
             said = np.rint(rng.normal(truth[rows], error * shape.labels / 2)).clip(0, shape.labels - 1)
         else:
-            said = np.where(rng.random(len(rows)) < error, rng.integers(0, shape.labels, len(rows)), truth[rows])
+            said = np.where(
+                rng.random(len(rows)) < error, rng.integers(0, shape.labels, len(rows)), truth[rows]
+            )
         names = pa.array([f"{'person' if kind == 'human' else 'judge'}-{n}" for n in range(raters.max() + 1)])
         same = {"rater_kind": kind, "criterion": f"criterion-{criterion}", "trial": trial}
         columns = {"rater": names.take(raters), "label": pa.array(shape.names).take(said.astype(int))}
