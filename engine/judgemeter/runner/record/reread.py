@@ -46,6 +46,16 @@ class _Reviser:
         return changes
 
 
+def unread(spec: Spec, numbers: Numbers, stored: StoredCalls) -> Numbers:
+    """A reply is stored before the user's parser has read it, and a worker may die in between."""
+    if not any(judge.rubric.parse_function for judge in resolve_judges(spec)):
+        return numbers[:0]
+    without: Numbers = numbers[
+        stored.replies.look_up("reader", stored.positions[numbers]).is_null().to_numpy()
+    ]
+    return without
+
+
 async def reread(spec: Spec, calls: Calls, numbers: Numbers, stored: StoredCalls, appender: Appender) -> bool:
     """Appends a revision of each reply that changes. True if any did."""
     numbers = numbers[stored.answered[numbers]]

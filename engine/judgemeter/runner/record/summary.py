@@ -4,6 +4,11 @@ from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
 from judgemeter.results.notice import Notice
 from judgemeter.results.run import JudgeRun
 from judgemeter.results.wording import counted
@@ -59,13 +64,23 @@ def _without_confidence(spec: Spec, judge: str, stored: StoredCalls, numbers: Nu
     return reasons
 
 
+def _plainly_ok(rows: pa.Table) -> NDArray[np.bool_]:
+    """The rows that were answered and note no problem. Nearly all are, so they are not read one by one."""
+    ok: NDArray[np.bool_] = np.array(pc.equal(rows["status"], "answered").fill_null(False))
+    problems = rows["problems"].combine_chunks()
+    ok[pc.list_parent_indices(problems).filter(pc.list_flatten(problems).is_valid()).to_numpy()] = False
+    return ok
+
+
 def _judge_run(judge: str, stored: StoredCalls, numbers: Numbers, count: Count, reviews: int) -> JudgeRun:
     """A call is `ok` if it gave a verdict on every criterion. `reviews` calls went to a person instead."""
     outcomes: Counter[str] = Counter({"ok": 0})
     reasons: Counter[str] = Counter()
     for start in range(0, len(numbers), _AT_ONCE):
         rows = stored.replies.take(stored.positions[numbers[start : start + _AT_ONCE]], _COLUMNS)
-        for status, detail, problems in zip(*(rows[name].to_pylist() for name in _COLUMNS), strict=True):
+        others = rows.filter(~_plainly_ok(rows))
+        outcomes["ok"] += len(rows) - len(others)
+        for status, detail, problems in zip(*(others[name].to_pylist() for name in _COLUMNS), strict=True):
             if status == "answered":
                 detail = next(filter(None, problems or ()), None)
                 status = "unparseable" if detail else "ok"

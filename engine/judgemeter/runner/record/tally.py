@@ -4,6 +4,8 @@ import time
 from collections import defaultdict, deque
 from dataclasses import dataclass, field
 
+import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from judgemeter.results.run import JudgeProgress, Progress
@@ -13,6 +15,7 @@ from judgemeter.runner.send.outbox import Delivery
 
 _RATE_SECONDS = 10
 _FAULT_SECONDS = 10
+_COLUMNS = ["judge", "status", "revision", "cost", "latency"]
 
 
 @dataclass
@@ -78,21 +81,30 @@ class Tally:
         return total
 
     def add(self, delivery: Delivery) -> None:
-        for batch in delivery.batches:
-            paid = batch.select(["judge", "status", "cost", "latency"]).filter(pc.equal(batch["revision"], 0))
-            for judge, status, cost, latency in zip(*paid.to_pydict().values(), strict=True):
-                count = self.counts[judge]
-                count.done += 1
-                count.sent += 1
-                if status == "failed":
-                    count.failed += 1
-                    cost = cost or 0.0
-                elif latency and latency > count.slowest:
-                    count.slowest = latency
-                count.cost = None if cost is None or count.cost is None else count.cost + cost
+        if delivery.batches:
+            self._add_rows(pa.concat_batches([batch.select(_COLUMNS) for batch in delivery.batches]))
         for judge, retries in delivery.retries.items():
             self.counts[judge].retries += retries
             self.counts[judge].fault = (time.monotonic(), delivery.faults[judge])
+
+    def _add_rows(self, rows: pa.RecordBatch) -> None:
+        judges = rows["judge"].dictionary_encode()
+        codes, paid = judges.indices.to_numpy(), rows["revision"].to_numpy() == 0
+        failed, costs, latencies = (
+            column.to_numpy(zero_copy_only=False)
+            for column in (pc.equal(rows["status"], "failed"), rows["cost"], rows["latency"])
+        )
+        # An unknown cost is NaN, and makes the sum unknown unless its call failed.
+        costs = np.where(failed & np.isnan(costs), 0.0, costs)
+        latencies = np.where(failed | np.isnan(latencies), 0.0, latencies)
+        for code, judge in enumerate(judges.dictionary.to_pylist()):
+            count, own = self.counts[judge], np.flatnonzero(paid & (codes == code))
+            count.done += len(own)
+            count.sent += len(own)
+            count.failed += int(np.count_nonzero(failed[own]))
+            count.slowest = float(latencies[own].max(initial=count.slowest))
+            cost = float(costs[own].sum())
+            count.cost = None if count.cost is None or np.isnan(cost) else count.cost + cost
 
     def progress(self) -> Progress:
         now = time.monotonic()

@@ -10,10 +10,11 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from contextlib import contextmanager
 from functools import cache
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from judgemeter.runner.send.engine import Job
-from judgemeter.runner.workers.pool import WorkerHandle
+from judgemeter.runner.workers.code import Code
+from judgemeter.runner.workers.pool import WorkerDiedError, WorkerHandle
 from judgemeter.runner.workers.worker import Worker, WorkReport, WorkRequest
 
 T = TypeVar("T")
@@ -23,17 +24,19 @@ _STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP
 
 
 class LocalHandle:
+    remote = False
+
     def __init__(self) -> None:
         self._pool: ProcessPoolExecutor | None = None
 
-    async def start(self, job: Job) -> bool | None:
+    async def start(self, job: Job, code: Code) -> None:
         if self._pool is None:
             # Spawned, since forking a process that has threads can deadlock.
             with _signals_held():
                 self._pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _exit_with_driver)
-        return await self._call(_start, job)
+        await self._call(_start, job, code)
 
-    async def exchange(self, request: WorkRequest) -> WorkReport | None:
+    async def exchange(self, request: WorkRequest) -> WorkReport:
         return await self._call(_exchange, request)
 
     def close(self) -> None:
@@ -41,15 +44,15 @@ class LocalHandle:
             self._pool.shutdown(cancel_futures=True)
         self._pool = None
 
-    async def _call(self, function: Callable[[Any], T], argument: Any) -> T | None:
+    async def _call(self, function: Callable[..., T], *arguments: object) -> T:
         assert self._pool is not None
         try:
             with _signals_held():
-                answer = self._pool.submit(function, argument)
+                answer = self._pool.submit(function, *arguments)
             return await asyncio.wrap_future(answer)
         except BrokenExecutor:
             self.close()
-            return None
+            raise WorkerDiedError from None
 
 
 @contextmanager
@@ -96,10 +99,11 @@ def _worker() -> Worker:
     return Worker()
 
 
-def _start(job: Job) -> bool:
-    _worker().start(job)
-    return True
+def _start(job: Job, code: Code) -> None:
+    _worker().start(job, code)
 
 
-def _exchange(request: WorkRequest) -> WorkReport | None:
-    return _worker().exchange(request)
+def _exchange(request: WorkRequest) -> WorkReport:
+    report = _worker().exchange(request)
+    assert report is not None
+    return report

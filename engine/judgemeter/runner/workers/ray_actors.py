@@ -10,9 +10,10 @@ from typing import Any
 from judgemeter.errors import InputError, excerpt
 from judgemeter.judging.parts import image_bytes
 from judgemeter.judging.rich.images import Image
-from judgemeter.runner.calls.calls import Call
+from judgemeter.runner.calls.calls import Call, Parcel
 from judgemeter.runner.send.engine import Job
-from judgemeter.runner.workers.pool import WorkerHandle
+from judgemeter.runner.workers.code import Code
+from judgemeter.runner.workers.pool import WorkerDiedError, WorkerHandle
 from judgemeter.runner.workers.worker import Worker, WorkReport, WorkRequest
 
 try:
@@ -22,25 +23,39 @@ except ImportError:
 
 
 class RayHandle:
+    remote = True
+
     def __init__(self) -> None:
+        self.has_files = False
         options = {"num_cpus": 1, "max_restarts": -1, "max_task_retries": 3, "scheduling_strategy": "SPREAD"}
         self.actor: Any = ray.remote(**options)(Worker).remote()
 
-    async def start(self, job: Job) -> bool | None:
-        try:
-            await self.actor.start.remote(job)
-        except ray.exceptions.RayActorError:
-            return None
-        return True
+    async def start(self, job: Job, code: Code) -> None:
+        await _answer(self.actor.start.remote(job, code))
+        self.has_files = bool(code.files)
 
-    async def exchange(self, request: WorkRequest) -> WorkReport | None:
-        request = replace(request, calls={s: [*map(_portable, own)] for s, own in request.calls.items()})
+    async def exchange(self, request: WorkRequest) -> WorkReport:
+        calls = {
+            stream: own if isinstance(own, Parcel) else [*map(_portable, own)]
+            for stream, own in request.calls.items()
+        }
         # Not retried by Ray: a second exchange would hand over the same calls and miss the first's replies.
-        try:
-            report: WorkReport | None = await self.actor.exchange.options(max_task_retries=0).remote(request)
-        except ray.exceptions.RayActorError:
-            return None
+        asked = self.actor.exchange.options(max_task_retries=0).remote(replace(request, calls=calls))
+        report: WorkReport | None = await _answer(asked)
+        if report is None:
+            raise WorkerDiedError
         return report
+
+
+async def _answer(asked: Any) -> Any:
+    try:
+        return await asked
+    except ray.exceptions.RayError as error:
+        # Ray's message may hold a traceback, whose last line has the cause.
+        cause = excerpt(str(error).strip().rpartition("\n")[2], 300)
+        raise WorkerDiedError(
+            f"Check that every node has this version of judgemeter. Ray said: {cause}"
+        ) from None
 
 
 def _portable(call: Call) -> Call:
@@ -74,6 +89,8 @@ def ray_workers(address: str, count: int | None) -> Iterator[list[WorkerHandle]]
         handles = [RayHandle() for _ in range(min(count or max(nodes, 2), cores))]
         yield list(handles)
     finally:
+        if removals := [handle.actor.remove_files.remote() for handle in handles if handle.has_files]:
+            ray.wait(removals, num_returns=len(removals), timeout=2)
         for handle in handles:
             ray.kill(handle.actor)
         if ours:

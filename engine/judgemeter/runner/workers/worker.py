@@ -1,12 +1,15 @@
 """A worker in another process: it is fed calls and hands back Arrow batches. It never touches the store."""
 
 from collections import deque
+from collections.abc import Iterable, Mapping
 from concurrent.futures import Future
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
+from tempfile import TemporaryDirectory
 
 import anyio
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from judgemeter.errors import JudgemeterError
 from judgemeter.results.run import Stop
@@ -15,30 +18,43 @@ from judgemeter.runner.limits.scopes import Stream, streams_of
 from judgemeter.runner.loop import start_loop
 from judgemeter.runner.send.engine import Engine, Job, open_engine
 from judgemeter.runner.send.outbox import Delivery, Outbox
+from judgemeter.runner.workers.code import Code, check_same, install
 from judgemeter.runner.workers.keys import Grant, RelayedKey
+from judgemeter.store.rows import REPLY_SCHEMA
 
 
 @dataclass(frozen=True)
 class WorkRequest:
     """More calls for each stream, the streams that will get no more, and whether to stop."""
 
-    calls: dict[Stream, list[Call]]
+    calls: Mapping[Stream, Iterable[Call]]
     closed: list[Stream]
     halt: bool
     # By judge, the latency of an answer that another worker has just got.
     news: dict[str, float]
     # The latest key of each provider that has a key function.
-    grants: dict[str, Grant] = field(default_factory=dict)
+    grants: dict[str, Grant]
 
 
 @dataclass(frozen=True)
 class WorkReport:
+    """What has happened since the last exchange, in the form that costs the driver least."""
+
+    # The delivery's batches are taken out and sent as `rows`, since Arrow's own format is read far faster.
     delivery: Delivery
+    rows: list[bytes]
+    # The keys of the calls that have a row or were skipped, and what the budget counted for them.
+    ended: list[bytes]
+    charged: float
     stops: list[Stop]
     finished: bool
     news: dict[str, float]
     # By provider, the number of the key that the worker waits to have replaced.
-    spent_keys: dict[str, int] = field(default_factory=dict)
+    spent_keys: dict[str, int]
+
+    def unpacked(self) -> Delivery:
+        batches = [pa.ipc.read_record_batch(pa.py_buffer(rows), REPLY_SCHEMA) for rows in self.rows]
+        return replace(self.delivery, batches=batches)
 
 
 class _Queue:
@@ -47,7 +63,7 @@ class _Queue:
         self._closed = False
         self._supplied = anyio.Event()
 
-    def extend(self, calls: list[Call], closed: bool) -> None:
+    def extend(self, calls: Iterable[Call], closed: bool) -> None:
         self._calls += calls
         self._closed = closed
         self._supplied.set()
@@ -62,8 +78,8 @@ class _Queue:
 class _RunningJob:
     """One job while it runs on the worker's event loop."""
 
-    def __init__(self, job: Job) -> None:
-        self._job = job
+    def __init__(self, job: Job, code: Code) -> None:
+        self._job, self._code = job, code
         self._outbox = Outbox()
         streams = streams_of(job.spec, lanes_of(job.spec))
         self._queues = {stream: _Queue() for stream in streams if stream[0] in job.api_keys}
@@ -74,6 +90,7 @@ class _RunningJob:
 
     async def work(self) -> None:
         try:
+            check_same(self._job.spec, self._code)
             async with open_engine(self._job, self._outbox, key_sources=self._keys) as self._engine:
                 await self._engine.run({key: queue.next_call for key, queue in self._queues.items()})
         except Exception as error:
@@ -97,8 +114,17 @@ class _RunningJob:
                 news[judge] = latency
         if request.halt:
             self._engine.halt("interrupted", "The run was interrupted.")
+        delivery = self._outbox.collect()
+        batches = delivery.batches
         return WorkReport(
-            self._outbox.collect(), [*self._engine.stops, *self._faults], self._finished, news, spent
+            delivery=replace(delivery, batches=[], skipped=[]),
+            rows=[batch.serialize().to_pybytes() for batch in batches],
+            ended=[*delivery.skipped, *(key for batch in batches for key in batch["key"].to_pylist())],
+            charged=sum(pc.sum(batch["charged"]).as_py() for batch in batches),
+            stops=[*self._engine.stops, *self._faults],
+            finished=self._finished,
+            news=news,
+            spent_keys=spent,
         )
 
 
@@ -110,14 +136,21 @@ class Worker:
         self._portal = self._lifetime.enter_context(start_loop())
         self._running: _RunningJob | None = None
         self._task: Future[None] | None = None
+        self._code_folder: TemporaryDirectory[str] | None = None
 
-    def start(self, job: Job) -> None:
+    def start(self, job: Job, code: Code) -> None:
         """Drops any earlier job: the driver has taken its calls back."""
         if self._task is not None:
             self._task.cancel()
-        self._running = self._portal.call(_RunningJob, job)
+        if code.files and self._code_folder is None:
+            self._code_folder = install(code)
+        self._running = self._portal.call(_RunningJob, job, code)
         self._task = self._portal.start_task_soon(self._running.work)
 
     def exchange(self, request: WorkRequest) -> WorkReport | None:
         """Returns None if the worker has no job, as happens after Ray restarts it."""
         return None if self._running is None else self._portal.call(self._running.exchange, request)
+
+    def remove_files(self) -> None:
+        if self._code_folder is not None:
+            self._code_folder.cleanup()
