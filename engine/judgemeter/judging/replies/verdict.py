@@ -93,6 +93,7 @@ class Reader:
             self._patterns = {name: re.compile(c.pattern) for name, c in spec.criteria.items() if c.pattern}
             if rubric.parse_function:
                 self._function = UserFunction(spec, "rubric.parse_function", rubric.parse_function)
+        self.has_parse_function = self._function is not None
         self._places = Places(scales, self._fields, self._patterns)
 
     def pack(self, text: str, tokens: Sequence[Given]) -> bytes | None:
@@ -108,14 +109,48 @@ class Reader:
         logprobs: bytes | None = None,
     ) -> Verdict:
         """Never raises. Labels refer to the original order. `item` and `prompt` show what is only quoted."""
-        graded = None
+        if self._function is None:
+            return self.read_now(text, swapped, item, prompt, logprobs)
+        graded = self._graded(item, prompt)
         try:
-            found = None if self._patterns or self._function else self._fields.clean(text)
-            if found is None:
-                graded = Graded(item, prompt, self._ready_messages) if item and prompt else None
-                found = await self._ask_function(text, graded) if self._function else self._find(text, graded)
+            found = await self._ask_function(text, graded)
         except UnreadableError as error:
-            return Verdict([None] * len(self._criteria), [str(error)] * len(self._criteria))
+            return self._unreadable(error)
+        return self._verdict(found, text, swapped, item, graded, logprobs)
+
+    def read_now(
+        self,
+        text: str,
+        swapped: bool,
+        item: Mapping[str, Any] | None,
+        prompt: Prompt | None,
+        logprobs: bytes | None,
+    ) -> Verdict:
+        """`read`, for a rubric without a parse function."""
+        graded, found = None, None if self._patterns else self._fields.clean(text)
+        if found is None:
+            graded = self._graded(item, prompt)
+            try:
+                found = self._find(text, graded)
+            except UnreadableError as error:
+                return self._unreadable(error)
+        return self._verdict(found, text, swapped, item, graded, logprobs)
+
+    def _graded(self, item: Mapping[str, Any] | None, prompt: Prompt | None) -> Graded | None:
+        return Graded(item, prompt, self._ready_messages) if item and prompt else None
+
+    def _unreadable(self, error: UnreadableError) -> Verdict:
+        return Verdict([None] * len(self._criteria), [str(error)] * len(self._criteria))
+
+    def _verdict(
+        self,
+        found: Found,
+        text: str,
+        swapped: bool,
+        item: Mapping[str, Any] | None,
+        graded: Graded | None,
+        logprobs: bytes | None,
+    ) -> Verdict:
         labels: list[str | None] = []
         problems: list[str | None] = []
         for name, scale, unswapped in self._criteria:
@@ -194,6 +229,8 @@ class Reader:
 def _one_label(name: str, scale: Scale, values: list[Any] | None) -> tuple[str | None, str | None]:
     if not values:
         return None, f"the reply has no {name}"
+    if len(values) == 1 and type(values[0]) is str and (label := scale.match(values[0])):
+        return label, None
     texts = ["null" if value is None else _as_text(value) for value in values]
     if len(texts) > 1 and len(set(map(label_key, texts))) > 1:
         return None, f"the reply gives conflicting values of {name}: {excerpt(', '.join(texts))}"

@@ -7,7 +7,8 @@ import httptools
 import httpx
 
 from judgemeter.runner.http.encodings import decoded
-from judgemeter.runner.http.network import FRAMING_HEADERS, MAX_REPLY_BYTES, ReplyTooLargeError
+from judgemeter.runner.http.messages import WholeResponse
+from judgemeter.runner.http.network import MAX_REPLY_BYTES, ReplyTooLargeError
 
 
 class Connection(asyncio.Protocol):
@@ -18,13 +19,17 @@ class Connection(asyncio.Protocol):
     def __init__(self) -> None:
         self.reusable = False
         self.idle_since = 0.0
-        self._parser = httptools.HttpResponseParser(self)
+        self._loop = asyncio.get_running_loop()
         self._reply: asyncio.Future[httpx.Response] | None = None
-        self._received = 0
-        self.on_message_begin()
+        self._received = self._status = 0
+        self._headers: dict[bytes, bytes] = {}
+        self._chunks: list[bytes] = []
+        # The parser calls these built-in methods, so a header costs no Python. Of two alike, the last counts.
+        self.on_header, self.on_body = self._headers.__setitem__, self._chunks.append
+        self._parser = httptools.HttpResponseParser(self)
 
     def exchange(self, message: bytes) -> asyncio.Future[httpx.Response]:
-        self._reply = asyncio.get_running_loop().create_future()
+        self._reply = self._loop.create_future()
         self._received = 0
         if self.reusable:
             self._socket.write(message)
@@ -56,45 +61,34 @@ class Connection(asyncio.Protocol):
     def connection_lost(self, exc: Exception | None) -> None:
         self.reusable = False
         # A reply that states no length runs to the end of the connection.
-        if exc is None and self._status >= 200 and self._framing.keys() <= {b"content-encoding"}:
+        names = set(map(bytes.lower, self._headers))
+        if exc is None and self._status >= 200 and not names & {b"content-length", b"transfer-encoding"}:
             self.on_message_complete()
         self._fail(httpx.ReadError("the connection broke before the reply was whole"))
 
     def on_message_begin(self) -> None:
         if self._reply is not None and self._reply.done():
             self.close()
-        self._status = 0
-        self._headers: list[tuple[bytes, bytes]] = []
-        self._framing: dict[bytes, bytes] = {}
-        self._chunks: list[bytes] = []
-
-    def on_header(self, name: bytes, value: bytes) -> None:
-        if (lower := name.lower()) in FRAMING_HEADERS:
-            self._framing[lower] = value
-        else:
-            self._headers.append((name, value))
 
     def on_headers_complete(self) -> None:
         self._status = self._parser.get_status_code()
         self.reusable &= self._status < 200 or self._parser.should_keep_alive()
 
-    def on_body(self, chunk: bytes) -> None:
-        self._chunks.append(chunk)
-
     def on_message_complete(self) -> None:
-        status, self._status = self._status, 0
+        status, headers, body = self._status, self._headers.copy(), b"".join(self._chunks)
+        self._status = 0
+        self._headers.clear()
+        self._chunks.clear()
         if status < 200 or self._reply is None or self._reply.done():
             return
-        body, self._chunks = b"".join(self._chunks), []
         try:
-            if encoding := self._framing.get(b"content-encoding"):
-                body = decoded(body, encoding)
+            for name in headers:
+                if name.lower() == b"content-encoding":
+                    body = decoded(body, headers[name])
         except httpx.TransportError as error:
             self._fail(error)
         else:
-            self._reply.set_result(
-                httpx.Response(status, headers=self._headers, stream=httpx.ByteStream(body))
-            )
+            self._reply.set_result(WholeResponse(status, headers, body))
 
     def _fail(self, error: httpx.TransportError) -> None:
         self.close()

@@ -11,8 +11,6 @@ import httpx
 from judgemeter.errors import InputError
 
 MAX_REPLY_BYTES = 16 << 20
-# A transport hands over a reply whole and decoded, so these no longer describe it.
-FRAMING_HEADERS = (b"content-encoding", b"content-length", b"transfer-encoding")
 # Seconds before the first TCP probe (under two names), seconds between probes, and their count.
 _KEEPALIVE = {"TCP_KEEPIDLE": 30, "TCP_KEEPALIVE": 30, "TCP_KEEPINTVL": 10, "TCP_KEEPCNT": 3}
 

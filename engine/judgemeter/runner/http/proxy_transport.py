@@ -7,8 +7,8 @@ import aiohttp
 import httpx
 
 from judgemeter.runner.http.encodings import decoded
+from judgemeter.runner.http.messages import WholeResponse
 from judgemeter.runner.http.network import (
-    FRAMING_HEADERS,
     MAX_REPLY_BYTES,
     PermanentError,
     ReplyTooLargeError,
@@ -59,6 +59,5 @@ class ProxyTransport(httpx.AsyncBaseTransport):
             ) from None
         except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError) as error:
             raise httpx.ReadError(f"the connection broke ({type(error).__name__})") from None
-        kept = [pair for pair in response.raw_headers if pair[0].lower() not in FRAMING_HEADERS]
         plain = decoded(bytes(body), response.headers.get("content-encoding", "").encode(errors="replace"))
-        return httpx.Response(response.status, headers=kept, stream=httpx.ByteStream(plain))
+        return WholeResponse(response.status, dict(response.raw_headers), plain)

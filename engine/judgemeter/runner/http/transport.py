@@ -16,6 +16,7 @@ import httpx
 from aiohappyeyeballs import start_connection
 
 from judgemeter.runner.http.connection import Connection
+from judgemeter.runner.http.messages import Post, head_of
 from judgemeter.runner.http.network import probe_when_silent, proxy_for, tls_context, untrusted
 
 # Servers commonly close an idle connection after five seconds, and one closed under a request costs a retry.
@@ -56,14 +57,14 @@ class DirectTransport(httpx.AsyncBaseTransport):
             self._idle.pop().close()
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
-        assert isinstance(request.stream, httpx.ByteStream)
-        body = b"".join(request.stream)
-        own = b"".join([b"%b: %b\r\n" % header for header in request.headers.raw])
-        line = b"%b %b HTTP/1.1\r\n" % (request.method.encode(), request.url.raw_path)
+        if type(request) is Post:
+            head, body = request.route.head, request.body
+        else:
+            head, body = head_of(request), await request.aread()
         connection = self._reuse() or await self._connect()
         try:
             response = await connection.exchange(
-                b"%b%b%bContent-Length: %d\r\n\r\n%b" % (line, self._headers, own, len(body), body)
+                b"".join((head, self._headers, b"Content-Length: %d\r\n\r\n" % len(body), body))
             )
         except BaseException:
             # Its reply may still come, and would then be read as the next call's.

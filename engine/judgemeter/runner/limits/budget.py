@@ -1,6 +1,6 @@
 """A spending limit that counts the calls in flight."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -23,8 +23,8 @@ class Quote(NamedTuple):
 class Budget:
     def __init__(self, left: float, lanes: int) -> None:
         self._left, self._lanes = left, lanes
-        self._held: dict[str, float] = {}
-        self._in_flight: Counter[str] = Counter()
+        self._held = defaultdict[str, float](float)
+        self._in_flight = defaultdict[str, int](int)
         self._all_in_flight = 0
         self._changed: anyio.Event | None = None
         self._measured: set[str] = set()
@@ -38,25 +38,33 @@ class Budget:
         """
         while True:
             alone, amount = quote()
-            if judge not in self._measuring and self._has_room(lane, alone, amount):
-                break
+            if self.hold_beside_others(lane, judge, amount):
+                return amount
             if not self._all_in_flight:
-                return None
+                if alone > self._left:
+                    return None
+                self._reserve(lane, judge, amount)
+                return amount
             self._changed = self._changed or anyio.Event()
             await self._changed.wait()
-        if judge not in self._measured:
-            self._measuring.add(judge)
-        self._held[lane] = self._held.get(lane, 0.0) + amount
-        self._in_flight[lane] += 1
-        self._all_in_flight += 1
-        return amount
 
-    def _has_room(self, lane: str, alone: float, amount: float) -> bool:
-        if not self._all_in_flight:
-            return alone <= self._left
+    def hold_beside_others(self, lane: str, judge: str, amount: float) -> bool:
+        """The usual case of `hold`: reserves `amount` if calls are in flight and there is room for more."""
+        if not self._all_in_flight or judge in self._measuring:
+            return False
         # Each lane may reserve only its share, or a slow provider would tie up the whole budget.
         fair = not self._in_flight[lane] or self._held[lane] + amount <= self._left / self._lanes
-        return fair and sum(self._held.values()) + amount <= self._left
+        if not fair or sum(self._held.values()) + amount > self._left:
+            return False
+        self._reserve(lane, judge, amount)
+        return True
+
+    def _reserve(self, lane: str, judge: str, amount: float) -> None:
+        if judge not in self._measured:
+            self._measuring.add(judge)
+        self._held[lane] += amount
+        self._in_flight[lane] += 1
+        self._all_in_flight += 1
 
     def settle(self, lane: str, judge: str, held: float, spent: float, *, measured: bool) -> None:
         self._in_flight[lane] -= 1

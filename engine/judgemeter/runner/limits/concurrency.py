@@ -27,6 +27,7 @@ class Flight:
     started: float
     level: int
     answers_before: int
+    deadline: float = math.inf
 
 
 class Concurrency:

@@ -22,7 +22,7 @@ def input_bound(body: bytes) -> int:
     return (body.most_tokens if type(body) is ImageBody else len(body)) + _ADDED_TOKENS
 
 
-def _cache_hours(body: bytes) -> list[int]:
+def cache_hours(body: bytes) -> list[int]:
     """The long cache lifetimes that a request may ask for."""
     hours = [1] if b'"ttl":"1h"' in body else []
     return [*hours, 12] if b'"12h"' in body else hours
@@ -31,7 +31,17 @@ def _cache_hours(body: bytes) -> list[int]:
 class CostBound:
     """Bounds one judge's calls. A reply that costs more than the bound allowed for raises the bound."""
 
-    def __init__(self, pricer: Pricer | None, gauge: TokenGauge, choices: int, *, trust_cap: bool) -> None:
+    def __init__(
+        self,
+        pricer: Pricer | None,
+        gauge: TokenGauge,
+        choices: int,
+        hours: list[int] | None,
+        *,
+        trust_cap: bool,
+    ) -> None:
+        """`hours` are the cache lifetimes of all requests, or None where each may have its own."""
+        self._hours = hours
         self._pricer, self._gauge = pricer, gauge
         self._most_output = None if gauge.cap is None else (gauge.cap + _END_TOKENS) * choices
         self._extra_input = 0
@@ -39,18 +49,22 @@ class CostBound:
         self._cap_holds, self._replies = trust_cap, 0
 
     def quote(self, body: bytes) -> Quote:
+        usual = self._most_output or self._gauge.long_outputs()[0]
+        return Quote(self._dearest(body, usual, _USUAL_TIERS), self.at_worst(body))
+
+    def at_worst(self, body: bytes) -> float:
+        if not (longest := self._most_output):
+            longest = self._gauge.long_outputs()[1]
+        elif not self._cap_holds:
+            longest = max(longest, _UNCAPPED_TOKENS // (self._replies or 1))
+        return self._dearest(body, longest, _ALL_TIERS)
+
+    def _dearest(self, body: bytes, output: int, tiers: tuple[str, ...]) -> float:
         if self._pricer is None:
-            return Quote(0.0, 0.0)
-        tokens, hours = input_bound(body) + self._extra_input, _cache_hours(body)
-        if most := self._most_output:
-            usual = most
-            longest = most if self._cap_holds else max(most, _UNCAPPED_TOKENS // (self._replies or 1))
-        else:
-            usual, longest = self._gauge.long_outputs()
-        return Quote(
-            self._markup * self._pricer.dearest(tokens, usual, _USUAL_TIERS, hours),
-            self._markup * self._pricer.dearest(tokens, longest, _ALL_TIERS, hours),
-        )
+            return 0.0
+        hours = cache_hours(body) if self._hours is None else self._hours
+        tokens = input_bound(body) + self._extra_input
+        return self._markup * self._pricer.dearest(tokens, output, tiers, hours)
 
     def unreported(self, body: bytes, *, ran_long: bool = False) -> float:
         """A high estimate: the densest input and the longest reply so far, or the cap after a timeout."""
@@ -70,7 +84,7 @@ class CostBound:
             dearest, tokens, output = self._pricer.dearest, usage.input_tokens, usage.output_tokens
             # Long cache lifetimes only allow more, so the body is searched only if the cost is above this.
             if cost > self._markup * dearest(tokens, output, _USUAL_TIERS, ()) and (
-                allowed := dearest(tokens, output, _USUAL_TIERS, _cache_hours(body))
+                allowed := dearest(tokens, output, _USUAL_TIERS, cache_hours(body))
             ):
                 self._markup = max(self._markup, cost / allowed)
         self._replies += 1

@@ -15,6 +15,8 @@ from judgemeter.spec.judges import Provider
 _TIMES_LONGEST, _LONGEST_DEADLINE = 4, 3600.0
 # Calls sent within this share of the timeout of each other may reach the server in any order.
 _TOGETHER = 0.1
+# How often `set_timers` looks for deadlines that are near.
+_LOOK_SECONDS = 1.0
 
 
 class Gate:
@@ -30,6 +32,8 @@ class Gate:
         self._waiting: deque[anyio.Event] = deque()
         self._deadlines: dict[Flight, anyio.CancelScope] = {}
         self._extended_at = -math.inf
+        # A deadline up to this time has its timer. A later one gets it from `set_timers`.
+        self._timers_until = math.inf
 
     async def enter(self) -> None:
         if self._waiting or self._inside >= self.concurrency.limit:
@@ -59,9 +63,30 @@ class Gate:
         """The deadline is on the wall clock, since each keep-alive byte would restart a read timeout."""
         flight = self.concurrency.sent(now)
         longer = after_timeout and not self._timeout_stated
-        scope = anyio.move_on_after(_LONGEST_DEADLINE if longer else self._timeout)
-        self._deadlines[flight] = scope
+        flight.deadline = now + (_LONGEST_DEADLINE if longer else self._timeout)
+        scope = self._deadlines[flight] = anyio.CancelScope()
+        if flight.deadline <= self._timers_until:
+            self._set_timer(flight, scope)
         return flight, scope
+
+    async def set_timers(self) -> None:
+        """While this runs, an attempt gets a timer only once its deadline is near. Few ever need one."""
+        try:
+            while True:
+                self._set_timers_until(time.monotonic() + 2 * _LOOK_SECONDS)
+                await anyio.sleep(_LOOK_SECONDS)
+        finally:
+            self._set_timers_until(math.inf)
+
+    def _set_timers_until(self, moment: float) -> None:
+        before, self._timers_until = self._timers_until, moment
+        for flight, scope in self._deadlines.items():
+            if before < flight.deadline <= moment:
+                self._set_timer(flight, scope)
+
+    def _set_timer(self, flight: Flight, scope: anyio.CancelScope) -> None:
+        # The event loop's clock need not be `time.monotonic`.
+        scope.deadline = anyio.current_time() + flight.deadline - time.monotonic()
 
     def end(self, flight: Flight) -> None:
         del self._deadlines[flight]
@@ -111,7 +136,9 @@ class Gate:
         ):
             return
         self._extended_at = now
-        sent, deadline = now - latency - self._timeout * _TOGETHER, anyio.current_time() + self._timeout
+        sent, deadline = now - latency - self._timeout * _TOGETHER, now + self._timeout
         for flight, scope in self._deadlines.items():
-            if flight.started >= sent and scope.deadline < deadline:
-                scope.deadline = deadline
+            if flight.started >= sent and flight.deadline < deadline:
+                flight.deadline = deadline
+                if scope.deadline < math.inf:
+                    self._set_timer(flight, scope)

@@ -9,7 +9,6 @@ import math
 import time
 
 import anyio
-import anyio.lowlevel
 from aiolimiter import AsyncLimiter
 
 from judgemeter.providers.wire import Limits
@@ -37,30 +36,28 @@ class _Debt:
         # When the limiter's bucket will have run empty.
         self._empty_at = time.monotonic()
 
-    def charge(self, units: float) -> None:
-        if self._meter.rate < math.inf:
-            self._count_idle_time()
-            self._owed = max(self._owed + units, -_MOST_CREDIT_SECONDS * self._meter.rate)
+    def charge(self, units: float, now: float) -> None:
+        if (rate := self._meter.rate) < math.inf:
+            self.is_owed(now)
+            owed, least = self._owed + units, -_MOST_CREDIT_SECONDS * rate
+            self._owed = owed if owed > least else least
 
-    def is_owed(self) -> bool:
-        return self._count_idle_time() > 1e-9
+    def is_owed(self, now: float) -> bool:
+        """Also counts idle time against the debt, since an empty bucket ignores it."""
+        if now > self._empty_at:
+            if self._owed > 0:
+                owed = self._owed - (now - self._empty_at) * self._meter.rate
+                self._owed = owed if owed > 0 else 0.0
+            self._empty_at = now
+        return self._owed > 1e-9
 
     async def pay(self) -> None:
-        while self.is_owed():
+        while self.is_owed(time.monotonic()):
             rate = self._meter.rate
             seconds = min(self._owed / rate, _BUCKET_SECONDS / 2)
             await self._limiter.acquire(seconds)
             self._owed -= seconds * rate
             self._empty_at += seconds
-
-    def _count_idle_time(self) -> float:
-        """Counts idle time against the debt, since an empty bucket ignores it. Returns the remaining debt."""
-        now = time.monotonic()
-        if now > self._empty_at:
-            if self._owed > 0:
-                self._owed = max(0.0, self._owed - (now - self._empty_at) * self._meter.rate)
-            self._empty_at = now
-        return self._owed
 
 
 class Pacer:
@@ -89,7 +86,7 @@ class Pacer:
                 meter.limit_to(limit * self._share / 60)
                 if unpaced:
                     # What went out before the limit was known has used up part of this second.
-                    debt.charge(min(sent, meter.rate))
+                    debt.charge(min(sent, meter.rate), time.monotonic())
 
     async def admit(self, tokens: float, *, again: bool = False, make_room: bool = False) -> Ticket:
         """Waits for the call's turn. Retries (`again`) go before new calls.
@@ -101,29 +98,28 @@ class Pacer:
             throttle.review(now)
             if throttle.unpaced:
                 return throttle.sent(now, tokens)
-            if not make_room and self._is_clear():
-                await anyio.lowlevel.checkpoint_if_cancelled()
+            if not make_room and self._is_clear(now):
                 return self._let_through(now, tokens, tokens)
         if again:
             return await self._take_turn(tokens, make_room)
         async with self._newcomers:
             return await self._take_turn(tokens, make_room)
 
-    def _is_clear(self) -> bool:
+    def _is_clear(self, now: float) -> bool:
         """Whether a call has nothing to wait for, so that it need not queue for its turn."""
         return not (
             self.throttle.ever_rejected
             or self._newcomers.locked()
             or self._turn.locked()
-            or self._tokens.is_owed()
-            or self._requests.is_owed()
+            or self._tokens.is_owed(now)
+            or self._requests.is_owed(now)
         )
 
     async def _take_turn(self, tokens: float, make_room: bool) -> Ticket:
         throttle = self.throttle
         async with self._turn:
             if make_room:
-                self._tokens.charge(tokens)
+                self._tokens.charge(tokens, time.monotonic())
             while True:
                 await self._tokens.pay()
                 await self._requests.pay()
@@ -137,8 +133,8 @@ class Pacer:
             return self._let_through(now, tokens, 0 if make_room else tokens)
 
     def _let_through(self, now: float, tokens: float, unpaid: float) -> Ticket:
-        self._tokens.charge(unpaid)
-        self._requests.charge(1 if self._started else 1 + _WARM_UP_SECONDS * self.throttle.requests.rate)
+        self._tokens.charge(unpaid, now)
+        self._requests.charge(1 if self._started else 1 + _WARM_UP_SECONDS * self.throttle.requests.rate, now)
         self._started = True
         ticket = self.throttle.sent(now, tokens)
         self._window.add(ticket)
@@ -151,9 +147,10 @@ class Pacer:
         # Tiny calls fit within the headroom, and to fit huge ones would leave much of each second empty.
         if capacity / 2000 < tokens < capacity / 4 and (wait := self._window.wait(now, tokens, capacity)):
             await anyio.sleep(wait)
-            self._tokens.charge(-(time.monotonic() - now) * meter.rate)
+            later = time.monotonic()
+            self._tokens.charge((now - later) * meter.rate, later)
 
     def settle(self, ticket: Ticket, tokens: float) -> None:
         """Corrects a call's estimate by the tokens that the provider counted."""
-        self._tokens.charge(tokens - ticket.tokens)
+        self._tokens.charge(tokens - ticket.tokens, time.monotonic())
         ticket.tokens = tokens

@@ -31,16 +31,17 @@ class TokenGauge:
     def __init__(self, cap: int | None) -> None:
         self.cap = cap
         self._calls = self._bytes = self._input = self._cached = self._output = 0.0
-        self._most_input_a_byte = 1 / BYTES_A_TOKEN
+        self._most_input_a_byte = 0.0
         self._most_output = self._seen = 0
 
     def observe(self, size: int, usage: Usage) -> None:
         if not usage.counted:
             return
-        self._most_input_a_byte = max(
-            self._most_input_a_byte if self._calls else 0, usage.input_tokens / size
-        )
-        self._most_output = max(self._most_output, usage.output_tokens)
+        density = usage.input_tokens / size
+        if density > self._most_input_a_byte:
+            self._most_input_a_byte = density
+        if usage.output_tokens > self._most_output:
+            self._most_output = usage.output_tokens
         self._seen += 1
         self._calls = self._calls * _DECAY + 1
         self._bytes = self._bytes * _DECAY + size

@@ -48,11 +48,17 @@ class Recorder:
             async with self._writing:
                 delivery = self.outbox.collect()
                 self.tally.add(delivery)
-                if delivery.batches:
-                    batch = stamped(pa.concat_batches(delivery.batches), self.origins)
-                    await anyio.to_thread.run_sync(self.appender.append, batch, limiter=self._thread)
-                if (dollars := round(delivery.unsettled, 10)) != self._unsettled.dollars:
-                    await anyio.to_thread.run_sync(self._unsettled.write, dollars, limiter=self._thread)
+                dollars = round(delivery.unsettled, 10)
+                if delivery.batches or dollars != self._unsettled.dollars:
+                    await anyio.to_thread.run_sync(
+                        self._write, delivery.batches, dollars, limiter=self._thread
+                    )
+
+    def _write(self, batches: list[pa.RecordBatch], unsettled: float) -> None:
+        if batches:
+            self.appender.append(stamped(pa.concat_batches(batches), self.origins))
+        if unsettled != self._unsettled.dollars:
+            self._unsettled.write(unsettled)
 
     async def during(self, sender: Sender, work: Callable[[], Awaitable[None]], *, batch: bool) -> None:
         """Runs `work` and records what it sends. If cancelled, it first waits for the calls in flight."""

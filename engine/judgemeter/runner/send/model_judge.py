@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-import httpx
 import orjson
 
 from judgemeter.judging.parts import Message, Prompt, as_messages, ready_images
@@ -14,7 +13,8 @@ from judgemeter.providers.image_rules import token_rule
 from judgemeter.providers.pricing import pricer
 from judgemeter.providers.registry import endpoint
 from judgemeter.providers.wire import UNBILLED, Fault, Reply, Usage
-from judgemeter.runner.limits.cost_bound import CostBound
+from judgemeter.runner.http.messages import Route
+from judgemeter.runner.limits.cost_bound import CostBound, cache_hours
 from judgemeter.runner.limits.image_load import ImageBody, ImageRoom
 from judgemeter.runner.limits.tokens import BYTES_A_TOKEN, TokenGauge
 from judgemeter.runner.send.api_keys import ApiKey
@@ -39,19 +39,27 @@ class ModelJudge:
         self.reader = Reader(judge)
         self.pricer = pricer(judge, batch=batch)
         self.gauge = TokenGauge(self.endpoint.output_cap)
+        hours = None
+        if not (judge.rubric.messages_column or judge.rubric.prompt_function):
+            # A template gives only text and images, so nothing but the judge's params can ask for a lifetime.
+            hours = cache_hours(orjson.dumps(self.endpoint.body([{"role": "user", "content": "."}])))
         # The hosts that have a Batch API are known to obey an output cap.
-        self.bound = CostBound(self.pricer, self.gauge, self.endpoint.choices, trust_cap=batch)
+        self.bound = CostBound(self.pricer, self.gauge, self.endpoint.choices, hours, trust_cap=batch)
         self.image_room = ImageRoom(sum(bool(other.model) for other in judge.spec.judges.values()))
         self._image_rule = token_rule(judge.settings.model or "")
         self._own_price = judge.settings.price is not None
         self._instruction = format_instruction(judge)
-        self._url = httpx.URL(self.endpoint.url)
         self._key = key
-        self.sign()
+        self._signed_with, self._route = key.secret, self._new_route()
 
-    def sign(self) -> None:
-        """Puts the provider's current key into the requests that follow."""
-        self._headers = httpx.Headers(self.endpoint.headers(self._key.secret) | self._key.headers)
+    def route(self) -> Route:
+        """The address and the headers for a request, with the provider's current key."""
+        if self._key.secret != self._signed_with:
+            self._signed_with, self._route = self._key.secret, self._new_route()
+        return self._route
+
+    def _new_route(self) -> Route:
+        return Route(self.endpoint.url, self.endpoint.headers(self._key.secret) | self._key.headers)
 
     def messages(
         self, prompt: Prompt, shared: SharedEnd | None = None, image_part: Callable[[Image], Message] = _named
@@ -87,10 +95,6 @@ class ModelJudge:
         measured.text_size = text + tokens * BYTES_A_TOKEN
         measured.most_tokens = text + tokens * rule.margin + _TOKENS_AROUND_AN_IMAGE * len(images)
         return measured
-
-    def request(self, body: bytes) -> httpx.Request:
-        # Given a stream, httpx adds no headers of its own; the transport does that.
-        return httpx.Request("POST", self._url, headers=self._headers, stream=httpx.ByteStream(body))
 
     def cost(self, outcome: Reply | Fault) -> float | None:
         """The spec's price, else what the provider states, else the price table. None where it is unknown."""

@@ -8,6 +8,7 @@ import httpx
 
 from judgemeter.providers.ollama import unless_cut
 from judgemeter.providers.wire import UNBILLED, Fault, Limits, Reply
+from judgemeter.runner.http.messages import Post
 from judgemeter.runner.http.network import PermanentError, ReplyTooLargeError
 from judgemeter.runner.limits.budget import SPENT, Budget
 from judgemeter.runner.limits.gate import Gate
@@ -42,66 +43,54 @@ class ProviderClient:
         self, lane: Lane, judge: ModelJudge, body: bytes, bill: Bill, last: Fault | None
     ) -> Reply | Fault | None:
         """Returns None if the lane stopped before sending. `last` is the call's previous fault."""
-        gate = self.gates[judge.name]
-        if gate.fixed:
-            return await self._attempt(lane, judge, body, bill, last)
-        await gate.enter()
+        gate, pacer, budget = self.gates[judge.name], self.pacers[judge.name], self._budget
+        charged, entered, held, outcome = bill.charged, False, None, None
         try:
-            return None if lane.stopped else await self._attempt(lane, judge, body, bill, last)
-        finally:
-            gate.leave()
-
-    async def _attempt(
-        self, lane: Lane, judge: ModelJudge, body: bytes, bill: Bill, last: Fault | None
-    ) -> Reply | Fault | None:
-        gate, entered = self.gates[judge.name], False
-        budget, charged = self._budget, bill.charged
-        held = (
-            0.0
-            if budget is None
-            else await budget.hold(lane.name, judge.name, partial(judge.bound.quote, body))
-        )
-        if held is None:
-            lane.stop("budget", SPENT)
-            return None
-        outcome = None
-        try:
+            if not gate.fixed:
+                await gate.enter()
+                entered = True
+                if lane.stopped:
+                    return None
+            if budget is not None:
+                if budget.hold_beside_others(lane.name, judge.name, most := judge.bound.at_worst(body)):
+                    held = most
+                elif (
+                    held := await budget.hold(lane.name, judge.name, partial(judge.bound.quote, body))
+                ) is None:
+                    lane.stop("budget", SPENT)
+                    return None
             tokens = counted(
                 self.provider.token_accounting, judge.gauge.likely(text_size(body)), judge.gauge.cap
             )
-            ticket = await self.pacers[judge.name].admit(
-                tokens, again=last is not None, make_room=bool(last and last.action == "slow")
+            ticket = await pacer.admit(
+                tokens, again=last is not None, make_room=last is not None and last.action == "slow"
             )
             if gate.fixed:
                 # Models share a stated concurrency, so a call takes no place while it waits for its rate.
                 await gate.enter()
                 entered = True
-            if not lane.stopped:
-                if budget is not None:
-                    lane.outbox.owes(bill, charged + judge.bound.unreported(body))
-                lane.in_flight += 1
-                try:
-                    outcome = await self._send(judge, body, bill, ticket)
-                finally:
-                    lane.in_flight -= 1
-                self._account(judge, body, bill, ticket, outcome)
-                if budget is not None:
-                    lane.outbox.owes(bill, bill.charged)
-                    usage = outcome.usage
-                    if usage and (overrun := judge.bound.observe(body, usage, judge.cost(outcome))):
-                        lane.stop("budget", f"{judge.name}: {overrun}")
+            if lane.stopped:
+                return None
+            if budget is not None:
+                lane.outbox.owes(bill, charged + judge.bound.unreported(body))
+            lane.in_flight += 1
+            try:
+                outcome = await self._send(judge, body, bill, ticket)
+            finally:
+                lane.in_flight -= 1
+            self._account(lane, judge, body, bill, ticket, outcome)
             return outcome
         finally:
             if entered:
                 gate.leave()
-            if budget is not None:
+            if budget is not None and held is not None:
                 spent = bill.charged - charged
                 budget.settle(lane.name, judge.name, held, spent, measured=isinstance(outcome, Reply))
 
     def _account(
-        self, judge: ModelJudge, body: bytes, bill: Bill, ticket: Ticket, outcome: Reply | Fault
+        self, lane: Lane, judge: ModelJudge, body: bytes, bill: Bill, ticket: Ticket, outcome: Reply | Fault
     ) -> None:
-        usage = outcome.usage
+        usage, cost = outcome.usage, judge.cost(outcome)
         if usage is not None and usage.counted:
             judge.gauge.observe(text_size(body), usage)
             self.pacers[judge.name].settle(
@@ -110,10 +99,13 @@ class ProviderClient:
         elif isinstance(outcome, Fault) and (outcome.action == "fail" or outcome.denied):
             self.pacers[judge.name].settle(ticket, 0)
         if usage is not None or isinstance(outcome, Reply):
-            cost = judge.cost(outcome)
             bill.add(usage, cost, judge.bound.unreported(body) if cost is None else cost)
         elif bill.lost:
             bill.charged += judge.bound.unreported(body, ran_long=bill.lost == "timeout")
+        if self._budget is not None:
+            lane.outbox.owes(bill, bill.charged)
+            if usage and (overrun := judge.bound.observe(body, usage, cost)):
+                lane.stop("budget", f"{judge.name}: {overrun}")
 
     async def _send(self, judge: ModelJudge, body: bytes, bill: Bill, ticket: Ticket) -> Reply | Fault:
         """Leaves `bill.latency` None where the deadline passed."""
@@ -123,7 +115,7 @@ class ProviderClient:
         bill.lost = bill.latency = None
         try:
             with deadline:
-                response = await self._transport.handle_async_request(judge.request(body))
+                response = await self._transport.handle_async_request(Post(judge.route(), body))
         except httpx.TransportError as error:
             bill.latency = time.monotonic() - started
             if isinstance(error, PermanentError):
@@ -144,8 +136,7 @@ class ProviderClient:
         if now >= self._next_look.get(judge.name, 0):
             self._next_look[judge.name] = now + 1 if response.status_code == 200 else now
             self._learn(judge.name, judge.endpoint.limits(response.headers))
-        assert isinstance(response.stream, httpx.ByteStream)
-        content = self._key.hide_in_body(b"".join(response.stream))
+        content = self._key.hide_in_body(response.content)
         outcome = judge.endpoint.read(response.status_code, response.headers, content)
         if isinstance(outcome, Reply):
             # A filter answers at once, which says nothing about the model's speed.

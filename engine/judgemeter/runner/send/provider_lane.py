@@ -62,7 +62,11 @@ class ProviderLane(Lane):
             return self._again.popleft() if self._again else await feed()
 
         try:
-            await super().run([partial(next_call, feed) for feed in feeds])
+            async with anyio.create_task_group() as timers:
+                for gate in set(self.client.gates.values()):
+                    timers.start_soon(gate.set_timers)
+                await super().run([partial(next_call, feed) for feed in feeds])
+                timers.cancel_scope.cancel()
         finally:
             for judge in self._judges:
                 self._record_given_up(judge)
@@ -124,11 +128,7 @@ class ProviderLane(Lane):
         self, lane: Lane, judge: ModelJudge, body: bytes, bill: Bill, last: Fault | None
     ) -> Reply | Fault | None:
         """An attempt that is made again with a new key if its key has expired. That uses up no retry."""
-
-        async def attempt() -> Reply | Fault | None:
-            judge.sign()
-            return await self.client.attempt(lane, judge, body, bill, last)
-
+        attempt = partial(self.client.attempt, lane, judge, body, bill, last)
         assert self.sign_in is not None
         return await self.sign_in.send(attempt, hash(body), lambda: self.in_flight)
 

@@ -1,6 +1,7 @@
 """What calls that have no stored row may have cost. A killed command leaves its last figure behind."""
 
 import math
+import os
 import secrets
 from contextlib import suppress
 from pathlib import Path
@@ -9,6 +10,8 @@ from judgemeter.store.shard import Shard
 from judgemeter.tables.formats.atomic import replacing
 
 _FOLDER = "unsettled"
+# Where the system allows it, the time of the change is not synced, which would take a second write.
+_sync = getattr(os, "fdatasync", os.fsync)
 
 
 class Unsettled:
@@ -20,14 +23,20 @@ class Unsettled:
 
     def write(self, dollars: float) -> None:
         self.dollars = dollars
+        # Every figure has the same length, so it replaces the last one within a single sector of the disk.
+        figure = b"%024.10f" % dollars
         # A full disk is reported by the journal, which has the replies to save.
         with suppress(OSError):
-            if dollars:
+            if not dollars:
+                self._path.unlink(missing_ok=True)
+            elif self._path.exists():
+                with self._path.open("rb+", buffering=0) as file:
+                    file.write(figure)
+                    _sync(file.fileno())
+            else:
                 self._path.parent.mkdir(exist_ok=True)
                 with replacing(self._path) as draft:
-                    draft.write_text(repr(dollars))
-            else:
-                self._path.unlink(missing_ok=True)
+                    draft.write_bytes(figure)
 
 
 def read_unsettled(run: Path) -> list[tuple[Shard, float]]:
