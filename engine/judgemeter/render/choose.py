@@ -51,8 +51,11 @@ def _tone_and_badge(choice: Choice) -> tuple[str, str]:
         return "not_known", BADGES["not_known"]
     if not choice.best_buy and all(j.ruled_out or not j.tied_with_best for j in choice.judges.values()):
         return "do_not_use", "None yet"
-    weak = (choice.best.kappa.value or 0) < DEFAULT_FLOOR
-    return ("caution", "Weak") if weak else ("use", BADGES["use"])
+    if (choice.best.kappa.value or 0) < DEFAULT_FLOOR:
+        return "caution", "Weak"
+    if len(choice.judges) == 1:
+        return "note", "One judge"
+    return "use", "Best buy" if choice.best_buy else "Best"
 
 
 def _summary(choice: Choice) -> Iterator[tuple[str, str]]:

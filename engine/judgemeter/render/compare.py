@@ -59,7 +59,8 @@ def _findings(comparison: Comparison) -> Iterator[Block]:
     yield Paragraph(_summary(comparison), "note")
     if comparison.against_people is not None:
         people = comparison.against_people
-        yield Paragraph(_people(people), _TONES[people.verdict])
+        expected = (comparison.verdict, people.verdict) == ("stable", "undecided")
+        yield Paragraph(_people(people), "note" if expected else _TONES[people.verdict])
     if comparison.differences is not None:
         changed = listed(comparison.differences, 6)
         same = "Rubric, prompt, parameters, model and served model are the same."

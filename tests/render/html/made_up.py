@@ -5,11 +5,23 @@ import re
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
+import judgemeter
+from judgemeter.results.bench import Bench, JudgeBench, Throughput
+from judgemeter_stats import Estimate
+from tests.analysis.labels import rows
+
 MARKUP = (
     '</script></style></title></svg><img src=x onerror="document.title=1">&amp; $\\bad{$ {{ 7*7 }} 日本語'
 )
 SCORES = {"labels": [1, 2, 3, 4], "flag": [1], "stratum": "topic", "resamples": 200}
 NOISE = {"person-1": 0.05, "person-2": 0.05, "careful": 0.1, "cheap": 0.3, "noisy": 0.6}
+
+# Names that are long, alike at both ends, wide, or written from right to left.
+AWKWARD = [
+    *(f"openrouter/meta-llama/Llama-3.1-{size}B-Instruct-Turbo-2025-01-15-prompt-v2" for size in (8, 70)),
+    "WWWWWWWWMMMMMMMMWWWWWWWWMMMMMMMMWWWWWWWW",
+    "نموذج التقييم الكبير (2)",
+]
 
 
 def scores(items=90, trials=2, noise=NOISE, text="An answer."):
@@ -45,6 +57,45 @@ def marked_up():
         }
         for row in scores(items=30)
     ]
+
+
+def regraded():
+    """One judge's labels, and its later ones with new reasons, in which every other 2 has become a 3."""
+    old = [row for row in scores(trials=1) if row["rater"] == "cheap"]
+    new = [
+        row | {"label": 3 if row["label"] == 2 and place % 2 else row["label"], "rationale": "A new reason."}
+        for place, row in enumerate(old)
+    ]
+    return old, new
+
+
+def measured(cost, kappa, frontier):
+    sweep = [Throughput(level, 100, 1, 9.5 * level, None, 0.1, 0.2, 0.3, 0, 0) for level in (8, 32)]
+    return JudgeBench(
+        **vars(sweep[-1]),
+        cost_per_1000_items=cost,
+        dataset_seconds=60,
+        dataset_cost=cost,
+        sweep=sweep,
+        kappa={"verdict": Estimate(kappa, kappa - 0.1, kappa + 0.1, 100)},
+        frontier=frontier,
+    )
+
+
+def choices():
+    """Results of `choose`, `bench` and `rank` in which the judges or systems have awkward names."""
+    truth = ["pass", "fail"] * 40
+    said = {name: ["pass"] * 4 * place + truth[4 * place :] for place, name in enumerate(AWKWARD)}
+    labels = [row for name, own in said.items() for row in rows(name, own, cost=0.01 / len(name))]
+    choose = judgemeter.choose(rows("h", truth) + labels)
+    judges = {name: measured(len(name), 0.8, True) for name in AWKWARD}
+    about = {"items": 80, "dataset_items": 800, "cost": 1.0, "stops": [], "warnings": [], "_source": "a spec"}
+    answers = [{"item_id": n, "system": row["rater"], "label": row["label"]} for n, row in enumerate(labels)]
+    return {
+        "choose": choose,
+        "bench": Bench(judges=judges, advice=choose.criteria, **about),
+        "rank": judgemeter.rank([row | {"rater": "j"} for row in answers], by="system", flag="fail"),
+    }
 
 
 class Parsed(HTMLParser):

@@ -1,24 +1,15 @@
-"""Pages in headless Chromium."""
+"""Pages in headless browsers."""
 
 import re
-import shutil
 
 import pytest
 
 import judgemeter
-from tests.render.html.made_up import MARKUP, NOISE, SCORES, marked_up, scores
+from tests.analysis.labels import table
+from tests.browsers import in_both_browsers
+from tests.render.html.made_up import MARKUP, NOISE, SCORES, choices, marked_up, regraded, scores
 
-CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-pings"]
 ROWS = ".disputes tbody tr:visible"
-
-pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="needs Chromium on the PATH")
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
 
 
 @pytest.fixture(scope="module")
@@ -28,7 +19,9 @@ def folder(tmp_path_factory):
     judgemeter.report(scores(trials=1), html=folder / "plain.html", **SCORES)
     judgemeter.report(scores(40, 1, many), html=folder / "many.html", **SCORES | {"stratum": None})
     judgemeter.report(marked_up(), html=folder / "markup.html", stratum="topic", resamples=200)
-    judgemeter.compare(scores(), scores(80), by="topic", resamples=200, html=folder / "compare.html")
+    judgemeter.compare(*regraded(), by="topic", resamples=200, html=folder / "compare.html")
+    for name, result in choices().items():
+        (folder / f"{name}.html").write_text(result.to_html(), "utf-8")
     return folder
 
 
@@ -52,14 +45,20 @@ def visit(browser, folder):
     assert noise == []
 
 
-@pytest.mark.parametrize("name", ["plain", "many", "markup", "compare"])
-@pytest.mark.parametrize("width", [375, 1280])
-def test_a_page_fits_the_screen_and_each_text_its_plot(visit, name, width):
-    page = visit(name, viewport={"width": width, "height": 800})
-    assert page.evaluate("document.documentElement.scrollWidth") == width
+@pytest.mark.parametrize("name", ["plain", "many", "markup", "compare", "rank", "choose", "bench"])
+def test_a_page_fits_the_screen_and_the_paper(visit, name):
+    page = visit(name)
+    for width, media in ((375, "screen"), (1280, "screen"), (688, "print")):
+        page.emulate_media(media=media)
+        page.set_viewport_size({"width": width, "height": 800})
+        assert page.evaluate("document.documentElement.scrollWidth") == width
+        assert_each_text_fits_its_plot(page)
+
+
+def assert_each_text_fits_its_plot(page):
     outside = """texts => texts.filter(text => {
         const own = text.getBoundingClientRect(), plot = text.ownerSVGElement.getBoundingClientRect();
-        return own.left < plot.left - 8 || own.right > plot.right + 8;
+        return own.left < plot.left - 2 || own.right > plot.right + 2;
     }).map(text => text.textContent)"""
     assert page.locator("svg text").evaluate_all(outside) == []
     overlapping = """plots => plots.flatMap(plot => {
@@ -70,9 +69,6 @@ def test_a_page_fits_the_screen_and_each_text_its_plot(visit, name, width):
         return covered.map(text => text.textContent);
     })"""
     assert page.locator("svg").evaluate_all(overlapping) == []
-    page.emulate_media(media="print")
-    page.set_viewport_size({"width": 688, "height": 800})
-    assert page.evaluate("document.documentElement.scrollWidth") == 688
 
 
 def test_markup_is_shown_and_never_run(visit):
@@ -110,6 +106,7 @@ def majority_and(judge):
     }
 
 
+@in_both_browsers
 def test_a_cell_of_a_confusion_matrix_lists_its_items_by_mouse_and_by_keyboard(visit):
     page, items = visit("plain"), majority_and("noisy")
     for cell, act in (((2, 1), "click"), ((3, 3), "Enter")):
@@ -119,7 +116,18 @@ def test_a_cell_of_a_confusion_matrix_lists_its_items_by_mouse_and_by_keyboard(v
         assert set(page.locator(".cell-items .id").all_inner_texts()) == inside != set()
 
 
-def test_filters_combine_and_the_one_shown_is_in_force_after_back(visit, folder):
+def test_a_cell_of_a_comparison_lists_its_items_with_the_reasons_of_both_versions(visit):
+    before, after = ({row["item_id"]: row["label"] for row in source} for source in regraded())
+    page = visit("compare")
+    page.get_by_role("button", name="old / new, 2 / 3:").press("Enter")
+    inside = {item for item in before if (before[item], after[item]) == (2, 3)}
+    assert set(page.locator(".cell-items .id").all_inner_texts()) == inside != set()
+    row = " ".join(page.locator(".cell-items tbody tr").first.inner_text().split())
+    assert re.search(r"An answer\..* cheap \(old\) says Reason of .* cheap \(new\) says A new reason", row)
+
+
+@in_both_browsers
+def test_filters_combine_and_the_one_shown_is_in_force_after_back(visit):
     page = visit("plain")
     wanted = {item for item, own in majority_and("noisy").items() if own[:2] == (2, 1)}
     topic = majority_and("noisy")[min(wanted)][2]
@@ -135,21 +143,46 @@ def test_filters_combine_and_the_one_shown_is_in_force_after_back(visit, folder)
     assert set(page.locator(f"{ROWS} .id").all_inner_texts()) == wanted
 
 
-def test_a_phone_shows_the_decision_the_date_and_a_table_of_contents(visit):
-    page = visit("plain", viewport={"width": 390, "height": 800})
-    assert page.locator(".decision").first.bounding_box()["y"] < 400
+@pytest.mark.parametrize("name", ["plain", "compare", "rank", "choose", "bench"])
+def test_a_phone_shows_the_decision_the_date_and_a_table_of_contents(visit, name):
+    page = visit(name, viewport={"width": 390, "height": 800})
+    assert page.locator(".decision").first.bounding_box()["y"] < 250
     assert re.search(r"\d{4}-\d\d-\d\d by judgemeter \d", page.locator("header").inner_text())
     page.get_by_text("Contents").press("Enter")
-    page.get_by_role("link", name="Confusion").press("Enter")
-    assert page.evaluate("scrollY") > 800
+    page.get_by_role("link", name="Sources").press("Enter")
+    assert page.evaluate("scrollY") > 400
 
 
-@pytest.mark.parametrize(("name", "scheme"), [("plain", "light"), ("compare", "dark")])
-def test_axe_finds_no_barrier(visit, name, scheme):
+def barriers(page, *, colours):
     axe = pytest.importorskip("axe_playwright_python.sync_playwright").Axe()
-    # Colours are checked on the smaller page, because the check is slow.
-    options = {"resultTypes": ["violations"], "rules": {"color-contrast": {"enabled": name == "compare"}}}
-    assert axe.run(visit(name, color_scheme=scheme), options=options).response["violations"] == []
+    options = {"resultTypes": ["violations"], "rules": {"color-contrast": {"enabled": colours}}}
+    return axe.run(page, options=options).response["violations"]
+
+
+@pytest.mark.parametrize(
+    ("name", "scheme"), [("plain", "light"), ("rank", "dark"), ("choose", "dark"), ("bench", "light")]
+)
+def test_axe_finds_no_barrier(visit, name, scheme):
+    # Colours are not checked on the largest page, because the check is slow.
+    assert barriers(visit(name, color_scheme=scheme), colours=name != "plain") == []
+
+
+@in_both_browsers
+def test_axe_finds_no_barrier_in_the_items_of_a_cell(visit):
+    page = visit("compare", color_scheme="dark")
+    page.get_by_role("button", name="old / new, 2 / 3:").click()
+    assert barriers(page, colours=True) == []
+
+
+def test_right_to_left_names_keep_their_places_in_a_caption(browser):
+    names = {"h": ["pass", "fail"] * 5, "שופט": ["pass"] * 10}
+    source = [row | {"rater": row["rater"].replace("h", "אדם")} for row in table(**names)]
+    page = browser.new_page()
+    page.set_content(judgemeter.report(source, resamples=100).to_html())
+    caption = page.locator("figcaption", has_text="אדם / שופט")
+    rows, columns = (caption.get_by_text(name, exact=True).bounding_box()["x"] for name in ("אדם", "שופט"))
+    page.close()
+    assert rows < columns
 
 
 def test_long_text_unfolds(visit):

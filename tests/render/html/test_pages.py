@@ -3,16 +3,32 @@ import subprocess
 import sys
 import warnings
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import matplotlib
 import pytest
 
 import judgemeter
+from judgemeter.blocks.text import Paragraph
 from judgemeter.errors import InputError
-from judgemeter.results.bench import Bench, JudgeBench, Throughput
-from judgemeter_stats import Estimate
+from judgemeter.render.bench import bench_blocks
+from judgemeter.render.html.svg import fitted
+from judgemeter.results.bench import Bench
 from tests.analysis.labels import crossed, table
-from tests.render.html.made_up import MARKUP, SCORES, Parsed, marked_up, plots, scores, tips
+from tests.render.html.made_up import (
+    AWKWARD,
+    MARKUP,
+    SCORES,
+    Parsed,
+    marked_up,
+    measured,
+    plots,
+    regraded,
+    scores,
+    tips,
+)
+
+ABOUT = {"items": 100, "dataset_items": 1000, "cost": None, "stops": [], "warnings": []}
 
 
 @pytest.fixture(scope="module")
@@ -185,17 +201,23 @@ def test_a_comparison_plots_the_shift_of_each_stratum(tmp_path):
     assert "old / new" in drawn
 
 
-def measured(cost, kappa, frontier):
-    sweep = [Throughput(level, 100, 1, 9.5 * level, None, 0.1, 0.2, 0.3, 0, 0) for level in (8, 32)]
-    return JudgeBench(
-        **vars(sweep[-1]),
-        cost_per_1000_items=cost,
-        dataset_seconds=60,
-        dataset_cost=cost,
-        sweep=sweep,
-        kappa={"verdict": Estimate(kappa, kappa - 0.1, kappa + 0.1, 100)},
-        frontier=frontier,
-    )
+def test_a_comparison_without_examples_holds_no_item_text(tmp_path):
+    judgemeter.compare(*regraded(), examples=0, resamples=100, html=tmp_path / "c.html")
+    assert not re.search("An answer|Reason of|item-00", (tmp_path / "c.html").read_text("utf-8"))
+
+
+def test_shortened_names_can_still_be_told_apart():
+    small, large, *_ = fitted(AWKWARD, 175)
+    assert "-8B" in small and "-70B" in large
+
+
+def test_a_benchmark_without_people_names_the_cheapest_judge_that_works():
+    judges = {"small": measured(1, 0, None), "large": measured(4, 0, None)}
+    judges["broken"] = replace(measured(0, 0, None), error_share=1)
+    judges = {name: replace(judge, kappa=None) for name, judge in judges.items()}
+    first = next(b for b in bench_blocks(Bench(judges=judges, **ABOUT)) if isinstance(b, Paragraph))
+    assert "accuracy is not known. small is the cheapest, at $1.00" in first.text
+    assert "Most calls of broken gave no verdict" in first.text
 
 
 @pytest.mark.parametrize("least", [0, 0.02])
@@ -205,7 +227,7 @@ def test_a_benchmark_plots_kappa_against_cost_and_names_the_judges_left_out(leas
         "large": measured(4, 0.8, True),
         "own": measured(None, 0.6, None),
     }
-    bench = Bench(items=100, dataset_items=1000, cost=None, judges=judges, stops=[], warnings=[])
+    bench = Bench(judges=judges, **ABOUT)
     drawn = plots(bench.to_html())
     assert list(tips(drawn["Kappa against cost"]))[1:] == ["large: 0.80 [0.70, 0.90] at $4.00"]
     assert len(tips(drawn["Throughput against concurrency"])) == 6

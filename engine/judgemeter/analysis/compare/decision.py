@@ -48,7 +48,7 @@ _OUTCOMES = {
     "better": _Outcome(
         "use", "Better", "better than {old}", "Use it, and do not mix its results with those of {old}."
     ),
-    "stable": _Outcome("use", "Stable", "it grades like {old}", "Their results can be compared."),
+    "stable": _Outcome("use", "Stable", "it grades like {old}", "Treat their results as comparable."),
 }
 
 

@@ -84,7 +84,8 @@ def decide(assessments: Mapping[str, Assessment]) -> Decision:
     if len({own.reason for own in assessments.values()}) == 1:
         reason = f"{worst.reason[0].upper()}{worst.reason[1:]}."
     elif ground.verdict == "use":
-        reason = f"It passes on all {len(verdicts)} criteria. On {name}, its weakest, {worst.reason}."
+        every = "both" if len(verdicts) == 2 else f"all {len(verdicts)}"
+        reason = f"It passes on {every} criteria. On {name}, its weakest, {worst.reason}."
     else:
         also = "It also fails on" if ground.verdict == "do_not_use" else "It is also undecided on"
         reason = f"On {name}, {worst.reason}."
