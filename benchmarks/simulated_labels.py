@@ -26,6 +26,8 @@ class Shape:
     clusters: int = 0
     # Whether each item has a design weight of its own.
     weighted: bool = False
+    # Whether the file says who is a person. If it does not, every rater counts as a judge.
+    kinds: bool = True
 
     @property
     def rows(self) -> int:
@@ -75,7 +77,11 @@ def write(path: Path, shape: Shape) -> None:
                 rng.random(len(rows)) < error, rng.integers(0, shape.labels, len(rows)), truth[rows]
             )
         names = pa.array([f"{'person' if kind == 'human' else 'judge'}-{n}" for n in range(raters.max() + 1)])
-        same = {"rater_kind": kind, "criterion": f"criterion-{criterion}", "trial": trial}
+        same = {
+            "rater_kind": kind if shape.kinds else "llm",
+            "criterion": f"criterion-{criterion}",
+            "trial": trial,
+        }
         columns = {"rater": names.take(raters), "label": pa.array(shape.names).take(said.astype(int))}
         columns |= {name: pa.repeat(value, len(rows)) for name, value in same.items()}
         tables.append(pa.table({name: items[name].take(rows) for name in fields} | columns))

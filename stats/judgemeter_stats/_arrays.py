@@ -188,7 +188,7 @@ def label_counts(codes: Array, size: int) -> Array:
 
 
 def labels_per_item(codes: Array) -> Array:
-    counts: Array = np.einsum("ij->i", (codes >= 0).view(np.int8), dtype=np.intp)
+    counts: Array = np.einsum("ij->i", (codes >= 0).view(np.int8), dtype=np.int32)
     return counts
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -82,13 +81,14 @@ def consensus(
     # Without a declared scale, a flag that nobody used is no mistake.
     flagged = sorted({scale.code(label) for label in wanted if labels is not None or label in scale.labels})
     keep, design = Options(sample_weight=sample_weight).select(labels_per_item(codes) == max(raters, 1))
-    codes, weights = codes[keep], design.weights
-    votes = np.isin(np.arange(scale.size), flagged)[codes].sum(axis=1)
+    codes, weights = codes[keep], design.weight
+    votes = np.isin(np.arange(scale.size), flagged)[codes].sum(axis=1, dtype=np.int32)
     mass = np.bincount(votes, weights, raters + 1)
     counts = _vote_counts(np.bincount(votes, minlength=raters + 1), mass)
     if not design.n:
         return Consensus(0, counts, None, (0.0,) * scale.size, None, None, design.basis)
-    by_label = np.bincount(codes[:, 0], weights * (codes == codes[:, :1]).all(axis=1), scale.size)
+    same = (codes == codes[:, :1]).all(axis=1)
+    by_label = np.bincount(codes[:, 0][same], None if weights is None else weights[same], scale.size)
     margins = [np.bincount(column, weights, scale.size) for column in codes.T]
     return Consensus(
         n=design.n,
@@ -127,7 +127,7 @@ def shuffle_baseline(counts: Matrix, *, flag: Iterable[int] = (0,)) -> ShuffleBa
     same = shares.prod(axis=0)
     return ShuffleBaseline(
         unanimous=float(same.sum()),
-        pair_agreement=tuple(float(a @ b) for a, b in combinations(shares, 2)),
+        pair_agreement=tuple((shares @ shares.T)[np.triu_indices(len(shares), 1)].tolist()),
         votes=tuple(votes.tolist()),
         unanimous_among_flagged=_share(same[columns].sum(), votes[1:].sum()),
         all_over_any=_share(votes[-1], votes[1:].sum()),

@@ -22,9 +22,14 @@ def rate(flags: Column, **options: Unpack[Sampling]) -> Estimate:
     The interval is Wilson's for a simple sample. Otherwise it is a Beta interval on the design's variance
     that allows for one unseen item on each side, so it keeps its width at 0% and 100%.
     """
-    values, settings = as_flags(flags, "flags"), Options(**options)
-    keep, design = settings.select(~np.isnan(values))
-    return share(values[keep] == 1, design, settings.confidence)
+    if type(flags) is np.ndarray and flags.dtype == bool and flags.ndim == 1:
+        hits, known = flags, np.ones(len(flags), bool)
+    else:
+        values = as_flags(flags, "flags")
+        hits, known = values == 1, ~np.isnan(values)
+    settings = Options(**options)
+    keep, design = settings.select(known)
+    return share(hits[keep], design, settings.confidence)
 
 
 def mean(

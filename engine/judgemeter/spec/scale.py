@@ -271,7 +271,7 @@ class Scale:
         most = np.zeros(len(votes), np.int32)
         # The candidates are the labels, or each rater's votes if there are fewer raters than labels.
         for code in votes.T if votes.shape[1] < len(self.labels) else range(len(self.labels)):
-            count = (code == votes.T).sum(axis=0, dtype=np.int32) * np.greater_equal(code, 0)
+            count = np.add.reduce(code == votes.T, dtype=np.int32) * np.greater_equal(code, 0)
             winner[(count == most) & (winner != code)] = NO_LABEL
             np.copyto(winner, code, where=count > most)
             most = np.maximum(most, count)

@@ -45,7 +45,7 @@ class MetricInput:
         return replace(self, panel=self.panel.with_codes({self.judge: whole}))
 
     def with_calls(self, calls: LabelCodes) -> Self:
-        return replace(self, panel=replace(self.panel, calls={**self.panel.calls, self.judge: calls}))
+        return replace(self, panel=self.panel.with_calls({self.judge: calls}))
 
 
 def with_dodges(data: MetricInput, judges: Sequence[str], against: str | None) -> Panel:
@@ -63,7 +63,7 @@ def with_dodges(data: MetricInput, judges: Sequence[str], against: str | None) -
         others.append(data.trials if against == "trials" else panel.matrix(judges))
     calls = {judge: dodges_as_missing(panel.scale, panel.calls[judge], np.hstack(others)) for judge in judges}
     panel = panel.with_codes({judge: own[0, ORIGINAL] for judge, own in calls.items()})
-    return replace(panel, calls={**panel.calls, **calls})
+    return panel.with_calls(calls)
 
 
 def by_people(data: MetricInput) -> Iterator[MetricInput]:

@@ -1,7 +1,6 @@
 """Finds the verdicts that are missing, and replaces them with their worst or best case."""
 
 from collections.abc import Collection
-from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -36,7 +35,7 @@ def with_dropped_rows(panel: Panel, judges: Collection[str]) -> Panel:
         if (dropped := dropped_rows(panel, judge)).any():
             calls = panel.calls[judge].copy()
             calls[0][:, dropped] = NO_VERDICT["failed"]
-            panel = replace(panel.with_codes({judge: calls[0, 0]}), calls={**panel.calls, judge: calls})
+            panel = panel.with_codes({judge: calls[0, 0]}).with_calls({judge: calls})
     return panel
 
 

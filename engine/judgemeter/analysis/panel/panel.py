@@ -1,8 +1,8 @@
 """The panel: every rater's labels for one criterion, as arrays of label codes. All analyses read it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property, reduce
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -10,6 +10,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 import judgemeter_stats as stats
+from judgemeter.analysis.panel.crowd import ByRater
 from judgemeter.analysis.panel.sampling import Index, Resampling, Sampling
 from judgemeter.analysis.panel.scores import SCORED, Scores, mean_of_present
 from judgemeter.spec.scale import NO_LABEL, LabelCodes, Mask, Numbers, Scale
@@ -24,6 +25,8 @@ NO_VERDICT = {outcome: -2 - place for place, outcome in enumerate(OUTCOMES[1:])}
 # A call that a run has yet to send. Its outcome is "failed".
 NOT_ASKED = min(NO_VERDICT.values()) - 1
 
+_REASONS = {code: outcome for outcome, code in NO_VERDICT.items()}
+
 ORIGINAL, SWAPPED = 0, 1
 
 
@@ -37,9 +40,9 @@ class Panel:
     # The raters of labels. One whose scores no threshold cuts is in `scores` alone.
     kinds: Mapping[str, str]
     # Each rater's code for each item: trial 1 in the original order, unless the panel has been averaged.
-    codes: Mapping[str, LabelCodes]
+    codes: ByRater
     # All of each rater's calls, as trials x orders x items. Without a swapped order there is one order.
-    calls: Mapping[str, LabelCodes]
+    calls: ByRater
     # The number of each trial in `calls`. A trial that has no rows is skipped there, unless it is the first.
     trial_numbers: Mapping[str, tuple[int, ...]]
     info: Mapping[str, JudgeInfo]
@@ -116,21 +119,12 @@ class Panel:
     @cached_property
     def human_codes(self) -> LabelCodes:
         """Items x people, with each item's labels packed to the left and ABSENT after them."""
-        given = np.zeros(self.size, np.intp)
-        for human in self.humans:
-            given += self.codes[human] >= 0
-        packed = np.full((self.size, given.max(initial=0)), ABSENT, np.int16)
-        given[:] = 0
-        for human in self.humans:
-            items = np.flatnonzero(self.codes[human] >= 0)
-            packed[items, given[items]] = self.codes[human][items]
-            given[items] += 1
-        return packed
+        return self.packed(self.humans)
 
     @cached_property
     def human_count(self) -> Index:
         """How many people labelled each item."""
-        return np.asarray((self.human_codes >= 0).sum(axis=1))
+        return np.asarray((self.human_codes >= 0).sum(axis=1, dtype=np.int32))
 
     @cached_property
     def majority(self) -> LabelCodes:
@@ -147,8 +141,8 @@ class Panel:
         return replace(
             self,
             scale=self.scale.ranked,
-            codes={rater: self.scale.ranks(codes) for rater, codes in self.codes.items()},
-            calls={rater: self.scale.ranks(calls) for rater, calls in self.calls.items()},
+            codes=self.codes.changed(self.scale.ranks),
+            calls=self.calls.changed(self.scale.ranks),
         )
 
     @cached_property
@@ -162,12 +156,26 @@ class Panel:
 
     def matrix(self, raters: Iterable[str]) -> LabelCodes:
         """Items x `raters`, with ABSENT for every kind of missing label."""
-        return np.maximum(np.stack([self.codes[rater] for rater in raters], axis=1), ABSENT)
+        matrix = np.stack([self.codes[rater] for rater in raters], axis=1)
+        return np.maximum(matrix, ABSENT, out=matrix)
+
+    def packed(self, raters: Collection[str]) -> LabelCodes:
+        """Each item's labels from `raters`, packed to the left, for figures that ignore who gave which."""
+        return self.codes.only(raters).packed(self.size)
+
+    def votes(self, raters: Collection[str]) -> LabelCodes:
+        """`matrix` or, for a crowd, the much narrower `packed`."""
+        if not any(rater in self.codes.members for rater in raters):
+            return self.matrix(raters)
+        packed = self.packed(raters)
+        return packed if packed.shape[1] else np.full((self.size, 1), ABSENT, np.int16)
 
     def scored_by_all(self, raters: Iterable[str]) -> Mask:
         scored = np.ones(self.size, bool)
         for rater in raters:
             scored &= self.codes[rater] >= 0 if rater in self.codes else ~np.isnan(self.scores[rater].values)
+            if not scored.any():
+                break
         return scored
 
     def options(self, items: Mask | Index) -> dict[str, Any]:
@@ -199,8 +207,7 @@ class Panel:
 
     def spell(self, code: int) -> str:
         """The label of a code, or the reason in brackets if there is no label."""
-        reasons = {number: outcome for outcome, number in NO_VERDICT.items()}
-        return self.scale.labels[code] if code >= 0 else f"({reasons.get(code, 'not asked')})"
+        return self.scale.labels[code] if code >= 0 else f"({_REASONS.get(code, 'not asked')})"
 
     def take(self, items: Mask | Index) -> Self:
         """The same raters on some of the items."""
@@ -209,8 +216,8 @@ class Panel:
             self,
             item_ids=self.item_ids.take(index),
             item_rows=self.item_rows[index],
-            codes={rater: codes[index] for rater, codes in self.codes.items()},
-            calls={rater: calls[:, :, index] for rater, calls in self.calls.items()},
+            codes=self.codes.take(index),
+            calls=self.calls.take(index),
             sampling=self.sampling.take(index),
             scores={rater: scores.take(index) for rater, scores in self.scores.items()},
             confidences={rater: sure[:, :, index] for rater, sure in self.confidences.items()},
@@ -223,15 +230,37 @@ class Panel:
         return replace(
             self,
             kinds={rater: self.kinds[rater] for rater in kept},
-            codes={rater: self.codes[rater] for rater in kept},
-            calls={rater: self.calls[rater] for rater in kept},
+            codes=self.codes.only(kept),
+            calls=self.calls.only(kept),
             scores={rater: scores for rater, scores in self.scores.items() if rater in chosen},
             confidences={rater: sure for rater, sure in self.confidences.items() if rater in chosen},
         )
 
     def with_codes(self, codes: Mapping[str, LabelCodes]) -> Self:
         """The panel with some raters' codes replaced."""
-        return replace(self, codes={**self.codes, **codes})
+        return replace(self, codes=self.codes.with_arrays(codes))
+
+    def with_calls(self, calls: Mapping[str, LabelCodes]) -> Self:
+        """The panel with some raters' calls replaced. Their codes stay."""
+        return replace(self, calls=self.calls.with_arrays(calls))
+
+    def alone(self, rater: str) -> Self:
+        """A panel for figures of this rater alone. A crowd member's has only the items that it was given."""
+        if (crowd := self.codes.crowd) is None or rater not in crowd.numbers or rater in self.scores:
+            return self
+        rows = crowd.rows_of(rater)
+        items, codes = crowd.items[rows], crowd.codes[rows]
+        return replace(
+            self,
+            item_ids=self.item_ids.take(items),
+            item_rows=self.item_rows[items],
+            kinds={rater: self.kinds[rater]},
+            codes=ByRater({rater: codes}),
+            calls=ByRater({rater: codes[None, None]}),
+            sampling=self.sampling.take(items),
+            scores={},
+            confidences={},
+        )
 
     def common(self) -> Self:
         """Keep the items that every rater scored, not counting panels or judges that got only some."""
@@ -240,11 +269,10 @@ class Panel:
 
     def seen(self) -> Self:
         """Drop the items that no rater was given, and the raters who were given no item."""
-        every = {**self.calls, **{rater: self.scores[rater].codes for rater in self.uncut}}
-        given = {rater: (calls != ABSENT).any(axis=(0, 1)) for rater, calls in every.items()}
-        items = reduce(np.logical_or, given.values(), np.zeros(self.size, bool))
-        panel = self.only(rater for rater, own in given.items() if own.any())
-        return panel if items.all() else panel.take(items)
+        every = self.calls.with_arrays({rater: self.scores[rater].codes for rater in self.uncut})
+        raters, items = every.given(self.size)
+        panel = self if len(raters) == len(every) else self.only(raters)
+        return panel if len(items) == self.size else panel.take(items)
 
     def strata(self, most: int | None = None) -> dict[str, Self]:
         """A panel for each value of the design's `stratum`, or for the `most` largest."""

@@ -34,6 +34,4 @@ def sample_part(panel: Panel, items: Mask, *, keep_unlabelled: bool = False) -> 
 
 def _labelled_only_on(panel: Panel, items: Mask) -> Panel:
     calls = {name: np.where(items, panel.calls[name], ABSENT).astype(np.int16) for name in panel.humans}
-    return replace(
-        panel.with_codes({name: own[0, 0] for name, own in calls.items()}), calls={**panel.calls, **calls}
-    )
+    return panel.with_codes({name: own[0, 0] for name, own in calls.items()}).with_calls(calls)

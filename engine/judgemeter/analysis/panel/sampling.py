@@ -111,7 +111,7 @@ def item_field(dataset: Dataset, name: str, rows: Index) -> pa.ChunkedArray:
 
 def categories(column: pa.ChunkedArray) -> tuple[Index, pa.Array]:
     """Each cell's position among the distinct values, or -1 for a null, and those values as text."""
-    coded = pc.dictionary_encode(column.combine_chunks())
+    coded = pc.dictionary_encode(column).combine_chunks()
     return np.asarray(coded.indices.fill_null(-1)), coded.dictionary.cast(pa.string())
 
 

@@ -100,7 +100,8 @@ def _coverage(panel: Panel) -> Iterator[Notice]:
             f"People give words and {listed(numeric)} numbers, which never equal them, so kappa and flag "
             f"rates mean nothing here. To read the numbers as scores alone, add --score {numeric[0]}.",
         )
-    if late := [rater for rater, codes in panel.codes.items() if (codes == ABSENT).all()]:
+    first = panel.codes.given(panel.size)[0]
+    if late := [rater for rater in panel.kinds if rater not in first]:
         yield Notice(
             "no_first_trial",
             f"Most figures use trial 1 in the original order, and these have no such row: {listed(late)}.",

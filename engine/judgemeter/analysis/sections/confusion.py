@@ -47,7 +47,7 @@ def cell_items(part: CriterionReport, inputs: Inputs) -> CellItems | None:
     found: CellItems = {}
     for (a, b), matrix in drawn.items():
         rows = panel.majority if a is None else panel.codes[a]
-        said = {rater: panel.codes[rater] for rater in (*panel.humans, a or b, b)}
+        said = panel.codes.only((*panel.humans, a or b, b))
         found |= cell_examples(panel, matrix, rows, panel.codes[b], said, limit)
     return found
 

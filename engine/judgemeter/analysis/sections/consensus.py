@@ -21,6 +21,7 @@ MOST_CONTRADICTIONS = 10
 # Without an order or a flag, contradictions are sought among this many of the commonest labels.
 _COMMONEST = 5
 MOST_LEVELS = 7
+_ITEMS_AT_ONCE = 1 << 14
 
 
 def compute(inputs: Inputs) -> Consensus | None:
@@ -29,22 +30,26 @@ def compute(inputs: Inputs) -> Consensus | None:
     judges = panel.peers
     if len(judges) < 2:
         return None
-    votes = panel.matrix(judges)
+    union = int((panel.votes(judges) >= 0).any(axis=1).sum())
     common = panel.scored_by_all(judges)
+    if panel.codes.members:
+        panel, common = panel.take(common), common[common]
+    votes = panel.matrix(judges)[common]
     counted = _count(panel, votes, common)
     chance = counted.by_chance
     found = Consensus(
         judges=judges,
         n=counted.n,
-        union=int((votes >= 0).any(axis=1).sum()),
+        union=union,
         unanimous=counted.unanimous,
         unanimous_by_chance=chance.unanimous if chance else None,
         unanimous_by_label=dict(zip(panel.scale.labels, counted.unanimous_by_label, strict=True)),
-        contradictions=_contradictions(panel, votes[common]),
-        applicable=_where_applicable(panel, votes),
+        contradictions=_contradictions(panel, votes),
+        applicable=_where_applicable(panel, votes, common),
     )
     if not panel.scale.flag:
         return found
+    del votes
     flags, weights = flag_votes(panel), panel.sampling
     rates = {
         judge: weights.average(panel.scale.flags(panel.codes[judge])[common], common) or 0.0
@@ -64,23 +69,26 @@ def compute(inputs: Inputs) -> Consensus | None:
 
 def flag_votes(panel: Panel) -> Index:
     """How many judges flag each item."""
-    return np.asarray(panel.scale.flags(panel.matrix(panel.peers)).sum(axis=1))
+    return np.asarray(panel.scale.flags(panel.votes(panel.peers)).sum(axis=1, dtype=np.int32))
 
 
 def _count(panel: Panel, votes: LabelCodes, items: Mask) -> stats.Consensus:
+    """`votes` has a row for each of `items`."""
     return stats.consensus(
-        votes[items],
+        votes,
         flag=np.flatnonzero(panel.scale.flagged).tolist(),
         labels=panel.stats_labels,
         sample_weight=panel.sampling.weights_of(items),
     )
 
 
-def _where_applicable(panel: Panel, votes: LabelCodes) -> Unanimity | None:
+def _where_applicable(panel: Panel, votes: LabelCodes, common: Mask) -> Unanimity | None:
     """Unanimity on the items that no judge labelled as not applicable."""
     if panel.scale.not_applicable is None:
         return None
-    counted = _count(panel, votes, np.asarray(panel.scale.applicable(votes).all(axis=1)))
+    applies, items = panel.scale.applicable(votes).all(axis=1), common.copy()
+    items[common] = applies
+    counted = _count(panel, votes[applies], items)
     return Unanimity(counted.n, counted.unanimous, counted.by_chance.unanimous if counted.by_chance else None)
 
 
@@ -92,21 +100,25 @@ def _swing(rates: dict[str, float]) -> Swing:
 
 def _contradictions(panel: Panel, votes: LabelCodes) -> tuple[Contradiction, ...]:
     judges, labels, found = panel.peers, panel.scale.labels, []
+    many = len(judges) >= MOST_CONTRADICTIONS
     for one, other in _opposites(panel, votes):
-        met = (votes == one).T.astype(float) @ (votes == other).astype(float)
-        for place in np.argsort(-met, axis=None, kind="stable")[:MOST_CONTRADICTIONS].tolist():
+        met = np.zeros((len(judges), len(judges)))
+        for start in range(0, len(votes), _ITEMS_AT_ONCE):
+            part = votes[start : start + _ITEMS_AT_ONCE]
+            met += (part == one).T.astype(float) @ (part == other).astype(float)
+        # The tenth largest of the rows' maxima spares a sort of every pair of judges.
+        places = np.flatnonzero(met >= max(1, np.sort(met.max(axis=1))[-MOST_CONTRADICTIONS:][0] * many))
+        for place in places[np.argsort(-met.flat[places], kind="stable")[:MOST_CONTRADICTIONS]].tolist():
             a, b = divmod(place, len(judges))
-            if count := int(met[a, b]):
-                found.append(
-                    Contradiction(judges[a], labels[one], judges[b], labels[other], count, len(votes))
-                )
+            count = int(met[a, b])
+            found.append(Contradiction(judges[a], labels[one], judges[b], labels[other], count, len(votes)))
     return tuple(sorted(found, key=lambda each: -each.count)[:MOST_CONTRADICTIONS])
 
 
 def _opposites(panel: Panel, votes: LabelCodes) -> Iterator[tuple[int, int]]:
     """The ends of an ordered scale; else each flag against the commonest other label; else any two labels."""
     scale = panel.scale
-    counts = np.bincount(votes.ravel(), minlength=len(scale.labels))
+    counts = np.sum([np.bincount(own, minlength=len(scale.labels)) for own in votes.T], axis=0)
     used = [code for code in np.argsort(-counts, kind="stable").tolist() if counts[code]]
     used = [code for code in used if scale.labels[code] != scale.not_applicable]
     firm = [code for code in used if not scale.is_hedge(scale.labels[code])]

@@ -32,10 +32,10 @@ def compute(inputs: Inputs) -> Disagreements | None:
 def _among_judges(panel: Panel, limit: int) -> Disputes | None:
     if len(panel.peers) < 2:
         return None
-    votes = panel.matrix(panel.peers)
+    votes = panel.votes(panel.peers)
     compared = int(((votes >= 0).sum(axis=1) > 1).sum())
     width = dispute_width(panel, votes)
-    said = {rater: panel.codes[rater] for rater in (*panel.humans, *panel.peers)}
+    said = panel.codes.only((*panel.humans, *panel.peers))
     return (
         Disputes(int((width > 0).sum()), compared, top_examples(panel, width, said, limit))
         if compared
@@ -46,7 +46,7 @@ def _among_judges(panel: Panel, limit: int) -> Disputes | None:
 def _with_people(panel: Panel, limit: int) -> tuple[Disputes | None, dict[str, Disputes]]:
     if not panel.size:
         return None, {}
-    people = {human: panel.codes[human] for human in panel.humans}
+    people = panel.codes.only(panel.humans)
     among_people = None
     if doubles := int((panel.human_count > 1).sum()):
         width = mean_distance(panel, panel.human_codes)
@@ -58,7 +58,7 @@ def _with_people(panel: Panel, limit: int) -> tuple[Disputes | None, dict[str, D
         differs = compared & (verdicts != panel.majority)
         width = distance_from_people(panel, verdicts)
         if compared.any():
-            examples = top_examples(panel, width, people | {judge: verdicts}, limit, judge)
+            examples = top_examples(panel, width, people.with_arrays({judge: verdicts}), limit, judge)
             judges[judge] = Disputes(int(differs.sum()), int(compared.sum()), examples)
     return among_people, judges
 

@@ -9,7 +9,8 @@ import numpy as np
 import orjson
 from numpy.typing import NDArray
 
-from judgemeter.analysis.panel.panel import ABSENT, Panel
+from judgemeter.analysis.panel.crowd import ByRater
+from judgemeter.analysis.panel.panel import Panel
 from judgemeter.results.criterion import CriterionReport, Example
 from judgemeter.spec.scale import LabelCodes
 from judgemeter.tables.dataset import Texts
@@ -32,11 +33,11 @@ def top_examples(
     """
     disputed = np.flatnonzero(panel.sampling.listable(width > 0))
     chosen = disputed[np.argsort(-width[disputed], kind="stable")[:limit]]
-    strata, names = panel.sampling.strata, panel.sampling.stratum_names
+    strata, names, codes = panel.sampling.strata, panel.sampling.stratum_names, ByRater.of(said)
     return tuple(
         Example(
             panel.item_ids[item].as_py(),
-            _labels(panel, said, item),
+            _labels(panel, codes.at(item)),
             _stratum=None if strata is None else names[strata[item]],
             _error=None if judge is None else _error(panel, judge, item),
         )
@@ -49,13 +50,15 @@ def _error(panel: Panel, judge: str, item: int) -> str:
     return f"people say {people}, the judge says {own}"
 
 
-def _labels(panel: Panel, said: Mapping[str, LabelCodes], item: int) -> dict[str, str]:
-    labels = {name: panel.spell(codes[item]) for name, codes in said.items() if codes[item] != ABSENT}
+def _labels(panel: Panel, said: Mapping[str, int]) -> dict[str, str]:
+    labels = {name: panel.spell(code) for name, code in said.items()}
     people = [labels[name] for name in labels if panel.kinds.get(name) == "human"]
     if len(people) <= MOST_NAMES:
         return labels
     tally = ", ".join(f"{people.count(label)} {label}" for label in panel.scale.labels if label in people)
-    return {"people": tally} | {name: text for name, text in labels.items() if name not in panel.humans}
+    return {"people": tally} | {
+        name: text for name, text in labels.items() if panel.kinds.get(name) != "human"
+    }
 
 
 def with_texts(

@@ -2,11 +2,9 @@
 
 from collections.abc import Iterator
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from judgemeter.analysis.panel.panel import ABSENT
 from judgemeter.analysis.panel.sampling import places
 from judgemeter.analysis.sections.examples import top_examples
 from judgemeter.analysis.sections.section import Inputs, View
@@ -20,9 +18,12 @@ def compute(inputs: Inputs) -> Notes | None:
     panel, texts = inputs.panel, inputs.dataset.texts
     if texts is None or not panel.all_humans:
         return None
-    said = {rater: panel.codes[rater] for rater in (*panel.humans, *panel.primaries)}
-    seen = np.any([panel.outcomes(person) != ABSENT for person in panel.all_humans], axis=0)
-    rows = texts.labels(panel.item_ids.filter(pa.array(seen)).to_pylist())
+    said = panel.codes.only((*panel.humans, *panel.primaries))
+    scoring = {
+        person: panel.outcomes(person) for person in panel.uncut if panel.scores[person].kind == "human"
+    }
+    seen = panel.codes.only(panel.humans).with_arrays(scoring).given(panel.size)[1]
+    rows = texts.labels(panel.item_ids.take(seen).to_pylist())
     if "rationale" not in rows.column_names:
         return None
     rows = rows.filter(
@@ -34,9 +35,8 @@ def compute(inputs: Inputs) -> Notes | None:
     if not panel.sampling.listable(noted).any():
         return None
     # The lists of disputes show notes too, so the items on which all agree come first here.
-    agreed = np.ones(panel.size, bool)
-    for codes in said.values():
-        agreed &= (codes < 0) | (codes == panel.majority)
+    votes = said.packed(panel.size)
+    agreed = ((votes < 0) | (votes == panel.majority[:, None])).all(axis=1)
     examples = top_examples(panel, noted * (1 + agreed), said, inputs.settings.examples)
     return Notes(int(noted.sum()), examples)
 

@@ -1,11 +1,13 @@
 """Cohen's kappa for each pair of raters, and Krippendorff's alpha among people and among judges."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import combinations, product
+from itertools import chain, combinations, product
 from math import comb
 from statistics import fmean, median
 
-from judgemeter.analysis.panel.panel import Panel
+import numpy as np
+
+from judgemeter.analysis.panel.panel import ABSENT, Panel
 from judgemeter.analysis.sections.section import FEW, Inputs, View, shown_name
 from judgemeter.analysis.settings import MOST_COMPUTED_PAIRS, MOST_COMPUTED_STRATA, Settings
 from judgemeter.blocks.cells import cell, plain, undefined_note
@@ -41,7 +43,8 @@ def compute(inputs: Inputs) -> tuple[Pair, ...] | None:
     panels = {judge for judge in panel.judges if panel.about(judge).is_panel}
     pairs = [pair for pair in pairs if panels.isdisjoint(pair) or panel.kinds[pair[0]] == "human"]
     if len(pairs) > FEW_PAIRS:
-        pairs = [pair for pair in pairs if panel.scored_by_all(pair).any()]
+        scored = {r: int.from_bytes(np.packbits(panel.codes[r] >= 0).tobytes()) for r in set(chain(*pairs))}
+        pairs = [(a, b) for a, b in pairs if scored[a] & scored[b]]
     return tuple(compare_pair(panel, a, b) for a, b in pairs) or None
 
 
@@ -87,15 +90,17 @@ def compute_alpha(inputs: Inputs) -> dict[str, Estimate] | None:
     if len(panel.humans) > 1:
         found["human"] = alpha(panel, panel.human_codes)
     if len(panel.peers) > 1:
-        found["llm"] = alpha(panel, panel.matrix(panel.peers))
+        found["llm"] = alpha(panel, panel.votes(panel.peers))
     return found or None
 
 
 def alpha(panel: Panel, ratings: LabelCodes) -> Estimate:
     """Krippendorff's alpha of items x raters: ordinal on an ordered scale, and otherwise nominal."""
     panel, ratings = panel.ranked, panel.scale.ranks(ratings)
-    items = (ratings >= 0).sum(axis=1) > 1
-    return krippendorff_alpha(ratings[items].clip(min=-1), level=panel.scale.level, **panel.options(items))
+    items = (ratings >= 0).sum(axis=1, dtype=np.int32) > 1
+    ratings = ratings if items.all() else ratings[items]
+    ratings = ratings.clip(min=ABSENT) if ratings.min(initial=0) < ABSENT else ratings
+    return krippendorff_alpha(ratings, level=panel.scale.level, **panel.options(items))
 
 
 def findings(part: CriterionReport, inputs: Inputs) -> Iterator[Finding]:

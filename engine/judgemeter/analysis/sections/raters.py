@@ -25,7 +25,7 @@ MOST_SHARES = 5
 
 def compute(inputs: Inputs) -> dict[str, Rater]:
     return {
-        rater: _describe(inputs.panel, rater)
+        rater: _describe(inputs.panel.alone(rater), rater)
         for rater in (*inputs.panel.all_humans, *inputs.panel.all_judges)
     }
 
