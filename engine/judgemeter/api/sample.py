@@ -18,7 +18,7 @@ from judgemeter.sources.options import as_list
 from judgemeter.sources.overwriting import check_outputs, check_outside_runs
 from judgemeter.spec.load import load_spec
 from judgemeter.spec.model import Items, Spec
-from judgemeter.tables.formats.records import TableLike, name_of, opened, path_of
+from judgemeter.tables.formats.records import TableLike, name_of, on_worksheet, opened, path_of
 from judgemeter.tables.formats.write import table_format, writing
 from judgemeter.tables.items.entries import item_of, read_entries
 
@@ -126,7 +126,6 @@ def _items_of(items: TableLike | Spec, id_field: str | None) -> tuple[Any, Items
         spec = load_spec(items)
         if spec.items.path is None:
             raise InputError(f"{spec.place} names no items. Add [items] with a path, or give the items file.")
-        return opened(spec.locate(spec.items.path)), spec.items.model_copy(
-            update={"id": id_field or spec.items.id}
-        )
+        source = on_worksheet(opened(spec.locate(spec.items.path)), spec.items.worksheet)
+        return source, spec.items.model_copy(update={"id": id_field or spec.items.id})
     return opened(items), Items(id=id_field or None)

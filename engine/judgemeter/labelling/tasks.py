@@ -18,7 +18,7 @@ from judgemeter.spec.model import Spec
 from judgemeter.spec.scale import label_words
 from judgemeter.tables.cells import cell_text, find_name, listed
 from judgemeter.tables.formats.limits import check_count
-from judgemeter.tables.formats.records import TableLike, name_of, opened, read_rows
+from judgemeter.tables.formats.records import TableLike, name_of, on_worksheet, opened, read_rows
 from judgemeter.tables.formats.rows import FileRow
 from judgemeter.tables.items.entries import item_of, list_of, read_entries
 from judgemeter.tables.items.fields import media_kind, reveals_label
@@ -53,7 +53,7 @@ def items_to_label(spec: Spec, items: TableLike | None) -> tuple[dict[str, FileR
     own = spec.locate(spec.items.path) if spec.items.path else None
     if items is None and own is None:
         raise InputError(f"{spec.place} names no items. Give an items file, such as a sample.")
-    source = opened(own if items is None else items)
+    source = on_worksheet(opened(own if items is None else items), spec.items.worksheet)
     place, first = name_of(source), next(read_rows(source), None)
     if first is None:
         raise InputError(f"{place} holds no items.")

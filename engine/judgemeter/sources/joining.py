@@ -15,7 +15,8 @@ from judgemeter.tables.coded import Coded, first_true
 from judgemeter.tables.dataset import Dataset, Texts
 from judgemeter.tables.facts import Fact, SampleCoverage, WeightsEdited
 from judgemeter.tables.formats.files import File
-from judgemeter.tables.formats.records import TableLike, name_of, opened
+from judgemeter.tables.formats.records import TableLike, name_of, on_worksheet, opened
+from judgemeter.tables.formats.workbook import read_sheets
 from judgemeter.tables.items.entries import read_entries
 from judgemeter.tables.items.metadata import MetadataBuilder, length_name, text_table
 from judgemeter.tables.items.sample_hash import parse_sample_hash, sample_hash
@@ -32,10 +33,15 @@ from judgemeter.tables.schema import (
 )
 
 
-def on_worksheet(items: TableLike, worksheet: str | None) -> TableLike:
-    """An items file with the sheet to read, in case it is a workbook that has several tables."""
+def with_shared_worksheet(items: TableLike, title: str | None) -> TableLike:
+    """The opened items. `--worksheet` may be meant for a label file, so they need not have that sheet."""
     source = opened(items)
-    return replace(source, worksheet=worksheet) if isinstance(source, File) else source
+    is_workbook = isinstance(source, File) and source.kind == "workbook"
+    return (
+        on_worksheet(source, title)
+        if title and is_workbook and find_name(read_sheets(source), title)
+        else source
+    )
 
 
 def join_items(dataset: Dataset, items: TableLike, described: Items | None, keep: Collection[str]) -> Dataset:

@@ -10,7 +10,7 @@ from judgemeter.errors import InputError
 from judgemeter.results.source import SourceSummary
 from judgemeter.sources.changes.outdated_labels import with_current_copy, with_current_labels
 from judgemeter.sources.computed.apply import with_derived_criteria, with_item_scores
-from judgemeter.sources.joining import checked_weights, join_items, on_worksheet, with_column
+from judgemeter.sources.joining import checked_weights, join_items, with_column, with_shared_worksheet
 from judgemeter.sources.label_files.humans_keys import in_spec_terms
 from judgemeter.sources.label_files.people import find_people, items_of, read_human_files
 from judgemeter.sources.label_files.read import (
@@ -93,7 +93,7 @@ def _with_items_opened(options: SourceOptions | None) -> SourceOptions:
     """The items may be read more than once, so an iterator is made into a list."""
     options = SourceOptions(**(options or {}))
     if options.get("items") is not None:
-        options["items"] = on_worksheet(options["items"], options.get("worksheet"))
+        options["items"] = with_shared_worksheet(options["items"], options.get("worksheet"))
     return options
 
 

@@ -30,6 +30,7 @@ _RESERVED_FIELDS = re.compile(
 class Items(Section):
     path: Text | None = option("The items file, relative to the spec.")
     id: Text | None = option("The field of ids. Default: item_id, else id, else the row number.")
+    worksheet: Text | None = option("The sheet of a workbook to read.")
     stratum: Text | None = option("Figures are also given for each value of this field.")
     cluster: Text | None = option("Items that share a value of this field are resampled together.")
     sample_weight: Text | None = option("The field of design weights. Default: sample_weight.")

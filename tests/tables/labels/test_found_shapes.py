@@ -152,3 +152,24 @@ def test_rejected_work_is_left_out_under_respelled_headers():
 def test_a_row_of_totals_under_ragas_results():
     table = {"user_input": [*TEXT, "Total"], "response": [*ANSWERS, ""], "exact_match": [0, 1] * 20 + [20]}
     assert read(table).criteria["exact_match"].items == 40
+
+
+def test_a_category_on_which_raters_differ_is_a_criterion():
+    table = {"id": IDS * 2, "annotator": WORKERS, "topic": SYSTEMS * 2, "category": A + B}
+    assert kappas(read(table)) == {"category": [0.6]}
+    others = {"urgent": A + A[::-1], "tool_type": ["web"] * 40 + ["app"] * 40}
+    report = read(table | others)
+    assert (set(report.criteria), report.sources[0].left_out) == (
+        {"category", "urgent"},
+        ("topic", "tool_type"),
+    )
+
+
+def test_categories_that_are_named_after_raters_are_labels():
+    table = {"id": IDS, "human_category": A, "gpt_category": B}
+    assert kappas(read(table)) == {"label": [0.6]}
+    with pytest.raises(SeveralReadings, match="human_category, gpt_category; or channel"):
+        read(table | {"channel": SYSTEMS})
+    with pytest.raises(SeveralReadings, match="--label-column category"):
+        read({"id": IDS, "category": A, "channel": SYSTEMS})
+    assert kappas(read({"id": IDS, "category": SYSTEMS, "ann": A, "bob": B})) == {"label": [0.6]}

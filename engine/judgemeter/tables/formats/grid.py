@@ -10,13 +10,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from judgemeter.errors import InputError
 from judgemeter.results.notice import Notice
 from judgemeter.tables.cells import cell_text, flatten, name_key
-from judgemeter.tables.coded import Coded
+from judgemeter.tables.coded import Coded, IntArray, as_ints
 from judgemeter.tables.formats.delimited import find_layout
 from judgemeter.tables.formats.files import File, damaged
 from judgemeter.tables.formats.frames import parquet_batches
-from judgemeter.tables.formats.header import column_names
+from judgemeter.tables.formats.header import column_names, header_keys, is_unnamed, repeats_header
 from judgemeter.tables.formats.json_rows import is_json_lines, json_rows
 from judgemeter.tables.formats.limits import MAX_COLUMNS, MAX_LABEL_CELLS, MAX_LABEL_ROWS, MB, check_count
 from judgemeter.tables.formats.records import name_of, read_rows
@@ -54,7 +55,7 @@ def read_grid(source: Any) -> Grid:
         return grid_of_rows(read_rows(source), name)
     if not isinstance(source, File) or source.kind == "parquet":
         batches = parquet_batches(source, coded=True, skip=_UNREAD) if isinstance(source, File) else [source]
-        return _from_arrow(batches, name, lambda row: f"{name}, row {row + 1}")
+        return _without_headers(_from_arrow(batches, name, lambda row: f"{name}, row {row + 1}"))
     grid = None
     if source.large and source.kind in ("delimited", "json"):
         # Arrow reads only well-formed files. Our own readers take the rest, or say what is wrong and where.
@@ -150,13 +151,51 @@ def _arrow_csv(file: File) -> Grid | None:
 
 def _irregular(grid: Grid) -> bool:
     """Whether a header is repeated, or an open quote seems to have swallowed rows, which Arrow allows."""
-    for name, column in grid.columns.items():
+    for column in grid.columns.values():
         with_lines = pc.sum(pc.match_substring_regex(column.values, "[\r\n]")).as_py()
         if 0 < with_lines < 10 or (grid.size and "\n" in column.at(-1)):
             return True
-        if name_key(name) == "item_id" and pc.index(column.values, name).as_py() >= 0:
-            return True
-    return False
+    return len(_header_rows(grid)) > 0
+
+
+def _header_rows(grid: Grid) -> IntArray:
+    """The rows in which every cell has the letters of one of the headers."""
+
+    def letters(texts: pa.Array) -> pa.Array:
+        return pc.utf8_lower(pc.replace_substring_regex(texts, r"[^\pL\pN]+", ""))
+
+    names = [name for name in grid.columns if not is_unnamed(name)]
+    headers = letters(pa.array([*names, *_UNREAD], pa.large_string()))
+    rows = np.arange(0)
+    # Most files are cleared by the column that has the fewest distinct values.
+    for at, column in enumerate(sorted(map(grid.columns.__getitem__, names), key=lambda c: len(c.values))):
+        texts = column.values.take(column.codes[rows]) if at else column.values
+        found = as_ints(pc.is_in(letters(texts), headers).cast(pa.int8())) > 0
+        if not found.any():
+            return np.arange(0)
+        rows = rows[found] if at else np.flatnonzero(found[column.codes])
+    return rows
+
+
+def _without_headers(grid: Grid) -> Grid:
+    """Drop the repeated headers that a data frame keeps from files that were joined."""
+    names = [name for name in grid.columns if not is_unnamed(name)]
+    keys, headers = header_keys(names), []
+    for row in _header_rows(grid).tolist():
+        cells = [grid.columns[name].at(row) for name in names]
+        if repeats_header(names, cells, keys):
+            if [header_keys([cell]) for cell in cells] != [header_keys([name]) for name in names]:
+                raise InputError(
+                    f"{grid.place(row)} repeats the header in another order, so the rows below it are in the "
+                    "wrong columns. Read each file on its own before you join them."
+                )
+            headers.append(row)
+    if not headers:
+        return grid
+    kept = np.delete(np.arange(grid.size), headers)
+    # Coding each column again takes the headers out of its distinct values.
+    columns = {name: Coded.from_arrow(c.take(kept).to_arrow()) for name, c in grid.columns.items()}
+    return replace(grid, columns=columns, place=lambda row: grid.place(int(kept[row])))
 
 
 def _arrow_json(file: File) -> Grid | None:

@@ -13,6 +13,7 @@ from judgemeter.tables.formats.rows import FileRow
 HEAD_ROWS = 200
 
 _TITLE_ROWS = 40
+_LONGEST_NAME = 200
 _KNOWN = {"item_id", "id", "rater", "label", "criterion"}
 _INDEX = re.compile(r"|Unnamed: \d+(\.\d+)?|__index_level_\d+__")
 
@@ -61,17 +62,56 @@ def column_names(header: Sequence[str], place: str) -> list[str]:
     return names
 
 
+def repeats_header(names: Sequence[str], cells: Sequence[Any], keys: list[str]) -> bool:
+    """Whether a row is the header again, in any case and order, as where files were joined end to end.
+
+    Args:
+        keys: `header_keys(names)`, which the caller works out once for all rows.
+    """
+    # Two short headers, such as A and B, may be the labels too.
+    if len(keys) < 2 or (len(keys) == 2 and _KNOWN.isdisjoint(keys)):
+        return len(names) > 1 and list(cells) == list(names)
+    last = cells[-1]
+    if not isinstance(last, str) or len(last) > _LONGEST_NAME or (last.strip() and _key(last) not in keys):
+        return False
+    named = (cell_text(cell) for name, cell in zip(names, cells, strict=False) if not is_unnamed(name))
+    return sorted(map(_key, named)) == keys
+
+
+def _in_order_of(header: Sequence[str], names: list[str]) -> list[str]:
+    """The names in the order of a repeated header, which the rows below it follow."""
+    own = {_key(name): name for name in names}
+    if len(own) < len(names) or len(header) < len(names):
+        return names
+    return [name if is_unnamed(name) else own[_key(cell)] for name, cell in zip(names, header, strict=False)]
+
+
+def _key(cell: str) -> str:
+    """A second file's header may start with its byte order mark, and then keeps its quotes."""
+    return name_key(cell.lstrip("\ufeff#").strip('" '))
+
+
+def header_keys(names: Sequence[str]) -> list[str]:
+    """The columns that have a name, in a form that does not depend on their case or order."""
+    return sorted(_key(name) for name in names if not is_unnamed(name))
+
+
 def name_rows(
     names: list[str], records: Iterable[tuple[int, list[Any]]], counted_in: str
 ) -> Iterator[tuple[FileRow, int, int]]:
     """Numbered records as rows. Empty rows, and headers repeated by joining files, are left out."""
-    width = len(names)
+    width, keys = len(names), header_keys(names)
+    # Most rows are told from a header by their last character alone.
+    endings = {name[-1:].lower() for name in names}
     for number, cells in records:
         try:
             text = "".join(cells)
         except TypeError:
             text = "".join(map(cell_text, cells))
-        if not text or text.isspace() or (cells == names and width > 1):
+        if not text or text.isspace():
+            continue
+        if text.rstrip()[-1].lower() in endings and repeats_header(names, cells, keys):
+            names = _in_order_of(cells, names)
             continue
         if len(cells) != width:
             if (len(cells) == 1 and width > 2) or any(cell.strip() for cell in cells[width:]):

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -55,6 +56,14 @@ def opened(source: TableLike) -> Any:
         f"This {type(source).__name__} is not a table. "
         "Give a path, an Arrow table, a data frame or a list of dicts."
     )
+
+
+def on_worksheet(source: TableLike, title: str | None) -> TableLike:
+    """The source with the sheet to read, if it is a workbook and none has been chosen yet."""
+    if title is None:
+        return source
+    source = opened(source)
+    return replace(source, worksheet=source.worksheet or title) if isinstance(source, File) else source
 
 
 def rereadable(source: TableLike | None) -> TableLike | None:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from judgemeter.errors import InputError
+from judgemeter.errors import InputError, did_you_mean
 from judgemeter.tables.cells import cell_text, find_name, listed
 from judgemeter.tables.formats.files import File, damaged, open_archive
 from judgemeter.tables.formats.header import HEAD_ROWS, column_names, find_header, known_names, name_rows
@@ -35,15 +35,23 @@ def workbook_rows(file: File) -> Iterator[RowBatch]:
     """The rows of the one sheet that holds a table."""
     sheets = read_sheets(file)
     chosen = main_sheets(sheets)
-    if file.worksheet and (title := find_name(sheets, file.worksheet)):
-        chosen = [title]
+    if file.worksheet and len(sheets) > 1:
+        chosen = [sheet_title(file, sheets, file.worksheet)]
     if len(chosen) > 1:
         raise InputError(
             f"{file} has several sheets with a table ({listed(chosen)}). "
-            "Hide the others, or save each as a file of its own. `report` also takes --worksheet NAME."
+            "Name one with `worksheet` under [items] in the spec, or with --worksheet NAME where a command "
+            "takes it. Otherwise hide the other sheets."
         )
     for title in chosen:
         yield from sheets[title].rows(str(file))
+
+
+def sheet_title(file: File, sheets: dict[str, Sheet], wanted: str) -> str:
+    if title := find_name(sheets, wanted):
+        return title
+    hint = did_you_mean(wanted, sheets) or f" It has {listed(sheets)}."
+    raise InputError(f'{file} has no visible sheet "{wanted}" with a table.{hint}')
 
 
 def read_sheets(file: File) -> dict[str, Sheet]:

@@ -13,7 +13,7 @@ from judgemeter.results.wording import counted
 from judgemeter.spec.model import Items
 from judgemeter.spec.scale import label_number
 from judgemeter.tables.cells import cell_text, decimal_point, find_name, flatten, listed
-from judgemeter.tables.formats.records import TableLike, name_of
+from judgemeter.tables.formats.records import TableLike, name_of, on_worksheet
 from judgemeter.tables.formats.rows import FileRow
 from judgemeter.tables.items.read import ItemBatch, field_of, read_items
 from judgemeter.tables.schema import CHECKLIST_ITEM, CHECKLIST_POINTS, CHECKLIST_SIZE
@@ -39,6 +39,7 @@ def read_entries(
     source: TableLike, items: Items | None, *, fields: Collection[str] = ()
 ) -> Iterator[ItemBatch]:
     """Streams what is judged: the entries where `items.each` is set, and otherwise the items themselves."""
+    source = on_worksheet(source, items.worksheet if items else None)
     batches = read_items(source, items.id if items else None, fields=fields)
     return _expanded(batches, items, name_of(source)) if items and items.each else batches
 

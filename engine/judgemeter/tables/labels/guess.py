@@ -13,14 +13,14 @@ from judgemeter.tables.labels.scales import match_label
 Vocabulary = Counter[str | float]
 
 YES_OR_NO = frozenset({"yes", "no", "true", "false", "y", "n", 0.0, 1.0})
-_LONGEST_LABEL = 60
+LONGEST_LABEL = 60
 
 
 def vocabulary(column: Coded) -> Vocabulary:
     words: Vocabulary = Counter()
     for text, count in _sampled_counts(column).items():
         if text.casefold() not in MISSING_WORDS and not is_sheet_error(text):
-            words[label_key(decimal_point(tidied(text[: 2 * _LONGEST_LABEL])))] += count
+            words[label_key(decimal_point(tidied(text[: 2 * LONGEST_LABEL])))] += count
     return words
 
 
@@ -45,6 +45,12 @@ def label_like(columns: dict[str, Coded], context: ReadContext) -> dict[str, Voc
     return found
 
 
+def class_columns(columns: dict[str, Coded]) -> dict[str, Vocabulary]:
+    """The columns such as `category` whose cells could be labels. Only other evidence makes them labels."""
+    found = {name: vocabulary(column) for name, column in columns.items() if names.names_class(name)}
+    return {name: words for name, words in found.items() if len(words) > 1 and _could_be_labels(words)}
+
+
 def _is_prose(name: str, words: Vocabulary) -> bool:
     return names.names_reason(name) and sum(n for w, n in words.items() if " " in str(w)) > words.total() / 2
 
@@ -67,7 +73,7 @@ def _sampled_counts(column: Coded) -> dict[str, int]:
 
 def _could_be_labels(words: Vocabulary) -> bool:
     common = words.most_common(MAX_LABELS)
-    short = sum(n for word, n in common if len(str(word)) <= _LONGEST_LABEL and not is_list(str(word)))
+    short = sum(n for word, n in common if len(str(word)) <= LONGEST_LABEL and not is_list(str(word)))
     texts = all(isinstance(word, str) for word in words)
     unique = texts and len(words) > 10 and len(words) > 0.8 * words.total()
     return short >= 0.8 * words.total() and not unique and not is_continuous(words)

@@ -3,12 +3,13 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from judgemeter.errors import InputError, Reading, did_you_mean
+from judgemeter.errors import InputError, Reading, SeveralReadings, did_you_mean
 from judgemeter.tables.cells import find_name, listed
+from judgemeter.tables.coded import Coded
 from judgemeter.tables.formats.grid import Grid
 from judgemeter.tables.formats.header import is_unnamed
 from judgemeter.tables.labels.columns import ids, long, names
-from judgemeter.tables.labels.columns.readings import LabelColumn, repeated
+from judgemeter.tables.labels.columns.readings import LabelColumn, as_criteria, repeated
 from judgemeter.tables.labels.columns.wide import wide_columns
 from judgemeter.tables.labels.context import ReadContext
 from judgemeter.tables.schema import OUTCOMES, SAMPLE_FIELDS, SAMPLE_KEY
@@ -60,6 +61,7 @@ def find_shape(grid: Grid, context: ReadContext) -> Shape:
         key = parts or _present(grid, [roles.get("item_id")])
         item = ids.id_of([grid.columns[name] for name in key]) if key else None
         labels = long.criterion_columns(free, item, context, grid.name)
+        labels = labels or _with_classes([], grid, roles, key, free, context)
     else:
         labels = wide_columns(free, context, grid.name)
     if not labels:
@@ -77,10 +79,48 @@ def find_shape(grid: Grid, context: ReadContext) -> Shape:
             offered = {c.name: free[c.name] for c in labels if c.name not in parts}
             item = ids.id_of([grid.columns[name] for name in parts])
             labels = long.criterion_columns(offered, item, context, grid.name)
+    if "rater" in roles and not (plain or stated):
+        labels = _with_classes(labels, grid, roles, parts, free, context)
+    if not (context.label_columns or stated):
+        _check_twins(labels, grid)
     taken = {*roles.values(), *parts, *(column.name for column in labels)}
     other = [name for name in free if name not in taken]
     assumed = not (plain or stated) and _is_guess(labels, other, context, "rater" in roles)
     return Shape(roles, labels, other, assumed, tuple(parts), rows_match)
+
+
+def _with_classes(
+    labels: list[LabelColumn],
+    grid: Grid,
+    roles: dict[str, str],
+    parts: list[str],
+    free: dict[str, Coded],
+    context: ReadContext,
+) -> list[LabelColumn]:
+    """Add the classes that raters gave, unless the spec or a header such as `label` says where labels are."""
+    if not parts or "criterion" in roles or context.all_scales or any(c.criterion is None for c in labels):
+        return labels
+    taken = {*parts, *(column.name for column in labels)}
+    rest = {name: column for name, column in free.items() if name not in taken}
+    if not any(map(names.names_class, rest)):
+        return labels
+    item = ids.id_of([grid.columns[name] for name in parts])
+    return [*labels, *long.rated_classes(rest, item, grid.columns[roles["rater"]])]
+
+
+def _check_twins(labels: list[LabelColumn], grid: Grid) -> None:
+    """Ask which column is meant where `Label` stands beside `label`, with other cells."""
+    taken = {column.name for column in labels}
+    for name in (name for name in grid.columns if name not in taken):
+        if twin := find_name(taken, name):
+            one, other = grid.columns[twin], grid.columns[name]
+            if len(one.counts().keys() & other.counts().keys()) > 1 and ids.distinct(
+                [one, other]
+            ) > ids.distinct([one]):
+                problem = (
+                    f'{grid.name} has the columns "{twin}" and "{name}", and either may hold the labels.'
+                )
+                raise SeveralReadings(problem, [as_criteria([twin]), as_criteria([name])])
 
 
 def _unstated_id(

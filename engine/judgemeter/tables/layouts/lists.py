@@ -14,14 +14,13 @@ from judgemeter.tables.formats.limits import MAX_COLUMNS, MAX_LABEL_ROWS, MAX_RA
 from judgemeter.tables.formats.nested import nested
 from judgemeter.tables.labels.columns.ids import id_of
 from judgemeter.tables.labels.context import ReadContext
-from judgemeter.tables.labels.guess import label_like
-from judgemeter.tables.layouts.words import names_criterion, names_label, names_rater
+from judgemeter.tables.labels.guess import LONGEST_LABEL, label_like
+from judgemeter.tables.layouts.words import names_criterion, names_id, names_label, names_rater
 
 _WHO = re.compile(
     r"(rater|annotator|coder|reviewer|labell?er|worker|judge|grader|evaluator|user|author)(_?(id|name))?|"
     r"by|who|name"
 )
-_LONGEST_LABEL = 60
 
 # For each distinct cell of a column, its list.
 Lists = list[list[Any]]
@@ -72,7 +71,7 @@ def _one_row_a_part(grid: Grid, name: str, lists: Lists, context: ReadContext) -
     check_count(len(fields), MAX_COLUMNS, "fields", grid.name, "Give each label the same fields.")
     columns = {n: c.take(np.array(rows, np.int32)) for n, c in grid.columns.items() if n != name}
     places = _coded([place for code in codes for place in range(1, len(lists[code]) + 1)])
-    outer = context.id_among(columns) or next(filter(_is_id, columns), None)
+    outer = context.id_among(columns) or next(filter(names_id, columns), None)
     own = {"item_id": id_of([columns[outer], places])} if outer else {}
     inner = {f"{name}.{f}" if f in columns else f: _coded([p.get(f) for p in parts]) for f in fields}
     return replace(grid, columns=columns | inner | own, place=lambda row: grid.place(rows[row]))
@@ -97,7 +96,7 @@ def _hold_labels(name: str, lists: Lists, grid: Grid, rivals: int, context: Read
     if find_name(context.label_columns, name):
         return True
     texts = set(map(cell_text, entries))
-    if len(texts) > MAX_LABELS or any(len(text) > _LONGEST_LABEL for text in texts):
+    if len(texts) > MAX_LABELS or any(len(text) > LONGEST_LABEL for text in texts):
         return False
     # Raters sometimes agree. Lists in which nothing repeats are sets, such as one rater's several choices.
     repeats = any(len(set(own)) < len(own) for own in lists)
@@ -200,7 +199,7 @@ def _one_row_each(grid: Grid, objects: dict[str, Lists], rivals: list[str], cont
         for name, column in grid.columns.items()
         if name not in objects and name not in beside
     }
-    if not (context.id_among(columns) or context.id_columns or any(map(_is_id, columns))):
+    if not (context.id_among(columns) or context.id_columns or any(map(names_id, columns))):
         columns["item_id"] = _coded([row + 1 for row in rows])
     numbered = "item_id" in columns and "item_id" not in grid.columns
     columns |= {field: _coded([answer.get(field) for answer in answers]) for field in fields}
@@ -228,10 +227,6 @@ def _one_label_each(
         for field in asked
     ]
     return [row for row in rows for _ in asked], melted
-
-
-def _is_id(name: str) -> bool:
-    return re.fullmatch(r"item|(.*_|u+)id", name_key(name)) is not None
 
 
 def _coded(values: list[Any]) -> Coded:

@@ -5,16 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from judgemeter.errors import InputError, Reading, SeveralReadings, did_you_mean
+from judgemeter.errors import Reading, SeveralReadings
 from judgemeter.tables.cells import find_name, listed, name_key
 from judgemeter.tables.coded import Coded
 from judgemeter.tables.formats.files import File
 from judgemeter.tables.formats.grid import Grid, grid_of_rows
 from judgemeter.tables.formats.totals import is_summary, says_total
-from judgemeter.tables.formats.workbook import main_sheets, read_sheets
+from judgemeter.tables.formats.workbook import main_sheets, read_sheets, sheet_title
 from judgemeter.tables.labels.context import ReadContext
 from judgemeter.tables.labels.guess import label_like
-from judgemeter.tables.layouts.words import names_criterion, names_label, names_rater
+from judgemeter.tables.layouts.words import names_criterion, names_id, names_label, names_rater
 
 # The name by which `--rater-column` and `--criterion-column` choose the sheets' titles.
 TITLES = "worksheet"
@@ -28,10 +28,7 @@ _NO_RATER = re.compile(
 def workbook_grid(file: File, context: ReadContext) -> Grid:
     sheets = read_sheets(file)
     if context.worksheet is not None:
-        title = find_name(sheets, context.worksheet)
-        if title is None:
-            hint = did_you_mean(context.worksheet, sheets) or f" It has {listed(sheets)}."
-            raise InputError(f'{file} has no visible sheet "{context.worksheet}" with a table.{hint}')
+        title = sheet_title(file, sheets, context.worksheet)
         return replace(grid_of_rows(sheets[title].rows(str(file)), str(file)), layout=f"the sheet {title}")
     titles = main_sheets(sheets)
     if len(titles) < 2:
@@ -81,7 +78,7 @@ def _id_column(grids: dict[str, Grid], context: ReadContext) -> str | None:
     names = list(next(iter(grids.values())).columns) if grids else []
     shared = [name for name in names if all(find_name(grid.columns, name) for grid in grids.values())]
     named = find_name(shared, *context.id_columns) or context.id_among(shared)
-    return named or next((name for name in shared if re.fullmatch("item|(.*_|u+)id", name_key(name))), None)
+    return named or next((name for name in shared if names_id(name)), None)
 
 
 def _rows_match(grids: dict[str, Grid], labels: dict[str, list[str]]) -> bool:

@@ -1,6 +1,8 @@
 """What a key, a header or a sheet's title says about the labels under it, given the options and the spec."""
 
-from judgemeter.tables.cells import find_name
+import re
+
+from judgemeter.tables.cells import find_name, name_key
 from judgemeter.tables.labels.columns import names
 from judgemeter.tables.labels.context import ReadContext
 
@@ -12,6 +14,10 @@ _VAGUE = {"model", "models", "ai", "auto", "machine", "teacher", "reader", "read
 def names_rater(name: str, context: ReadContext) -> bool:
     plain = " ".join(word for word in names.words_of(name) if word not in _VAGUE)
     return bool(names.names_rater(plain) or find_name(context.people, name))
+
+
+def names_id(name: str) -> bool:
+    return re.fullmatch(r"item|(.*_|u+)id", name_key(name)) is not None
 
 
 def names_label(name: str) -> bool:

@@ -10,13 +10,17 @@ from judgemeter.tables.cells import cell_text
 from judgemeter.tables.formats.nested import nested
 from judgemeter.tables.formats.rows import FileRow
 from judgemeter.tables.labels.context import ReadContext
+from judgemeter.tables.labels.guess import LONGEST_LABEL
 from judgemeter.tables.tools.entries import as_object, entry, fields_under, number, typed
 from judgemeter.tables.tools.item_fields import item_fields
 
 NAME = "Argilla"
 
+HEADERS = (
+    *("id", "status", "inserted_at", "updated_at", "fields", "metadata", "responses", "suggestions"),
+    *("*.responses", "*.responses.users", "*.responses.status", "*.suggestion", "*.suggestion.agent"),
+)
 _USERS = ".responses.users"
-_LONGEST_LABEL = 60
 
 
 def recognises(first: FileRow) -> bool:
@@ -94,7 +98,7 @@ def _is_free_text(values: list[Any]) -> bool:
         return False
     sentences = sum(value.count(" ") > 1 or value.endswith(".") for value in values) > len(values) / 2
     varied = len(set(values)) > (len(values) / 2 if sentences else max(10, 0.8 * len(values)))
-    return varied or any(len(value) > 2 * _LONGEST_LABEL for value in values)
+    return varied or any(len(value) > 2 * LONGEST_LABEL for value in values)
 
 
 def _label(value: Any) -> Any:

@@ -13,6 +13,7 @@ from judgemeter.tables.cells import cell_text, find_name
 from judgemeter.tables.formats.files import File
 from judgemeter.tables.formats.frames import with_class_names
 from judgemeter.tables.formats.grid import Grid, grid_of_rows, read_grid
+from judgemeter.tables.formats.header import header_keys, repeats_header
 from judgemeter.tables.formats.json_rows import (
     checked_row,
     document_rows,
@@ -36,12 +37,14 @@ from judgemeter.tables.tools import (
     promptfoo,
     ragas,
 )
+from judgemeter.tables.tools.headers import respelled
 from judgemeter.tables.tools.item_fields import Position
 from judgemeter.tables.tools.scores import label_the_steps, without_bare_scores
 
 # Each module has a NAME, `recognises(first row)` and `labels(rows, context)`, which gives the rows of a long
 # label file. The rows that it takes are a JSON file's objects, or the rows of a table in any other format.
-# An optional `caveat(rows)` says what the export leaves unknown.
+# An optional `caveat(rows)` says what the export leaves unknown. Optional HEADERS are the columns that it
+# looks for, which it then gets in that spelling whatever their case in the file.
 TOOLS = (inspect_ai, promptfoo, label_studio, mlflow, langfuse, phoenix, argilla, deepeval, ragas)
 
 
@@ -83,7 +86,10 @@ def _holds_columns(document: Any) -> bool:
 
 
 def _all(rows: Callable[[], Iterator[RowBatch]]) -> list[FileRow]:
-    return [row for batch in rows() for row in batch.rows]
+    """Every row, except the repeated headers that a data frame keeps from files that were joined."""
+    every = [row for batch in rows() for row in batch.rows]
+    keys = header_keys(list(every[0])) if every else []
+    return [row for row in every if not (row and repeats_header(list(row), list(row.values()), keys))]
 
 
 def _rows_of(grid: Grid) -> list[FileRow]:
@@ -100,13 +106,18 @@ def _tool_of(first: Any, context: ReadContext) -> ModuleType | None:
     """The tool that wrote a row. A table whose columns the options name is read as they say."""
     if not isinstance(first, dict):
         return None
-    tool = next((tool for tool in TOOLS if tool.recognises(first)), None)
+    tool = next((tool for tool in TOOLS if tool.recognises(_as_written(first, tool))), None)
     named = (*context.columns, *context.label_columns, *context.people, context.rater_column or "")
     by_hand = any(find_name(first, name) for name in named if name)
     return None if by_hand and tool is not label_studio else tool
 
 
+def _as_written(row: Any, tool: ModuleType) -> Any:
+    return respelled(row, getattr(tool, "HEADERS", ())) if isinstance(row, dict) else row
+
+
 def _from_tool(tool: ModuleType, rows: list[Any], name: str, context: ReadContext) -> Grid:
+    rows = [_as_written(row, tool) for row in rows]
     grid = _converted(tool.NAME, lambda: tool.labels(rows, context), name, context)
     if hasattr(tool, "caveat") and (caveat := tool.caveat(rows)):
         grid = replace(grid, notices=(*grid.notices, Notice("export_incomplete", f"{name}: {caveat}")))

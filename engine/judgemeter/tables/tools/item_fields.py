@@ -6,9 +6,9 @@ from typing import Any
 from judgemeter.tables.cells import cell_text, name_key
 from judgemeter.tables.formats.rows import FileRow
 from judgemeter.tables.labels.context import ReadContext
-from judgemeter.tables.schema import LABEL_SCHEMA, PER_CALL
+from judgemeter.tables.schema import LABEL_SCHEMA, PER_CALL, SCORE
 
-_TAKEN = {*LABEL_SCHEMA.names, *PER_CALL}
+_TAKEN = {*LABEL_SCHEMA.names, *PER_CALL, SCORE}
 
 
 class Position(int):

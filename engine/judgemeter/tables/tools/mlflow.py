@@ -4,15 +4,23 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from judgemeter.tables.cells import cell_text
+from judgemeter.tables.cells import cell_text, name_key
 from judgemeter.tables.formats.nested import nested
 from judgemeter.tables.formats.rows import FileRow
+from judgemeter.tables.items.read import field_of
 from judgemeter.tables.labels.context import ReadContext
 from judgemeter.tables.tools.entries import as_object, entry, failure, fields_under, latest, typed
 from judgemeter.tables.tools.item_fields import Position, item_fields, own_id
 
 NAME = "MLflow"
 
+HEADERS = (
+    *("trace_id", "assessments", "tags", "request", "inputs", "request_preview", "response", "outputs"),
+    *("response_preview", "assessment_name", "assessment_id", "overrides", "valid", "rationale"),
+    *("create_time", "last_update_time", "source", "source.source_type", "source.source_id", "feedback"),
+    *("feedback.value", "feedback.value.*", "feedback.error.error_message", "feedback.error.error_code"),
+    *("*/value", "*/v1/score", "*/v1/justification", "*/rationale", "*/error_message", "*/error_code"),
+)
 _KINDS = {"HUMAN": "human", "LLM_JUDGE": "llm", "AI_JUDGE": "llm", "CODE": "llm"}
 
 
@@ -61,17 +69,17 @@ def _trace(row: FileRow, at: int, context: ReadContext) -> Iterator[tuple[Any, F
     else:
         for column in _value_columns(row):
             name = column.rpartition("/")[0]
-            if error := row.get(f"{name}/error_message") or row.get(f"{name}/error_code"):
-                yield "", item | failure("mlflow", "llm", name, error)
+            if error := field_of(row, f"{name}/error_message") or field_of(row, f"{name}/error_code"):
+                yield "", item | failure("mlflow", "llm", name.removesuffix("/v1"), error)
             else:
-                why = row.get(f"{name}/rationale") or row.get(f"{name}/justification")
+                why = field_of(row, f"{name}/rationale") or field_of(row, f"{name}/justification")
                 yield "", item | entry("mlflow", "llm", name.removesuffix("/v1"), typed(row[column]), why=why)
 
 
 def _value_columns(row: FileRow) -> list[str]:
     """The columns of a result table that hold feedback. An expectation is a reference answer."""
     values = [name for name in row if name.endswith(("/value", "/v1/score"))]
-    return [name for name in values if not name.startswith(("expected_", "guidelines/value"))]
+    return [name for name in values if not name_key(name).startswith(("expected_", "guidelines/value"))]
 
 
 def _assessed(assessments: list[Any], item: FileRow) -> Iterator[tuple[Any, FileRow]]:

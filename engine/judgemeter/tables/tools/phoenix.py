@@ -15,6 +15,14 @@ from judgemeter.tables.tools.item_fields import Position, item_fields, own_id
 NAME = "Phoenix"
 
 _TARGETS = ("span_id", "context.span_id", "trace_id", "session_id")
+_RESULT = ("label", "score", "explanation")
+HEADERS = (
+    *("name", "annotation_name", "annotator_kind", "identifier", "source", "user_id", "updated_at"),
+    *("document_position", "metadata", "metadata.model", "result", *_TARGETS, *_RESULT),
+    *(f"result.{part}" for part in _RESULT),
+    *(f"{level}eval.*.{part}" for level in ("", "trace_", "session_") for part in _RESULT),
+    *("*_execution_details", "*_score"),
+)
 _EVAL = re.compile(r"(?:trace_|session_)?eval\.(.+)\.(label|score|explanation)")
 _DETAILS = "_execution_details"
 # What Phoenix's classifiers give, often with a score of 0, when a reply holds none of the labels.

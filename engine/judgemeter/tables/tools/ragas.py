@@ -14,6 +14,8 @@ from judgemeter.tables.tools.item_fields import Position, item_fields, own_id
 
 NAME = "Ragas"
 
+_TEXTS = ("user_input", "response", "reference", "question", "answer", "ground_truth")
+HEADERS = (*_TEXTS, "contexts", "persona_name")
 _METRIC = re.compile(
     r"((llm|non_llm|id_based|nv|multi_modal)_)?(faithfulness|factual_correctness|noise_sensitivity|"
     r"answer_(relevancy|correctness|similarity|accuracy)|semantic_similarity|response_groundedness|"
@@ -29,20 +31,23 @@ _RATER = re.compile("human|expert|gold|person|annotator|rater|judge|^label$")
 def recognises(first: FileRow) -> bool:
     sample = "user_input" in first or {"question", "contexts"} <= first.keys()
     by_hand = any(_RATER.search(name_key(name)) for name in first if name != "persona_name")
-    return sample and not by_hand and any(_METRIC.fullmatch(name) for name in first)
+    return sample and not by_hand and any(map(_is_metric, first))
+
+
+def _is_metric(name: str) -> bool:
+    return _METRIC.fullmatch(name_key(name)) is not None
 
 
 def labels(rows: list[Any], context: ReadContext) -> Iterator[FileRow]:
     names = list(dict.fromkeys(name for row in rows for name in row if not is_unnamed(name)))
     # The metrics follow the sample's fields. A user's own metric may have any name.
-    texts = ("user_input", "response", "reference", "question", "answer", "ground_truth")
-    last = max(at for at, name in enumerate(names) if name in texts)
+    last = max(at for at, name in enumerate(names) if name in _TEXTS)
     metrics = [
         name
         for at, name in enumerate(names)
-        if _METRIC.fullmatch(name) or (at > last and name not in context.metadata and _scores(rows, name))
+        if _is_metric(name) or (at > last and name not in context.metadata and _scores(rows, name))
     ]
-    inputs = [name for name in names if name in texts]
+    inputs = [name for name in names if name in _TEXTS]
     if [says_total(text) for name in inputs if (text := cell_text(rows[-1].get(name)))] == [True]:
         # A person has added a row of totals or means.
         rows = rows[:-1]

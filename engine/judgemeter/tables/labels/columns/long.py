@@ -14,7 +14,7 @@ from judgemeter.tables.labels.columns.names import LABEL_NAMES
 from judgemeter.tables.labels.columns.readings import LabelColumn, as_criteria, repeated
 from judgemeter.tables.labels.columns.scores import continuous_columns
 from judgemeter.tables.labels.context import ReadContext
-from judgemeter.tables.labels.guess import label_like
+from judgemeter.tables.labels.guess import class_columns, label_like
 
 _RATERS = ("annotator", "worker", "coder", "labeler", "labeller", "reviewer", "grader", "judge", "evaluator")
 _OTHER_CRITERIA = ("criterion_name", "metric", "metric_name", "dimension", "aspect")
@@ -177,6 +177,18 @@ def criterion_columns(
     if len(found) > 1 and any(names.names_rater(name) and not names.criterion_words(name) for name in found):
         problem = f"{file} has a column of raters, but some of {listed(found)} are named like raters too."
         raise SeveralReadings(problem, [*(as_criteria([name]) for name in found[:6]), as_criteria(found)])
+    return [LabelColumn(name, None, name) for name in found]
+
+
+def rated_classes(free: dict[str, Coded], item: Coded, rater: Coded) -> list[LabelColumn]:
+    """The columns such as `category` on which the raters of an item differ, so that they hold labels."""
+
+    def is_rated(column: Coded) -> bool:
+        filled = column.filled()
+        cells, items, raters = (one.take(filled) for one in (column, item, rater))
+        return distinct([items, cells]) > distinct([items]) and distinct([raters, cells]) > distinct([raters])
+
+    found = [name for name in class_columns(free) if not names.names_rater(name) and is_rated(free[name])]
     return [LabelColumn(name, None, name) for name in found]
 
 

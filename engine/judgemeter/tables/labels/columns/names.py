@@ -62,6 +62,8 @@ _METADATA = re.compile(
     "question|prompt|instruction|input|output|response|answer|text|context|reference|url|agree|agreement|"
     f"match|mean|average|avg|median|total|sum|diff|difference|majority|consensus|{_REASON.pattern}"
 )
+# Of those, the ones that raters may be asked for, as in `category` or `error_type`.
+_CLASS = re.compile("category|topic|type|domain|language|difficulty|match|agreement")
 # Headers that say which system wrote the judged text, and headers of that text.
 _SYSTEM = re.compile("(system|sys|model|method|variant|generator)(_?(id|name|type))?")
 _OUTPUT = re.compile("answer|response|summary|output|completion|generation|translation|reply|hypothesis")
@@ -152,6 +154,11 @@ def names_output(header: str) -> bool:
 
 def names_trial(header: str) -> bool:
     return _TRIAL.fullmatch(name_key(header)) is not None
+
+
+def names_class(header: str) -> bool:
+    """Whether a header may name either a field of the item or the class that a rater gave it."""
+    return bool(words_of(header)) and _CLASS.fullmatch(words_of(header)[-1]) is not None
 
 
 def names_metadata(header: str) -> bool:

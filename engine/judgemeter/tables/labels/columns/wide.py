@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from pathlib import PurePath
 
 from judgemeter.errors import SeveralReadings
 from judgemeter.spec.scale import label_key
@@ -18,6 +19,7 @@ from judgemeter.tables.labels.guess import (
     YES_OR_NO,
     Vocabulary,
     by_scale,
+    class_columns,
     label_like,
     vocabulary,
 )
@@ -28,6 +30,41 @@ _PLAIN_NAMES = (*LABEL_NAMES, "winner")
 
 
 def wide_columns(free: dict[str, Coded], context: ReadContext, file: str) -> list[LabelColumn]:
+    found = _by_cells(free, context, file)
+    if context.all_scales or context.scorers or any(_is_named(column, context) for column in found):
+        return found
+    return _or_classes(found, free, context, file)
+
+
+def _is_named(column: LabelColumn, context: ReadContext) -> bool:
+    """Whether the header or an option says that the column holds labels."""
+    worded = names.criterion_words(column.name) or any(map(names.is_filler, names.words_of(column.name)))
+    return bool(worded or column.rater != column.name or _is_rater(column.name, context))
+
+
+def _or_classes(
+    found: list[LabelColumn], free: dict[str, Coded], context: ReadContext, file: str
+) -> list[LabelColumn]:
+    """Columns such as `human_category` and `gpt_category` may be the labels, if no header names others."""
+    groups = by_scale(class_columns(free))
+    raters = next((group for group in groups if len(group) > 1 and any(map(names.names_rater, group))), [])
+    others = [column.name for column in found]
+    if raters and not (set(others) - set(raters)):
+        return [LabelColumn(name, name) for name in raters]
+    if raters:
+        problem = f"{file}: it is not clear which columns are raters: {listed(raters)}; or {listed(others)}."
+        raise SeveralReadings(problem, [as_raters(raters, context), as_raters(others, context)])
+    category = find_name([name for group in groups for name in group], "category")
+    is_alone = (
+        len(others) == 1 and not context.people and name_key(others[0]) not in name_key(PurePath(file).stem)
+    )
+    if category and is_alone and category not in others:
+        problem = f"{file}: either {category} or {others[0]} may hold the labels."
+        raise SeveralReadings(problem, [as_criteria([category]), as_raters(others, context)])
+    return found
+
+
+def _by_cells(free: dict[str, Coded], context: ReadContext, file: str) -> list[LabelColumn]:
     """Continuous columns are scores if asked for, or if the file would otherwise have nothing to compare."""
     if scored := asked_columns(free, context):
         return _columns(free, scored, context, file)
