@@ -58,7 +58,7 @@ class Intake:
         self.warnings += _unchecked_values(judges)
         self._keeps_item = any(j.settings.function or "quote" in extra_fields(spec, j.rubric) for j in judges)
         self._design = spec.items.model_dump(
-            exclude={"each", "points", "path", "id", "image_folders"}, exclude_none=True
+            exclude={"each", "points", "path", "id", "worksheet", "image_folders"}, exclude_none=True
         )
 
     def _add_judge(self, judge: ResolvedJudge) -> None:
