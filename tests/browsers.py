@@ -1,6 +1,7 @@
 """Headless browsers for the tests of pages. Playwright drives the ones on the PATH.
 
-Firefox is driven over WebDriver BiDi, where Playwright cannot emulate a colour scheme or printing.
+Firefox is driven over WebDriver BiDi, where Playwright cannot emulate a colour scheme or printing,
+and sends a double-click as two single ones.
 """
 
 import shutil
@@ -27,6 +28,10 @@ OPTIONS = {
             "dom.ipc.processPrelaunch.enabled": False,
             # `go_back` would wait in vain for a page that Firefox restores from its cache.
             "browser.sessionhistory.max_total_viewers": 0,
+            # The panel would take the focus from the page.
+            "browser.download.alwaysOpenPanel": False,
+            # As in users' Firefox, each file has a storage of its own. Playwright would turn this off.
+            "security.fileuri.strict_origin_policy": True,
         },
     },
 }
@@ -50,9 +55,15 @@ def playwright():
 
 
 @pytest.fixture(scope="module")
-def launched(playwright):
+def downloads(tmp_path_factory):
+    """Where the browsers save files. Over BiDi, the download of a blob raises no event to wait for."""
+    return tmp_path_factory.mktemp("downloads")
+
+
+@pytest.fixture(scope="module")
+def launched(playwright, downloads):
     """Starts each browser once for a module."""
-    return cache(lambda name: playwright[name].launch(**launch_options(name)))
+    return cache(lambda name: playwright[name].launch(downloads_path=downloads, **launch_options(name)))
 
 
 @pytest.fixture

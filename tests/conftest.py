@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.browsers import browser, browser_name, launched, playwright  # noqa: F401
+from tests.browsers import browser, browser_name, downloads, launched, playwright  # noqa: F401
 
 ROOT = Path(__file__).parent.parent
 

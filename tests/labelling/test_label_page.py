@@ -1,5 +1,8 @@
 import csv
 import json
+import os
+import shutil
+import time
 import wave
 from pathlib import Path
 
@@ -7,7 +10,7 @@ import pytest
 
 import judgemeter
 from tests.browsers import in_both_browsers, launch_options
-from tests.tables.saved import as_jsonl, cells, load, save
+from tests.tables.saved import as_jsonl, cells, items_of, load, save
 
 MARKUP = '</script><img src=x onerror="document.title=1"> & $data {{ x }}'
 SPEC = {
@@ -72,12 +75,20 @@ def visit(tab, tmp_path):
     return write_and_open
 
 
-def downloaded(page, path):
-    with page.expect_download() as download:
-        page.click("#download")
-    download.value.save_as(path)
-    with path.open(encoding="utf-8-sig", newline="") as stream:
-        return list(csv.DictReader(stream))
+@pytest.fixture
+def downloaded(downloads):
+    def download(page, path):
+        before, deadline = {*downloads.iterdir()}, time.monotonic() + 30
+        page.press("#download", "Enter")
+        while time.monotonic() < deadline:
+            page.wait_for_timeout(50)
+            new = [*{*downloads.iterdir()} - before]
+            if len(new) == 1 and new[0].suffix in ("", ".csv") and new[0].stat().st_size:
+                with Path(shutil.copy(new[0], path)).open(encoding="utf-8-sig", newline="") as stream:
+                    return list(csv.DictReader(stream))
+        pytest.fail("nothing was downloaded")
+
+    return download
 
 
 def chosen(page):
@@ -109,6 +120,7 @@ def test_labels_survive_a_reload_and_download_as_a_file_that_humans_reads(page, 
     page.click("fieldset:last-child button[value='2']")
     with page.expect_download() as download:
         page.click("#download")
+    assert download.value.suggested_filename == "labels-first.csv"
     download.value.save_as(tmp_path / "labels.csv")
     dataset = load(spec=SPEC | {"humans": {"path": tmp_path / "labels.csv"}})
     assert cells(dataset, "item_id", "rater", "criterion", "label") == [
@@ -121,15 +133,86 @@ def test_labels_survive_a_reload_and_download_as_a_file_that_humans_reads(page, 
     assert page.inner_text("#count") == "0 of 3 labelled"
 
 
-def test_the_page_says_when_it_is_done_and_when_it_cannot_save(page):
-    page.evaluate("() => { Storage.prototype.setItem = () => { throw new Error('full') } }")
+BLOCK = (
+    "Object.defineProperty(window, 'localStorage', { get() { throw new DOMException('', 'SecurityError') } })"
+)
+FILL = """() => {
+    for (let size = 1 << 22, n = 0; size; n++) {
+        try { localStorage.setItem(n, "x".repeat(size)) } catch { size >>= 1 }
+    }
+}"""
+
+
+def test_blocked_storage_is_a_warning_from_the_start_to_the_finished_page(tab, pages, downloaded, tmp_path):
+    def asks_before_closing():
+        return not tab.evaluate("dispatchEvent(new Event('beforeunload', { cancelable: true }))")
+
+    tab.add_init_script(BLOCK)
+    tab.goto(pages["first"].as_uri())
+    assert tab.inner_text("#notice.warning").startswith("Not saved")
+    press(tab, *"111111")
+    assert tab.inner_text("#notice.warning").startswith("Not saved")
+    assert "Every item is labelled" in tab.inner_text("#notice")
+    assert asks_before_closing()
+    assert len(downloaded(tab, tmp_path / "labels.csv")) == 6
+    assert not asks_before_closing()
+
+
+@in_both_browsers
+def test_full_storage_is_a_warning_until_there_is_room_and_no_label_is_lost(page):
+    page.evaluate(FILL)
     press(page, "1", "1")
-    assert "cannot keep your progress" in page.inner_text("#notice")
+    assert "storage is full" in page.inner_text("#notice.warning")
+    page.evaluate("localStorage.clear()")
     press(page, *"1111")
-    assert "Download the labels" in page.inner_text("#notice")
+    assert page.inner_text("#notice:not(.warning)").startswith("Every item is labelled")
+    page.reload()
+    assert page.inner_text("#count") == "3 of 3 labelled"
 
 
-def test_progress_survives_a_mended_rubric_and_a_download_loads_elsewhere(visit, tmp_path):
+def test_the_held_out_part_survives_the_download_unseen(visit, downloaded, tmp_path):
+    judgemeter.sample(ITEMS, out=tmp_path / "s.jsonl", size=4, held_out=0.5)
+    page = visit(SPEC, tmp_path / "s.jsonl")
+    press(page, *"11" * 4)
+    downloaded(page, tmp_path / "labels.csv")
+    assert "held_out" not in page.content() + (tmp_path / "labels.csv").read_text("utf-8")
+    parts = {item: row["sample_part"] for item, row in items_of(tmp_path / "s.jsonl").items()}
+    assert [*parts.values()].count("held_out") == 2
+    assert {
+        row["item_id"]: row["sample_part"] for row in load(tmp_path / "labels.csv").items.to_pylist()
+    } == parts
+
+
+@pytest.mark.parametrize(("answer", "count"), [("They were the same", 1), ("Ignore them", 0)])
+def test_a_released_pages_labels_need_a_yes_if_a_picture_is_newer(visit, tmp_path, answer, count):
+    field = {"name": "photo", "text": "p.gif", "media": "image", "address": "../p.gif"}
+    old = {
+        "rater": "first",
+        "storage": "judgemeter-labels-1-0",
+        "criteria": [{"name": "tone"}, {"name": "depth"}],
+    }
+    old["tasks"] = [{"item_id": "a", "fields": [field]}]
+    (tmp_path / "labelling").mkdir()
+    path = tmp_path / "labelling" / "first.html"
+    path.write_text(f'<script id="data" type="application/json">{json.dumps(old)}</script>')
+    os.utime(path, (1e9, 1e9))
+    (tmp_path / "p.gif").write_text("damaged")
+    page = visit(SPEC | {"rubric": {}}, save(tmp_path, "items.jsonl", '{"id": "a", "photo": "p.gif"}\n'))
+    page.evaluate(
+        "old => Object.assign(localStorage, old)",
+        {"judgemeter-labels-1-0/item/a": '{"labels": ["bad", "0"]}'},
+    )
+    page.reload()
+    page.wait_for_selector("text=This file cannot be shown")
+    assert page.inner_text("#item a") == "p.gif"
+    assert page.inner_text("#count") == "0 of 1 labelled"
+    page.get_by_role("button", name=answer).press("Enter")
+    page.reload()
+    assert (page.inner_text("#count"), page.is_visible("#message")) == (f"{count} of 1 labelled", False)
+
+
+@in_both_browsers
+def test_progress_survives_a_mended_rubric_and_a_download_loads_elsewhere(visit, downloaded, tmp_path):
     page = visit(SPEC, ITEMS)
     press(page, "n", *'=a,"', "Enter", "b", "Escape", "2", "0", "1", "1")
     criteria = dict(reversed(SPEC["criteria"].items()))
@@ -148,7 +231,7 @@ def test_progress_survives_a_mended_rubric_and_a_download_loads_elsewhere(visit,
 
 
 @pytest.mark.parametrize("in_place", [False, True])
-def test_labels_that_a_released_page_stored_are_found(visit, tmp_path, in_place):
+def test_labels_that_a_released_page_stored_are_found(visit, downloaded, tmp_path, in_place):
     old = json.loads((Path(__file__).parents[1] / "fixtures" / "label-page-1.json").read_text("utf-8"))
     spec = old["spec"]
     if in_place:
@@ -194,7 +277,7 @@ def test_keys_work_on_other_layouts_and_the_active_criterion_is_in_view(visit):
     assert page.evaluate("at => !!document.elementFromPoint(at.x + 9, at.y + 9).closest('.active')", box)
 
 
-def test_a_pair_is_drawn_in_either_order_and_turned_back(visit, tmp_path):
+def test_a_pair_is_drawn_in_either_order_and_turned_back(visit, downloaded, tmp_path):
     spec = {
         "rubric": {"prompt": "{{ a }} or {{ b }}", "pair": ["a", "b"]},
         "criteria": {"better": {"labels": ["A", "tie", "B"], "swap": "mirror"}},
@@ -207,7 +290,8 @@ def test_a_pair_is_drawn_in_either_order_and_turned_back(visit, tmp_path):
     assert [row["label"] for row in downloaded(page, tmp_path / "labels.csv")] == ["B"] * 8
 
 
-def test_a_checklist_is_one_item_and_people_can_give_scores(visit, tmp_path):
+@in_both_browsers
+def test_a_checklist_is_one_item_and_people_can_give_scores(visit, downloaded, tmp_path):
     spec = {
         "items": {"each": "checks"},
         "rubric": {"prompt": "{{ text }} {{ checks }}"},

@@ -1,5 +1,7 @@
 """What a labelling page holds, and when it may be replaced. No browser is needed."""
 
+import csv
+import io
 import json
 import re
 from pathlib import Path
@@ -103,6 +105,9 @@ def test_a_new_seed_or_a_hidden_column_keeps_the_progress(tmp_path):
     [
         ("**a** <img src=x onerror=y>", "&lt;img src=x onerror=y&gt;"),
         ("![a](http://example.com/a.png)", "<a href="),
+        ("**So** 2*3*4 = (a)*b*c, x**2+y**2", "<strong>So</strong> 2*3*4 = (a)*b*c, x**2+y**2"),
+        ("1. a\n3. b", '<li dir="auto" value="3">b'),
+        ("| a | b |\n|-|-|\n| 1 | 2 |", '<td dir="auto">2'),
         ("*a* [b](javascript:alert(1))", "[b](javascript:alert(1))"),
         ("*a*\n\n[b]: http://example.com", "[b]: http://example.com"),
         ("*a* \\(x\\) __init__ &amp;\n  b", "\\(x\\) __init__ &amp;amp;\n  b"),
@@ -111,3 +116,29 @@ def test_a_new_seed_or_a_hidden_column_keeps_the_progress(tmp_path):
 def test_markdown_fetches_nothing_and_drops_nothing(text, kept):
     assert kept in markdown_html(text)
     assert "<img" not in markdown_html(text)
+
+
+def test_a_table_that_would_lose_a_cell_stays_plain_text():
+    assert markdown_html("| a | b |\n|-|-|\n| size | |x| + 1 |") is None
+
+
+@pytest.mark.parametrize("as_text", [False, True])
+def test_a_sheet_shows_tool_calls_as_turns(tmp_path, as_text):
+    chat = [
+        {
+            "role": "user",
+            "content": [{"type": "image_url", "image_url": {"url": "data:image/png;base64,AAAA"}}],
+        },
+        {
+            "role": "assistant",
+            "tool_calls": [{"id": "c", "function": {"name": "find", "arguments": '{"q":1}'}}],
+        },
+        {"role": "tool", "tool_call_id": "c", "content": "Found."},
+    ]
+    item = {"id": "a", "chat": json.dumps(chat) if as_text else chat}
+    _, sheet = written(tmp_path, {"prompt": "{{ chat | transcript }}"}, [item], sheet=True)
+    assert next(csv.DictReader(io.StringIO(sheet)))["chat"] == (
+        "[user]\n(image, which only the labelling page can show)\n\n"
+        '[assistant, tool call: find (c)]\n{\n  "q": 1\n}\n\n'
+        "[tool result: find (c)]\nFound."
+    )

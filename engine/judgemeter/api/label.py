@@ -11,7 +11,7 @@ from judgemeter.labelling.page.content import Content
 from judgemeter.labelling.page.identity import Sample
 from judgemeter.labelling.page.released import released_fields
 from judgemeter.labelling.seen import judges_view
-from judgemeter.labelling.tasks import chosen_fields, items_to_label, make_tasks
+from judgemeter.labelling.tasks import chosen_fields, items_to_label
 from judgemeter.results.label import Labelling
 from judgemeter.sources.options import as_list
 from judgemeter.sources.overwriting import check_outputs, check_outside_runs
@@ -60,7 +60,7 @@ def label(
     homes = [path.parent for path in (path_of(items), spec.locate(spec.items.path or "x")) if path]
     homes += [spec.locate(name) for name in spec.items.image_folders or ()]
     if sheet:
-        notices += write_sheets(spec, paths, make_tasks(visible, shown, homes, folder), seed)
+        notices += write_sheets(spec, paths, visible, shown, Content(homes, folder), seed)
     else:
         shown_before = shown if wanted else released_fields(spec, rows, names, [*paths])
         sample = Sample(spec, rows, shown, Content(homes, folder), shown_before)

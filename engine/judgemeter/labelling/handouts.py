@@ -3,7 +3,6 @@
 import codecs
 import io
 import re
-from collections.abc import Sequence
 from pathlib import Path
 
 import pyarrow as pa
@@ -11,11 +10,14 @@ import pyarrow as pa
 from judgemeter.errors import InputError
 from judgemeter.labelling.draw import shuffled
 from judgemeter.labelling.page.build import Pages
-from judgemeter.labelling.tasks import Task
+from judgemeter.labelling.page.content import Content
+from judgemeter.labelling.tasks import design_keys
 from judgemeter.results.notice import Notice
 from judgemeter.spec.model import Spec
 from judgemeter.tables.cells import find_name
+from judgemeter.tables.formats.rows import FileRow
 from judgemeter.tables.formats.write import write_csv, writing
+from judgemeter.tables.items.read import field_of
 from judgemeter.tables.schema import LABEL_SCHEMA, PER_CALL, SAMPLE_KEY
 
 _EXCEL_CELL = 32_767
@@ -36,17 +38,27 @@ def write_pages(pages: Pages, paths: dict[str, Path], seed: int) -> None:
     _write({path: pages.html(name, path, seed) for name, path in paths.items()})
 
 
-def write_sheets(spec: Spec, paths: dict[str, Path], tasks: dict[str, Task], seed: int) -> list[Notice]:
+def write_sheets(
+    spec: Spec,
+    paths: dict[str, Path],
+    rows: dict[str, FileRow],
+    shown: list[str],
+    content: Content,
+    seed: int,
+) -> list[Notice]:
     """Writes each person's sheet, and returns any warning. If one is refused, none is written."""
-    files = {
-        path: _sheet_csv(spec, name, [tasks[item] for item in shuffled(tasks, f"label {seed} {name}")])
-        for name, path in paths.items()
+    taken, keys = [*LABEL_SCHEMA.names, *PER_CALL, SAMPLE_KEY], design_keys(rows)
+    columns = {f"item.{name}" if find_name(taken, name) else name: name for name in shown}
+    texts = {
+        item: {column: content.text(field_of(row, name)) for column, name in columns.items()}
+        for item, row in rows.items()
     }
-    for path, content in files.items():
-        if path.exists() and path.read_bytes() != content:
+    files = {path: _sheet_csv(spec, name, texts, keys, seed) for name, path in paths.items()}
+    for path, sheet in files.items():
+        if path.exists() and path.read_bytes() != sheet:
             raise InputError(f"{path} exists and may hold labels. Move it, or choose another --out.")
     _write(files)
-    if any(len(field.text) > _EXCEL_CELL for task in tasks.values() for field in task.fields):
+    if any(len(text) > _EXCEL_CELL for own in texts.values() for text in own.values()):
         message = f"Some text is longer than the {_EXCEL_CELL:,} characters that Excel keeps in a cell."
         return [Notice("cell_too_long", f"{message} Leave out --sheet to label on a page.")]
     return []
@@ -58,12 +70,9 @@ def _write(files: dict[Path, bytes]) -> None:
             stream.write(content)
 
 
-def _sheet_csv(spec: Spec, rater: str, tasks: Sequence[Task]) -> bytes:
-    taken = [*LABEL_SCHEMA.names, *PER_CALL, SAMPLE_KEY]
-    weighted = any(task.key for task in tasks)
+def _sheet_csv(spec: Spec, rater: str, texts: dict[str, FileRow], keys: dict[str, str], seed: int) -> bytes:
     rows = []
-    for task in tasks:
-        texts = {f"item.{f.name}" if find_name(taken, f.name) else f.name: f.text for f in task.fields}
+    for item in shuffled(texts, f"label {seed} {rater}"):
         for name, criterion in spec.criteria.items():
             choices = " | ".join(criterion.scale.labels)
             if criterion.range and criterion.scale.people_score:
@@ -72,9 +81,9 @@ def _sheet_csv(spec: Spec, rater: str, tasks: Sequence[Task]) -> bytes:
                 choices += f" ({criterion.description})"
             asked = {"criterion": name, "label_choices": choices, "label": "", "notes": ""}
             whose = {"rater": rater, "rater_kind": "human"} | (
-                {SAMPLE_KEY: task.key or ""} if weighted else {}
+                {SAMPLE_KEY: keys.get(item, "")} if keys else {}
             )
-            rows.append({"item_id": task.item_id} | texts | asked | whose)
+            rows.append({"item_id": item} | texts[item] | asked | whose)
     stream = io.BytesIO()
     write_csv([pa.Table.from_pylist(rows)], stream)
     # Without a byte order mark, Excel reads UTF-8 as a legacy encoding.

@@ -33,19 +33,10 @@ _EVALUATION_WORDS = frozenset({"eval", "evals", "evaluation", "evaluator", "grad
 
 @dataclass(frozen=True)
 class Field:
-    name: str
     text: str
     # `audio`, `video`, `image` or `link`, with its address.
     media: str | None = None
     address: str | None = None
-
-
-@dataclass(frozen=True)
-class Task:
-    item_id: str
-    fields: Sequence[Field]
-    # The item's weight and stratum, scrambled so that the person cannot read them.
-    key: str | None = None
 
 
 def items_to_label(spec: Spec, items: TableLike | None) -> tuple[dict[str, FileRow], list[Notice]]:
@@ -155,17 +146,6 @@ def _field_name(path: FieldPath, names: list[str]) -> str | None:
     )
 
 
-def make_tasks(
-    rows: dict[str, FileRow], shown: list[str], homes: list[Path], folder: Path
-) -> dict[str, Task]:
-    """Each item's task, by id. Media files are looked for in `homes`, and linked relative to `folder`."""
-    keys = design_keys(rows)
-    return {
-        item: Task(item, [as_field(n, field_of(row, n), homes, folder) for n in shown], keys.get(item))
-        for item, row in rows.items()
-    }
-
-
 def design_keys(rows: dict[str, FileRow]) -> dict[str, str]:
     """The `sample_key` of each item of a sample."""
     designs = {
@@ -182,23 +162,25 @@ def local_file(name: str, homes: list[Path]) -> Path | None:
     return next((home / name.strip() for home in homes if (home / name.strip()).is_file()), None)
 
 
-def as_field(name: str, value: Any, homes: list[Path], folder: Path) -> Field:
+def as_field(value: Any, homes: list[Path], folder: Path) -> Field:
+    """Media files are looked for in `homes`, and linked relative to `folder`."""
     kind = media_kind(value)
     if kind is None:
-        return Field(name, _readable(value))
+        return Field(_readable(value))
     if re.match(r"\s*(https?|data):", value, re.IGNORECASE):
-        return Field(name, "" if value.startswith("data:") else value, kind, value.strip())
+        return Field("" if value.startswith("data:") else value, kind, value.strip())
     file = local_file(value, homes)
     if file is None and " " in value.strip():
-        return Field(name, value)
+        return Field(value)
     try:
         address = quote(Path(os.path.relpath(file, folder)).as_posix() if file else value.strip())
     except ValueError:  # On another drive.
         address = Path(file or value).resolve().as_uri()
-    return Field(name, value, kind, address)
+    return Field(value, kind, address)
 
 
 def _readable(value: Any) -> str:
+    """Pages of version 0.1.0 kept their labels under a hash of this text, so it must not change."""
     turns = value if isinstance(value, list) else []
     if turns and all(isinstance(turn, dict) and turn.keys() == {"role", "content"} for turn in turns):
         return "\n\n".join(f"[{turn['role']}]\n{cell_text(turn['content'])}" for turn in turns)

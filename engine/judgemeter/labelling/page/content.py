@@ -1,4 +1,4 @@
-"""Turns a field's value into the blocks that the page draws: text, code, media and turns."""
+"""Turns a field's value into the blocks that the page draws (text, code, media and turns), or into text."""
 
 import re
 from collections.abc import Iterator
@@ -39,8 +39,13 @@ class Content:
         if isinstance(parsed, list) and any(map(image_in, parsed)):
             return self._said(read_turns([{"role": "user", "content": parsed}])[0])
         if isinstance(parsed, dict | list):
-            return [{"code": as_field("", value, self.homes, self.folder).text}]
+            return [{"code": as_field(value, self.homes, self.folder).text}]
         return [self._media(value)]
+
+    def text(self, value: Any) -> str:
+        """The value for a sheet's cell."""
+        blocks = self.blocks(value) or [_text("")]
+        return ("\n\n" if "turn" in blocks[0] else "\n").join(map(_plain, blocks))
 
     def _media_sources(self, value: Any) -> list[str]:
         entries = value if isinstance(value, list) else [value]
@@ -55,7 +60,7 @@ class Content:
     def _media(self, value: Any) -> Block:
         if isinstance(value, str) and _INLINE_IMAGE.match(value):
             return {"media": "image", "address": value, "text": ""}
-        field = as_field("", value, self.homes, self.folder)
+        field = as_field(value, self.homes, self.folder)
         if not field.media:
             return _text(field.text)
         return {"media": field.media, "address": field.address, "text": field.text}
@@ -113,6 +118,14 @@ def _is_message(value: Any) -> bool:
         return False
     has_speaker = "role" in value or value.get("type") in ("human", "ai")
     return has_speaker and any(key in value for key in _SAID)
+
+
+def _plain(block: Block) -> str:
+    if "turn" in block:
+        return "\n".join([f"[{block['turn']}]", *map(_plain, block["blocks"])])
+    if "media" in block:
+        return str(block["text"] or f"({block['media']}, which only the labelling page can show)")
+    return str(block["code"] if "code" in block else block["text"])
 
 
 def _named(name: str, call_id: str) -> str:

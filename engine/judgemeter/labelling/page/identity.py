@@ -14,7 +14,7 @@ import orjson
 from judgemeter.errors import InputError
 from judgemeter.labelling.page.content import Content
 from judgemeter.labelling.page.released import PREFIX, released_storage
-from judgemeter.labelling.tasks import Task, as_field, make_tasks
+from judgemeter.labelling.tasks import Field, as_field
 from judgemeter.spec.model import Spec
 from judgemeter.tables.cells import cell_text
 from judgemeter.tables.formats.rows import FileRow
@@ -63,8 +63,12 @@ class Sample:
         }
 
     @cached_property
-    def _tasks_before(self) -> list[Task]:
-        return [*make_tasks(self.rows, self.shown_before, self.content.homes, self.content.folder).values()]
+    def _fields_before(self) -> dict[str, list[Field]]:
+        homes, folder = self.content.homes, self.content.folder
+        return {
+            item: [as_field(field_of(row, name), homes, folder) for name in self.shown_before]
+            for item, row in self.rows.items()
+        }
 
     def identity(self, rater: str, path: Path) -> PageData:
         """The page's `storage`, `download` and `earlier` stores. Refuses to replace another sample's page."""
@@ -92,7 +96,7 @@ class Sample:
                 earlier = page["earlier"] | earlier
         # The old hash left out the content of media files, so the person must confirm such labels.
         earlier.setdefault(
-            released_storage(self.spec, rater, self._tasks_before),
+            released_storage(self.spec, rater, self._fields_before),
             {"criteria": [*self.spec.criteria], "sure": not self._has_media},
         )
         return {
@@ -116,7 +120,7 @@ class Sample:
 
     @property
     def _has_media(self) -> bool:
-        fields = (field for task in self._tasks_before for field in task.fields)
+        fields = (field for own in self._fields_before.values() for field in own)
         return bool(self._files) or any(field.media and not field.text for field in fields)
 
     def _is_in(self, page: PageData, place: Path) -> bool:
@@ -133,7 +137,7 @@ class Sample:
         )
 
     def _is_unchanged(self, old: PageData, row: FileRow, folder: Path) -> bool:
-        new = as_field(old["name"], field_of(row, old["name"]), self.content.homes, folder)
+        new = as_field(field_of(row, old["name"]), self.content.homes, folder)
         if new.text != old["text"] or new.address == old["address"]:
             return bool(new.text == old["text"])
         try:

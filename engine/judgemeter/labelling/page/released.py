@@ -5,13 +5,12 @@ The hash must come out as it did then, so nothing here may follow changes to tod
 
 import hashlib
 import re
-from collections.abc import Sequence
 from typing import Any
 
 import orjson
 
 from judgemeter.labelling.page.keys import label_keys
-from judgemeter.labelling.tasks import Task
+from judgemeter.labelling.tasks import Field
 from judgemeter.spec.load import prompt_template
 from judgemeter.spec.model import Spec
 from judgemeter.tables.formats.rows import FileRow
@@ -22,7 +21,7 @@ from judgemeter.tables.schema import SAMPLE_FIELDS
 PREFIX = "judgemeter-labels-1-"
 
 
-def released_storage(spec: Spec, rater: str, tasks: Sequence[Task]) -> str:
+def released_storage(spec: Spec, rater: str, fields: dict[str, list[Field]]) -> str:
     criteria = [
         {
             "name": name,
@@ -32,7 +31,7 @@ def released_storage(spec: Spec, rater: str, tasks: Sequence[Task]) -> str:
         }
         for name, criterion in spec.criteria.items()
     ]
-    texts = sorted((task.item_id, [field.text for field in task.fields]) for task in tasks)
+    texts = sorted((item, [field.text for field in own]) for item, own in fields.items())
     return PREFIX + hashlib.sha256(orjson.dumps([rater, criteria, _rubric(spec), texts])).hexdigest()[:16]
 
 

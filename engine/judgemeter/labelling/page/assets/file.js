@@ -17,8 +17,11 @@ function labelFile() {
   return "\ufeff" + rows.map((row) => row.map(quoted).join(",") + "\r\n").join("");
 }
 
+let lastDownload = null;
+
 function download() {
-  const href = URL.createObjectURL(new Blob([labelFile()], { type: "text/csv" }));
+  lastDownload = labelFile();
+  const href = URL.createObjectURL(new Blob([lastDownload], { type: "text/csv" }));
   element("a", { href, download: data.download }).click();
 }
 

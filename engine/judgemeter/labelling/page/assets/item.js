@@ -17,13 +17,17 @@ function imageView(address, name) {
 
 function mediaView({ media, address, text }, name) {
   const view = element("div", { className: `media ${media}` });
+  const link = text ? [element("a", { href: address, target: "_blank", rel: "noreferrer" }, text)] : [];
   // Nothing is fetched from the web until the person asks for it.
   const remote = /^https?:/i.test(address);
-  if (media === "image" && !remote) view.append(imageView(address, name));
   if (media === "audio" || media === "video") {
     view.append(element(media, { controls: true, preload: remote ? "none" : "metadata", src: address }));
   }
-  if (text) view.append(element("a", { href: address, target: "_blank", rel: "noreferrer" }, text));
+  // A picture's file name is left out, because it can give away the label or the system that made it.
+  view.append(...(media === "image" && !remote ? [imageView(address, name)] : link));
+  const missing = "This file cannot be shown. Check that it came with the page, and do not label without it.";
+  const onError = () => view.replaceChildren(element("p", { className: "notice warning" }, missing), ...link);
+  view.addEventListener("error", onError, { capture: true });
   return view;
 }
 

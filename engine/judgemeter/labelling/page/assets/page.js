@@ -13,16 +13,16 @@ const isOpen = (question) => shownLabel(question) === null;
 
 function showProgress() {
   const isComplete = finished.size === items.length;
-  const notices = [
-    isComplete && "Every item is labelled. Download the labels and send the file back.",
-    (storageBlocked || unsaved.size > 0) &&
-      "This browser cannot keep your progress, because its storage is full or blocked. " +
-        "Download your labels before you close or reload the page.",
-  ];
-  const notice = notices.filter(Boolean).join(" ");
+  const isAtRisk = storageBlocked || unsaved.size > 0;
+  const next = isComplete
+    ? "Every item is labelled. Download the labels and send the file back."
+    : "Download your labels before you close or reload the page.";
+  const risk = "Not saved: this browser cannot keep your progress, because its storage is full or blocked.";
+  const notice = isAtRisk ? `${risk} ${next}` : isComplete ? next : "";
   byId("bar").value = finished.size / items.length;
   byId("count").textContent = `${finished.size} of ${items.length} labelled`;
-  byId("download").classList.toggle("ready", isComplete);
+  byId("download").classList.toggle("ready", isComplete || isAtRisk);
+  byId("notice").classList.toggle("warning", isAtRisk);
   byId("open").disabled = isComplete;
   byId("notice").hidden = !notice;
   if (byId("notice").textContent !== notice) byId("notice").textContent = notice;
@@ -205,7 +205,8 @@ addEventListener("storage", ({ key }) => {
   showAnswer();
 });
 addEventListener("beforeunload", (event) => {
-  if ([...unsaved.keys()].some((entry) => entry.startsWith(ITEM))) event.preventDefault();
+  const hasUnsaved = [...unsaved.keys()].some((entry) => entry.startsWith(ITEM));
+  if (hasUnsaved && labelFile() !== lastDownload) event.preventDefault();
 });
 const places = [data.storage, ...Object.keys(data.earlier).filter((name) => data.earlier[name].sure)];
 const last = places.map((storage) => taskById.get(stored(`${storage}/at`))).find(Boolean);

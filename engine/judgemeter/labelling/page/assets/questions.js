@@ -50,6 +50,10 @@ function drawQuestions(item, actionsFor) {
       questions.push(question);
     }
   });
+  // A long list scrolls, so each question says how many there are.
+  if (questions.length > 3) {
+    questions.forEach(({ view }, index) => (view.firstChild.dataset.place = `${index + 1} of ${questions.length}`));
+  }
   return questions;
 }
 
