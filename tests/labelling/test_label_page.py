@@ -230,6 +230,14 @@ def test_progress_survives_a_mended_rubric_and_a_download_loads_elsewhere(visit,
     page.wait_for_selector("text=belongs to another sample")
 
 
+def test_a_download_saved_by_a_spreadsheet_is_read_right_or_refused(visit, tmp_path):
+    page, text = visit(SPEC, ITEMS[:1]), "Item_ID;rater;criterion;label;notes\r000;first;tone;bad;très\r \r"
+    for encoding, message, note in (("cp1252", "not UTF-8", ""), ("utf-8", "Loaded 1 label", "très")):
+        page.set_input_files("#file", save(tmp_path, f"{encoding}.csv", text.encode(encoding)))
+        page.wait_for_selector(f"text={message}")
+        assert page.input_value("#note") == note
+
+
 @pytest.mark.parametrize("in_place", [False, True])
 def test_labels_that_a_released_page_stored_are_found(visit, downloaded, tmp_path, in_place):
     old = json.loads((Path(__file__).parents[1] / "fixtures" / "label-page-1.json").read_text("utf-8"))

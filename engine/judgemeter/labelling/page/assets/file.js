@@ -27,7 +27,7 @@ function download() {
 
 function csvRecords(text) {
   const gap = text.match(/[,;\t]/)?.[0] ?? ",";
-  const cell = new RegExp(`(?:"([^"]*(?:""[^"]*)*)"|([^"${gap}\\r\\n]*))(${gap}|\\r?\\n|$)`, "y");
+  const cell = new RegExp(`(?:"([^"]*(?:""[^"]*)*)"|([^"${gap}\\r\\n]*))(${gap}|\\r\\n?|\\n|$)`, "y");
   const rows = [[]];
   while (cell.lastIndex < text.length) {
     const found = cell.exec(text);
@@ -35,8 +35,8 @@ function csvRecords(text) {
     rows.at(-1).push(found[1]?.replaceAll('""', '"') ?? found[2]);
     if (found[3] !== gap) rows.push([]);
   }
-  const [header, ...records] = rows.filter((row) => row.some(Boolean));
-  return records.map((row) => Object.fromEntries(header.map((name, place) => [name, row[place] ?? ""])));
+  const [header, ...records] = rows.filter((row) => row.some((cell) => cell.trim()));
+  return records.map((row) => Object.fromEntries(header.map((name, place) => [name.trim().toLowerCase(), row[place] ?? ""])));
 }
 
 // The answers in a file. Throws if any row is not this person's answer to this sample.
@@ -66,10 +66,20 @@ function isNamedForAnother(name) {
   return plain !== data.download && plain.replace(/-[0-9a-f]{6}\.csv$/, ".csv") === `labels-${data.rater}.csv`;
 }
 
+// `file.text()` would silently garble the notes in a file that a spreadsheet saved in another encoding.
+async function utf8Text(file) {
+  const bytes = await file.arrayBuffer();
+  try {
+    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+  } catch {
+    throw new Error('it is not UTF-8 text. Load the original download, or save the file as "CSV UTF-8"');
+  }
+}
+
 async function load(file) {
   let found;
   try {
-    found = answersIn(await file.text());
+    found = answersIn(await utf8Text(file));
     const question = `This page saves its labels as ${data.download}, so ${file.name} may be of another sample. Load it anyway?`;
     if (isNamedForAnother(file.name) && !confirm(question)) throw new Error("it is named for another sample");
   } catch (error) {
