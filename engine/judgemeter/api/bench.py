@@ -7,6 +7,7 @@ from judgemeter.analysis.bench import advice, with_agreement
 from judgemeter.api.page_file import PagePath, check_page_path, write_page
 from judgemeter.errors import InputError
 from judgemeter.results.bench import Bench
+from judgemeter.results.wording import ENTRIES, ITEMS
 from judgemeter.runner.measure import measure
 from judgemeter.runner.options import check_max_cost
 from judgemeter.sources.overwriting import check_outputs
@@ -44,7 +45,8 @@ def bench(
     result, verdicts, people = measure(own, items, sample, concurrency, max_cost, progress)
     judges = with_agreement(result.judges, verdicts, people)
     source = f"{own.place} on a sample of {own.items.path if items is None else name_of(items)}"
-    result = replace(result, judges=judges, advice=advice(judges, verdicts, people) or None, _source=source)
+    result = replace(result, judges=judges, advice=advice(judges, verdicts, people) or None)
+    result = replace(result, _source=source, _unit=ENTRIES if own.items.each else ITEMS)
     if html is not None:
         write_page(html, result.to_html())
     return result

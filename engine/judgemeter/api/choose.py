@@ -59,7 +59,7 @@ def choose(
     settings = ChooseSettings(labels, margin, tuple(steps), max_error)
     dataset = load_sources(inputs, options)
     result = build_choice(dataset, costs_per_1000_items(inputs, dataset), settings)
-    result = replace(result, sources=summaries(dataset))
+    result = replace(result, sources=summaries(dataset), _unit=dataset.unit_of(next(iter(result.criteria))))
     if html is not None:
         write_page(html, result.to_html())
     return result

@@ -1,11 +1,13 @@
 """`plan`: what a run would take, before any spending."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
 from judgemeter.analysis.gate.budgets import kappa_labels, label_budgets
 from judgemeter.errors import InputError
 from judgemeter.results.plan import Plan
+from judgemeter.results.wording import ENTRIES, ITEMS
 from judgemeter.runner.forecast import BATCH_SECONDS, forecast
 from judgemeter.runner.limits.tokens import ASSUMED_OUTPUT_TOKENS
 from judgemeter.runner.options import Options
@@ -57,4 +59,7 @@ def plan(
     own = load_spec(spec)
     own.require("plan", "criteria", "judges")
     budgets = label_budgets(own, power, true_recall), kappa_labels(own, kappa_width, prevalence)
-    return forecast(own, items, None if out is None else Path(out), options, latency, output_tokens, *budgets)
+    result = forecast(
+        own, items, None if out is None else Path(out), options, latency, output_tokens, *budgets
+    )
+    return replace(result, _unit=ENTRIES if own.items.each else ITEMS)

@@ -2,10 +2,12 @@
 
 import os
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TypedDict, Unpack
 
 from judgemeter.results.run import Progress, RunResult
+from judgemeter.results.wording import ENTRIES, ITEMS
 from judgemeter.runner import session
 from judgemeter.runner.loop import run_blocking
 from judgemeter.runner.options import Options
@@ -89,4 +91,6 @@ async def run_async(
         keep_going=keep_going,
         same_judge=(same_judge,) if isinstance(same_judge, str) else tuple(same_judge),
     )
-    return await session.run(load_spec(spec), Path(out), items, options, progress)
+    own = load_spec(spec)
+    result = await session.run(own, Path(out), items, options, progress)
+    return replace(result, _unit=ENTRIES if own.items.each else ITEMS)

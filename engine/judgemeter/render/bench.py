@@ -7,9 +7,9 @@ from judgemeter.blocks.cells import cell, plain, source_blocks, warning_blocks
 from judgemeter.blocks.charts import SERIES, Chart, LegendKey, NamedScatter, Point, Scatter, dollar_ticks
 from judgemeter.blocks.text import DECISION, Block, Heading, Paragraph, table
 from judgemeter.render.choose import decision_blocks
-from judgemeter.render.decision import BADGES, KAPPA_MEANS
+from judgemeter.render.decision import BADGES, KAPPA_MEANS, unit_note
 from judgemeter.results.bench import Bench, Throughput
-from judgemeter.results.wording import counted, dollars, duration, interval, listed, percent
+from judgemeter.results.wording import dollars, duration, interval, listed, percent
 from judgemeter_stats import Estimate
 
 _ERRORS = "Calls without a verdict count as wrong in the decision, and are left out of the kappas below."
@@ -23,7 +23,8 @@ def bench_blocks(bench: Bench, *, page: bool = False) -> Iterator[Block]:
     if any(judge.kappa for judge in bench.judges.values()):
         lost = any(judge.error_share for judge in bench.judges.values())
         yield Paragraph(KAPPA_MEANS + f" {_ERRORS}" * lost, "quiet")
-    sample = f"{bench.items:,} of {counted(bench.dataset_items, 'item')}"
+    yield from unit_note([bench._unit])
+    sample = f"{bench.items:,} of {bench._unit.counted(bench.dataset_items)}"
     yield Heading("Benchmark", f"each judge alone on {sample}; cost {dollars(bench.cost)}", major=True)
     colours = dict(zip(bench.judges, cycle(SERIES)))
     yield from _costs(bench)

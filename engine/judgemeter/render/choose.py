@@ -6,7 +6,7 @@ from judgemeter.analysis.settings import DEFAULT_FLOOR
 from judgemeter.blocks.cells import cell, plain, source_blocks, undefined_note, warning_blocks
 from judgemeter.blocks.charts import Chart, Intervals, LegendKey, Mark, NamedScatter, Point, dollar_ticks
 from judgemeter.blocks.text import DECISION, Block, Code, Fields, Heading, Paragraph, table
-from judgemeter.render.decision import BADGES, KAPPA_MEANS
+from judgemeter.render.decision import BADGES, KAPPA_MEANS, unit_note
 from judgemeter.results.choose import Candidate, Cascade, Choice, ChooseResult
 from judgemeter.results.wording import counted, dollars, interval, listed, percent, with_n
 
@@ -22,6 +22,7 @@ def choose_blocks(result: ChooseResult, *, page: bool = False) -> Iterator[Block
         f"buy is the cheapest judge whose kappa is shown to be within {result.margin:g} of the best.",
         "quiet",
     )
+    yield from unit_note([result._unit])
     for name, choice in result.criteria.items():
         yield Heading(name, counted(len(choice.judges), "judge"), major=True)
         if choice.cascade and choice.cascade.steps:

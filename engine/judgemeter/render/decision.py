@@ -1,12 +1,12 @@
 """The opening of a report: what to do about each judge, and what its two main terms mean."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from judgemeter.analysis.report.decision.grounds import GROUNDS
 from judgemeter.blocks.text import DECISION, Block, Paragraph, Table, table
 from judgemeter.results.decision import Decision, Verdict
 from judgemeter.results.report import Report
-from judgemeter.results.wording import listed
+from judgemeter.results.wording import ENTRIES, Unit, listed
 
 _WORDS: dict[Verdict, str] = {"use": "use it", "not_known": "not known yet", "do_not_use": "do not use it"}
 BADGES: dict[Verdict, str] = {"use": "Use", "not_known": "Not known", "do_not_use": "Do not use"}
@@ -15,6 +15,7 @@ _MOST_SENTENCES = 6
 _MOST_ROWS = 40
 KAPPA_MEANS = "Kappa is agreement beyond chance: 0 is guessing and 1 is perfect."
 _CEILING = "The ceiling is the kappa between people, and so about the best that a judge can reach."
+_ENTRIES = "Where labels are given to a checklist's entries, each entry counts as an item, in costs too."
 
 
 def decision_blocks(report: Report, *, short: bool) -> Iterator[Block]:
@@ -32,6 +33,12 @@ def decision_blocks(report: Report, *, short: bool) -> Iterator[Block]:
         yield Paragraph(
             f"{KAPPA_MEANS} {_CEILING}" if any(part.ceiling for part in parts) else KAPPA_MEANS, "quiet"
         )
+    yield from unit_note(part._unit for part in parts)
+
+
+def unit_note(units: Iterable[Unit]) -> Iterator[Block]:
+    if ENTRIES in units:
+        yield Paragraph(_ENTRIES, "quiet")
 
 
 def sentences(decisions: Mapping[str, Decision]) -> Iterator[Block]:

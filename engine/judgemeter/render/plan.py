@@ -11,7 +11,9 @@ from judgemeter.results.wording import counted, dollars, duration
 def plan_blocks(plan: Plan) -> Iterator[Block]:
     cost = "at an unknown cost" if plan.cost is None else f"about {dollars(plan.cost)}"
     time = "within 24 h, at batch prices" if plan.batch else f"about {duration(plan.seconds)}"
-    yield Heading("Plan", f"{counted(plan.calls, 'call')} on {counted(plan.items, 'item')}, {cost}, {time}")
+    yield Heading(
+        "Plan", f"{counted(plan.calls, 'call')} on {plan._unit.counted(plan.items)}, {cost}, {time}"
+    )
     rows = [
         [
             name,
@@ -32,7 +34,9 @@ def plan_blocks(plan: Plan) -> Iterator[Block]:
     if plan.done:
         yield Paragraph(f"The run directory already holds {counted(plan.done, 'more call')}.", "note")
     if plan.human_review:
-        yield Paragraph(f"Sent to human review without a call: {counted(plan.human_review, 'item')}.", "note")
+        yield Paragraph(
+            f"Sent to human review without a call: {plan._unit.counted(plan.human_review)}.", "note"
+        )
     yield Paragraph(
         f"These are estimates: four bytes a token, {plan.latency:g} s a call (--latency), replies of a set "
         "length (--output-tokens) and no prompt caching. Reasoning models write far more. "

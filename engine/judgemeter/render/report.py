@@ -106,7 +106,7 @@ def _closing(report: Report, brief: bool) -> Iterator[Block]:
 
 def _scope(part: CriterionReport) -> str:
     people = sum(rater.kind == "human" for rater in part.raters.values())
-    counts = [(part.items, "item", None), (len(part.raters) - people, "judge", None)]
+    counts = [(part.items, *part._unit), (len(part.raters) - people, "judge", None)]
     who = ", ".join(counted(*entry) for entry in (*counts, (people, "person", "people")) if entry[0])
     labels = part.labels if len(part.labels) <= 8 else (*part.labels[:2], "...", part.labels[-1])
     if not labels:

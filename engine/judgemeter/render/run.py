@@ -10,7 +10,7 @@ from judgemeter.tables.schema import OUTCOMES
 
 def run_blocks(result: RunResult) -> Iterator[Block]:
     sent = f"{counted(result.sent, 'call')} made in {duration(result.seconds)}"
-    note = f"{counted(result.items, 'item')}, {sent}, total cost {dollars(result.cost)}"
+    note = f"{result._unit.counted(result.items)}, {sent}, total cost {dollars(result.cost)}"
     yield Heading(f"{'Finished' if result.complete else 'Not finished'}: {result.out}", note)
     rows = [
         [

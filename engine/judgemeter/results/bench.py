@@ -6,6 +6,7 @@ from judgemeter.results.base import Result, section
 from judgemeter.results.choose import Choice
 from judgemeter.results.notice import Notice
 from judgemeter.results.run import Stop
+from judgemeter.results.wording import ITEMS, Unit
 from judgemeter_stats import Estimate
 
 
@@ -54,3 +55,4 @@ class Bench(Result):
     advice: dict[str, Choice] | None = section()
     # For the page: the spec and the items that were used.
     _source: str | None = field(default=None, repr=False, compare=False)
+    _unit: Unit = field(default=ITEMS, repr=False, compare=False)

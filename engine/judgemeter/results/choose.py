@@ -1,10 +1,11 @@
 """What `choose` returns: the best judge, the best buy and a cascade's thresholds, for each criterion."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from judgemeter.results.base import Result, section
 from judgemeter.results.notice import Notice
 from judgemeter.results.source import SourceSummary
+from judgemeter.results.wording import ITEMS, Unit
 from judgemeter_stats import Estimate
 
 
@@ -96,3 +97,4 @@ class ChooseResult(Result):
     warnings: tuple[Notice, ...]
     margin: float
     criteria: dict[str, Choice]
+    _unit: Unit = field(default=ITEMS, repr=False, compare=False)

@@ -6,6 +6,7 @@ from typing import Literal
 
 from judgemeter.results.base import section
 from judgemeter.results.scores import ScoreCalibration
+from judgemeter.results.wording import ITEMS, Unit
 from judgemeter_stats import Estimate
 
 
@@ -400,3 +401,4 @@ class CriterionReport:
     scores: Mapping[str, ScoreCalibration] | None = section()
     notes: Notes | None = section()
     _cells: CellItems | None = field(default=None, repr=False, compare=False)
+    _unit: Unit = field(default=ITEMS, repr=False, compare=False)

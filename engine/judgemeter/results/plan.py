@@ -1,10 +1,11 @@
 """What a run would take, worked out without a call."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from judgemeter.results.base import Result, section
 from judgemeter.results.notice import Notice
+from judgemeter.results.wording import ITEMS, Unit
 
 
 @dataclass(frozen=True)
@@ -72,3 +73,4 @@ class Plan(Result):
     kappa_budget: KappaBudget
     warnings: list[Notice]
     first_prompt: list[dict[str, Any]] | None = section()
+    _unit: Unit = field(default=ITEMS, repr=False, compare=False)

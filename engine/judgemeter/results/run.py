@@ -1,9 +1,10 @@
 """What a run is doing, and what it did."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from judgemeter.results.base import Result, section
 from judgemeter.results.notice import Notice
+from judgemeter.results.wording import ITEMS, Unit
 
 
 @dataclass(frozen=True)
@@ -87,6 +88,7 @@ class RunResult(Result):
     stops: list[Stop]
     warnings: list[Notice]
     early_stop: EarlyStop | None = section()
+    _unit: Unit = field(default=ITEMS, repr=False, compare=False)
 
     def __fspath__(self) -> str:
         """The result stands for its run directory, so it can be given wherever a source can."""

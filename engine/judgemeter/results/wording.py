@@ -1,6 +1,7 @@
 """Formats numbers, intervals, money, time and lists for sentences and tables."""
 
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from judgemeter_stats import Estimate
 
@@ -65,6 +66,19 @@ def with_n(estimate: Estimate, spell: Spell = number) -> str:
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+class Unit(NamedTuple):
+    """What a result counts: items, or the entries of their checklists."""
+
+    singular: str
+    plural: str
+
+    def counted(self, count: int, adjective: str = "") -> str:
+        return counted(count, f"{adjective} {self.singular}".lstrip(), f"{adjective} {self.plural}".lstrip())
+
+
+ITEMS, ENTRIES = Unit("item", "items"), Unit("checklist entry", "checklist entries")
 
 
 def listed(names: Sequence[str], limit: int = 4, joiner: str = "and") -> str:

@@ -7,6 +7,7 @@ from typing import Self, TypeVar
 import pyarrow as pa
 
 from judgemeter.results.notice import Notice
+from judgemeter.results.wording import ENTRIES, ITEMS, Unit
 from judgemeter.spec.derive import score_name
 from judgemeter.spec.model import Spec
 from judgemeter.spec.panels import JudgePanel
@@ -118,6 +119,14 @@ class Dataset:
         """The criteria that hold checklists' scores, which are worked out from their entries' labels."""
         names = map(score_name, self.scales) if CHECKLIST_ITEM in self.items.column_names else ()
         return [name for name in names if name in self.scales and not self.scales[name].labels]
+
+    def unit_of(self, criterion: str) -> Unit:
+        """What the labels of a criterion are given to."""
+        return (
+            ENTRIES
+            if CHECKLIST_ITEM in self.items.column_names and criterion not in self.item_scores
+            else ITEMS
+        )
 
     def facts_of(self, kind: type[F]) -> list[F]:
         return [fact for fact in self.facts if isinstance(fact, kind)]

@@ -109,6 +109,7 @@ def _criterion(
     inputs = Inputs(dataset, panel, settings)
     core = [key for key, section in SECTIONS.items() if section.core]
     part = _figures(inputs, core if settings.brief else SECTIONS)
+    part = replace(part, _unit=dataset.unit_of(panel.criterion))
     if not settings.brief:
         part = replace(part, _cells=cell_items(part, inputs))
     if inputs.strata:

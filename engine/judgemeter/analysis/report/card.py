@@ -153,12 +153,13 @@ def _position(part: CriterionReport, judge: str) -> str:
 
 
 def _sample(dataset: Dataset, panel: Panel) -> str:
+    size = dataset.unit_of(panel.criterion).counted(panel.size)
     labelled = with_people(panel)
     if not labelled.any():
-        return f"{counted(panel.size, 'item')}, none labelled by people"
+        return f"{size}, none labelled by people"
     weighted = panel.sampling.weights_of(labelled) is not None
     sampled = dataset.design.sampled or ("stratified" if weighted else None)
-    text = f"{labelled.sum():,} of {counted(panel.size, 'item')} labelled by people, {_SAMPLED[sampled]}"
+    text = f"{labelled.sum():,} of {size} labelled by people, {_SAMPLED[sampled]}"
     if weighted:
         text += ", with design weights"
     return f"{text}, clustered by {dataset.design.cluster}" if dataset.design.cluster else text

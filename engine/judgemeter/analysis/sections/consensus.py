@@ -140,8 +140,8 @@ def findings(part: CriterionReport, inputs: Inputs) -> Iterator[Finding]:
     rates = [rate.value or 0 for rate in consensus.at_least_rates]
     everyone = "both" if len(rates) == 2 else f"all {len(rates)}"
     message = (
-        f"Between {percent(rates[-1])} and {percent(rates[0])} of {counted(consensus.n, 'item')} are flagged "
-        f"{listed(part.flag, 6, 'or')}: by {everyone} judges, or by at least one."
+        f"Between {percent(rates[-1])} and {percent(rates[0])} of {part._unit.counted(consensus.n)} "
+        f"are flagged {listed(part.flag, 6, 'or')}: by {everyone} judges, or by at least one."
     )
     swing, own = consensus.swing, consensus.flag_rates or {}
     if swing is not None and swing.difference > 0:

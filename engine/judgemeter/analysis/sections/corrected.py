@@ -107,7 +107,8 @@ def findings(part: CriterionReport, inputs: Inputs) -> Iterator[Finding]:
     if known:
         judge = min(known, key=lambda name: (known[name].high or 0) - (known[name].low or 0))
         rater = part.raters[judge]
-        own, items = rater.flag_rate, "items" if rater.scored == rater.total else "the items that it scored"
+        own, items = rater.flag_rate, part._unit.plural
+        items = items if rater.scored == rater.total else f"the {items} that it scored"
         yield Finding(
             "corrected_rate",
             "note",

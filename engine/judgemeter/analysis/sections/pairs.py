@@ -23,7 +23,7 @@ from judgemeter.blocks.charts import (
 )
 from judgemeter.blocks.text import Block, Heading, Paragraph, table
 from judgemeter.results.criterion import CriterionReport, Finding, Pair
-from judgemeter.results.wording import counted, figure, interval, number, percent, with_n
+from judgemeter.results.wording import figure, interval, number, percent, with_n
 from judgemeter.spec.scale import LabelCodes
 from judgemeter.tables.facts import KindsAssumed
 from judgemeter_stats import Estimate, krippendorff_alpha
@@ -133,11 +133,11 @@ def _agreement(part: CriterionReport, alpha: Estimate) -> Finding:
         (pair,) = pairs
         message = (
             f"{pair.a} and {pair.b} give the same label to {figure(pair.agreement, percent)} of "
-            f"{counted(pair.n, 'item')}: kappa {interval(pair.kappa)}."
+            f"{part._unit.counted(pair.n)}: kappa {interval(pair.kappa)}."
         )
     else:
         message = (
-            f"The judges agree with each other at alpha {interval(alpha)} on {counted(alpha.n, 'item')}."
+            f"The judges agree with each other at alpha {interval(alpha)} on {part._unit.counted(alpha.n)}."
         )
         if kappas:
             spread = f"{number(kappas[0])} to {number(kappas[-1])}, median {number(median(kappas))}"
@@ -147,7 +147,7 @@ def _agreement(part: CriterionReport, alpha: Estimate) -> Finding:
 
 def _one_rater(part: CriterionReport, name: str) -> str:
     rater = part.raters[name]
-    scored = f"{name} scored {rater.scored:,} of {counted(rater.total, 'item')}"
+    scored = f"{name} scored {rater.scored:,} of {part._unit.counted(rater.total)}"
     if rater.scored and rater.flag_rate is not None:
         return f"{scored} and flagged {interval(rater.flag_rate, percent)}."
     if rater.scored and rater.mean is not None:

@@ -7,7 +7,7 @@ from typing import Literal
 
 from judgemeter.analysis.sections.section import FEW, Inputs
 from judgemeter.results.criterion import Calibration, CriterionReport, Finding
-from judgemeter.results.wording import against, bounds, counted, figure, interval, listed, number, percent
+from judgemeter.results.wording import against, bounds, figure, interval, listed, number, percent
 from judgemeter_stats import Estimate, items_to_decide
 
 Standing = Literal["level", "below", "undecided", "unknown"]
@@ -123,7 +123,7 @@ def _people(part: CriterionReport, floor: float) -> Iterator[Finding]:
         return
     figures = (
         f"kappa {f'{against(ceiling.value, floor)} {bounds(ceiling)}'.rstrip()} on "
-        f"{counted(ceiling.n, 'item')}{_cohen(part, ceiling.value, floor)}, raw agreement "
+        f"{part._unit.counted(ceiling.n)}{_cohen(part, ceiling.value, floor)}, raw agreement "
         f"{figure(part.human_agreement, percent)}"
     )
     if ceiling.value < floor:
@@ -138,7 +138,7 @@ def _people(part: CriterionReport, floor: float) -> Iterator[Finding]:
             "too_few_labels",
             "caution",
             f"People seem to agree ({figures}), but the interval reaches below the floor of {floor:g}. "
-            + _more_labels(more_items_needed(ceiling, floor)),
+            + _more_labels(part, more_items_needed(ceiling, floor)),
         )
     else:
         yield Finding("people_agree", "note", f"People agree well enough to test a judge against: {figures}.")
@@ -161,14 +161,14 @@ def _one_judge(part: CriterionReport, judge: str, calibration: Calibration, floo
         return Finding(
             "not_calibrated", "caution", f"{judge} cannot be compared with people: {kappa.reason}."
         )
-    figures = f"kappa {interval(kappa)} on {counted(kappa.n, 'item')}"
+    figures = f"kappa {interval(kappa)} on {part._unit.counted(kappa.n)}"
     by_gap = estimate is not kappa
     if by_gap:
         # The ceiling on this judge's own items, which may be fewer than the people's.
         figures += f", against their {number((kappa.value or 0) - (estimate.value or 0))}"
     if place == "undecided":
         question = f"is within {MARGIN:g} of the human ceiling" if by_gap else f"reaches kappa {floor:g}"
-        more = _more_labels(more_items_needed(estimate, bar))
+        more = _more_labels(part, more_items_needed(estimate, bar))
         return Finding(
             "too_few_labels", "caution", f"Too few labels to say if {judge} {question}: {figures}. {more}"
         )
@@ -202,10 +202,10 @@ def _many_judges(part: CriterionReport, judges: Mapping[str, Calibration], floor
     )
 
 
-def _more_labels(more: int | None) -> str:
+def _more_labels(part: CriterionReport, more: int | None) -> str:
     if more is None:
         return "The figure is so close to the threshold that more labels are unlikely to settle it."
-    return f"About {more:,} more labelled items would settle it, if the figure stays the same."
+    return f"About {part._unit.counted(more, 'more labelled')} would settle it, if the figure stays the same."
 
 
 def _leakage(judges: Mapping[str, Calibration]) -> Iterator[Finding]:

@@ -21,7 +21,7 @@ from judgemeter.analysis.sections.standing import (
 from judgemeter.results.criterion import Calibration, CriterionReport, Finding
 from judgemeter.results.record import Record
 from judgemeter.results.scores import ScoreCalibration
-from judgemeter.results.wording import against, counted, listed, number
+from judgemeter.results.wording import against, listed, number
 from judgemeter_stats import Estimate
 
 # A judge is far worse than a person if its kappa is this far below theirs, or below the floor.
@@ -116,7 +116,7 @@ def _of_labels(part: CriterionReport, judge: str, calibration: Calibration, floo
     if below_floor(part, floor):
         return _people_disagree(part, floor)
     if place == "undecided":
-        return _undecided(estimate, bar, figures)
+        return _undecided(part, estimate, bar, figures)
     how = "well with people" if estimate is kappa else "with people about as well as a person does"
     return Assessment("agrees", f"it agrees {how} ({figures})", figure=kappa.value)
 
@@ -148,7 +148,7 @@ def _of_scores(part: CriterionReport, scores: ScoreCalibration, floor: float) ->
     if estimate.high < bar:
         return _too_weak(estimate, aim, figures)
     if estimate.low < bar:
-        return _undecided(estimate, bar, figures)
+        return _undecided(part, estimate, bar, figures)
     return Assessment("use_scores", f"its scores follow people well ({figures})", step, estimate.value)
 
 
@@ -161,11 +161,11 @@ def _too_weak(kappa: Estimate, aim: float, figures: str) -> Assessment:
     return Assessment("below_people", f"it agrees somewhat too little with people ({figures})", "", value)
 
 
-def _undecided(estimate: Estimate, bar: float, figures: str) -> Assessment:
+def _undecided(part: CriterionReport, estimate: Estimate, bar: float, figures: str) -> Assessment:
     step = "It is so near the line that more labels may not settle it; improve its prompt."
     if more := more_items_needed(estimate, bar):
-        step = f"Have people label about {more:,} more items."
-    reason = f"with {counted(estimate.n, 'labelled item')} it is too close to call ({figures})"
+        step = f"Have people label about {part._unit.counted(more, 'more')}."
+    reason = f"with {part._unit.counted(estimate.n, 'labelled')} it is too close to call ({figures})"
     return Assessment("too_few_labels", reason, step, (estimate.value or 0) - bar)
 
 
@@ -188,7 +188,7 @@ def _with_reservations(
 ) -> Assessment:
     reason, steps = found.reason, [found.next_step]
     if left := part.raters[judge].outcomes.get("human_review"):
-        steps.append(f"Have people label the {counted(left, 'item')} left to them.")
+        steps.append(f"Have people label the {part._unit.counted(left)} left to them.")
     if unproven := [name for name, verdict in stand_ins.items() if verdict != "use"]:
         steps.append(f"Check {listed(unproven)} too, which stood in for it on some items.")
     if (position := (part.position or {}).get(judge)) and is_notable(position.first_slot_bias):

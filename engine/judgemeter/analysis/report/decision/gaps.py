@@ -28,7 +28,7 @@ def too_many_missing(part: CriterionReport, judge: str, stand_ins: StandIns) -> 
     lost, asked = _missing(part, judge, [name for name in stand_ins if stand_ins[name] != "do_not_use"])
     if lost <= MOST_MISSING * asked:
         return None
-    share = f"{percent(lost / asked)} of its items ({lost:,} of {asked:,})"
+    share = f"{percent(lost / asked)} of its {part._unit.plural} ({lost:,} of {asked:,})"
     reason, step = f"it gave no verdict on {share}", ""
     if 2 * part.raters[judge].outcomes.get("split", 0) > lost:
         reason = f"its votes had no majority on {share}"
@@ -78,8 +78,8 @@ def _never_judged(inputs: Inputs, judge: str) -> Assessment | None:
     unseen = int((items & (skipped | (codes == NOT_ASKED))).sum())
     if unseen <= MOST_MISSING * items.sum():
         return None
-    reason = f"it never judged {unseen:,} of the {int(items.sum()):,} items that people labelled"
-    return Assessment("incomplete", reason)
+    total = inputs.dataset.unit_of(panel.criterion).counted(int(items.sum()))
+    return Assessment("incomplete", f"it never judged {unseen:,} of the {total} that people labelled")
 
 
 def _passes_by_gaps(
