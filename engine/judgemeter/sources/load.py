@@ -137,6 +137,7 @@ def _read(
     humans: bool,
     systems: Sequence[str] = (),
 ) -> list[Dataset]:
+    """One dataset for each source, on shared scales. With `humans`, the spec's [humans] files follow."""
     own_humans = humans and spec is not None and spec.humans is not None and bool(spec.humans.paths)
     runs = {i: run for i, source in enumerate(sources) if (run := read_run(source, humans=not own_humans))}
     known = {name: scale for run in reversed(runs.values()) for name, scale in run.scales.items()}
@@ -195,7 +196,7 @@ def _items_reference(
 
 
 def _only_criterion(files: list[RawLabels]) -> set[str]:
-    """Where the files name one criterion between them, those that name none mean it too."""
+    """The criterion that the files name, if there is only one. Files that name none are taken to mean it."""
     names = {name for raw in files for name in raw.criterion.counts()} - {DEFAULT_CRITERION}
     return {min(names)} if len(set(map(name_key, names))) == 1 else set()
 
@@ -216,6 +217,7 @@ def _context(options: SourceOptions, spec: Spec | None, systems: Sequence[str] =
 def _with_design(
     dataset: Dataset, options: SourceOptions, spec: Spec | None, systems: Sequence[str] = ()
 ) -> Dataset:
+    """Applies the design, joins the items, and works out panels, derived criteria and items' scores."""
     sampled = options.get("sampled")
     if sampled not in (None, *get_args(Sampled)):
         raise InputError(f'--sampled cannot be "{sampled}". Write one of {listed(get_args(Sampled))}.')

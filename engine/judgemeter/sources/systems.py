@@ -1,4 +1,4 @@
-"""Reads sources that are each one system's answers, where equal ids name the same prompt and not one text."""
+"""Reads sources that each hold one system's answers. There, items with equal ids share only their prompt."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -40,7 +40,10 @@ def load_systems(sources: Sequence[Source], options: SourceOptions) -> list[Data
     """One dataset for each source, with the labels of people that the source itself holds."""
     datasets, spec = load_each(sources, options, share_items=False), spec_of(options)
     if spec is not None and spec.humans is not None and spec.humans.paths:
-        message = "The spec's [humans] cannot be of every system, so each source's own labels are used."
+        message = (
+            "The spec's [humans] are not used, because nothing says which system's answers they labelled. "
+            "Each system gets the people's labels that its own source holds."
+        )
         datasets[0] = datasets[0].with_facts(Notice("humans_unused", message))
     return datasets
 
@@ -97,7 +100,7 @@ def as_systems(
 def load_new_and_old(
     sources: Sequence[Source], baseline: Source, options: SourceOptions
 ) -> dict[str, Dataset]:
-    """A gate's two systems. The spec's [humans] are of the new one, and the baseline keeps its own."""
+    """A gate's two systems. The spec's [humans] labelled the new one; the baseline keeps its own labels."""
     *new, old = load_each([*sources, baseline], options, share_items=False)
     after = with_people_of(spec_of(options), new)
     names = (

@@ -110,6 +110,12 @@ def as_ints(array: pa.Array) -> IntArray:
     return cast(IntArray, np.from_dlpack(array))
 
 
+def places(column: pa.ChunkedArray, values: Sequence[str] | pa.Array | pa.ChunkedArray) -> NDArray[np.int64]:
+    """The position of each cell in `values`, or -1."""
+    known = values if isinstance(values, pa.Array | pa.ChunkedArray) else pa.array(values, pa.string())
+    return np.asarray(pc.index_in(column, value_set=known, skip_nulls=True).fill_null(-1), np.int64)
+
+
 def first_true(mask: Mask) -> int | None:
     return int(mask.argmax()) if mask.any() else None
 

@@ -14,6 +14,11 @@ class Fact(Protocol):
     def warnings(self) -> Iterator[Notice]: ...
 
 
+def summary_row(place: str, word: str) -> Notice:
+    remedy = "If it is an item, move it above another item."
+    return Notice("summary_row", f'{place}: left out "{word}" as a summary row. {remedy}')
+
+
 @dataclass(frozen=True)
 class SourceReading:
     """How one source was read. A run and another tool's log have no columns of their own to name."""
@@ -29,7 +34,7 @@ class SourceReading:
     criterion_column: str | None = None
     label_columns: tuple[str, ...] = ()
     other_columns: tuple[str, ...] = ()
-    # The one of those that holds each label's note or rationale.
+    # The one of `other_columns` that holds each label's note or rationale.
     notes_column: str | None = None
     id_assumed: bool = False
     columns_assumed: bool = False
@@ -69,9 +74,7 @@ class SourceReading:
             remedy = " If that is wrong, name each rater's column with --column COL=RATER:CRITERION."
             remedy += " For a column of scores, add --score COL." if self.other_columns else ""
             yield Notice("columns_assumed", message if self.rater_column else message + remedy)
-        for place, item in self.summary_rows:
-            message = f'{place}: left out "{item}" as a summary row. If it is an item, move it up.'
-            yield Notice("summary_row", message)
+        yield from (summary_row(place, item) for place, item in self.summary_rows)
         if names := listed(self.criteria_left_out):
             message = f"{self.name}: left out {names}, which the spec has no criterion for."
             yield Notice("criteria_left_out", message)

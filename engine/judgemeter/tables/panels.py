@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from judgemeter.spec.panels import JudgePanel
 from judgemeter.spec.scale import NO_LABEL, LabelCodes, Mask, Numbers, Scale
+from judgemeter.tables.coded import places
 from judgemeter.tables.schema import CONFIDENCE, LABEL_SCHEMA, LOW_CONFIDENCE, SCORE, UNSENT
 from judgemeter.tables.scores import as_confidence, floats_of, has_floats
 
@@ -62,8 +63,8 @@ class _Votes:
 
     def __init__(self, rows: pa.Table, scale: Scale, judges: list[str]) -> None:
         self.rows, self.scale = rows, scale
-        judge = _places(rows["rater"], judges)
-        item = _places(rows["item_id"], pc.unique(rows["item_id"]))
+        judge = places(rows["rater"], judges)
+        item = places(rows["item_id"], pc.unique(rows["item_id"]))
         trial = rows["trial"].to_numpy().astype(np.int64)
         swapped = pc.equal(rows["order"], "swapped").to_numpy()
         keys = (item * (trial.max() + 1) + trial) * 2 + swapped
@@ -73,7 +74,7 @@ class _Votes:
         self.at = np.full((len(judges), len(self.first_row)), -1)
         self.at[judge, cell] = np.arange(len(rows))
         ok = self.holds("outcome", "ok")
-        self.codes = np.where(ok, self._laid(_places(rows["label"], scale.labels), NO_LABEL), NO_LABEL)
+        self.codes = np.where(ok, self._laid(places(rows["label"], scale.labels), NO_LABEL), NO_LABEL)
         # Scores count only where no judge's scores are cut into labels.
         self.of_scores = has_floats(rows, SCORE) and not (self.codes >= 0).any()
         self.scores = np.where(ok & self.of_scores, self.floats(SCORE), np.nan)
@@ -86,7 +87,7 @@ class _Votes:
     def holds(self, column: str, text: str) -> Mask:
         if column not in self.rows.column_names:
             return np.zeros(self.at.shape, bool)
-        return self._laid(_places(self.rows[column], [text]) == 0, False)
+        return self._laid(places(self.rows[column], [text]) == 0, False)
 
     def floats(self, column: str) -> Numbers:
         values = self.rows[column] if column in self.rows.column_names else None
@@ -112,11 +113,6 @@ class _Votes:
         if self.of_scores:
             columns[SCORE] = pa.array(scores[cells], mask=np.isnan(scores[cells]))
         return pa.table(columns)
-
-
-def _places(column: pa.ChunkedArray, values: Sequence[str] | pa.Array) -> Index:
-    found = pc.index_in(column, value_set=pa.array(values, pa.string()))
-    return np.asarray(found.fill_null(-1).to_numpy(), np.int64)
 
 
 def _majority(votes: _Votes, scale: Scale) -> pa.Table:

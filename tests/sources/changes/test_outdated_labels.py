@@ -135,6 +135,13 @@ def test_the_copy_in_a_run_of_the_first_release_is_checked():
     assert seen("run") == (1, 56, True)
 
 
+def test_one_runs_people_are_not_held_against_another_runs_text():
+    run(SPEC | {"judges": {"other": SPEC["judges"]["j"]}}, "old")
+    write_items(answers(4))
+    run(BARE, "run")
+    assert seen("old", "run") == (1, 56, True)
+
+
 def test_two_label_files_are_compared_only_on_text_that_they_share():
     def verdicts(texts):
         labels = ["fail"] * 4 + TRUTH[4:]

@@ -156,7 +156,7 @@ def test_a_row_of_totals_under_ragas_results():
 
 def test_a_category_on_which_raters_differ_is_a_criterion():
     table = {"id": IDS * 2, "annotator": WORKERS, "topic": SYSTEMS * 2, "category": A + B}
-    assert kappas(read(table)) == {"category": [0.6]}
+    assert kappas(read(table | {"remarks": ["checked", "", ""] * 26 + ["?", ""]})) == {"category": [0.6]}
     others = {"urgent": A + A[::-1], "tool_type": ["web"] * 40 + ["app"] * 40}
     report = read(table | others)
     assert (set(report.criteria), report.sources[0].left_out) == (

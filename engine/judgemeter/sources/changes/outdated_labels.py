@@ -46,21 +46,27 @@ _Who = tuple[str, str]
 
 
 def with_current_labels(datasets: Sequence[Dataset], spec: Spec | None) -> list[Dataset]:
-    """Checks the people of each label file against the runs, or else the other label files, beside it."""
-    files = [at for at, dataset in enumerate(datasets) if not dataset.facts_of(RunOrigins)]
-    if len(files) == len(datasets):
-        files = [at for at in files if not CONTENT.isdisjoint(fields_of(datasets[at].items))]
+    """Checks the people of each source against the runs, or else the label files of judges, beside it."""
     checked = list(datasets)
-    if len(datasets) < 2 or not files:
+    if len(datasets) < 2:
         return checked
-    runs = [_Run(Path(f.run), spec) for dataset in datasets for f in dataset.facts_of(RunOrigins)]
-    kinds = {at: set(rater_kinds(datasets[at].labels).values()) for at in files}
-    judged = [run.judged() for run in runs] or [
-        _of_file(datasets[at]) for at in files if kinds[at] == {"llm"}
-    ]
-    for at in (at for at in files if "human" in kinds[at]):
-        found = {who for run in runs for who in _unrevised(datasets[at], run.outdated(), run.judged())}
-        checked[at] = _without(datasets[at], found | _on_other_text(datasets[at], judged))
+    origins = ((at, fact) for at, dataset in enumerate(datasets) for fact in dataset.facts_of(RunOrigins))
+    runs = {at: _Run(Path(fact.run), spec) for at, fact in origins}
+    with_text = (
+        at for at, one in enumerate(datasets) if runs or not CONTENT.isdisjoint(fields_of(one.items))
+    )
+    kinds = {at: set(rater_kinds(datasets[at].labels).values()) for at in with_text if at not in runs}
+    judged = [run.judged() for run in runs.values()]
+    judged = judged or [_of_file(datasets[at]) for at in kinds if kinds[at] == {"llm"}]
+    for at in (at for at in kinds if "human" in kinds[at]):
+        people = datasets[at]
+        found = {who for run in runs.values() for who in _unrevised(people, run.outdated(), run.judged())}
+        checked[at] = _without(people, found | _on_other_text(people, judged))
+    for at, own in runs.items():
+        others = [run for run in runs.values() if run is not own and not _same_items(run.folder, own.folder)]
+        if others and own.inputs.has("humans") and labelled_ids(datasets[at]):
+            rows = (row for run in others for row in _newly_edited(own.inputs, run.judged()))
+            checked[at] = _without(datasets[at], set(map(_who, rows)))
     return checked
 
 
@@ -102,7 +108,8 @@ def labels_to_copy(
 class _Run:
     def __init__(self, folder: Path, spec: Spec | None) -> None:
         manifest = read_manifest(folder)
-        self.inputs = inputs = Inputs(folder / manifest.inputs)
+        self.folder = folder / manifest.inputs
+        self.inputs = inputs = Inputs(self.folder)
         shown = cache(partial(_shown, spec, manifest.spec))
         self.judged = cache(lambda: Judged(inputs.table("metadata"), inputs.items, shown))
 
@@ -139,12 +146,18 @@ def _earlier_labels(run: Path, draft: Path, now: Judged) -> list[Row]:
             folder = run / read_manifest(run).inputs
             inputs = Inputs(folder)
             rows = inputs.table(OUTDATED).to_pylist() if inputs.has(OUTDATED) else []
-            same_items = filecmp.cmp(folder / "items.parquet", draft / "items.parquet", shallow=False)
-            return rows if same_items or not inputs.has("humans") else [*rows, *_newly_edited(inputs, now)]
+            if not inputs.has("humans") or _same_items(folder, draft):
+                return rows
+            return [*rows, *_newly_edited(inputs, now)]
     return []
 
 
+def _same_items(one: Path, other: Path) -> bool:
+    return filecmp.cmp(one / "items.parquet", other / "items.parquet", shallow=False)
+
+
 def _newly_edited(inputs: Inputs, now: Judged) -> list[Row]:
+    """The labels in `inputs` whose items differ in `now`, with `fields` as `inputs` has them."""
     people = Dataset(inputs.table("humans"), pa.table({}), {})
     ids = labelled_ids(people)
     present = {item["item_id"]: item for item in now.rows(ids)}

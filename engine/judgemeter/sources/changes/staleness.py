@@ -78,7 +78,10 @@ def _settings(judge: ResolvedJudge, run: _Run) -> Iterator[str]:
 def _all_items(judge: ResolvedJudge, run: _Run) -> Iterator[str]:
     before, now = (later_judges(own.values()) for own in (panels_of(run.manifest), judge.spec.panels))
     if judge.name in before and judge.name not in now:
-        yield f"The run is stale: {judge.name} saw only the hard items, and now gets all. {_RUN_AGAIN}"
+        yield (
+            f"The run is stale: {judge.name} saw only the items that a cascade passed on, and the spec now "
+            f"gives it every item. {_RUN_AGAIN}"
+        )
 
 
 def _origin(judge: ResolvedJudge, run: _Run) -> Iterator[str | Notice]:

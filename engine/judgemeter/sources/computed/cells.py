@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from judgemeter.spec.scale import Mask
+from judgemeter.tables.coded import places
 from judgemeter.tables.schema import LABEL_SCHEMA
 
 Index = NDArray[np.int64]
@@ -15,11 +16,6 @@ Index = NDArray[np.int64]
 
 def among(column: pa.ChunkedArray, values: Collection[str]) -> pa.ChunkedArray:
     return pc.is_in(column, pa.array([*values], pa.string()))
-
-
-def places(column: pa.ChunkedArray, values: pa.Array | pa.ChunkedArray) -> Index:
-    """The position of each cell in `values`, or -1."""
-    return np.asarray(pc.index_in(column, value_set=values, skip_nulls=True).fill_null(-1), np.int64)
 
 
 def grouped(*codes: Index) -> tuple[Index, Index]:

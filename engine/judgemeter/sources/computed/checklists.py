@@ -10,10 +10,10 @@ import pyarrow.compute as pc
 
 from judgemeter.errors import InputError
 from judgemeter.results.notice import Notice
-from judgemeter.sources.computed.cells import Cells, among, grouped, places, with_rows
+from judgemeter.sources.computed.cells import Cells, among, grouped, with_rows
 from judgemeter.spec.derive import score_name
 from judgemeter.spec.scale import Numbers, Scale
-from judgemeter.tables.coded import Coded
+from judgemeter.tables.coded import Coded, places
 from judgemeter.tables.dataset import Dataset, Texts
 from judgemeter.tables.items.entries import item_of
 from judgemeter.tables.labels.label_table import score_numbers

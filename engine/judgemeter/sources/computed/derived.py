@@ -7,8 +7,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from judgemeter.sources.computed.cells import Cells, among, grouped, places, with_rows
+from judgemeter.sources.computed.cells import Cells, among, grouped, with_rows
 from judgemeter.spec.derive import Derivation
+from judgemeter.tables.coded import places
 from judgemeter.tables.dataset import Dataset
 from judgemeter.tables.schema import CONFIDENCE
 from judgemeter.tables.scores import as_confidence, floats_of

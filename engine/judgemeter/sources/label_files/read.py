@@ -79,7 +79,7 @@ def name_criteria(raw: RawLabels, known: Collection[str], *, strict: bool, spec:
     given = [name for name in others if find_name(computed, name) and "outcome" not in raw.shape.roles]
     replaced = (
         f"{file}: the labels for {listed(given)} are not used, because the spec works them out from those "
-        f"for {listed(known)}. To use them, give a spec that does not."
+        f"for {listed(known)}. To use them, give a spec that lists them as plain criteria."
     )
     if given == present:
         raise InputError(replaced)

@@ -81,7 +81,9 @@ def with_matched_rows(
     items: Reference | None,
     from_spec: Collection[int] = (),
 ) -> dict[int, RawLabels]:
-    """Files without ids take those of a run, a file that has ids or the items, else of the first file.
+    """Gives ids to each file that has none, by matching its rows to those of another source.
+
+    Runs are tried first, then files that have ids, then the items. Failing those, the first file is used.
 
     Args:
         files: The label files, by position.
@@ -144,6 +146,7 @@ def _rows(raw: RawLabels) -> Rows:
 
 
 def _matched(raw: RawLabels, reference: Reference) -> RawLabels | None:
+    """The file with the reference's ids, or None if their shared columns do not identify each row."""
     item, mine = _rows(raw)
     their_item, theirs = reference.rows(tuple(mine))
     same_table = reference.is_table and reference.name == raw.grid.name

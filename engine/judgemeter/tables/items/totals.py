@@ -5,6 +5,7 @@ from typing import Any
 
 from judgemeter.results.notice import Notice
 from judgemeter.tables.cells import cell_text, find_name
+from judgemeter.tables.facts import summary_row
 from judgemeter.tables.formats.header import is_unnamed
 from judgemeter.tables.formats.records import read_rows
 from judgemeter.tables.formats.rows import FileRow, RowBatch
@@ -52,10 +53,7 @@ def _trimmed(
     for at, row in enumerate(batch.rows[size:], size):
         word = _word_at(row, id_field) or ""
         if is_summary((cell_text(row.get(name)), above) for name, above in columns.items() if name != word):
-            message = (
-                f'{batch.place(at)}: left out "{row[word]}" as a summary row. If it is an item, move it up.'
-            )
-            notices.append(Notice("summary_row", message))
+            notices.append(summary_row(batch.place(at), row[word]))
         else:
             kept.append(at)
     return RowBatch([batch.rows[at] for at in kept], [batch.numbers[at] for at in kept], batch.counted_in)

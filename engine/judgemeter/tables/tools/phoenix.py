@@ -43,7 +43,8 @@ def labels(rows: list[Any], context: ReadContext) -> Iterator[FileRow]:
         return _beside_spans(rows)
     if "annotator_kind" not in rows[0]:
         return _evaluated(rows, context)
-    named = ((row.get("annotation_name") or row["name"], row) for row in rows)
+    # A row without an annotator is one that a person added, such as a row of totals.
+    named = ((row.get("annotation_name") or row["name"], row) for row in rows if row["annotator_kind"])
     return latest((row.get("updated_at"), _annotation(name, row)) for name, row in named if name != "note")
 
 

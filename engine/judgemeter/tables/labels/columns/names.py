@@ -52,7 +52,7 @@ _FLAG = re.compile(
     "duplicate|processed|submitted|selected|included?|excluded?|status|flag|swap(ped)?|streamed|retried"
 )
 _REASON = re.compile(
-    "notes?|why|feedback|comments?|rationale|reasons?|reasoning|explanation|justification|critique|thoughts?"
+    "notes?|remarks?|why|feedback|comments?|rationale|reasons?|reasoning|explanation|justification|critique|thoughts?"
 )
 # Headers that describe an item even where their values look like labels, whole or as the last word.
 _METADATA = re.compile(
