@@ -4,9 +4,10 @@ import httpx
 import pytest
 
 import judgemeter
+from judgemeter.providers.wire import Fault
 from judgemeter.render.run import problem_blocks
 from judgemeter.runner.batch import unconfirmed
-from judgemeter.runner.batch.client import BatchClient
+from judgemeter.runner.batch.client import BatchClient, BatchError
 from judgemeter.runner.schedule.schedule import Schedule
 from judgemeter.sim.config import SimConfig
 from judgemeter.sim.server import serve
@@ -124,3 +125,22 @@ def test_an_unconfirmed_batch_is_submitted_again_once_it_can_no_longer_appear(ou
                 judgemeter.run(spec(server.base_url), out, items=items(5), batch=True)
         monkeypatch.setattr(unconfirmed, "CREATION_SECONDS", 0)
         assert judgemeter.run(spec(server.base_url), out, items=items(5), batch=True).complete
+
+
+def test_a_download_that_is_taken_up_again_for_a_fallback_s_round_is_counted_once(tmp_path, monkeypatch):
+    results, breaks = BatchClient.results, [True]
+
+    async def breaking(self, state):
+        everything = [result async for result in results(self, state)]
+        for result in everything[: 10 if breaks else None]:
+            yield result
+        if breaks and breaks.pop():
+            raise BatchError(Fault("retry", "the download broke"))
+
+    monkeypatch.setattr(BatchClient, "results", breaking)
+    with serve(SimConfig(refused_share=0.5)) as server:
+        own = spec(server.base_url, "ab")
+        own["judges"]["a"]["fallback"] = "b"
+        result = judgemeter.run(own, tmp_path / "run", items=items(20), batch=True)
+    assert result.complete
+    assert sum(judge.input_tokens for judge in result.judges.values()) == server.ledger.input_tokens

@@ -48,6 +48,8 @@ class BatchContext:
     lanes: list["BatchLane"] = field(default_factory=list)
     # For each provider and model, since that is what a queue belongs to.
     waves: dict[tuple[str, str | None], Waves] = field(default_factory=dict)
+    # By token, the indexes of the answers that this command has stored from a batch which is still open.
+    taken: dict[str, set[int]] = field(default_factory=dict)
     # --resubmit applies only to the batches that were made before this moment.
     began: float = field(default_factory=time.time)
     # An upload is in memory several times over, so lanes with images take turns.
@@ -253,6 +255,7 @@ class BatchLane:
 
     def _close(self, record: BatchRecord) -> None:
         self._context.book.remove(record)
+        self._context.taken.pop(record.token, None)
         self._release(record)
         self._forget(record)
 
@@ -294,11 +297,10 @@ class BatchLane:
         )
 
     def _unstored(self, record: BatchRecord) -> list[int]:
-        """The indexes of unanswered calls. An earlier command may have stored some of the results."""
-        stored = self._context.stored
-        return [
-            int(place) for place in np.flatnonzero(~stored.answered(stored.positions(call_keys([record]))))
-        ]
+        """The indexes of unanswered calls. An earlier download may have stored some of the results."""
+        stored, taken = self._context.stored, self._context.taken.get(record.token, ())
+        places = np.flatnonzero(~stored.answered(stored.positions(call_keys([record]))))
+        return [place for place in places.tolist() if place not in taken]
 
     async def _store(
         self, record: BatchRecord, state: BatchState, numbers: Numbers
@@ -318,6 +320,7 @@ class BatchLane:
                     bill = self._bill(record, call, outcome)
                     reader = self._client.judge.reader
                     await self._context.recorder.outbox.answered(call, outcome, bill, reader)
+                    self._context.taken.setdefault(record.token, set()).add(place)
                 if len(places) % _FLUSH_EVERY == 0:
                     await self._context.recorder.flush()
         return faults, list(places.values())
