@@ -25,19 +25,20 @@ import pyarrow.parquet as pq
 
 import judgemeter
 from benchmarks.harness import JUDGEMETER, verdict
-from judgemeter.sim.config import SimConfig
+from judgemeter.sim.config import FAULT_KINDS, SimConfig
 from judgemeter.sim.ledger import Ledger
 from judgemeter.sim.server import serve
-from judgemeter.store.replies import Replies
 
 # Each start builds every prompt again, so the prompts are short and each serves many calls.
 JUDGES, TRIALS = 10, 5
-IN_FLIGHT = 512
+IN_FLIGHT, TIMEOUT = 256, 10
+# A hang takes up a whole timeout, so it is drawn less often than the other faults.
+FAULTS = (*(kind for kind in FAULT_KINDS * 20 if kind != "hang"), "hang")
 # With many labels, a reply that is stored for the wrong item is very likely to show.
 LABELS = [f"grade-{letter}" for letter in "abcdefghijklmnop"]
 # After a kill, the manual allows the calls in flight and those of this many seconds to be paid for again.
 WINDOW = 0.25
-MOMENTS = ("sending",) * 7 + ("starting",) * 2 + ("compacting",)
+MOMENTS = ("sending", "compacting", "starting") + ("sending",) * 6 + ("starting",)
 _LONGEST_SILENCE = 300
 
 
@@ -60,7 +61,7 @@ def write_inputs(folder: Path, base_url: str, truths: list[str]) -> None:
         'items.path = "items.jsonl"',
         f'rubric = {{ prompt = "{{{{ text }}}}", trials = {TRIALS} }}',
         f"criteria.verdict.labels = {LABELS}",
-        f'providers.sim = {{ base_url = "{base_url}", concurrency = {IN_FLIGHT}, timeout = 3 }}',
+        f'providers.sim = {{ base_url = "{base_url}", concurrency = {IN_FLIGHT}, timeout = {TIMEOUT} }}',
         *(f'judges.j{n} = {{ provider = "sim", model = "j{n}", {price} }}' for n in range(JUDGES)),
     ]
     (folder / "spec.toml").write_text("\n".join(lines), encoding="utf-8")
@@ -218,14 +219,14 @@ def main() -> None:
     args, started = parser.parse_args(), time.monotonic()
     truths = random.Random(args.seed).choices(LABELS, k=max(args.calls // (JUDGES * TRIALS), 1))
     calls = len(truths) * JUDGES * TRIALS
-    config = SimConfig(seed=args.seed, latency=0.02, jitter=0.5, fault_share=0.2)
+    config = SimConfig(seed=args.seed, latency=0.01, jitter=0.5, fault_share=0.2, fault_kinds=FAULTS)
     with tempfile.TemporaryDirectory() as name, serve(config) as server:
         write_inputs(folder := Path(name), server.base_url, truths)
         soak = Soak(folder, server.ledger, calls, args.seed)
         soak.kill_often(args.kills)
         soak.finish()
-        replies = Replies(folder / "run")
-        answers = replies.take(np.arange(len(replies.index)), ["key", "status", "time", "attempts"])
+        files = list(folder.glob("run/replies/*.parquet"))
+        answers = pq.read_table(files, columns=["key", "status", "time", "attempts"])
         answers = answers.filter(pc.equal(answers["status"], "answered"))
         found = faults_in(folder / "run", truths, answers)
     kills = Counter(life.moment for life in soak.lives if life.moment)
