@@ -119,7 +119,14 @@ def _long_ordinal(counts: Array, mass: Array) -> _Model:
     margin = np.einsum("p,pi->i", mass, counts)
     ranks = _mid_ranks(margin[:, None] / margin.sum())[0]
     distances = (ranks - ranks.T) ** 2
-    coincidences = (counts * (mass / (counts.sum(axis=1) - 1))[:, None]).T @ counts
+    share = mass / (counts.sum(axis=1) - 1)
+    if (pairs := _chance.label_pairs(counts)) is None:
+        coincidences = (counts * share[:, None]).T @ counts
+    else:  # The diagonal is left at 0, since it counts in neither sum below.
+        row, first, second, number = pairs
+        coincidences = np.zeros_like(distances)
+        np.add.at(coincidences, (first, second), number * share[row])
+        coincidences += coincidences.T
     laplacian = np.diag(coincidences.sum(axis=1)) - coincidences
     at_sample = float((coincidences * distances).sum())
 

@@ -21,6 +21,10 @@ def mismatch(first: Array, distances: Array, second: Array) -> Array:
         # einsum and not matmul: BLAS would start threads of its own for a product this small.
         away = np.einsum("ij,jr->ir", distances.astype(second.dtype), second)
     elif distances.sum() == size * (size - 1):  # unweighted: O(k) in place of O(k**2)
+        if second.dtype == np.float32 and second[:, 0].max() < second[:, 0].sum() / 2:
+            # No label dominates these draws, so the difference loses no digits.
+            apart: Array = first.sum(axis=0) * second.sum(axis=0) - np.einsum("ir,ir->r", first, second)
+            return apart
         away = second.sum(axis=0, dtype=float) - second
     elif second.dtype == np.float32 and (values := _on_a_line(distances)) is not None:
         return _squared_gaps(first, values, second)
@@ -78,7 +82,25 @@ def gwet_mismatch(shares: Array, distances: Array) -> Array:
 
 def pair_distance(counts: Array, distances: Array) -> Array:
     """For each row of label counts, the distance summed over its ordered pairs."""
-    return mismatch(counts.T, distances, counts.T)
+    if len(distances) <= _LONG_SCALE or (pairs := label_pairs(counts)) is None:
+        return mismatch(counts.T, distances, counts.T)
+    row, first, second, number = pairs
+    return 2.0 * np.bincount(row, number * distances[first, second], len(counts))
+
+
+def label_pairs(counts: Array) -> tuple[Array, Array, Array, Array] | None:
+    """Each two different labels in a row of counts: the row, the labels and the product of their counts.
+
+    None if a row has so many labels that a product of matrices is quicker.
+    """
+    row, label = np.nonzero(counts != 0)
+    most = int(np.bincount(row).max(initial=0))
+    if most**2 > 2 * counts.shape[1]:
+        return None
+    starts = [np.flatnonzero(row[:-step] == row[step:]) for step in range(1, max(most, 2))]
+    one, other = np.concatenate(starts), np.concatenate([own + step for step, own in enumerate(starts, 1)])
+    amounts = counts[row, label]
+    return row[one], label[one], label[other], amounts[one] * amounts[other]
 
 
 def mean_pair_distance(counts: Array, distances: Array) -> Array:

@@ -20,7 +20,11 @@ def count_patterns(codes: Array, size: int) -> Patterns:
     if codes.shape[1] > 2 * size:
         return Patterns.of(*label_counts(codes, size).astype(np.intp).T)
     patterns = Patterns.of(*codes.T)
-    return patterns.merged(label_counts(patterns.rows, size).astype(np.intp))
+    # Sorted labels stand for their counts, and are fewer columns to compare. Negated, they sort as counts do.
+    labels = np.sort(np.where(patterns.rows < 0, size, patterns.rows), axis=1)
+    merged = patterns.merged(size - labels)
+    labels = np.where(merged.rows > 0, size - merged.rows, -1)
+    return replace(merged, rows=label_counts(labels, size).astype(np.intp))
 
 
 def count_prior(patterns: Patterns, size: int, design: Design) -> Prior:

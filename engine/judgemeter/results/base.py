@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Callable, Mapping
+from functools import cache
 from importlib import import_module
 from typing import Any
 
@@ -11,6 +12,7 @@ from judgemeter.errors import JudgemeterError
 from judgemeter.results.frames import table_rows
 
 _OMIT = "omit_when_none"
+_PLAIN = frozenset({str, int, float, bool, type(None)})
 
 
 def section() -> Any:
@@ -20,18 +22,24 @@ def section() -> Any:
 
 def to_plain(value: Any) -> Any:
     """Dataclasses, mappings and tuples as dicts and lists. Fields that begin with `_` are left out."""
-    if dataclasses.is_dataclass(value):
+    if (kind := type(value)) in _PLAIN:
+        return value
+    if dataclasses.is_dataclass(kind):
         return {
-            field.name: to_plain(inner)
-            for field in dataclasses.fields(value)
-            if not field.name.startswith("_")
-            and ((inner := getattr(value, field.name)) is not None or not field.metadata.get(_OMIT))
+            name: to_plain(inner)
+            for name, optional in _shown_fields(kind)
+            if (inner := getattr(value, name)) is not None or not optional
         }
     if isinstance(value, Mapping):
         return {str(key): to_plain(inner) for key, inner in value.items()}
     if isinstance(value, list | tuple):
-        return [to_plain(inner) for inner in value]
+        return list(value) if _PLAIN.issuperset(map(type, value)) else [to_plain(inner) for inner in value]
     return value
+
+
+@cache
+def _shown_fields(kind: Any) -> list[tuple[str, bool]]:
+    return [(f.name, _OMIT in f.metadata) for f in dataclasses.fields(kind) if not f.name.startswith("_")]
 
 
 @dataclasses.dataclass(frozen=True)

@@ -90,6 +90,12 @@ class ByRater(Mapping[str, LabelCodes]):
     def members(self) -> Collection[str]:
         return self.crowd.numbers if self.crowd else ()
 
+    def compact(self, rater: str) -> LabelCodes:
+        """The rater's codes for counting: some or all of the items that it was not given are left out."""
+        if self.crowd is None or rater in self.arrays:
+            return self.arrays[rater]
+        return self.crowd.codes[self.crowd.rows_of(rater)]
+
     def take(self, index: Index) -> Self:
         arrays = {rater: codes[..., index] for rater, codes in self.arrays.items()}
         return replace(self, arrays=arrays, crowd=self.crowd and self.crowd.take(index))

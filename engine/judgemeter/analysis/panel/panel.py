@@ -85,6 +85,11 @@ class Panel:
     def all_primaries(self) -> tuple[str, ...]:
         return tuple(judge for judge in self.all_judges if not self.about(judge).fallback_for)
 
+    @cached_property
+    def repeaters(self) -> frozenset[str]:
+        """The raters of labels who have rows in several trials or in both orders."""
+        return frozenset(rater for rater, calls in self.calls.arrays.items() if calls.shape[:2] != (1, 1))
+
     def outcomes(self, rater: str) -> LabelCodes:
         """For each item, the rater's label or SCORED, or the negative code that says why it has neither."""
         if rater in self.codes:
@@ -125,6 +130,11 @@ class Panel:
     def human_count(self) -> Index:
         """How many people labelled each item."""
         return np.asarray((self.human_codes >= 0).sum(axis=1, dtype=np.int32))
+
+    @cached_property
+    def with_people(self) -> Self:
+        """The same raters on the items that a person labelled."""
+        return self.take(self.human_count > 0)
 
     @cached_property
     def majority(self) -> LabelCodes:

@@ -47,6 +47,8 @@ class Reference:
 
 def labelled(panel: Panel) -> Mask:
     """The items that have a person's label or score."""
+    if not panel.all_humans:
+        return np.zeros(panel.size, bool)
     mean = panel.human_mean
     return np.asarray(panel.human_count > 0) | (False if mean is None else ~np.isnan(mean))
 

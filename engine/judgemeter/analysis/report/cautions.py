@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 import numpy as np
 
 from judgemeter.analysis.panel.missing import dropped_rows, in_prompt
-from judgemeter.analysis.panel.panel import ABSENT, NOT_ASKED, Panel
+from judgemeter.analysis.panel.panel import ABSENT, NO_VERDICT, NOT_ASKED, Panel
 from judgemeter.analysis.panel.reference import labelled as with_people
 from judgemeter.analysis.panel.reference import numbers_among_words
 from judgemeter.analysis.sections.raters import count_outcomes
@@ -40,7 +40,9 @@ def panel_warnings(
 
 def _no_verdicts(panel: Panel) -> Iterator[Notice]:
     """Counts every trial and order, though most figures use the first alone."""
-    calls = {j: panel.scores[j].codes if j in panel.uncut else panel.calls[j] for j in panel.all_judges}
+    calls = {
+        j: panel.scores[j].codes if j in panel.uncut else panel.calls.compact(j) for j in panel.all_judges
+    }
     outcomes = {judge: count_outcomes(own[own != NOT_ASKED]) for judge, own in calls.items()}
     reasons: Counter[str] = Counter()
     losses = []
@@ -63,7 +65,7 @@ def _no_verdicts(panel: Panel) -> Iterator[Notice]:
         yield Notice(
             "not_asked", f"Some calls have not been sent yet. Run again to send them: {listed(names)}."
         )
-    split = {judge: count_outcomes(panel.codes[judge]).get("split", 0) for judge in panel.judges}
+    split = {judge: int((panel.codes.compact(judge) == NO_VERDICT["split"]).sum()) for judge in panel.judges}
     if names := [f"{judge} {count:,}" for judge, count in split.items() if count]:
         yield Notice(
             "split_verdicts",
@@ -73,7 +75,9 @@ def _no_verdicts(panel: Panel) -> Iterator[Notice]:
 
 def role_warnings(panel: Panel) -> Iterator[Notice]:
     for judge in panel.all_judges:
-        about, codes = panel.about(judge), panel.outcomes(judge)
+        if not (about := panel.about(judge)).role:
+            continue
+        codes = panel.outcomes(judge)
         if about.role == HARD_ITEMS:
             unseen = int((with_people(panel) & (codes == ABSENT) & ~in_prompt(panel, judge)).sum())
             effect = "Its rates describe those items alone."
@@ -107,7 +111,9 @@ def _coverage(panel: Panel) -> Iterator[Notice]:
             f"Most figures use trial 1 in the original order, and these have no such row: {listed(late)}.",
         )
     labelled = with_people(panel)
-    unseen = {judge: int(dropped_rows(panel, judge).sum()) for judge in panel.all_primaries}
+    unseen = {
+        judge: int(dropped_rows(panel, judge).sum()) for judge in panel.all_primaries if panel.all_humans
+    }
     if names := [f"{judge} {count:,}" for judge, count in unseen.items() if count]:
         yield Notice(
             "labelled_not_judged",

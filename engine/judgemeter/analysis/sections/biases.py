@@ -35,7 +35,7 @@ MOST_FIELDS = 8
 def compute(inputs: Inputs) -> dict[str, Biases] | None:
     """Measures each judge's biases on the items that people labelled."""
     dataset = inputs.dataset
-    panel = inputs.panel.take(inputs.panel.human_count > 0)
+    panel = inputs.panel.with_people
     if panel.size < LEAST_ITEMS:
         return None
     lengths, found = _lengths(dataset, panel), {}

@@ -108,10 +108,10 @@ def calibrate(panel: Panel, judge: str) -> Calibration:
 
 def calibrate_judges(panel: Panel) -> dict[str, Calibration]:
     """Calibrates each judge. A fallback judge is included only if it was given labelled items."""
-    labelled = panel.take(panel.human_count > 0)
-    if not labelled.size:
+    if not panel.human_count.any():
         return {}
-    judges = [j for j in panel.judges if j in panel.primaries or (labelled.codes[j] != ABSENT).any()]
+    labelled, primaries = panel.with_people, set(panel.primaries)
+    judges = [j for j in panel.judges if j in primaries or (labelled.codes[j] != ABSENT).any()]
     return {judge: calibrate(labelled, judge) for judge in judges}
 
 

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from judgemeter.analysis.panel.panel import Panel
+from judgemeter.analysis.panel.rows import groups, narrow
 from judgemeter.analysis.panel.sampling import Index, categories, places
 from judgemeter.analysis.sections.section import Inputs, View, detailed_judges, shown_name
 from judgemeter.blocks.cells import cell, plain
@@ -26,19 +27,18 @@ def compute(inputs: Inputs) -> dict[str, tuple[ConfidenceBand, ...]] | None:
         return None
     if len(panel.peers) < 2 and not panel.humans:
         return None
-    rows = dataset.labels.select(
-        ["item_id", "rater", "criterion", "trial", "order", "confidence"]
-    ).drop_null()
-    for name, value in (("criterion", panel.criterion), ("trial", 1), ("order", "original")):
-        rows = rows.filter(pc.equal(rows[name], value))
-    found = {}
-    for judge in panel.primaries:
-        own = rows.filter(pc.equal(rows["rater"], judge))
-        items = places(own["item_id"], panel.item_ids)
-        stated, names = _bands(own["confidence"])
+    rows = dataset.labels.select(["item_id", "rater", "trial", "order", "confidence"])
+    rows = rows.filter(pc.equal(dataset.labels["criterion"], panel.criterion)).drop_null()
+    rows = rows.filter(pc.and_(pc.equal(rows["trial"], 1), pc.equal(rows["order"], "original")))
+    (raters, rater_names), row_items = narrow(rows["rater"]), places(rows["item_id"], panel.item_ids)
+    by_rater = dict(zip(rater_names.to_pylist(), groups(raters, len(rater_names)), strict=True))
+    found, stated_in_rows = {}, rows["confidence"].combine_chunks()
+    for judge in filter(by_rater.__contains__, panel.primaries):
+        items, judged = row_items[by_rater[judge]], panel.codes[judge] >= 0
+        stated, names = _bands(pa.chunked_array([stated_in_rows.take(by_rater[judge])]))
         band = np.full(panel.size, -1)
         band[items[items >= 0]] = stated[items >= 0]
-        members = {name: (band == code) & (panel.codes[judge] >= 0) for code, name in enumerate(names)}
+        members = {name: (band == code) & judged for code, name in enumerate(names)}
         if bands := tuple(_band(panel, judge, name, among) for name, among in members.items() if among.any()):
             found[judge] = bands
     return found or None

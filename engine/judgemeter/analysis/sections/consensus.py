@@ -21,6 +21,7 @@ MOST_CONTRADICTIONS = 10
 # Without an order or a flag, contradictions are sought among this many of the commonest labels.
 _COMMONEST = 5
 MOST_LEVELS = 7
+_MOST_DOTS = 50
 _ITEMS_AT_ONCE = 1 << 14
 
 
@@ -203,6 +204,7 @@ def plots(part: CriterionReport, view: View) -> Iterator[Chart]:
     if not band or band[0].value is None or band[-1].value is None:
         return
     dots = [Point(k, rate, f"at least {k}: {interval(rate, percent)}") for k, rate in enumerate(band, 1)]
+    dots = [*dots[: -1 : -(-len(dots) // _MOST_DOTS)], dots[-1]]
     low, high = band[-1].value, band[0].value
     yield Scatter(
         "The consensus band",

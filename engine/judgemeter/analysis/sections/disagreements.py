@@ -24,7 +24,7 @@ MOST_DISPUTING = 10
 def compute(inputs: Inputs) -> Disagreements | None:
     """Counts each kind of disagreement, and keeps the largest ones as examples."""
     panel, limit = inputs.panel, inputs.settings.examples
-    among_people, judges = _with_people(panel.take(panel.human_count > 0), limit)
+    among_people, judges = _with_people(panel.with_people, limit)
     found = Disagreements(among_people, judges or None, _among_judges(panel, limit))
     return None if found == Disagreements() else found
 

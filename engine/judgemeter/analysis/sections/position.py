@@ -30,6 +30,8 @@ _NO_SIDES = "the labels do not say which response they favour; give the criterio
 
 
 def has_both_orders(panel: Panel, judge: str) -> bool:
+    if judge not in panel.repeaters:
+        return False
     calls = panel.calls[judge]
     return calls.shape[1] > 1 and bool((calls[0] != ABSENT).all(axis=0).any())
 

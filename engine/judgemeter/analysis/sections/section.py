@@ -36,11 +36,6 @@ class Inputs:
         return self.panel.common() if self.settings.common else self.panel
 
     @cached_property
-    def labelled_panel(self) -> Panel:
-        """The items of `agreement_panel` that people labelled."""
-        return self.agreement_panel.take(self.agreement_panel.human_count > 0)
-
-    @cached_property
     def strata(self) -> "dict[str, Inputs]":
         """The inputs of each stratum that the report covers."""
         if self.settings.brief:

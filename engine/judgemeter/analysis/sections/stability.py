@@ -22,7 +22,8 @@ def compute(inputs: Inputs) -> dict[str, Stability] | None:
     """Covers each judge that was asked about some item more than once in the original order."""
     panel, settings = inputs.panel, inputs.settings
     examples = 0 if settings.brief or inputs.parent else settings.examples
-    repeated = [j for j in panel.judges if ((panel.calls[j][:, ORIGINAL] != ABSENT).sum(axis=0) > 1).any()]
+    repeated = [j for j in panel.judges if j in panel.repeaters]
+    repeated = [j for j in repeated if ((panel.calls[j][:, ORIGINAL] != ABSENT).sum(axis=0) > 1).any()]
     found = {judge: _stability(panel, judge, settings.reliability, examples) for judge in repeated}
     for judge in panel.all_judges:
         if (

@@ -32,7 +32,9 @@ Test = tuple[str, str]
 def short_strata(part: CriterionReport, inputs: Inputs) -> dict[str, tuple[str, ...]]:
     """For each judge, the strata where it is clearly below people, after Holm's correction over them all."""
     floor, draws, judges = inputs.settings.floor, inputs.settings.resampling, part.calibration or {}
-    labelled = {name: one.labelled_panel for name, one in inputs.strata.items()} if judges else {}
+    labelled = (
+        {name: one.agreement_panel.with_people for name, one in inputs.strata.items()} if judges else {}
+    )
 
     @cache
     def among_people(name: str) -> float | None:
@@ -86,7 +88,7 @@ def unclear_strata(part: CriterionReport, inputs: Inputs) -> list[str]:
     floor, resamples = inputs.settings.floor, inputs.settings.resampling.resamples
 
     def high(name: str, resamples: int, tail: float) -> float | None:
-        return _ceiling(_with_draws(inputs.strata[name].labelled_panel, resamples, tail)).high
+        return _ceiling(_with_draws(inputs.strata[name].agreement_panel.with_people, resamples, tail)).high
 
     def holds(name: str, _: str, resamples: int, tail: float) -> bool:
         return (bound := high(name, resamples, tail)) is not None and bound < floor

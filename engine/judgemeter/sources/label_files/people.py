@@ -57,7 +57,7 @@ def find_people(
                 f'--human: "{name}" stays an LLM, because the source says so. Change its rater_kind there.'
             )
             notices.append(Notice("kind_kept", message))
-    unmarked = [name for name in raters if name not in people | models]
+    unmarked = [name for name in raters if name not in people and name not in models]
     if not unmarked or context.people:
         return people, notices
     return people, [KindsAssumed(tuple(unmarked), tuple(filter(names_person, unmarked)))]
