@@ -102,7 +102,15 @@ def test_stored_tokens_are_read_again_without_a_call(sim, tmp_path):
     assert judgemeter.run(spec, run, items=rig.items(5)).sent == 0
     assert None not in before
     assert column(run, "confidence") == before
-    assert set(StoredRun(run).replies.index["revision"].to_pylist()) == {0, 1}
+    replies = StoredRun(run).replies
+    assert set(replies.look_up("revision", np.arange(len(replies))).to_pylist()) == {0, 1}
+
+
+@pytest.mark.parametrize("method", ["logprobs", "trials"])
+def test_a_judge_with_extra_fields_of_its_own_has_its_confidence(sim, tmp_path, method):
+    spec = spec_of(sim.base_url, confidence=method, trials=2, rubric={"extra": ["quote"]})
+    judgemeter.run(spec, tmp_path / "run", items=rig.items(3))
+    assert None not in column(tmp_path / "run", "confidence")
 
 
 def test_confidence_from_trials_is_the_share_that_agree(tmp_path):

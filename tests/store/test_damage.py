@@ -5,6 +5,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import judgemeter
@@ -28,7 +29,7 @@ def journalled(tmp_path, monkeypatch):
             judgemeter.run(spec(server.base_url), run, items=items(30))
         (path,) = (run / "replies").iterdir()
         replies = Replies(run)
-        table = replies.take(replies.positions(replies.index["key"].combine_chunks()), REPLY_SCHEMA.names)
+        table = replies.take(np.arange(len(replies)), REPLY_SCHEMA.names)
         frames = [journal.frame(table.take(list(range(n, n + 10))).to_batches()[0]) for n in (0, 10, 20)]
         yield (lambda: judgemeter.run(spec(server.base_url), run, items=items(30))), path, frames
 

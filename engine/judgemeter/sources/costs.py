@@ -53,8 +53,7 @@ def _of_run(folder: Path) -> Iterator[_Spending]:
     slots = run.manifest.slots
     for slot, positions in zip(slots, run.positions.reshape(-1, len(slots)).T, strict=True):
         costs = np.asarray(run.replies.look_up("cost", positions).fill_null(np.nan))
-        failed = np.asarray(run.replies.look_up("failed", positions).fill_null(True))
-        if len(known := costs[~failed & ~np.isnan(costs)]):
+        if len(known := costs[run.replies.answered(positions) & ~np.isnan(costs)]):
             order = "swapped" if slot.swapped else "original"
             yield slot.judge, (str(slot.trial), order), fsum(known), len(known)
 

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from judgemeter.spec.panels import JudgePanel
 from judgemeter.spec.scale import Mask
 from judgemeter.store.manifest import Manifest
-from judgemeter.store.replies import Replies
+from judgemeter.store.replies import Positions, Replies
 from judgemeter.store.verdicts import Confidences, Floats, Numbers, elements
 from judgemeter.tables.panels import walk
 
@@ -32,7 +32,7 @@ def labelled_by_people(ids: pa.Array | pa.ChunkedArray, people: pa.Table | None)
 class Cascades:
     """`positions` has the position in `replies` of every call of the run."""
 
-    def __init__(self, manifest: Manifest, replies: Replies, positions: Numbers) -> None:
+    def __init__(self, manifest: Manifest, replies: Replies, positions: Positions) -> None:
         self._manifest, self._replies, self._positions = manifest, replies, positions
         self._confidences = Confidences(manifest, replies, positions)
         self._panels: Mapping[str, JudgePanel] = panels_of(manifest)

@@ -21,8 +21,9 @@ def parquet_writer(file: Path, schema: pa.Schema) -> pq.ParquetWriter:
     )
 
 
-def open_parquet(file: Path) -> pq.ParquetFile:
-    return pq.ParquetFile(file, page_checksum_verification=True, pre_buffer=False)
+def open_parquet(file: Path, footer: pq.FileMetaData | None = None) -> pq.ParquetFile:
+    """`footer` is the metadata of an earlier opening, which is slow to read in a large file."""
+    return pq.ParquetFile(file, metadata=footer, page_checksum_verification=True, pre_buffer=False)
 
 
 def check_column_names(file: pq.ParquetFile) -> None:

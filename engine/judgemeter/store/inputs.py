@@ -18,6 +18,7 @@ from judgemeter.tables.schema import POLICY_COLUMNS
 
 # `fields` is the item as JSON; `review` says why it goes to a person and gets no call.
 ITEM_SCHEMA = pa.schema([(name, pa.string()) for name in ("item_id", "fields", "review", *POLICY_COLUMNS)])
+_GROUP_ROWS = 1 << 16
 
 
 class InputsDraft:
@@ -34,7 +35,7 @@ class InputsDraft:
 
     def add_table(self, name: str, table: pa.Table) -> None:
         with parquet_writer(self.folder / f"{name}.parquet", table.schema) as writer:
-            writer.write_table(table)
+            writer.write_table(table, _GROUP_ROWS)
 
     def close(self) -> None:
         self._items.close()
@@ -59,7 +60,10 @@ class Inputs:
 
     def table(self, name: str, columns: Sequence[str] | None = None) -> pa.Table:
         with self._open(name) as file:
-            return file.read(columns=columns, use_threads=False).combine_chunks()
+            # Read at once, a column would grow in one buffer that doubles as it fills.
+            groups = range(file.num_row_groups)
+            parts = [file.read_row_group(group, columns=columns, use_threads=False) for group in groups]
+            return pa.concat_tables(parts or [file.read(columns=columns)]).combine_chunks()
 
     def items(self, ids: Sequence[str]) -> list[dict[str, Any]]:
         """Every field of the items with these ids."""

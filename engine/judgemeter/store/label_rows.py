@@ -43,6 +43,10 @@ class StoredRun:
         weighed = "logprobs" in (self.manifest.confidence or {}).values()
         self._has_scores = any(s.range or (weighed and s.has_mean) for s in self.manifest.scales.values())
 
+    def metadata(self) -> pa.Table:
+        """The items' short fields. Their ids are those of `items`, so one copy serves both."""
+        return self.inputs.table("metadata").set_column(0, "item_id", self.items["item_id"])
+
     def calls(self) -> Numbers:
         """The calls that have rows in the label table: those that were made, and those that are owed."""
         owed = [self._owed.get(slot.judge, np.ones(len(self.items), bool)) for slot in self.manifest.slots]
@@ -60,14 +64,28 @@ class StoredRun:
                 owed[judge] |= labelled_by_people(self.items["item_id"], self.inputs.table("humans"))
         return owed
 
-    def label_tables(self, calls: Numbers, *, whole: bool) -> Iterator[pa.Table]:
-        """Yields the label table in parts, in item order. `whole` adds the reply's text and token usage."""
-        for start in range(0, max(len(calls), 1), _CALLS_AT_ONCE):
-            part = calls[start : start + _CALLS_AT_ONCE]
-            if whole:
-                yield from self._whole_tables(part)
-            else:
-                yield self._label_table(part, self.replies.take(self.positions[part], _VERDICT), whole)
+    def labels(self) -> pa.Table:
+        """The label table in item order, without the replies' text and token usage."""
+        parts: list[pa.Table] = []
+        for calls in self._chunks(self.calls()):
+            table = self._label_table(calls, self.replies.take(self.positions[calls], _VERDICT), whole=False)
+            # Parts hold whole items, so most of their columns are equal and need to be in memory only once.
+            for place, earlier in enumerate(parts[-1].columns if parts else ()):
+                if table.column(place).equals(earlier):
+                    table = table.set_column(place, table.field(place), earlier)
+            parts.append(table)
+        return pa.concat_tables(parts)
+
+    def whole_tables(self, calls: Numbers) -> Iterator[pa.Table]:
+        """Yields these calls' rows of the label table in parts, with the replies' text and token usage."""
+        for part in self._chunks(calls):
+            yield from self._whole_tables(part)
+
+    def _chunks(self, calls: Numbers) -> list[Numbers]:
+        """There is always at least one chunk."""
+        slots = len(self.manifest.slots)
+        size = max(_CALLS_AT_ONCE // slots, 1) * slots
+        return [calls[start : start + size] for start in range(0, max(len(calls), 1), size)]
 
     def _whole_tables(self, calls: Numbers) -> Iterator[pa.Table]:
         for read in _slices(self.replies.sizes(self.positions[calls]), _READ_BYTES):

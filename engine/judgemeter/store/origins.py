@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from judgemeter.store.manifest import Manifest
-from judgemeter.store.replies import Replies
+from judgemeter.store.replies import Positions, Replies, positions_of
 
 
 def stamped(batch: pa.RecordBatch, origins: dict[str, str | None]) -> pa.RecordBatch:
@@ -19,16 +19,15 @@ def stamped(batch: pa.RecordBatch, origins: dict[str, str | None]) -> pa.RecordB
     return batch.set_column(batch.schema.get_field_index("origin"), "origin", column)
 
 
-def verdict_origins(
-    manifest: Manifest, replies: Replies, positions: NDArray[np.int64], judge: str
-) -> Counter[str | None]:
+def verdict_origins(manifest: Manifest, replies: Replies, positions: Positions, judge: str) -> Counter[str | None]:
     """How many of the judge's current answers came from each origin. None stands for an unknown one."""
-    slots = manifest.slots
-    own = positions.reshape(-1, len(slots))[:, [slot.judge == judge for slot in slots]].ravel()
-    column = replies.look_up("origin", own[replies.answered(own)]).cast(pa.string())
-    counts: Counter[str | None] = Counter()
-    for entry in pc.value_counts(column).to_pylist():
-        counts[entry["values"] or _first_origins(manifest).get(judge)] += entry["counts"]
+    own = positions_of(judge, manifest.slots, positions)
+    answers = own[replies.answered(own)]
+    counts = Counter[str | None]()
+    for origin, count in replies.texts("origin", answers).counts().items():
+        counts[origin] = count
+    if unnamed := len(answers) - counts.total():
+        counts[_first_origins(manifest).get(judge)] += unnamed
     return counts
 
 

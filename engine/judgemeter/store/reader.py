@@ -14,6 +14,7 @@ from judgemeter.store.cascades import panels_of
 from judgemeter.store.label_rows import StoredRun
 from judgemeter.store.manifest import MANIFEST, Manifest
 from judgemeter.store.origins import same_origins, verdict_origins
+from judgemeter.store.replies import positions_of
 from judgemeter.store.rows import conform
 from judgemeter.store.shard import Shard, shards_of
 from judgemeter.tables.cells import cell_text
@@ -41,8 +42,8 @@ def open_run(path: Path, *, humans: bool = True) -> Dataset:
         str(path), tuple((name, *one) for name, own in counts.items() for one in own.items())
     )
     dataset = Dataset(
-        labels=cut_scores(pa.concat_tables(run.label_tables(run.calls(), whole=False)), manifest.scales),
-        items=inputs.table("metadata"),
+        labels=cut_scores(run.labels(), manifest.scales),
+        items=run.metadata(),
         scales=manifest.scales,
         judges=_with_panels(
             manifest, {name: _with_code(manifest, name, j, origins) for name, j in _judges(run).items()}
@@ -70,7 +71,7 @@ def export_tables(run: StoredRun) -> Iterator[pa.Table]:
     """The whole label table: the judges' rows in item order, then the panels', then the people's."""
     manifest, judges, panels = run.manifest, run.manifest.judges, []
     if manifest.panels:
-        labels = cut_scores(pa.concat_tables(run.label_tables(run.calls(), whole=False)), manifest.scales)
+        labels = cut_scores(run.labels(), manifest.scales)
         judges = with_roles(labels, _with_panels(manifest, judges))
         panels = [panel_rows(labels, manifest.scales, *panel) for panel in panels_of(manifest).items()]
     known = [run.inputs.table(name) for name in ("metadata", "human_items") if run.inputs.has(name)]
@@ -82,7 +83,7 @@ def export_tables(run: StoredRun) -> Iterator[pa.Table]:
             return rows
         return rows.append_column(PART, pc.if_else(pc.is_in(rows["item_id"], held), HELD_OUT, None))
 
-    for table in run.label_tables(run.calls(), whole=True):
+    for table in run.whole_tables(run.calls()):
         yield marked(marked_in_prompt(exported_scores(table, run.manifest.scales), run.manifest.judges))
     for rows in panels:
         yield marked(marked_in_prompt(exported_scores(conform(rows, table.schema), manifest.scales), judges))
@@ -97,6 +98,8 @@ def export_tables(run: StoredRun) -> Iterator[pa.Table]:
 
 def run_warnings(run: StoredRun) -> list[Notice]:
     warnings = run.replies.warnings
+    if run.positions.min(initial=0) >= 0:
+        return warnings
     calls = run.calls()
     items = calls[run.positions[calls] < 0] // len(run.manifest.slots)
     if run.manifest.policy:
@@ -114,13 +117,10 @@ def run_warnings(run: StoredRun) -> list[Notice]:
 
 
 def _judges(run: StoredRun) -> dict[str, JudgeInfo]:
-    slots = run.manifest.slots
-    by_slot = run.positions.reshape(-1, len(slots))
     judges = {}
     for name, judge in run.manifest.judges.items():
-        positions = by_slot[:, [slot.judge == name for slot in slots]].ravel()
-        served = run.replies.look_up("model_served", positions).cast(pa.string()).unique().drop_null()
-        judges[name] = replace(judge, models_served=tuple(sorted(served.to_pylist())))
+        served = run.replies.texts("model_served", positions_of(name, run.manifest.slots, run.positions))
+        judges[name] = replace(judge, models_served=tuple(sorted(served.counts())))
     return judges
 
 
@@ -159,7 +159,7 @@ def _notes(run: StoredRun, ids: Sequence[str]) -> pa.Table:
 def _label_texts(run: StoredRun, ids: Sequence[str]) -> pa.Table:
     wanted = pc.is_in(run.items["item_id"], value_set=pa.array(ids, pa.string())).to_numpy()
     calls = run.calls()
-    table = pa.concat_tables(run.label_tables(calls[wanted[calls // len(run.manifest.slots)]], whole=True))
+    table = pa.concat_tables(run.whole_tables(calls[wanted[calls // len(run.manifest.slots)]]))
     # A free-text reply is its own rationale.
     rationale = pc.coalesce(table["rationale"], table["reply"])
     return table.set_column(table.column_names.index("rationale"), "rationale", rationale)

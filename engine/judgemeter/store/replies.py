@@ -1,9 +1,7 @@
-"""Every stored reply of a run, read a piece at a time from journals and Parquet files."""
+"""Every stored reply of a run. A few bytes of each stay in memory, and the rest is read when it is needed."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -12,86 +10,49 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from judgemeter.results.notice import Notice
-from judgemeter.store import journal
-from judgemeter.store.files import check_column_names, is_damage, open_parquet
-from judgemeter.store.rows import REPLY_SCHEMA, conform, widened
+from judgemeter.store.manifest import Slot
+from judgemeter.store.reply_files import Piece, reply_files
+from judgemeter.store.rows import KEY, REPLY_SCHEMA, conform
+from judgemeter.store.totals import TOTALLED, Totals
+from judgemeter.tables.coded import Coded, Mask
 
-# Reads one journal frame or Parquet row group: at least the named columns that it has, or all for None.
-Piece = Callable[[list[str] | None], pa.Table]
+# Replies' row numbers across all the files, with -1 for a call that has none.
+Positions = NDArray[np.int32]
 
-REPLIES = "replies"
-
-
-@dataclass
-class ReplyFile:
-    path: Path
-    damaged: bool = False
-    # What the budget counted for the calls in this file.
-    charged: float = 0.0
-
-    def pieces(self) -> Iterator[tuple[Piece, pa.Table]]:
-        """Yields each undamaged piece with its rows, unknown columns included, and sets `damaged`."""
-        for piece in self._list_pieces():
-            with self._noting_damage():
-                # Every column is read, so that a damaged reply is found now and its call is made again.
-                table = piece(None)
-                if not {"key", "status"} <= set(table.column_names):
-                    raise ValueError("these rows are not replies")
-                yield piece, conform(table, widened(REPLY_SCHEMA, table.schema))
-
-    def _list_pieces(self) -> list[Piece]:
-        if self.path.suffix == ".journal":
-            try:
-                found = journal.scan(self.path)
-            except FileNotFoundError:  # compacted since the folder was listed
-                self.path = self.path.with_suffix(".parquet")
-            else:
-                self.damaged = found.damaged
-                return [partial(found.read, place) for place in range(len(found.frames))]
-        with self._noting_damage(), open_parquet(self.path) as file:
-            check_column_names(file)
-            return [partial(_read_group, self.path, place) for place in range(file.num_row_groups)]
-        return []
-
-    @contextmanager
-    def _noting_damage(self) -> Iterator[None]:
-        try:
-            yield
-        except (OSError, ValueError, pa.ArrowException) as error:
-            if not is_damage(error):
-                raise
-            self.damaged = True
-
-
-def _read_group(path: Path, place: int, columns: list[str] | None) -> pa.Table:
-    with open_parquet(path) as file:
-        return file.read_row_group(place, columns=columns, use_threads=False)
-
-
-def reply_files(run: Path) -> list[ReplyFile]:
-    """Oldest first. A journal and a Parquet file of one name hold the same rows."""
-    folder = run / REPLIES
-    paths = sorted(folder.iterdir()) if folder.is_dir() else []
-    by_name = {path.stem: path for path in paths if path.suffix in (".journal", ".parquet")}
-    return [ReplyFile(path) for path in by_name.values()]
+# The text columns that are kept in memory. Each has few distinct values.
+_CODED = ("reader", "model_served", "origin")
+# Keys are matched in parts of about this many, since a hash table takes over 100 bytes for each.
+_KEYS_AT_ONCE = 1 << 16
+_RAW_KEY = np.dtype("V16")
 
 
 class Replies:
-    """An index of the stored replies. A reply's position is its row number across all the files."""
-
     def __init__(self, run: Path | None) -> None:
         self.files = reply_files(run) if run else []
         self._pieces: list[Piece] = []
-        tables, row_bytes = [], []
+        counts, row_bytes = [0], [0]
+        answered: list[Mask] = []
+        priced: list[Mask] = []
+        texts: dict[str, list[Coded]] = {name: [] for name in _CODED}
         for file in self.files:
             for piece, table in file.pieces():
                 self._pieces.append(piece)
-                tables.append(_index_of(table))
-                row_bytes.append(table.nbytes // max(len(table), 1))
-                file.charged += pc.sum(pc.coalesce(table["charged"], table["cost"])).as_py() or 0.0
-        self._starts = np.cumsum([0, *map(len, tables)])
-        self._row_bytes = np.array([0, *row_bytes], np.int64)
-        self.index = pa.concat_tables(tables or [_index_of(REPLY_SCHEMA.empty_table())])
+                counts.append(len(table))
+                row_bytes.append(table.get_total_buffer_size() // max(len(table), 1))
+                rows = table.select(["status", "cost", "charged", *_CODED]).combine_chunks()
+                file.charged += pc.sum(pc.coalesce(rows["charged"], rows["cost"])).as_py() or 0.0
+                answered.append(np.asarray(pc.not_equal(rows["status"], "failed").fill_null(False), bool))
+                priced.append(np.asarray(pc.is_valid(rows["cost"]), bool))
+                for name, parts in texts.items():
+                    parts.append(Coded.from_arrow(rows[name]))
+        self._starts = np.cumsum(counts)
+        self._row_bytes = np.array(row_bytes, np.int64)
+        # Each of these ends in one more entry, which the position -1 selects.
+        self._answered, self._priced = (np.concatenate([*parts, [False]]) for parts in (answered, priced))
+        self._texts = {name: Coded.joined([*parts, Coded.constant("", 1)]) for name, parts in texts.items()}
+
+    def __len__(self) -> int:
+        return int(self._starts[-1])
 
     @property
     def warnings(self) -> list[Notice]:
@@ -102,78 +63,86 @@ class Replies:
             if file.damaged
         ]
 
-    def positions(self, keys: pa.Array) -> NDArray[np.int64]:
+    def positions(self, keys: pa.Array | pa.ChunkedArray) -> Positions:
         """The position of each key's current reply, or -1. Answers beat failures; then the latest wins."""
-        if not len(self.index):
-            return np.full(len(keys), -1)
-        ranks = [("failed", "ascending"), ("revision", "descending"), ("time", "descending")]
-        order = pc.sort_indices(self.index.select([name for name, _ in ranks]).combine_chunks(), ranks)
-        found = pc.index_in(keys, value_set=self.index["key"].combine_chunks().take(order))
-        positions: NDArray[np.int64] = order.cast(pa.int64()).take(found).fill_null(-1).to_numpy()
+        positions = np.full(len(keys), -1, np.int32)
+        if not len(self) or not len(keys):
+            return positions
+        stored, revisions, times = (np.empty(len(self), kind) for kind in (_RAW_KEY, np.int32, float))
+        for start, rows in zip(self._starts, self._columns(["key", "revision", "time"]), strict=False):
+            here = slice(start, start + len(rows))
+            stored[here], times[here] = _raw(rows["key"]), rows["time"].to_numpy()
+            revisions[here] = rows["revision"].fill_null(0).to_numpy()
+        wanted, parts = _raw(keys), min(len(self) // _KEYS_AT_ONCE + 1, 255)
+        # Keys are hashes, so their first byte splits them about evenly.
+        stored_part, wanted_part = (own.view(np.uint8)[::16] % parts for own in (stored, wanted))
+        for part in range(parts):
+            own, asked = np.flatnonzero(stored_part == part), np.flatnonzero(wanted_part == part)
+            own = own[np.lexsort((-times[own], -revisions[own], ~self._answered[own]))]
+            found = pc.index_in(_as_keys(wanted[asked]), value_set=_as_keys(stored[own]))
+            positions[asked] = np.append(own, -1)[found.fill_null(-1).to_numpy()]
         return positions
 
-    def look_up(self, column: str, positions: NDArray[np.int64]) -> pa.ChunkedArray:
-        """A column of the index for each position; null for -1."""
-        return self.index[column].take(pa.array(positions, mask=positions < 0))
+    def answered(self, positions: Positions) -> Mask:
+        """Whether there is a reply that is not `failed`."""
+        return np.asarray(self._answered[positions])
 
-    def take(self, positions: NDArray[np.int64], columns: Sequence[str]) -> pa.Table:
+    def priced(self, positions: Positions) -> Mask:
+        """Whether there is a reply whose cost is known."""
+        return np.asarray(self._priced[positions])
+
+    def texts(self, column: str, positions: Positions) -> Coded:
+        """Each reply's `reader`, `model_served` or `origin`, which is empty where there is none."""
+        return self._texts[column].take(positions)
+
+    def read_by(self, reader: str, positions: Positions) -> Mask:
+        """Whether there is a reply that the parser with this fingerprint has read."""
+        return self.texts("reader", positions).where(reader.__eq__)
+
+    def look_up(self, column: str, positions: Positions) -> pa.ChunkedArray:
+        return self.take(positions, [column])[column]
+
+    def take(self, positions: Positions, columns: Sequence[str]) -> pa.Table:
         """The rows at `positions`, in that order; all null for -1. Only their pieces are read."""
-        wanted = np.unique(positions[positions >= 0])
+        # Replies are stored nearly in the order of their calls, which a stable sort is quick at.
+        order = np.argsort(positions, kind="stable")
+        wanted = positions[order]
         bounds = np.searchsorted(wanted, self._starts)
         schema = pa.schema(map(REPLY_SCHEMA.field, columns))
         parts = [schema.empty_table()]
         for place in np.flatnonzero(np.diff(bounds)):
             rows = wanted[bounds[place] : bounds[place + 1]] - self._starts[place]
             parts.append(conform(self._pieces[place](schema.names), schema).take(rows))
-        return pa.concat_tables(parts).take(pa.array(np.searchsorted(wanted, positions), mask=positions < 0))
+        back = np.empty_like(order)
+        back[order] = np.arange(len(order)) - bounds[0]
+        return pa.concat_tables(parts).take(pa.array(back, mask=positions < 0))
 
-    def sizes(self, positions: NDArray[np.int64]) -> NDArray[np.int64]:
+    def sizes(self, positions: Positions) -> NDArray[np.int64]:
         """About how many bytes each row takes in memory: the mean of its piece, or 0 for -1."""
         return self._row_bytes[np.searchsorted(self._starts, positions, "right")]
 
-    def answered(self, positions: NDArray[np.int64]) -> NDArray[np.bool_]:
-        """Whether there is a reply that is not `failed`."""
-        failed: NDArray[np.bool_] = self.look_up("failed", positions).fill_null(True).to_numpy()
-        return ~failed
+    @cached_property
+    def totals(self) -> Totals:
+        return Totals(self._columns(TOTALLED))
 
-    def _first_rows(self, judge: str | None) -> NDArray[np.bool_]:
-        """The rows of calls, as opposed to revisions of them."""
-        first: NDArray[np.bool_] = self.index["revision"].to_numpy() == 0
-        if judge is not None:
-            first &= pc.equal(self.index["judge"].cast(pa.string()), judge).fill_null(False).to_numpy()
-        return first
-
-    def tokens(self, column: str, judge: str) -> int:
-        """The input or output tokens of all the judge's calls, superseded and failed ones included."""
-        return int(pc.sum(self.index[column].filter(self._first_rows(judge))).as_py() or 0)
-
-    def estimated_cost(self) -> float:
-        """What the budget counted, beyond `cost`, for attempts whose replies were lost."""
-        costs, charged = (self.index[name].to_numpy() for name in ("cost", "charged"))
-        known = self._first_rows(None) & (~np.isnan(costs) | self.index["failed"].to_numpy())
-        return float(np.nansum(np.maximum(charged - np.nan_to_num(costs), 0)[known]))
-
-    def cost(self, judge: str | None = None) -> float | None:
-        """The cost of every call made, superseded ones included. None if any of those costs is unknown."""
-        costs, times = (self.index[name].to_numpy() for name in ("cost", "time"))
-        first = self._first_rows(judge)
-        unpriced = first & np.isnan(costs) & ~self.index["failed"].to_numpy()
-        # A revision has the same time as its reply, and may supply a cost that was unknown.
-        later = ~self._first_rows(None) & ~np.isnan(costs) & np.isin(times, times[unpriced])
-        if not np.isin(times[unpriced], times[later]).all():
-            return None
-        priced_later = later & (self.index["charged"].to_numpy() > 0)
-        return float(np.nansum(costs[first | priced_later]))
+    def _columns(self, names: Sequence[str]) -> Iterator[pa.Table]:
+        """These columns of every row, a piece at a time."""
+        schema = pa.schema(map(REPLY_SCHEMA.field, names))
+        return (conform(piece(schema.names), schema).combine_chunks() for piece in self._pieces)
 
 
-def _index_of(table: pa.Table) -> pa.Table:
-    # `take` makes a copy, so that these few columns do not keep a whole journal frame in memory.
-    index = table.select(
-        ["key", "time", "cost", "charged", "revision", "input_tokens", "output_tokens"]
-    ).take(np.arange(len(table)))
-    columns = {name: index[name] for name in index.column_names}
-    columns |= {
-        name: table[name].dictionary_encode() for name in ("judge", "reader", "model_served", "origin")
-    }
-    columns |= {"revision": index["revision"].fill_null(0), "failed": pc.equal(table["status"], "failed")}
-    return pa.table(columns)
+def positions_of(judge: str, slots: Sequence[Slot], positions: Positions) -> Positions:
+    """Given the positions of every call of a run, those of one judge's calls."""
+    return positions.reshape(-1, len(slots))[:, [slot.judge == judge for slot in slots]].ravel()
+
+
+def _raw(keys: pa.Array | pa.ChunkedArray) -> NDArray[np.void]:
+    if not len(keys):
+        return np.empty(0, _RAW_KEY)
+    if isinstance(keys, pa.ChunkedArray):
+        keys = keys.chunk(0) if keys.num_chunks == 1 else keys.combine_chunks()
+    return np.frombuffer(keys.buffers()[1], _RAW_KEY, len(keys), keys.offset * _RAW_KEY.itemsize)
+
+
+def _as_keys(raw: NDArray[np.void]) -> pa.Array:
+    return pa.Array.from_buffers(KEY, len(raw), [None, pa.py_buffer(raw)])

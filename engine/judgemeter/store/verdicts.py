@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from judgemeter.spec.scale import NO_LABEL, LabelCodes, Scale
 from judgemeter.store.manifest import Manifest
-from judgemeter.store.replies import Replies
+from judgemeter.store.replies import Positions, Replies
 
 Numbers = NDArray[np.int64]
 Floats = NDArray[np.float64]
@@ -39,7 +39,7 @@ class Confidences:
     `positions` has the position in `replies` of every call of the run.
     """
 
-    def __init__(self, manifest: Manifest, replies: Replies, positions: Numbers) -> None:
+    def __init__(self, manifest: Manifest, replies: Replies, positions: Positions) -> None:
         self._manifest, self._replies, self._positions = manifest, replies, positions
 
     def of_items(self, judge: str, items: Numbers) -> Floats:
@@ -53,20 +53,17 @@ class Confidences:
         for judge, method in (manifest.confidence or {}).items():
             own = np.array([slot.judge == judge for slot in manifest.slots])[calls % len(manifest.slots)]
             if own.any():
-                found[own] = (
-                    self._agreeing(judge, calls[own]) if method == "trials" else self._own(calls[own])
-                )
+                found[own] = (self._agreeing if method == "trials" else self._own)(judge, calls[own])
         return found
 
-    def _take(self, calls: Numbers, *columns: str) -> pa.Table:
+    def _take(self, judge: str, calls: Numbers, *columns: str) -> pa.Table:
         """A reply that an earlier parser read counts as missing."""
         positions = self._positions[calls]
-        reader = self._replies.look_up("reader", positions).cast(pa.string())
-        current = pc.equal(reader, self._manifest.reader).fill_null(False).to_numpy()
+        current = self._replies.read_by(self._manifest.reader_of(judge), positions)
         return self._replies.take(np.where(current, positions, -1), columns)
 
-    def _own(self, calls: Numbers) -> Floats:
-        lists = self._take(calls, "confidences")["confidences"]
+    def _own(self, judge: str, calls: Numbers) -> Floats:
+        lists = self._take(judge, calls, "confidences")["confidences"]
         places = range(len(self._manifest.scales))
         return np.column_stack([_column(lists, place).to_numpy(zero_copy_only=False) for place in places])
 
@@ -84,7 +81,8 @@ class Confidences:
         own = np.searchsorted(places, slot)
         peers = orders[own][:, None] == orders
         answered = self._replies.answered(self._positions[every]).reshape(len(distinct), -1)[item]
-        whole, rows, shares = (answered | ~peers).all(axis=1), self._take(every, "labels", "scores"), []
+        whole, shares = (answered | ~peers).all(axis=1), []
+        rows = self._take(judge, every, "labels", "scores")
         for place, scale in enumerate(self._manifest.scales.values()):
             codes = label_codes(rows, place, scale, judge).reshape(len(distinct), -1)[item]
             label = codes[np.arange(len(calls)), own]

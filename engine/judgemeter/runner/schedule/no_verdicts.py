@@ -15,6 +15,7 @@ from judgemeter.runner.calls.calls import Calls, Numbers
 from judgemeter.runner.limits.health import ENOUGH_REPLIES
 from judgemeter.runner.schedule.stored import StoredCalls
 from judgemeter.spec.model import Spec
+from judgemeter.store.replies import Positions, Replies, positions_of
 
 _AT_ONCE = 1024
 _COLUMNS = ("status", "detail", "labels", "problems", "scores", "confidences", "logprobs")
@@ -42,11 +43,10 @@ class NoVerdicts:
             self.unproven = {judge: Counter() for judge in spec.judges}
 
     def review(self, stored: StoredCalls) -> None:
-        answered = np.flatnonzero(stored.answered)
         for judge in list(self.unproven):
-            wasted = _wasted(
-                stored, self._calls.by_judges(answered, [judge]), self._spec.judges[judge].confidence
-            )
+            own = positions_of(judge, self._calls.slots, stored.positions)
+            answers = own[stored.replies.answered(own)]
+            wasted = _wasted(stored.replies, answers, self._spec.judges[judge].confidence)
             if wasted is None:
                 del self.unproven[judge]
             else:
@@ -77,12 +77,11 @@ class NoVerdicts:
         return Stop(self._spec.judges[judge].provider or f"function {judge}", "no_verdicts", message, judge)
 
 
-def _wasted(stored: StoredCalls, numbers: Numbers, method: str | None) -> Counter[tuple[str, str]] | None:
+def _wasted(replies: Replies, answers: Positions, method: str | None) -> Counter[tuple[str, str]] | None:
     """Returns None as soon as a reply has a usable verdict."""
     wasted: Counter[tuple[str, str]] = Counter()
-    for start in range(0, len(numbers), _AT_ONCE):
-        positions = stored.positions[numbers[start : start + _AT_ONCE]]
-        for row in stored.replies.take(positions, _COLUMNS).to_pylist():
+    for start in range(0, len(answers), _AT_ONCE):
+        for row in replies.take(answers[start : start + _AT_ONCE], _COLUMNS).to_pylist():
             verdict = Verdict(row["labels"], scores=row["scores"])
             if verdict._replace(confidences=row["confidences"]).is_usable:
                 return None

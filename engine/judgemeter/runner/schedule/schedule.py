@@ -94,7 +94,9 @@ class Schedule:
 
     def required(self, items: Numbers) -> Numbers:
         """Every call that a complete run of `items` needs, given the replies so far."""
-        return np.union1d(self.planned(items), self._passed_on(items))
+        needed = np.zeros(len(self.stored.positions), bool)
+        needed[self.planned(items)] = needed[self._passed_on(items)] = True
+        return np.flatnonzero(needed)
 
     def outside_batches(self, numbers: Numbers) -> Numbers:
         """Leaves out the calls in open batches, which are already paid for."""

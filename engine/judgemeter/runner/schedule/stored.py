@@ -16,4 +16,4 @@ class StoredCalls:
         """Calls that failed before go last, so that a few which always fail never block the rest."""
         numbers = numbers[~self.answered[numbers]]
         tried = self.positions[numbers] >= 0
-        return np.concatenate([numbers[~tried], numbers[tried]])
+        return np.concatenate([numbers[~tried], numbers[tried]]) if tried.any() else numbers

@@ -17,6 +17,7 @@ from judgemeter.judging.replies.verdict import reader_fingerprint
 from judgemeter.sources.changes.versions import shown_fields
 from judgemeter.spec.resolved import ResolvedJudge
 from judgemeter.store.label_rows import StoredRun
+from judgemeter.store.replies import positions_of
 
 _AT_ONCE = 20_000
 
@@ -38,11 +39,9 @@ def items_with_quoted_verdicts(judge: ResolvedJudge, folder: Path) -> list[str]:
 
 def _earlier_verdicts(judge: ResolvedJudge, run: StoredRun) -> Iterator[list[dict[str, Any]]]:
     """The judge's replies that have a label and were not read by today's reader, in parts."""
-    slots = run.manifest.slots
-    own = run.positions.reshape(-1, len(slots))[:, [slot.judge == judge.name for slot in slots]].ravel()
-    read_by = run.replies.look_up("reader", own).cast(pa.string())
-    earlier = pc.not_equal(read_by, reader_fingerprint(judge.spec, judge.rubric)).fill_null(False)
-    own = own[np.asarray(earlier, bool)]
+    own = positions_of(judge.name, run.manifest.slots, run.positions)
+    today = reader_fingerprint(judge.spec, judge.rubric)
+    own = own[run.replies.texts("reader", own).where(lambda reader: reader not in ("", today))]
     for start in range(0, len(own), _AT_ONCE):
         rows = run.replies.take(own[start : start + _AT_ONCE], ["item_id", "reply", "labels"]).to_pylist()
         yield [row for row in rows if row["reply"] and any(row["labels"] or ())]

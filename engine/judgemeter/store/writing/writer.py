@@ -11,7 +11,8 @@ from judgemeter.store.files import cannot_write
 from judgemeter.store.inputs import InputsDraft
 from judgemeter.store.manifest import MANIFEST, Manifest, NewerFormatError, read_manifest, write_manifest
 from judgemeter.store.origins import with_history
-from judgemeter.store.replies import REPLIES, Replies, reply_files
+from judgemeter.store.replies import Replies
+from judgemeter.store.reply_files import REPLIES, reply_files
 from judgemeter.store.shard import Shard
 from judgemeter.store.writing.appender import Appender, fetch_spilled
 from judgemeter.store.writing.compact import compact
