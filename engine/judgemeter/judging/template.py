@@ -70,6 +70,22 @@ def _is_image_filter(node: nodes.Filter) -> bool:
     return node.name == "image" or (isinstance(first, nodes.Const) and first.value == "image")
 
 
+def _plain_pieces(tree: nodes.Template, constants: Mapping[str, Any]) -> list[tuple[bool, str]] | None:
+    """For a template of only text and `{{ name }}`: whether each piece is a field, and its name or text."""
+    pieces = []
+    for output in tree.body:
+        if not isinstance(output, nodes.Output):
+            return None
+        for node in output.nodes:
+            if isinstance(node, nodes.TemplateData):
+                pieces.append((False, node.data))
+            elif isinstance(node, nodes.Name) and node.name not in ("self", "item", *constants):
+                pieces.append((True, node.name))
+            else:
+                return None
+    return pieces
+
+
 class Template:
     """`variables` are the names that it takes from outside, and `fields` the paths of the fields it reads."""
 
@@ -90,11 +106,18 @@ class Template:
         self._source, self._place = source, place
         self._constants = {**_ENVIRONMENT.globals, **constants}
         self._fixed = None if "{" in source else self._template.render()
+        self._plain = _plain_pieces(tree, self._constants)
 
     def render(self, item: dict[str, Any]) -> str:
         """Raises InputError if the item lacks what the template needs. The caller adds the item's place."""
         if self._fixed is not None:
             return self._fixed
+        if self._plain:
+            # Joining takes a fifth of Jinja's time. It fails unless every field is text.
+            try:
+                return "".join([item[text] if is_field else text for is_field, text in self._plain])
+            except (KeyError, TypeError):
+                pass
         # Template.render copies its variables three times, which would double the cost.
         context = self._template.new_context({**self._constants, "item": item, **item}, shared=True)
         try:

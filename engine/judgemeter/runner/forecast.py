@@ -77,7 +77,7 @@ def forecast(
     seconds = max((provider.seconds for provider in providers.values()), default=0.0)
     return Plan(
         items=len(schedule.items),
-        human_review=calls.sizes[: len(schedule.items)].count(0),
+        human_review=int((~calls.asked[schedule.items]).sum()),
         calls=len(pending),
         done=len(needed) - len(pending),
         input_tokens=sum(judge.input_tokens for judge in judges),

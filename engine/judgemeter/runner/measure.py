@@ -77,9 +77,8 @@ def measure(
         chosen = _sample(calls, people, sample)
         work = partial(_passes, spec, calls, calls.of_items(chosen), concurrency, max_cost, progress)
         passes = run_blocking(work)
-    sizes = np.frombuffer(calls.sizes, np.int64)
     judges = {
-        name: _judge(timed, sum(slot.judge == name for slot in calls.slots), sizes)
+        name: _judge(timed, sum(slot.judge == name for slot in calls.slots), calls.sizes)
         for name, timed in passes.items()
     }
     every = [one for timed in passes.values() for one in timed]
@@ -98,17 +97,15 @@ def measure(
         stops=list(dict.fromkeys(stop for one in every for stop in one.stops)),
         warnings=warnings,
     )
-    shown = intake.with_prompt_items(dict.fromkeys(spec.judges, JudgeInfo()))
+    shown = intake.findings.with_prompt_items(dict.fromkeys(spec.judges, JudgeInfo()))
     verdicts = without_prompt_items(replace(_verdicts(spec, passes), judges=shown))
     return replace(result, warnings=[*warnings, *verdicts.warnings]), verdicts, people
 
 
 def _sample(calls: Calls, people: Dataset, size: int) -> Numbers:
-    labelled = set(people.labels["item_id"].unique().to_pylist())
-    order = np.lexsort(
-        (item_hashes(calls.ids, "order"), np.array([item not in labelled for item in calls.ids]))
-    )
-    chosen: Numbers = order[np.frombuffer(calls.sizes, np.int64)[order] > 0][:size]
+    labelled = np.asarray(pc.is_in(calls.ids, people.labels["item_id"].unique()), bool)
+    order = np.lexsort((item_hashes(calls.ids, "order"), ~labelled))
+    chosen: Numbers = order[calls.asked[order]][:size]
     if not len(chosen):
         raise InputError("There is no item to judge, so there is nothing to measure.")
     return chosen

@@ -1,6 +1,7 @@
 """How the store reads and writes Parquet, and how it tells damaged files from system errors."""
 
 import base64
+import hashlib
 import os
 from pathlib import Path
 
@@ -18,6 +19,9 @@ def parquet_writer(file: Path, schema: pa.Schema) -> pq.ParquetWriter:
         use_dictionary=False,
         write_statistics=False,
         write_page_checksum=True,
+        # A page ends only between batches of values, and large pages leave holes in the heap.
+        write_batch_size=64,
+        data_page_size=1 << 18,
     )
 
 
@@ -32,6 +36,11 @@ def check_column_names(file: pq.ParquetFile) -> None:
         names = pa.ipc.read_schema(pa.py_buffer(base64.b64decode(copy))).names
         if names != file.schema_arrow.names:
             raise ValueError("a column's name is damaged")
+
+
+def sha256_of(file: Path) -> str:
+    with file.open("rb", buffering=0) as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 def is_damage(error: Exception) -> bool:

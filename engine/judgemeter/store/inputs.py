@@ -1,8 +1,9 @@
 """The run's copy of its inputs, so that reports need neither the spec nor the items file."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from judgemeter.store.files import is_damage, open_parquet, parquet_writer
+from judgemeter.store.files import is_damage, open_parquet, parquet_writer, sha256_of
 from judgemeter.store.manifest import damaged_inputs
 from judgemeter.tables.formats.atomic import sync_file
 from judgemeter.tables.schema import POLICY_COLUMNS
@@ -26,29 +27,65 @@ class InputsDraft:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        folder.mkdir()
-        self._items = parquet_writer(folder / "items.parquet", ITEM_SCHEMA)
+        # The SHA-256 of each table's file, and the folder's final name. `seal` completes both.
+        self.hashes: dict[str, str] = {}
+        self.name = ""
+        self._items: pq.ParquetWriter | None = None
+        self.clear()
 
-    def add_items(self, rows: Sequence[tuple[Any, ...]]) -> None:
-        columns = [pa.array(values, pa.string()) for values in zip(*rows, strict=True)]
-        self._items.write_table(pa.Table.from_arrays(columns, schema=ITEM_SCHEMA))
+    def clear(self) -> None:
+        self.close()
+        shutil.rmtree(self.folder, ignore_errors=True)
+        self.folder.mkdir()
+        self.hashes.clear()
+
+    def adopt(self, folder: Path, hashes: Mapping[str, str]) -> bool:
+        """Takes these tables from an earlier command's inputs. False if any of them is missing or changed."""
+        for name, expected in hashes.items():
+            source, target = (own / f"{name}.parquet" for own in (folder, self.folder))
+            with suppress(OSError):
+                try:
+                    target.hardlink_to(source)
+                except OSError:  # some file systems have no links
+                    shutil.copyfile(source, target)
+                self.hashes[name] = sha256_of(target)
+            if self.hashes.get(name) != expected:
+                self.clear()
+                return False
+        return True
+
+    def add_items(self, ids: Sequence[str], fields: pa.Array, policy: Sequence[Sequence[Any]]) -> None:
+        """`fields` has each item as JSON, and `policy` its values of the other columns."""
+        others = [pa.array(values, pa.string()) for values in zip(*policy, strict=True)]
+        table = pa.Table.from_arrays([pa.array(ids, pa.string()), fields, *others], schema=ITEM_SCHEMA)
+        self._items_file().write_table(table)
+
+    def _items_file(self) -> pq.ParquetWriter:
+        if self._items is None:
+            self._items = parquet_writer(self.folder / "items.parquet", ITEM_SCHEMA)
+        return self._items
 
     def add_table(self, name: str, table: pa.Table) -> None:
         with parquet_writer(self.folder / f"{name}.parquet", table.schema) as writer:
             writer.write_table(table, _GROUP_ROWS)
 
     def close(self) -> None:
-        self._items.close()
+        items, self._items = self._items, None
+        if items is not None:
+            items.close()
 
     def seal(self) -> str:
         """Finishes the files and returns their folder's name: a hash of the content, so all shards agree."""
+        if "items" not in self.hashes:
+            self._items_file()
         self.close()
         content = hashlib.sha256()
         for path in sorted(self.folder.iterdir()):
             sync_file(path)
-            with path.open("rb") as file:
-                content.update(hashlib.file_digest(file, "sha256").digest())
-        return f"inputs-{content.hexdigest()[:16]}"
+            self.hashes[path.stem] = self.hashes.get(path.stem) or sha256_of(path)
+            content.update(bytes.fromhex(self.hashes[path.stem]))
+        self.name = f"inputs-{content.hexdigest()[:16]}"
+        return self.name
 
 
 class Inputs:

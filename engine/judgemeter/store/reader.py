@@ -110,7 +110,7 @@ def run_warnings(run: StoredRun) -> list[Notice]:
     warnings.append(Notice("run_incomplete", f"{message} `judgemeter run` makes them."))
     count = Shard.of_file(run.replies.files[-1].path.name).count if run.replies.files else 1
     if count > 1:
-        shards = np.unique(shards_of(run.items["item_id"].take(np.unique(items)).to_pylist(), count))
+        shards = np.unique(shards_of(run.items["item_id"].take(np.unique(items)), count))
         listed = ", ".join(f"{index}/{count}" for index in shards)
         warnings.append(Notice("shards_missing", f"These shards are missing or unfinished: {listed}."))
     return warnings

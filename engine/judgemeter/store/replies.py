@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from judgemeter.results.notice import Notice
 from judgemeter.store.manifest import Slot
 from judgemeter.store.reply_files import Piece, reply_files
-from judgemeter.store.rows import KEY, REPLY_SCHEMA, conform
+from judgemeter.store.rows import RAW_KEY, REPLY_SCHEMA, arrow_keys, conform, raw_keys
 from judgemeter.store.totals import TOTALLED, Totals
 from judgemeter.tables.coded import Coded, Mask
 
@@ -23,7 +23,6 @@ Positions = NDArray[np.int32]
 _CODED = ("reader", "model_served", "origin")
 # Keys are matched in parts of about this many, since a hash table takes over 100 bytes for each.
 _KEYS_AT_ONCE = 1 << 16
-_RAW_KEY = np.dtype("V16")
 
 
 class Replies:
@@ -68,18 +67,18 @@ class Replies:
         positions = np.full(len(keys), -1, np.int32)
         if not len(self) or not len(keys):
             return positions
-        stored, revisions, times = (np.empty(len(self), kind) for kind in (_RAW_KEY, np.int32, float))
+        stored, revisions, times = (np.empty(len(self), kind) for kind in (RAW_KEY, np.int32, float))
         for start, rows in zip(self._starts, self._columns(["key", "revision", "time"]), strict=False):
             here = slice(start, start + len(rows))
-            stored[here], times[here] = _raw(rows["key"]), rows["time"].to_numpy()
+            stored[here], times[here] = raw_keys(rows["key"]), rows["time"].to_numpy()
             revisions[here] = rows["revision"].fill_null(0).to_numpy()
-        wanted, parts = _raw(keys), min(len(self) // _KEYS_AT_ONCE + 1, 255)
+        wanted, parts = raw_keys(keys), min(len(self) // _KEYS_AT_ONCE + 1, 255)
         # Keys are hashes, so their first byte splits them about evenly.
         stored_part, wanted_part = (own.view(np.uint8)[::16] % parts for own in (stored, wanted))
         for part in range(parts):
             own, asked = np.flatnonzero(stored_part == part), np.flatnonzero(wanted_part == part)
             own = own[np.lexsort((-times[own], -revisions[own], ~self._answered[own]))]
-            found = pc.index_in(_as_keys(wanted[asked]), value_set=_as_keys(stored[own]))
+            found = pc.index_in(arrow_keys(wanted[asked]), value_set=arrow_keys(stored[own]))
             positions[asked] = np.append(own, -1)[found.fill_null(-1).to_numpy()]
         return positions
 
@@ -134,15 +133,3 @@ class Replies:
 def positions_of(judge: str, slots: Sequence[Slot], positions: Positions) -> Positions:
     """Given the positions of every call of a run, those of one judge's calls."""
     return positions.reshape(-1, len(slots))[:, [slot.judge == judge for slot in slots]].ravel()
-
-
-def _raw(keys: pa.Array | pa.ChunkedArray) -> NDArray[np.void]:
-    if not len(keys):
-        return np.empty(0, _RAW_KEY)
-    if isinstance(keys, pa.ChunkedArray):
-        keys = keys.chunk(0) if keys.num_chunks == 1 else keys.combine_chunks()
-    return np.frombuffer(keys.buffers()[1], _RAW_KEY, len(keys), keys.offset * _RAW_KEY.itemsize)
-
-
-def _as_keys(raw: NDArray[np.void]) -> pa.Array:
-    return pa.Array.from_buffers(KEY, len(raw), [None, pa.py_buffer(raw)])

@@ -5,9 +5,11 @@ from dataclasses import dataclass, fields
 from operator import attrgetter
 from typing import Annotated, Any, get_args
 
+import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
-KEY = pa.binary(16)
+KEY, RAW_KEY = pa.binary(16), np.dtype("V16")
 _Text = Annotated[str | None, pa.string()]
 _Texts = Annotated[list[str | None] | None, pa.list_(pa.string())]
 _Tokens = Annotated[int | None, pa.int64()]
@@ -65,6 +67,19 @@ def to_batch(rows: Sequence[ReplyRow]) -> pa.RecordBatch:
     except _UNSTORABLE:
         columns = map(_column, zip(*values, strict=True), REPLY_SCHEMA.types)
         return pa.RecordBatch.from_arrays(list(columns), schema=REPLY_SCHEMA)
+
+
+def raw_keys(keys: pa.Array | pa.ChunkedArray) -> NDArray[np.void]:
+    """Call keys as a NumPy array, without a copy if they are in one piece."""
+    if not len(keys):
+        return np.empty(0, RAW_KEY)
+    if isinstance(keys, pa.ChunkedArray):
+        keys = keys.chunk(0) if keys.num_chunks == 1 else keys.combine_chunks()
+    return np.frombuffer(keys.buffers()[1], RAW_KEY, len(keys), keys.offset * RAW_KEY.itemsize)
+
+
+def arrow_keys(raw: NDArray[np.void]) -> pa.Array:
+    return pa.Array.from_buffers(KEY, len(raw), [None, pa.py_buffer(raw)])
 
 
 def conform(table: pa.Table, schema: pa.Schema) -> pa.Table:

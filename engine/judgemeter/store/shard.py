@@ -2,23 +2,29 @@
 
 import hashlib
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from judgemeter.errors import InputError
 
+_IDS_AT_ONCE = 1 << 14
 
-def item_hashes(ids: Iterable[str], purpose: str) -> NDArray[np.uint64]:
+
+def item_hashes(ids: pa.Array | pa.ChunkedArray, purpose: str) -> NDArray[np.uint64]:
     """A number for each item that depends on its id and the purpose alone, on every machine."""
     prefix = purpose.encode() + b"\0"
-    return np.frombuffer(b"".join(hashlib.sha256(prefix + id_.encode()).digest()[:8] for id_ in ids), "<u8")
+    hashes = bytearray()
+    for start in range(0, len(ids), _IDS_AT_ONCE):
+        for name in ids[start : start + _IDS_AT_ONCE].cast(pa.binary()).to_pylist():
+            hashes += hashlib.sha256(prefix + name).digest()[:8]
+    return np.frombuffer(hashes, "<u8")
 
 
-def shards_of(ids: Iterable[str], count: int) -> NDArray[np.int64]:
+def shards_of(ids: pa.Array | pa.ChunkedArray, count: int) -> NDArray[np.int64]:
     return (item_hashes(ids, "shard") % count).astype(np.int64) + 1
 
 
@@ -42,9 +48,9 @@ class Shard:
         found = re.search(r"(\d+)-of-(\d+)", name)
         return cls(int(found[1]), int(found[2])) if found else cls()
 
-    def select(self, ids: Iterable[str], items: NDArray[np.int64]) -> NDArray[np.int64]:
+    def select(self, ids: pa.Array | pa.ChunkedArray, items: NDArray[np.int64]) -> NDArray[np.int64]:
         """Those of `items`, given as places in `ids`, that belong to this shard."""
-        return items if self.count == 1 else items[shards_of(ids, self.count)[items] == self.index]
+        return items if self.count == 1 else items[shards_of(ids.take(items), self.count) == self.index]
 
     @property
     def name(self) -> str:

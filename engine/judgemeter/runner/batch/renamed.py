@@ -37,7 +37,7 @@ def follow_renames(spec: Spec, calls: Calls, writer: RunWriter) -> None:
 
 def _as_judge(record: BatchRecord, judge: str, provider: str, calls: Calls) -> BatchRecord | None:
     """The record with new keys for the calls that differ only by these names. None if there are none."""
-    items = np.flatnonzero(pc.is_in(pa.array(calls.ids), pa.array([call[1] for call in record.calls])))
+    items = np.flatnonzero(pc.is_in(calls.ids, pa.array([call[1] for call in record.calls])))
     numbers = calls.by_judges(calls.of_items(items), [judge])
     new_keys = {
         old.hex(): new.hex() for old, new in calls.former_keys(numbers, record.judge, record.provider)

@@ -1,12 +1,11 @@
 """The calls of a spec: their keys in memory, and their prompts on disk until they are sent."""
 
-import hashlib
-import pickle
 from array import array
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
+from hashlib import sha256
 from pathlib import Path
-from tempfile import SpooledTemporaryFile
 from typing import NamedTuple
 
 import numpy as np
@@ -18,16 +17,16 @@ from judgemeter.judging.parts import Prompt, as_messages
 from judgemeter.judging.prompt import Item
 from judgemeter.judging.replies.schema import format_instruction, reply_schema
 from judgemeter.judging.shared_start import SharedEnd, SharedStart
+from judgemeter.runner.calls.spool import Contents, Spool, unpacked
 from judgemeter.spec.model import Spec
 from judgemeter.spec.resolved import ResolvedJudge, resolve_judges
 from judgemeter.spec.rubric import Rubric
 from judgemeter.store.manifest import Slot
-from judgemeter.store.rows import KEY
+from judgemeter.store.rows import RAW_KEY, arrow_keys, raw_keys
 
 # Call numbers. A call's number is its item's index times the number of slots, plus its slot's index.
 Numbers = NDArray[np.int64]
 
-_SPOOL_IN_MEMORY = 4 << 20
 # How much is read from the spool at once, at most.
 _READ_CALLS, _READ_BYTES = 256, 1 << 20
 
@@ -59,11 +58,12 @@ class Parcel:
     places: list[int]
     # For each slot: its judge, trial and order, the index of its view, and the end of its shared text.
     slots: list[tuple[str, int, bool, int, SharedEnd | None]]
+    openings: list[Prompt]
 
     def __iter__(self) -> Iterator[Call]:
         first = 0
         for item_id, packed, count in zip(self.ids, self.contents, self.counts, strict=True):
-            contents = pickle.loads(packed)
+            contents = unpacked(packed, self.openings)
             for index in range(first, first + count):
                 judge, trial, swapped, view, shared = self.slots[self.places[index]]
                 prompt, fields = contents[view]
@@ -100,7 +100,7 @@ def _slot_digest(judge: ResolvedJudge, slot: Slot, provider: str | None = None) 
         request = [provider or own.provider, api, own.model, own.params, form, schema, instruction]
         if own.confidence == "logprobs":
             request.append("logprobs")
-    return hashlib.sha256(orjson.dumps([*slot, *request], option=orjson.OPT_SORT_KEYS)).digest()
+    return sha256(orjson.dumps([*slot, *request], option=orjson.OPT_SORT_KEYS)).digest()
 
 
 class Calls:
@@ -108,10 +108,11 @@ class Calls:
 
     def __init__(self, spec: Spec, folder: Path | None) -> None:
         self.slots = slots_of(spec)
-        self.ids: list[str] = []
-        # For each item, the bytes of its first prompt; 0 for an item that goes to a person and gets no call.
-        self.sizes = array("q")
-        self._view_sizes = array("q")
+        # The items' ids, once `finish` has been called. Python's strings take five times the memory.
+        self.ids: pa.Array = pa.array([], pa.string())
+        self._added: list[str] = []
+        # The bytes of each item's prompt in each view; 0 for an item that goes to a person and gets no call.
+        self._sizes = array("I")
         self._spec = spec
         self.views: list[View] = []
         # For each slot: its part of the key, the index of its view, and whether a function judges.
@@ -129,38 +130,34 @@ class Calls:
             starts.append((view.rubric, next(known, None) or SharedStart()))
         self._starts = [start for _, start in starts]
         self._shared: list[SharedEnd | None] = [None] * len(self.views)
+        self._has_function = any(is_function for _, _, is_function in self._slot_facts)
         self.shows_images = False
         self._calls_at_once = 1
         self._keys = bytearray()
-        self._ends = array("q", [0])
-        self._spool = SpooledTemporaryFile(_SPOOL_IN_MEMORY, dir=str(folder) if folder else None)  # noqa: SIM115
+        self._spool = Spool(folder)
 
     def close(self) -> None:
         self._spool.close()
 
-    def add(self, item_id: str, contents: list[tuple[Prompt, Item | None]], fields: bytes) -> None:
+    def add(self, item_id: str, contents: Contents, fields: bytes) -> None:
         """`contents` has an entry for each view, or none if the item gets no call. `fields` is its JSON."""
-        self.ids.append(item_id)
+        self._added.append(item_id)
         if not contents:
             self._keys += bytes(16 * len(self.slots))
-            self.sizes.append(0)
-            self._view_sizes.extend([0] * len(self.views))
-            self._ends.append(self._ends[-1])
+            self._sizes.extend([0] * len(self.views))
+            self._spool.add(contents)
             return
         digests: list[bytes] = []
         for (prompt, _), start in zip(contents, self._starts, strict=True):
             messages = orjson.dumps(joined := as_messages(prompt))
             if start.is_open:
                 start.see(joined, messages)
-            if not digests:
-                self.sizes.append(len(messages))
-            self._view_sizes.append(len(messages))
-            digests.append(hashlib.sha256(messages).digest())
-        name = item_id.encode()
+            self._sizes.append(len(messages))
+            digests.append(sha256(messages).digest())
+        name, whole = item_id.encode(), sha256(fields).digest() if self._has_function else b""
         for slot, view, is_function in self._slot_facts:
-            content = hashlib.sha256(fields).digest() if is_function else digests[view]
-            self._keys += hashlib.sha256(slot + content + name).digest()[:16]
-        self._ends.append(self._ends[-1] + self._spool.write(pickle.dumps(contents)))
+            self._keys += sha256(slot + (whole if is_function else digests[view]) + name).digest()[:16]
+        self._spool.add(contents)
 
     def former_keys(self, numbers: Numbers, judge: str, provider: str) -> Iterator[tuple[bytes, bytes]]:
         """For each call of a model: its key under these names for its judge and provider, and its own key."""
@@ -170,37 +167,48 @@ class Calls:
         }
         for call in self.read(numbers):
             slot = slots[Slot(call.judge, call.trial, call.swapped)]
-            content = hashlib.sha256(orjson.dumps(as_messages(call.prompt))).digest()
-            yield hashlib.sha256(slot + content + call.item_id.encode()).digest()[:16], call.key
+            content = sha256(orjson.dumps(as_messages(call.prompt))).digest()
+            yield sha256(slot + content + call.item_id.encode()).digest()[:16], call.key
 
     def finish(self) -> None:
         """Flushes the prompts to disk, so that a full disk is noticed before any call."""
         self._spool.flush()
         self._shared = [start.end() for start in self._starts]
-        largest = int(np.diff(self._ends).max(initial=1))
-        self._calls_at_once = min(_READ_BYTES // largest + 1, _READ_CALLS)
+        self._calls_at_once = min(_READ_BYTES // self._spool.largest() + 1, _READ_CALLS)
+        self.ids, self._added = pa.array(self._added, pa.string()), []
+
+    def restore(self, ids: pa.ChunkedArray, keys: pa.ChunkedArray) -> None:
+        """In place of `add` and `finish`: takes a stored run's calls. Their prompts cannot then be read."""
+        self.ids, self._keys = ids.combine_chunks(), bytearray(raw_keys(keys).data)
+
+    @cached_property
+    def asked(self) -> NDArray[np.bool_]:
+        """For each item, whether it gets calls. One that goes to a person has keys of zeros."""
+        return np.asarray(np.frombuffer(self._keys, np.uint64).reshape(-1, 2 * len(self.slots)).any(axis=1))
+
+    @property
+    def sizes(self) -> Numbers:
+        """The bytes of each item's first prompt."""
+        return np.frombuffer(self._sizes, np.uint32)[:: len(self.views)].astype(np.int64)
 
     @property
     def keys(self) -> pa.Array:
-        return pa.Array.from_buffers(KEY, len(self._keys) // 16, [None, pa.py_buffer(self._keys)])
+        return arrow_keys(np.frombuffer(self._keys, RAW_KEY))
 
     def of_items(self, items: Numbers) -> Numbers:
         """The calls of these items, in their order."""
-        asked = items[np.frombuffer(self.sizes, np.int64)[items] > 0]
+        asked = items[self.asked[items]]
         return (asked[:, None] * len(self.slots) + np.arange(len(self.slots))).ravel()
 
     def sizes_of(self, numbers: Numbers) -> Numbers:
         """The bytes of each call's prompt."""
         items, slots = np.divmod(numbers, len(self.slots))
         views = np.array([facts[1] for facts in self._slot_facts])[slots]
-        sizes: Numbers = np.frombuffer(self._view_sizes, np.int64)[items * len(self.views) + views]
-        return sizes
+        return np.frombuffer(self._sizes, np.uint32)[items * len(self.views) + views].astype(np.int64)
 
     def by_judges(self, numbers: Numbers, judges: list[str]) -> Numbers:
-        chosen: Numbers = numbers[
-            np.array([slot.judge in judges for slot in self.slots])[numbers % len(self.slots)]
-        ]
-        return chosen
+        chosen = np.tile([slot.judge in judges for slot in self.slots], len(self.ids))
+        return np.asarray(numbers[chosen[numbers]])
 
     def by_lane(self, numbers: Numbers) -> dict[str, Numbers]:
         split = {lane: self.by_judges(numbers, judges) for lane, judges in lanes_of(self._spec).items()}
@@ -209,18 +217,14 @@ class Calls:
     def parcel(self, numbers: Numbers) -> Parcel:
         items, places = np.divmod(numbers, len(self.slots))
         counts = np.diff(np.flatnonzero(np.diff(items, prepend=-1, append=-1)))
-        own, contents = items[counts.cumsum() - 1].tolist(), []
-        for item in own:
-            self._spool.seek(self._ends[item])
-            contents.append(self._spool.read(self._ends[item + 1] - self._ends[item]))
+        own = items[counts.cumsum() - 1]
+        ids, contents = self.ids.take(own).to_pylist(), self._spool.read(own.tolist())
         slots = [
             (*slot, view, self._shared[view])
             for slot, (_, view, _) in zip(self.slots, self._slot_facts, strict=True)
         ]
-        keys = np.frombuffer(self._keys, "V16")[numbers].tobytes()
-        return Parcel(
-            [self.ids[item] for item in own], contents, counts.tolist(), keys, places.tolist(), slots
-        )
+        keys = np.frombuffer(self._keys, RAW_KEY)[numbers].tobytes()
+        return Parcel(ids, contents, counts.tolist(), keys, places.tolist(), slots, self._spool.openings)
 
     def read(self, numbers: Numbers) -> Iterator[Call]:
         for start in range(0, len(numbers), self._calls_at_once):

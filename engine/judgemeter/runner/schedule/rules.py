@@ -71,7 +71,7 @@ class CascadeStep:
         self, spec: Spec, calls: Calls, judge: str, manifest: Manifest, people: pa.Table | None
     ) -> None:
         self.judge, self._manifest, self._calls = judge, manifest, calls
-        self.always = labelled_by_people(pa.array(calls.ids, pa.string()), people)
+        self.always = labelled_by_people(calls.ids, people)
         own = [panel.judges for panel in spec.panels.values() if judge in panel.judges]
         self.after = [name for judges in own for name in judges[: judges.index(judge)]]
 
@@ -82,7 +82,7 @@ class CascadeStep:
         return items[self._route(items, stored)[0]]
 
     def forecast(self, items: Numbers, stored: StoredCalls) -> tuple[Numbers, Numbers, list[Notice]]:
-        asked = np.flatnonzero(np.frombuffer(self._calls.sizes, np.int64))
+        asked = np.flatnonzero(self._calls.asked)
         passed, possible = self._route(asked, stored)
         wanted = np.isin(asked, items) & ~self.always[asked]
         certain, unknown = asked[passed & wanted], asked[possible & wanted]

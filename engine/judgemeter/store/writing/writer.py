@@ -24,9 +24,7 @@ class RunWriter:
     def __init__(self, folder: Path, shard: Shard, locks: Locks) -> None:
         self.folder, self.shard, self._locks = folder, shard, locks
         self.appender = Appender(folder / REPLIES, shard)
-        draft = folder / f".draft-{shard.name}"
-        shutil.rmtree(draft, ignore_errors=True)
-        self.draft = InputsDraft(draft)
+        self.draft = InputsDraft(folder / f".draft-{shard.name}")
 
     def with_history(self, manifest: Manifest) -> Manifest:
         return with_history(manifest, _stored_manifest(self.folder))
