@@ -32,8 +32,8 @@ class Layout:
     header_row: int
 
 
-def lines_of(file: File) -> Iterator[str]:
-    with file.text() as stream:
+def lines_of(file: File, newline: str | None = "") -> Iterator[str]:
+    with file.text(newline) as stream:
         number = 0
         while line := stream.readline(MAX_ITEM_BYTES + 1):
             number += 1

@@ -3,6 +3,7 @@
 import codecs
 import re
 from collections.abc import Callable, Iterator
+from itertools import islice
 
 from judgemeter.errors import InputError
 
@@ -23,11 +24,11 @@ def find_encoding(chunks: Callable[[], Iterator[bytes]], name: str) -> tuple[str
     """The encoding, and whether it is a guess. All of the file is checked, so reading cannot fail later."""
     head = next(chunks(), b"")
     declared = _declared(head)
-    line = _first_bad_line(chunks(), declared or "utf-8")
+    line = _first_bad_line(chunks, declared or "utf-8")
     if line is None:
         return declared or "utf-8", False
     guess = None if declared else _guess(_sample(chunks()))
-    if guess is None or _first_bad_line(chunks(), guess) is not None:
+    if guess is None or _first_bad_line(chunks, guess) is not None:
         raise InputError(
             f"{name}, line {line}: these bytes are not text. The file is damaged, mixes encodings or is "
             "not a table. Save it again as UTF-8."
@@ -46,16 +47,18 @@ def _declared(head: bytes) -> str | None:
     return None
 
 
-def _first_bad_line(chunks: Iterator[bytes], encoding: str) -> int | None:
+def _first_bad_line(chunks: Callable[[], Iterator[bytes]], encoding: str) -> int | None:
     decoder = codecs.getincrementaldecoder(encoding)()
-    line = 1
+    good = 0
     try:
-        for chunk in chunks:
+        for chunk in chunks():
             decoder.decode(chunk)
-            line += chunk.count(b"\n")
+            good += 1
         decoder.decode(b"", final=True)
     except UnicodeDecodeError as error:
-        return line + error.object.count(b"\n", 0, error.start)
+        # Counting lines takes longer than decoding, so it waits until there is a fault.
+        earlier = sum(chunk.count(b"\n") for chunk in islice(chunks(), good))
+        return 1 + earlier + error.object.count(b"\n", 0, error.start)
     return None
 
 

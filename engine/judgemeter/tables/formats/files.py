@@ -56,9 +56,12 @@ class File:
     def binary(self) -> IO[bytes]:
         return cast(IO[bytes], gzip.open(self.path)) if self.gzipped else self.path.open("rb")
 
-    def text(self) -> IO[str]:
-        """Open the file as text, with its line ends unchanged."""
-        return io.TextIOWrapper(self.binary(), self.encoding, newline="")
+    def text(self, newline: str | None = "") -> IO[str]:
+        """Open the file as text, with its line ends unchanged unless `newline` is None."""
+        stream = io.TextIOWrapper(self.binary(), self.encoding, newline=newline)
+        # With the default of 8 kB, long lines take three times as long to read.
+        stream._CHUNK_SIZE = 1 << 16  # type: ignore[attr-defined]
+        return stream
 
     def whole(self) -> bytes:
         parts = []

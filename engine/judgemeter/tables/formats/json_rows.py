@@ -128,6 +128,7 @@ def _unwrap(document: dict[str, Any]) -> list[Any]:
 
 def _line_rows(file: File) -> Iterator[tuple[FileRow, int, int]]:
     name, counted_in = str(file), f"{file}, line"
-    for number, line in enumerate(lines_of(file), 1):
+    # Python finds the end of a line sooner if it may turn every line end into "\n".
+    for number, line in enumerate(lines_of(file, newline=None), 1):
         if not line.isspace():
             yield checked_row(parse_json(line, name, number), counted_in, number), number, len(line)
