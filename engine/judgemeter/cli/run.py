@@ -132,15 +132,13 @@ def print_run(result: RunResult, *, json: bool = False) -> None:
 
 
 def _print_figures(out: Path) -> None:
-    from judgemeter.api.report import report
+    from judgemeter.api.closing_figures import closing_figures
     from judgemeter.blocks.text import Paragraph
     from judgemeter.errors import JudgemeterError
-    from judgemeter.render.report import print_report
 
-    release_memory()
     print()
     try:
-        print_report(report(out, brief=True), brief=True)
+        print_blocks(closing_figures(out, release_memory))
     except JudgemeterError as error:
         print_blocks(
             [Paragraph(f"The run is complete, but its report failed: {error}", "caution")], stderr=True

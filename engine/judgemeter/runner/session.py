@@ -3,26 +3,25 @@
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
 from anyio.to_thread import run_sync
 
 from judgemeter.results.notice import Notice
 from judgemeter.results.run import RunResult, Stop
-from judgemeter.runner.batch.renamed import follow_renames
 from judgemeter.runner.calls.calls import Calls, Numbers
 from judgemeter.runner.calls.intake import Intake
+from judgemeter.runner.calls.intake_cache import IntakeCache
 from judgemeter.runner.calls.preflight import check_judges
 from judgemeter.runner.calls.wording import mark_wording, settle_wording
 from judgemeter.runner.limits.spending import budget_left, check_prices_known
 from judgemeter.runner.options import Options
+from judgemeter.runner.prepare import Preparation
 from judgemeter.runner.record.describe import manifest_of, with_files
 from judgemeter.runner.record.recorder import Recorder, Watcher
-from judgemeter.runner.record.reread import reread
+from judgemeter.runner.record.reread import outdated, reread
 from judgemeter.runner.record.same_judge import origin_warnings, with_same_judges
 from judgemeter.runner.record.summary import judge_runs, left_notices
 from judgemeter.runner.record.tally import Tally
@@ -35,12 +34,10 @@ from judgemeter.spec.identity.code import check_no_callables, origin_of
 from judgemeter.spec.model import Spec
 from judgemeter.spec.resolved import resolve_judges
 from judgemeter.store.batches import BatchBook
-from judgemeter.store.inputs import Inputs
 from judgemeter.store.reader import is_run
 from judgemeter.store.writing.unsettled import Unsettled, read_unsettled
 from judgemeter.store.writing.writer import RunWriter, open_for_writing
 from judgemeter.tables.formats.records import TableLike, rereadable
-from judgemeter.tables.labels.matching import unmatched_ids
 
 
 async def run(
@@ -58,31 +55,22 @@ async def run(
     if options.until_width is not None:
         check_can_stop_early(spec)
     manifest = manifest_of(spec)
-    people, files = None, None
+    people = []
     if spec.humans and spec.humans.paths:
         # The readers of label files are slow to import, and many runs need none.
-        from judgemeter.runner.record.people import copy_people, read_people
+        from judgemeter.runner.record.people import read_people
 
-        files = read_people(spec, items)
-    with open_for_writing(out, options.shard) as writer, closing(Calls(spec, out)) as calls:
-        await intake.read(calls, writer.draft)
-        manifest = replace(manifest, judges=intake.with_prompt_items(manifest.judges))
-        writer.draft.add_table("calls", pa.table({"key": calls.keys}))
-        warnings = intake.warnings + wording_notices
-        if files:
-            people = copy_people(files, spec, writer.draft, out)
-            ids = pa.chunked_array([calls.ids], pa.string())
-            warnings += [
-                *people.warnings,
-                *unmatched_ids(people.items["item_id"], "[humans]", ids, "the items"),
-            ]
-        await run_sync(follow_renames, spec, calls, writer)
-        schedule = await run_sync(Schedule, spec, calls, options, out, manifest, people and people.labels)
-        if schedule.flag_rates is not None:
-            schedule.flag_rates.use_weights(Inputs(writer.draft.folder).table("metadata"))
-        warnings += schedule.stored.replies.warnings
+        people = read_people(spec, items)
+    with open_for_writing(out, options.shard) as writer, closing(Calls(spec, out)) as new_calls:
+        preparation = Preparation(spec, options, manifest, people, writer)
+        cache = await run_sync(IntakeCache, spec, intake, writer)
+        prepared = await run_sync(preparation.from_cache, cache)
+        prepared = prepared or await preparation.from_items(intake, new_calls)
+        cache.settle()
+        calls, schedule = prepared.calls, prepared.schedule
+        warnings = [*prepared.findings.warnings, *wording_notices, *prepared.warnings]
         api_keys = read_api_keys(spec, schedule.lanes_with_work())
-        manifest = writer.with_history(with_files(manifest, spec, out, items))
+        manifest = writer.with_history(with_files(prepared.manifest, spec, out, items))
         manifest = with_same_judges(spec, manifest, schedule.stored, options.same_judge)
         warnings += origin_warnings(spec, manifest, schedule.stored)
         await run_sync(writer.commit, manifest)
@@ -90,7 +78,10 @@ async def run(
         session = _Session(spec, options, writer, calls, schedule, watcher)
         await session.judge(api_keys)
         warnings += await run_sync(left_notices, manifest, schedule, out)
-        return await run_sync(session.finish, warnings, started)
+        result = await run_sync(session.finish, warnings, started)
+        if result.complete:
+            await run_sync(cache.save, prepared.findings)
+        return result
 
 
 class _Session:
@@ -116,15 +107,15 @@ class _Session:
     async def judge(self, api_keys: dict[str, ApiKey]) -> None:
         options, calls, schedule, recorder = self._options, self._calls, self._schedule, self._recorder
         # This ignores --limit, so that no reply keeps a verdict from an old parser.
-        own = calls.of_items(options.shard.select(calls.ids, np.arange(len(calls.ids))))
-        if await reread(self._spec, calls, own, schedule.stored, self._writer.appender):
+        stale = outdated(self._spec, calls, options.shard, schedule.stored)
+        if await reread(self._spec, calls, stale, schedule.stored, self._writer.appender):
             await self._refresh()
         await run_sync(self._no_verdicts.review, schedule.stored)
         if not api_keys and options.until_width is None:
             return
         if not options.batch and schedule.batches:
             async with self._sender(api_keys, batch=True) as collector:
-                await recorder.during(collector, partial(collector.send, calls, own[:0]), batch=True)
+                await recorder.during(collector, partial(collector.send, calls, stale[:0]), batch=True)
             self._stops += collector.stops
             await self._refresh()
         recorder.tally.begin(calls, schedule.planned(schedule.items), schedule.stored)
@@ -216,7 +207,7 @@ class _Session:
         required = schedule.required(items)
         judges = judge_runs(self._spec, self._calls, items, required, schedule, tally)
         remaining = len(stored.unanswered(required))
-        cost, limit = stored.replies.cost(), self._options.max_cost
+        cost, limit = stored.replies.totals.cost(), self._options.max_cost
         if cost is not None and limit is not None and cost > limit * (1 + 1e-9):
             remedy = (
                 "That limit is hard only if each judge's params have an output cap that the server obeys."
@@ -233,7 +224,7 @@ class _Session:
             remaining=remaining,
             seconds=time.monotonic() - started,
             cost=cost,
-            lost_replies_cost=round(stored.replies.estimated_cost() + unsettled, 10) or None,
+            lost_replies_cost=round(stored.replies.totals.lost_replies_cost + unsettled, 10) or None,
             judges=judges,
             stops=self._stops,
             warnings=warnings,

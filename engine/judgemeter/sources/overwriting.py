@@ -10,7 +10,7 @@ from judgemeter.spec.load import load_spec
 from judgemeter.spec.model import Spec
 from judgemeter.spec.resolved import resolve_judges
 from judgemeter.store.manifest import MANIFEST, read_manifest
-from judgemeter.store.replies import REPLIES
+from judgemeter.store.reply_files import REPLIES
 from judgemeter.tables.formats.records import path_of
 
 _RUN_FILES = (MANIFEST, REPLIES, "batches", "locks")

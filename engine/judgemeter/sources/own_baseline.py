@@ -4,7 +4,7 @@ import filecmp
 from collections.abc import Sequence
 from pathlib import Path
 
-from judgemeter.store.replies import REPLIES
+from judgemeter.store.reply_files import REPLIES
 from judgemeter.tables.formats.records import TableLike, path_of
 
 

@@ -15,13 +15,25 @@ from typing import Any
 
 import orjson
 
+from judgemeter.store.files import sha256_of
+from judgemeter.store.manifest import MANIFEST
+from judgemeter.store.reply_files import reply_files
 from judgemeter.tables.formats.atomic import replacing
 
 CACHE = "cache"
 
 _OWN_PACKAGES = ("judgemeter", "judgemeter_stats")
 # The libraries that read items, build prompts or compute figures.
-_LIBRARIES = ("charset-normalizer", "jinja2", "numba", "numpy", "orjson", "pyarrow", "python-calamine", "scipy")
+_LIBRARIES = (
+    "charset-normalizer",
+    "jinja2",
+    "numba",
+    "numpy",
+    "orjson",
+    "pyarrow",
+    "python-calamine",
+    "scipy",
+)
 
 
 class CacheEntry:
@@ -48,15 +60,26 @@ class CacheEntry:
         return hashlib.sha256(self._made_from + orjson.dumps(result)).hexdigest()
 
 
+def stored_content(run: Path) -> list[tuple[str, str]] | None:
+    """The name and hash of each file that a report on the run reads, or None if one cannot be read.
+
+    The manifest stands for the inputs too, since it names their folder by a hash of its content.
+    """
+    try:
+        files = [run / MANIFEST, *(file.path for file in reply_files(run))]
+        return [(file.name, sha256_of(file)) for file in files]
+    except OSError:
+        return None
+
+
 @cache
 def _code() -> str:
     """A hash of the source and not its version number, which an install from git does not raise."""
     code = hashlib.sha256(sys.version.encode())
     for package in filter(None, map(find_spec, _OWN_PACKAGES)):
         for folder in package.submodule_search_locations or ():
-            for name in sorted(map(str, Path(folder).rglob("*.py"))):
-                with open(name, "rb", buffering=0) as file:  # noqa: PTH123
-                    code.update(file.read())
+            for file in sorted(Path(folder).rglob("*.py"), key=str):
+                code.update(file.read_bytes())
     for library in _LIBRARIES:
         with suppress(PackageNotFoundError):
             code.update(f"{library} {version(library)}".encode())

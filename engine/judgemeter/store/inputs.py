@@ -30,19 +30,24 @@ class InputsDraft:
         # The SHA-256 of each table's file, and the folder's final name. `seal` completes both.
         self.hashes: dict[str, str] = {}
         self.name = ""
-        self._items: pq.ParquetWriter | None = None
-        self.clear()
+        self._begin()
+
+    def _begin(self) -> None:
+        shutil.rmtree(self.folder, ignore_errors=True)
+        self.folder.mkdir()
+        self._items = parquet_writer(self.folder / "items.parquet", ITEM_SCHEMA)
 
     def clear(self) -> None:
         self.close()
-        shutil.rmtree(self.folder, ignore_errors=True)
-        self.folder.mkdir()
         self.hashes.clear()
+        self._begin()
 
     def adopt(self, folder: Path, hashes: Mapping[str, str]) -> bool:
         """Takes these tables from an earlier command's inputs. False if any of them is missing or changed."""
+        self.close()
         for name, expected in hashes.items():
             source, target = (own / f"{name}.parquet" for own in (folder, self.folder))
+            target.unlink(missing_ok=True)
             with suppress(OSError):
                 try:
                     target.hardlink_to(source)
@@ -58,26 +63,17 @@ class InputsDraft:
         """`fields` has each item as JSON, and `policy` its values of the other columns."""
         others = [pa.array(values, pa.string()) for values in zip(*policy, strict=True)]
         table = pa.Table.from_arrays([pa.array(ids, pa.string()), fields, *others], schema=ITEM_SCHEMA)
-        self._items_file().write_table(table)
-
-    def _items_file(self) -> pq.ParquetWriter:
-        if self._items is None:
-            self._items = parquet_writer(self.folder / "items.parquet", ITEM_SCHEMA)
-        return self._items
+        self._items.write_table(table)
 
     def add_table(self, name: str, table: pa.Table) -> None:
         with parquet_writer(self.folder / f"{name}.parquet", table.schema) as writer:
             writer.write_table(table, _GROUP_ROWS)
 
     def close(self) -> None:
-        items, self._items = self._items, None
-        if items is not None:
-            items.close()
+        self._items.close()
 
     def seal(self) -> str:
         """Finishes the files and returns their folder's name: a hash of the content, so all shards agree."""
-        if "items" not in self.hashes:
-            self._items_file()
         self.close()
         content = hashlib.sha256()
         for path in sorted(self.folder.iterdir()):

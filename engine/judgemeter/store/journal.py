@@ -54,11 +54,9 @@ class JournalScan:
     damaged: bool = False
 
     def read(self, place: int, columns: list[str] | None = None) -> pa.Table:
+        """A frame is always read whole, whichever `columns` are wanted."""
         start, size = self.frames[place]
-        table = pa.ipc.open_stream(self.file.read_at(size, start)).read_all()
-        if columns is None:
-            return table
-        return table.select([name for name in columns if table.schema.get_field_index(name) >= 0])
+        return pa.ipc.open_stream(self.file.read_at(size, start)).read_all()
 
 
 def scan(path: Path) -> JournalScan:

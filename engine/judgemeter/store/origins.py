@@ -3,10 +3,8 @@
 from collections import Counter
 from dataclasses import replace
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
 from judgemeter.store.manifest import Manifest
 from judgemeter.store.replies import Positions, Replies, positions_of
@@ -19,7 +17,9 @@ def stamped(batch: pa.RecordBatch, origins: dict[str, str | None]) -> pa.RecordB
     return batch.set_column(batch.schema.get_field_index("origin"), "origin", column)
 
 
-def verdict_origins(manifest: Manifest, replies: Replies, positions: Positions, judge: str) -> Counter[str | None]:
+def verdict_origins(
+    manifest: Manifest, replies: Replies, positions: Positions, judge: str
+) -> Counter[str | None]:
     """How many of the judge's current answers came from each origin. None stands for an unknown one."""
     own = positions_of(judge, manifest.slots, positions)
     answers = own[replies.answered(own)]

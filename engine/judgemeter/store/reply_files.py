@@ -13,7 +13,7 @@ from judgemeter.store import journal
 from judgemeter.store.files import check_column_names, is_damage, open_parquet
 from judgemeter.store.rows import REPLY_SCHEMA, conform, widened
 
-# Reads some of a file's rows: the named columns that they have, or all of them for None.
+# Reads some of a file's rows: at least the named columns that they have, or all for None.
 Piece = Callable[[list[str] | None], pa.Table]
 
 REPLIES = "replies"
@@ -88,6 +88,8 @@ def _read_parts(parts: Sequence[Piece], columns: list[str] | None) -> pa.Table:
 
 
 def _joined(tables: Sequence[pa.Table]) -> pa.Table:
+    if len(tables) == 1:
+        return tables[0]
     first = tables[0].schema
     if others := [table.schema for table in tables if table.schema != first]:
         schema = reduce(widened, others, first)

@@ -198,13 +198,14 @@ class Calls:
     def of_items(self, items: Numbers) -> Numbers:
         """The calls of these items, in their order."""
         asked = items[self.asked[items]]
-        return (asked[:, None] * len(self.slots) + np.arange(len(self.slots))).ravel()
+        numbers: Numbers = asked[:, None] * len(self.slots) + np.arange(len(self.slots))
+        return numbers.ravel()
 
     def sizes_of(self, numbers: Numbers) -> Numbers:
         """The bytes of each call's prompt."""
         items, slots = np.divmod(numbers, len(self.slots))
         views = np.array([facts[1] for facts in self._slot_facts])[slots]
-        return np.frombuffer(self._sizes, np.uint32)[items * len(self.views) + views].astype(np.int64)
+        return np.asarray(np.frombuffer(self._sizes, np.uint32)[items * len(self.views) + views], np.int64)
 
     def by_judges(self, numbers: Numbers, judges: list[str]) -> Numbers:
         chosen = np.tile([slot.judge in judges for slot in self.slots], len(self.ids))

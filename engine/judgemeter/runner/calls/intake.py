@@ -14,7 +14,7 @@ from judgemeter.errors import InputError, JudgemeterError, SpecError, did_you_me
 from judgemeter.judging.examples import LabelledExample, read_examples
 from judgemeter.judging.exposure import Exposure
 from judgemeter.judging.policy import Evidence, intake, read_register
-from judgemeter.judging.prompt import Item, Prompter, swap_fields
+from judgemeter.judging.prompt import Prompter, swap_fields
 from judgemeter.judging.replies.schema import extra_fields
 from judgemeter.judging.replies.verdict import as_json
 from judgemeter.results.notice import Notice
@@ -107,7 +107,8 @@ class Intake:
         """
         texts = [text for prompter in self._prompters for text in prompter.fixed_texts]
         if any(map(_RANDOM_TAG.search, texts)) or any(
-            one.rubric.prompt_function or (one.has_template and one.may_show_images) for one in self._prompters
+            one.rubric.prompt_function or (one.has_template and one.may_show_images)
+            for one in self._prompters
         ):
             return None
         spec = self._spec.model_dump(mode="json")
@@ -221,7 +222,9 @@ class Intake:
         except InputError as error:
             raise InputError(f"{batch.place(len(ends) - 1)}: {error}") from None
         except orjson.JSONEncodeError as error:
-            raise InputError(f"{batch.place(len(ends) - 1)}: this cannot be sent as JSON ({error}).") from None
+            raise InputError(
+                f"{batch.place(len(ends) - 1)}: this cannot be sent as JSON ({error})."
+            ) from None
         column = pa.LargeStringArray.from_buffers(len(evidence), pa.py_buffer(ends), pa.py_buffer(texts))
         return column.cast(pa.string()), evidence
 

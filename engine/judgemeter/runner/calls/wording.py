@@ -19,7 +19,7 @@ from judgemeter.spec.identity.wording import (
 from judgemeter.spec.model import Spec
 from judgemeter.spec.resolved import resolve_judges
 from judgemeter.store.manifest import read_manifest
-from judgemeter.store.replies import reply_files
+from judgemeter.store.reply_files import reply_files
 
 # An empty file that says that a run has wording 2, even if its manifest is lost.
 _MARK = ".wording-2"

@@ -4,17 +4,16 @@ from typing import Any
 
 import anyio.lowlevel
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
-from judgemeter.judging.replies.verdict import Reader, Verdict
+from judgemeter.judging.replies.verdict import Reader, Verdict, reader_fingerprint
 from judgemeter.providers.pricing import pricer
 from judgemeter.providers.wire import Usage
 from judgemeter.runner.calls.calls import Call, Calls, Numbers
 from judgemeter.runner.schedule.stored import StoredCalls
 from judgemeter.spec.model import Spec
-from judgemeter.spec.resolved import resolve_judges
+from judgemeter.spec.resolved import ResolvedJudge, resolve_judges
 from judgemeter.store.rows import REPLY_SCHEMA, ReplyRow, to_batch
+from judgemeter.store.shard import Shard
 from judgemeter.store.writing.appender import Appender
 
 _AT_ONCE = 4096
@@ -50,10 +49,23 @@ def unread(spec: Spec, numbers: Numbers, stored: StoredCalls) -> Numbers:
     """A reply is stored before the user's parser has read it, and a worker may die in between."""
     if not any(judge.rubric.parse_function for judge in resolve_judges(spec)):
         return numbers[:0]
-    without: Numbers = numbers[
-        stored.replies.look_up("reader", stored.positions[numbers]).is_null().to_numpy()
-    ]
-    return without
+    return np.asarray(numbers[~stored.replies.texts("reader", stored.positions[numbers]).filled()])
+
+
+def outdated(spec: Spec, calls: Calls, shard: Shard, stored: StoredCalls) -> Numbers:
+    """The shard's calls whose replies may need a revision."""
+    replies, stale = stored.replies, stored.answered.copy()
+    # The user's parser may have changed under the same name, so with one every reply is parsed again.
+    if stale.any() and not any(judge.rubric.parse_function for judge in resolve_judges(spec)):
+        for place, slot in enumerate(calls.slots):
+            judge, own = ResolvedJudge(spec, slot.judge), slice(place, None, len(calls.slots))
+            unpriced = stale[own] & ~replies.priced(stored.positions[own])
+            stale[own] &= ~replies.read_by(reader_fingerprint(spec, judge.rubric), stored.positions[own])
+            if unpriced.any() and (pricer(judge) or pricer(judge, batch=True)):
+                stale[own] |= unpriced
+    items = shard.select(calls.ids, np.flatnonzero(stale.reshape(-1, len(calls.slots)).any(axis=1)))
+    numbers = calls.of_items(items)
+    return np.asarray(numbers[stale[numbers]])
 
 
 async def reread(spec: Spec, calls: Calls, numbers: Numbers, stored: StoredCalls, appender: Appender) -> bool:
@@ -61,16 +73,7 @@ async def reread(spec: Spec, calls: Calls, numbers: Numbers, stored: StoredCalls
     numbers = numbers[stored.answered[numbers]]
     if not len(numbers):
         return False
-    reviser, replies, positions = _Reviser(spec), stored.replies, stored.positions[numbers]
-    # The user's parser may have changed under the same name, so with one every reply is parsed again.
-    if not any(judge.rubric.parse_function for judge in resolve_judges(spec)):
-        read_by = replies.look_up("reader", positions).cast(pa.string())
-        readers = pa.array([reviser.readers[slot.judge].fingerprint for slot in calls.slots])
-        outdated = pc.not_equal(read_by, readers.take(numbers % len(calls.slots))).fill_null(True).to_numpy()
-        unpriced = numbers[pc.is_null(replies.look_up("cost", positions)).to_numpy()]
-        numbers = np.union1d(
-            numbers[outdated], calls.by_judges(unpriced, [judge for judge, _ in reviser.pricers])
-        )
+    reviser, replies = _Reviser(spec), stored.replies
     changed = False
     for start in range(0, len(numbers), _AT_ONCE):
         part = numbers[start : start + _AT_ONCE]

@@ -5,8 +5,6 @@ One usable verdict clears the judge for good.
 
 from collections import Counter
 
-import numpy as np
-
 from judgemeter.errors import excerpt
 from judgemeter.judging.replies.verdict import Verdict
 from judgemeter.providers.logprobs import REMEDY

@@ -5,10 +5,6 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
-
 from judgemeter.judging.parts import Prompt
 from judgemeter.judging.replies.extract import Fields, UnreadableError, find_by_patterns
 from judgemeter.judging.replies.quotations import Graded
