@@ -83,7 +83,7 @@ class Intervals(Chart):
     ticks: Spell = "{:g}".format
     spans: Sequence[float] = (0, 1)
     guide: Guide | None = None
-    # Whether the chart grows to show long names whole.
+    # Whether the chart grows to show more of long names.
     wide: bool = False
 
 

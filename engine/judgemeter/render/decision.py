@@ -1,4 +1,4 @@
-"""The opening of a report: what to do about each judge, and what its two main terms mean."""
+"""The opening of a report: what to do about each judge, and what its main terms mean."""
 
 from collections.abc import Iterable, Iterator, Mapping
 
@@ -15,6 +15,7 @@ _MOST_SENTENCES = 6
 _MOST_ROWS = 40
 KAPPA_MEANS = "Kappa is agreement beyond chance: 0 is guessing and 1 is perfect."
 _CEILING = "The ceiling is the kappa between people, and so about the best that a judge can reach."
+_CORRELATION = "The rank correlation (Spearman) is 1 if a judge orders items as people do, and 0 by chance."
 _ENTRIES = "Where labels are given to a checklist's entries, each entry counts as an item, in costs too."
 
 
@@ -29,10 +30,15 @@ def decision_blocks(report: Report, *, short: bool) -> Iterator[Block]:
     else:
         yield from sentences(decisions)
     parts = report.criteria.values()
-    if any(part.pairs or part.calibration or part.scores for part in parts):
-        yield Paragraph(
-            f"{KAPPA_MEANS} {_CEILING}" if any(part.ceiling for part in parts) else KAPPA_MEANS, "quiet"
-        )
+    scores = [own for part in parts for own in (part.scores or {}).values()]
+    terms = {
+        KAPPA_MEANS: any(p.pairs or p.calibration for p in parts)
+        or any(s.threshold or s.mapped for s in scores),
+        _CEILING: any(part.ceiling for part in parts),
+        _CORRELATION: any(not (own.threshold or own.mapped) for own in scores),
+    }
+    if used := [sentence for sentence, needed in terms.items() if needed]:
+        yield Paragraph(" ".join(used), "quiet")
     yield from unit_note(part._unit for part in parts)
 
 

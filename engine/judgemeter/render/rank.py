@@ -18,7 +18,8 @@ _UNCHECKED = "Have people label a sample of each system (`judgemeter sample`, th
 def rank_blocks(result: RankResult, *, page: bool = False) -> Iterator[Block]:
     yield DECISION
     for name, part in result.criteria.items():
-        decided = part.evidence != "judges" and next(iter(part.systems.values())).rank == (1, 1)
+        measured = all(system.estimate.value is not None for system in part.systems.values())
+        decided = measured and part.evidence != "judges" and next(iter(part.systems.values())).rank == (1, 1)
         tone, badge = ("use", "Winner") if decided else ("not_known", "Not known")
         if len(part.systems) == 1:
             tone, badge = "note", "One system"

@@ -128,3 +128,11 @@ def test_the_table_of_criteria_names_the_judges():
     judges = {"ada": TRUTH, "bob": TRUTH, "cy": TRUTH}
     source = [row | {"criterion": name} for name in ("facts", "tone") for row in table(h=TRUTH, **judges)]
     assert "facts ada, bob and cy" in " ".join(printed(report(source, resamples=100)).split())
+
+
+def test_a_judge_that_lacks_most_verdicts_is_not_called_the_best_of_many():
+    judges = {f"judge-{n}": flipped(0.02 * n) for n in (1, 2, 3)}
+    result = report(table(h=TRUTH, picky=[""] * 240 + TRUTH[240:], **judges), resamples=100)
+    text = " ".join(printed(result).split())
+    assert "judge-1 agrees best with people" in text
+    assert "gives another's judge-1 Score" in text

@@ -18,6 +18,8 @@ from judgemeter_stats import Estimate
 FEW = 3
 # A bias becomes a finding when its interval excludes 0 and it is at least this large, in its own unit.
 NOTABLE_BIAS = 0.02
+# A judge that lacks a larger share of its verdicts is not to be used, however good the others are.
+MOST_MISSING = 0.2
 
 
 @dataclass(frozen=True)
@@ -75,12 +77,32 @@ class Section:
     examples: bool = False
 
 
+def lost_verdicts(part: CriterionReport, judge: str, fallbacks: Sequence[str]) -> tuple[int, int]:
+    """How many verdicts neither the judge nor one of `fallbacks` gave, and how many were asked for."""
+    rater = part.raters[judge]
+    asked = rater.total - (rater.not_asked or 0) - rater.outcomes.get("human_review", 0)
+    covered = sum(own.took for name, own in (part.fallback or {}).items() if name in fallbacks)
+    return max(asked - rater.scored - covered, 0), asked
+
+
+def lacks_many(part: CriterionReport, judge: str) -> bool:
+    """Whether so many verdicts are missing that the judge's kappa on the rest may flatter it."""
+    fallbacks = [name for name, own in (part.fallback or {}).items() if own.primary == judge]
+    lost, asked = lost_verdicts(part, judge, fallbacks)
+    return lost > MOST_MISSING * asked
+
+
 def best_first(part: CriterionReport, judges: Sequence[str]) -> list[str]:
-    """Sorts judges by their kappa against people. Up to `FEW` judges keep their order."""
+    """Sorts judges by their kappa against people, with those that lack many verdicts after the others.
+
+    Up to `FEW` judges keep their order.
+    """
     kappas = {judge: c.kappa.value for judge, c in (part.calibration or {}).items()}
-    if len(judges) <= FEW:
-        return list(judges)
-    return sorted(judges, key=lambda judge: 2 if (kappa := kappas.get(judge)) is None else -kappa)
+
+    def place(judge: str) -> tuple[int, float]:
+        return (2, 0) if (kappa := kappas.get(judge)) is None else (lacks_many(part, judge), -kappa)
+
+    return list(judges) if len(judges) <= FEW else sorted(judges, key=place)
 
 
 def detailed_judges(part: CriterionReport, judges: Sequence[str], full: bool) -> list[str]:

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from judgemeter.analysis.sections.section import FEW, Inputs
+from judgemeter.analysis.sections.section import FEW, Inputs, lacks_many
 from judgemeter.results.criterion import Calibration, CriterionReport, Finding
-from judgemeter.results.wording import against, bounds, figure, interval, listed, number, percent
+from judgemeter.results.wording import against, bounds, counted, figure, interval, listed, number, percent
 from judgemeter_stats import Estimate, items_to_decide
 
 Standing = Literal["level", "below", "undecided", "unknown"]
@@ -185,6 +185,10 @@ def _one_judge(part: CriterionReport, judge: str, calibration: Calibration, floo
 
 
 def _many_judges(part: CriterionReport, judges: Mapping[str, Calibration], floor: float) -> Finding:
+    whole = {judge: own for judge, own in judges.items() if not lacks_many(part, judge)}
+    which = f"{len(judges)} judges"
+    if 0 < len(whole) < len(judges):
+        judges, which = whole, f"the {counted(len(whole), 'judge')} without many missing verdicts"
     ranked = sorted((c.kappa.value, judge) for judge, c in judges.items() if c.kappa.value is not None)
     if not ranked:
         return Finding("not_calibrated", "caution", "No judge has a defined kappa against people.")
@@ -196,7 +200,7 @@ def _many_judges(part: CriterionReport, judges: Mapping[str, Calibration], floor
     return Finding(
         "judges_ranked",
         "note" if level else "caution",
-        f"Of {len(judges)} judges, {best} agrees best with people: kappa {interval(judges[best].kappa)}. "
+        f"Of {which}, {best} agrees best with people: kappa {interval(judges[best].kappa)}. "
         f"The lowest is {last}, at {number(worst)}. Against {bar}: {level} reach it, {below} fall short, "
         f"{len(places) - level - below} need more labels to tell.",
     )

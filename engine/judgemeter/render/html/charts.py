@@ -27,7 +27,8 @@ if TYPE_CHECKING:
 
 # Narrow enough that the text can still be read on a phone.
 WIDTH = 420
-_WIDEST_NAME, _WIDEST_WHOLE_NAME = 175, 340
+# Beside intervals, longer names would push the dots off a phone's screen.
+_WIDEST_NAME, _WIDER_NAME, _WIDEST_WHOLE_NAME = 175, 250, 340
 _NAME_HEIGHT, _LEADER_ROOM = 17, 60
 _AXIS_ROOM = 44
 _MARK_GAP = 11
@@ -56,8 +57,8 @@ def _intervals(chart: Intervals) -> Plot:
     rows, guide = chart.rows, chart.guide
     most = max(len(marks) for _, marks in rows)
     step = _row_height(len(rows)) if most == 1 else 22 + _MARK_GAP * most
-    names, left = _names([name for name, _ in rows], _WIDEST_WHOLE_NAME if chart.wide else _WIDEST_NAME)
-    width = max(WIDTH, left + 260) if chart.wide else WIDTH
+    names, left = _names([name for name, _ in rows], _WIDER_NAME if chart.wide else _WIDEST_NAME)
+    width = max(WIDTH, left + 240) if chart.wide else WIDTH
     # A long plot has its scale at both ends.
     tall = step * len(rows) > 500
     top = 4 + 20 * tall

@@ -165,7 +165,7 @@ def _undecided(part: CriterionReport, estimate: Estimate, bar: float, figures: s
     step = "It is so near the line that more labels may not settle it; improve its prompt."
     if more := more_items_needed(estimate, bar):
         step = f"Have people label about {part._unit.counted(more, 'more')}."
-    reason = f"with {part._unit.counted(estimate.n, 'labelled')} it is too close to call ({figures})"
+    reason = f"{part._unit.counted(estimate.n, 'labelled')} cannot settle it ({figures})"
     return Assessment("too_few_labels", reason, step, (estimate.value or 0) - bar)
 
 

@@ -10,14 +10,11 @@ from judgemeter.analysis.panel.reference import labelled
 from judgemeter.analysis.panel.taught import as_missing, taught_errors
 from judgemeter.analysis.report.decision.grounds import Assessment
 from judgemeter.analysis.sections.calibration import calibrate
-from judgemeter.analysis.sections.section import Inputs
+from judgemeter.analysis.sections.section import MOST_MISSING, Inputs, lost_verdicts
 from judgemeter.analysis.sections.standing import deciding_figure
 from judgemeter.results.criterion import Calibration, CriterionReport
 from judgemeter.results.decision import Verdict
 from judgemeter.results.wording import counted, listed, number, percent
-
-# A judge that lacks a larger share of its verdicts is not to be used, however good the others are.
-MOST_MISSING = 0.2
 
 # The fallbacks that stood in for a judge, each with the verdict on its own accuracy.
 StandIns = Mapping[str, Verdict]
@@ -25,7 +22,7 @@ StandIns = Mapping[str, Verdict]
 
 def too_many_missing(part: CriterionReport, judge: str, stand_ins: StandIns) -> Assessment | None:
     """Items left to people are not missing, nor are those of a fallback unless it is unfit to use."""
-    lost, asked = _missing(part, judge, [name for name in stand_ins if stand_ins[name] != "do_not_use"])
+    lost, asked = lost_verdicts(part, judge, [name for name in stand_ins if stand_ins[name] != "do_not_use"])
     if lost <= MOST_MISSING * asked:
         return None
     share = f"{percent(lost / asked)} of its {part._unit.plural} ({lost:,} of {asked:,})"
@@ -40,7 +37,7 @@ def too_many_missing(part: CriterionReport, judge: str, stand_ins: StandIns) -> 
 
 def doubt(part: CriterionReport, inputs: Inputs, judge: str, stand_ins: StandIns) -> Assessment | None:
     """Good figures are in doubt if the items without a verdict could overturn them."""
-    lost, asked = _missing(part, judge, [name for name in stand_ins if stand_ins[name] == "use"])
+    lost, asked = lost_verdicts(part, judge, [name for name in stand_ins if stand_ins[name] == "use"])
     if lost > MOST_MISSING * asked:
         names = listed([name for name in stand_ins if stand_ins[name] == "not_known"])
         reason = f"it gave no verdict on {percent(lost / asked)} of its items, and {names}, which stood in,"
@@ -60,14 +57,6 @@ def errors_in_prompt(part: CriterionReport, inputs: Inputs, judge: str) -> Asses
             return None
     reason = f"its figures leave out {counted(len(taught), 'hard item')} that its prompt shows as examples"
     return Assessment("errors_in_prompt", f"{reason}, so they flatter it")
-
-
-def _missing(part: CriterionReport, judge: str, fallbacks: list[str]) -> tuple[int, int]:
-    """How many verdicts neither the judge nor one of `fallbacks` gave, and how many were asked for."""
-    rater = part.raters[judge]
-    asked = rater.total - (rater.not_asked or 0) - rater.outcomes.get("human_review", 0)
-    covered = sum(own.took for name, own in (part.fallback or {}).items() if name in fallbacks)
-    return max(asked - rater.scored - covered, 0), asked
 
 
 def _never_judged(inputs: Inputs, judge: str) -> Assessment | None:
