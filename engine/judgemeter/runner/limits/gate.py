@@ -9,6 +9,7 @@ import anyio
 
 from judgemeter.providers.wire import Fault
 from judgemeter.runner.limits.concurrency import Concurrency, Flight
+from judgemeter.runner.limits.kept_scope import AttemptScope, attempt_scope
 from judgemeter.spec.judges import Provider
 
 # Without a stated timeout, an attempt also gets this many times the longest latency yet, up to an hour.
@@ -30,7 +31,7 @@ class Gate:
         self._timeout, self._timeout_stated = provider.timeout, "timeout" in provider.model_fields_set
         self._inside = 0
         self._waiting: deque[anyio.Event] = deque()
-        self._deadlines: dict[Flight, anyio.CancelScope] = {}
+        self._deadlines: dict[Flight, AttemptScope] = {}
         self._extended_at = -math.inf
         # A deadline up to this time has its timer. A later one gets it from `set_timers`.
         self._timers_until = math.inf
@@ -59,12 +60,12 @@ class Gate:
             self._inside += 1
             self._waiting.popleft().set()
 
-    def begin(self, now: float, *, after_timeout: bool) -> tuple[Flight, anyio.CancelScope]:
+    def begin(self, now: float, *, after_timeout: bool) -> tuple[Flight, AttemptScope]:
         """The deadline is on the wall clock, since each keep-alive byte would restart a read timeout."""
         flight = self.concurrency.sent(now)
         longer = after_timeout and not self._timeout_stated
         flight.deadline = now + (_LONGEST_DEADLINE if longer else self._timeout)
-        scope = self._deadlines[flight] = anyio.CancelScope()
+        scope = self._deadlines[flight] = attempt_scope()
         if flight.deadline <= self._timers_until:
             self._set_timer(flight, scope)
         return flight, scope
@@ -84,7 +85,7 @@ class Gate:
             if before < flight.deadline <= moment:
                 self._set_timer(flight, scope)
 
-    def _set_timer(self, flight: Flight, scope: anyio.CancelScope) -> None:
+    def _set_timer(self, flight: Flight, scope: AttemptScope) -> None:
         # The event loop's clock need not be `time.monotonic`.
         scope.deadline = anyio.current_time() + flight.deadline - time.monotonic()
 

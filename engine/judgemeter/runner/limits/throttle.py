@@ -123,6 +123,8 @@ class Throttle:
         if self._period_start == -math.inf:
             self._period_start = now
         age = now - self._period_start
+        if not self._rejected and age < _LARGE_STEP_SECONDS:
+            return
         expected = self._sent * self._noise
         excess = self._rejected - expected - 3 * math.sqrt(expected)
         # A long prompt can overfill a second now and then. Slowing down for that would waste more.

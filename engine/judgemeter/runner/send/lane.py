@@ -11,6 +11,7 @@ from judgemeter.judging.replies.verdict import Reader
 from judgemeter.providers.wire import Reply
 from judgemeter.results.run import Stop
 from judgemeter.runner.calls.calls import Call
+from judgemeter.runner.limits.kept_scope import keeping_a_scope
 from judgemeter.runner.send.outbox import Bill, Outbox
 
 # Gives the next call, or None when there are no more.
@@ -65,13 +66,14 @@ class Lane(ABC):
             self._workers.cancel_scope.cancel()
 
     async def _work(self, feed: Feed, workers: TaskGroup) -> None:
-        while not self.stopped and (call := await feed()) is not None:
-            if self.outbox.blocks(call.judge):
-                self.outbox.skipped(call)
-                await anyio.lowlevel.checkpoint()
-                continue
-            # Add one worker per answer, so that an unknown limit rejects a few calls and not hundreds.
-            if await self.ask(call) and self._widths[feed] < self.most_workers(call):
-                self._widths[feed] += 1
-                workers.start_soon(self._work, feed, workers)
+        with keeping_a_scope():
+            while not self.stopped and (call := await feed()) is not None:
+                if self.outbox.blocks(call.judge):
+                    self.outbox.skipped(call)
+                    await anyio.lowlevel.checkpoint()
+                    continue
+                # Add one worker per answer, so that an unknown limit rejects a few calls, not hundreds.
+                if await self.ask(call) and self._widths[feed] < self.most_workers(call):
+                    self._widths[feed] += 1
+                    workers.start_soon(self._work, feed, workers)
         self._end_if_idle()
