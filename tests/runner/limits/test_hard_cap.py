@@ -98,6 +98,18 @@ def test_a_host_that_ignores_the_cap_is_not_trusted_after_a_few_short_replies(tm
     assert 3 * 110e-6 + (len(server.requests) - 3) * 3250e-6 <= 0.02
 
 
+def test_a_host_that_ignores_the_cap_gets_few_calls_at_first(tmp_path):
+    def script(request):
+        time.sleep(0.02 if request.number < 3 else 0.3)
+        return response(right_answer(request, usage=(50, 30 if request.number < 3 else 30_000)))
+
+    with scripted(script) as server:
+        own = capped(server, max_completion_tokens=50)
+        result = judgemeter.run(own, tmp_path / "run", items=items(100), max_cost=0.2)
+    assert "though the cap is 50" in result.stops[0].message
+    assert 3 * 110e-6 + (len(server.requests) - 3) * 0.06005 <= 0.2
+
+
 @pytest.mark.parametrize("kind", ["cut", "504", "reset", "blank"])
 def test_replies_that_are_lost_and_billed_count_by_estimate(kind, tmp_path):
     config = SimConfig(fault_share=0.3, fault_kinds=(kind,), bill_lost_replies=True, reasoning_tokens=70)

@@ -13,6 +13,9 @@ _END_TOKENS = 4
 # Until a reply has ended at the cap, the host may be ignoring it. Calls in flight then allow for a reply
 # of this many tokens, divided by the number of replies so far, since each makes a longer one less likely.
 _UNCAPPED_TOKENS = 8192
+# Calls in flight beyond the number of those replies allow for about the longest that any model writes.
+# So a tight budget starts with one call and doubles the number with each round of replies.
+_LONGEST_REPLY = 131_072
 # An account's settings can send a call to the priority tier without the request asking for it.
 _USUAL_TIERS, _ALL_TIERS = ("", "default"), ("", "default", "priority")
 
@@ -41,6 +44,8 @@ class CostBound:
         trust_cap: bool,
     ) -> None:
         """`hours` are the cache lifetimes of all requests, or None where each may have its own."""
+        # How many of the judge's calls hold a reserve. The caller counts them.
+        self.open_calls = 0
         self._hours = hours
         self._pricer, self._gauge = pricer, gauge
         self._most_output = None if gauge.cap is None else (gauge.cap + _END_TOKENS) * choices
@@ -56,7 +61,10 @@ class CostBound:
         if not (longest := self._most_output):
             longest = self._gauge.long_outputs()[1]
         elif not self._cap_holds:
-            longest = max(longest, _UNCAPPED_TOKENS // (self._replies or 1))
+            replies = self._replies or 1
+            longest = max(
+                longest, _UNCAPPED_TOKENS // replies if self.open_calls < replies else _LONGEST_REPLY
+            )
         return self._dearest(body, longest, _ALL_TIERS)
 
     def _dearest(self, body: bytes, output: int, tiers: tuple[str, ...]) -> float:

@@ -59,6 +59,7 @@ class ProviderClient:
                 ) is None:
                     lane.stop("budget", SPENT)
                     return None
+                judge.bound.open_calls += 1
             tokens = counted(
                 self.provider.token_accounting, judge.gauge.likely(text_size(body)), judge.gauge.cap
             )
@@ -84,6 +85,7 @@ class ProviderClient:
             if entered:
                 gate.leave()
             if budget is not None and held is not None:
+                judge.bound.open_calls -= 1
                 spent = bill.charged - charged
                 budget.settle(lane.name, judge.name, held, spent, measured=isinstance(outcome, Reply))
 
