@@ -1,4 +1,5 @@
 import gzip
+import itertools
 import socket
 import ssl
 import threading
@@ -9,6 +10,7 @@ import pytest
 import trustme
 
 import judgemeter
+from judgemeter.runner.record.summary import UNSENT
 from judgemeter.sim.config import SimConfig
 from judgemeter.sim.server import serve
 from tests.runner.rig import (
@@ -256,6 +258,31 @@ def test_a_bare_rejection_stops_a_run_only_when_other_calls_get_it_too(reply, ou
         own = spec(server.base_url, "b", {"concurrency": 1})
         assert judgemeter.run(own, out, items=items(100)).stops
     assert len(server.requests) == 3
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_a_key_that_is_revoked_with_a_bare_403_blames_no_item(workers, out):
+    def script(request):
+        if next(arrivals) >= 12:
+            return response(b"<p>Forbidden</p>", 403)
+        time.sleep(0.02 * (request.number % 8))
+        return answers(request)
+
+    arrivals = itertools.count()
+    with scripted(script) as server:
+        own = spec(server.base_url, provider={"concurrency": 8})
+        result = judgemeter.run(own, out, items=items(200), workers=workers)
+    assert "Forbidden" in result.stops[0].message
+    assert result.judges["a"].reasons == {UNSENT: 188}
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_a_bare_403_for_some_prompts_marks_those_as_failed(workers, out):
+    blocked = response(b"<p>Blocked</p>", 403)
+    with scripted(lambda request: blocked if request.number in (3, 19) else answers(request)) as server:
+        own = spec(server.base_url, provider={"concurrency": 2})
+        result = judgemeter.run(own, out, items=items(20), workers=workers)
+    assert (result.stops, result.judges["a"].reasons) == ([], {"failed: HTTP 403: Blocked": 2})
 
 
 def test_prompts_that_are_too_long_stop_nothing_and_use_none_of_the_token_limit(out):

@@ -1,6 +1,8 @@
 """Calls to one provider. They are retried here and nowhere else."""
 
+import math
 import random
+import time
 from collections import deque
 from collections.abc import Collection
 from functools import partial
@@ -28,6 +30,8 @@ _RATE_LIMITED, _TIMED_OUT = 0.5, 2.0
 _CROWDED_OUT = {"here": 0.125, "elsewhere": 0.001}
 # Time for other calls in flight to be rejected too, which shows that this item is not at fault.
 _OTHER_REJECTIONS_SECONDS = 0.25
+# How many of a judge's calls with a bare 403 may wait to learn whether the key is at fault.
+_MOST_FORBIDDEN = 64
 
 
 class ProviderLane(Lane):
@@ -50,6 +54,8 @@ class ProviderLane(Lane):
         self._stopped_judges: dict[str, Stop] = {}
         # Each judge's calls whose retries ran out since its last answer, and those that get a second round.
         self._given_up: dict[str, list[tuple[Call, str, Bill]]] = {judge: [] for judge in judges}
+        # Each judge's calls that got a bare 403, and when. The call or the key may be at fault.
+        self._forbidden = {judge: deque[tuple[float, Call, str, Bill]]() for judge in judges}
         self._again: deque[Call] = deque()
         self._asked_again: dict[bytes, Bill] = {}
 
@@ -70,6 +76,7 @@ class ProviderLane(Lane):
         finally:
             for judge in self._judges:
                 self._record_given_up(judge)
+                self._record_forbidden(judge, math.inf)
 
     def most_workers(self, call: Call) -> int:
         return self.client.gates[call.judge].concurrency.limit
@@ -103,7 +110,7 @@ class ProviderLane(Lane):
             while outcome := await self._attempt(self, judge, body, bill, fault):
                 if isinstance(outcome, Reply):
                     fault = None
-                    self._on_answer(call.judge)
+                    self._on_answer(call.judge, bill)
                     await self.keep(call, outcome, bill, judge.reader)
                     return True
                 fault = outcome
@@ -157,25 +164,47 @@ class ProviderLane(Lane):
     def _on_failure(self, call: Call, fault: Fault, bill: Bill) -> None:
         if reason := self._health[call.judge].failed(call.key, fault):
             self._give_up_on(call.judge, reason, alone=True)
-        if (
-            fault.action in ("fail", "stop")
+        # A call with images is never kept, since it would take the memory that the next ones wait for.
+        can_keep = not image_bytes(call.prompt)
+        if can_keep and fault.action == "stop" and fault.denied and not (fault.certain or bill.charged):
+            forbidden = self._forbidden[call.judge]
+            forbidden.append((time.monotonic(), call, fault.message, bill))
+            if len(forbidden) > _MOST_FORBIDDEN:
+                self._record_forbidden(call.judge, forbidden[0][0])
+        elif (
+            not can_keep
+            or fault.action in ("fail", "stop")
             or call.key in self._asked_again
             or not self.client.provider.retries
-            # A call that was kept for a second round would take the memory that the next ones wait for.
-            or image_bytes(call.prompt)
         ):
             self.outbox.failed(call, fault.message, bill)
         else:
             self._given_up[call.judge].append((call, fault.message, bill))
 
-    def _on_answer(self, judge: str) -> None:
+    def _on_answer(self, judge: str, answered: Bill) -> None:
         given_up = self._given_up[judge]
         if self._health[judge].answered():
             # The model is back after an outage, so the calls that ran out of retries get another round.
             self._again += [call for call, _, _ in given_up]
             self._asked_again |= {call.key: bill for call, _, bill in given_up}
             given_up.clear()
-        self._record_given_up(judge)
+        if given_up:
+            self._record_given_up(judge)
+        if self._forbidden[judge]:
+            # Only a call that was sent after a 403 shows that the key still worked then.
+            self._record_forbidden(judge, time.monotonic() - (answered.latency or 0))
+
+    def _record_forbidden(self, judge: str, until: float) -> None:
+        """These calls have failed, unless their judge has stopped, in which case they count as not made."""
+        forbidden = self._forbidden[judge]
+        while forbidden and forbidden[0][0] <= until:
+            _, call, message, bill = forbidden.popleft()
+            if self.stopped:
+                continue
+            if judge in self._stopped_judges:
+                self.outbox.skipped(call)
+            else:
+                self.outbox.failed(call, message, bill)
 
     def _record_given_up(self, judge: str) -> None:
         while self._given_up[judge]:
