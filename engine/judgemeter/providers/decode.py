@@ -1,4 +1,4 @@
-"""Reads JSON from a server without trusting its encoding or its shape."""
+"""Writes JSON for a server, and reads its JSON without trusting the encoding or the shape."""
 
 import json
 from typing import Any
@@ -6,6 +6,11 @@ from typing import Any
 import orjson
 
 _MAX_TOKENS = 2**31
+
+
+def encode(value: Any) -> bytes:
+    """JSON that is to be kept for a while. orjson's own result holds on to a buffer many times its size."""
+    return b"".join((orjson.dumps(value), b""))
 
 
 def decode(body: bytes) -> Any:

@@ -2,13 +2,12 @@
 
 from collections.abc import Callable
 
-import orjson
-
 from judgemeter.judging.parts import Message, Prompt, as_messages, ready_images
 from judgemeter.judging.replies.schema import format_instruction, reply_schema
 from judgemeter.judging.replies.verdict import Reader
 from judgemeter.judging.rich.images import Image
 from judgemeter.judging.shared_start import SharedEnd, with_mark
+from judgemeter.providers.decode import encode
 from judgemeter.providers.image_rules import token_rule
 from judgemeter.providers.pricing import pricer
 from judgemeter.providers.registry import endpoint
@@ -42,7 +41,7 @@ class ModelJudge:
         hours = None
         if not (judge.rubric.messages_column or judge.rubric.prompt_function):
             # A template gives only text and images, so nothing but the judge's params can ask for a lifetime.
-            hours = cache_hours(orjson.dumps(self.endpoint.body([{"role": "user", "content": "."}])))
+            hours = cache_hours(encode(self.endpoint.body([{"role": "user", "content": "."}])))
         # The hosts that have a Batch API are known to obey an output cap.
         self.bound = CostBound(self.pricer, self.gauge, self.endpoint.choices, hours, trust_cap=batch)
         self.image_room = ImageRoom(sum(bool(other.model) for other in judge.spec.judges.values()))
@@ -78,7 +77,7 @@ class ModelJudge:
 
     def _body(self, prompt: Prompt, shared: SharedEnd | None, part: Callable[[Image], Message]) -> bytes:
         marked = bool(shared and self.endpoint.cache_mark)
-        body = orjson.dumps(self.endpoint.body(self.messages(prompt, shared, part), marked=marked))
+        body = encode(self.endpoint.body(self.messages(prompt, shared, part), marked=marked))
         for _, content in prompt:
             if type(content) is not str:
                 return self._with_images(body, prompt, loaded=part is _sent)

@@ -9,6 +9,7 @@ import orjson
 import pyarrow as pa
 
 from judgemeter.judging.replies.verdict import Reader, Verdict
+from judgemeter.providers.decode import encode
 from judgemeter.providers.wire import Reply, Usage
 from judgemeter.runner.calls.calls import Call
 from judgemeter.runner.limits.health import ENOUGH_REPLIES
@@ -174,7 +175,7 @@ def _row(call: Call, bill: Bill, status: str, detail: str | None, moment: float)
         row.cache_read_tokens, row.cache_write_tokens = usage.cache_read_tokens, usage.cache_write_tokens
         row.reasoning_tokens = usage.reasoning_tokens
         try:
-            row.usage = orjson.dumps(usage.raw)
+            row.usage = encode(usage.raw)
         except orjson.JSONEncodeError:
             row.usage = None
     return row
