@@ -34,12 +34,12 @@ def load_with_baseline(
     new, old, spec = datasets[: len(sources)], datasets[-1], spec_of(options)
     has_people = spec is not None and spec.humans is not None and bool(spec.humans.paths)
     after = stack(new) if has_people else with_people_of(spec, new)
-    if baseline is not None:
-        old = replace(old, facts=tuple(map(_said_of_baseline, old.facts)))
     versions = None if baseline is None else item_versions(old, after, spec)
     if has_people:
         after = with_people_of(spec, new)
         old = recomputed(_without_copied_people(old, versions.changed if versions else ()), spec)
+    if baseline is not None:
+        old = replace(old, facts=tuple(map(_said_of_baseline, old.facts)))
     return after.with_facts(versions) if versions else after, old
 
 

@@ -74,7 +74,7 @@ def test_labels_from_before_an_edit_are_left_out_everywhere():
     for baseline in (None, "run"):
         result = gate(SPEC, "run", baseline=baseline)
         assert (result.passed, result.gates[0].estimate.n) == (True, 56)
-        assert "labelled_other_text" in codes(result)
+        assert [notice.code for notice in result.warnings].count("labelled_other_text") == 1
     assert "labelled_other_text" in codes(choose("run", resamples=100))
 
 
