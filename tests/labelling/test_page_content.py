@@ -63,6 +63,28 @@ def test_extra_keys_of_a_message_and_fields_in_an_untaken_branch_are_hidden(tmp_
 
 
 @pytest.mark.parametrize(
+    "rubric",
+    [
+        {"prompt": "{{ chat[:-1] | transcript }} {{ answers[0] }}"},
+        {"prompt": "{% for m in chat if m.role != 'system' %}{{ m.content }}{% endfor %}{{ answers[0] }}"},
+        {"prompt_function": lambda item: repr([item["chat"][:2], item["answers"][0].upper()])},
+    ],
+)
+def test_entries_of_a_list_that_the_judge_does_not_see_are_hidden(tmp_path, rubric):
+    turns = {"user": "Howdy", "assistant": "Well met", "system": "SECRET"}
+    chat = [{"role": role, "content": text} for role, text in turns.items()]
+    _, page = written(tmp_path, rubric, [{"id": "a", "chat": chat, "answers": ["Forty-two", "SECRET"]}])
+    assert [text in page for text in ("Howdy", "Well met", "Forty-two", "SECRET")] == [True] * 3 + [False]
+
+
+def test_an_entry_that_a_condition_picks_by_its_text_is_shown(tmp_path):
+    prompt = "{% for one in steps if one.kind == 'final' %}{{ one.text }}{% endfor %}{{ steps[0].text }}"
+    steps = [{"kind": "draft", "text": "Howdy"}, {"kind": "final", "text": "Well met"}]
+    _, page = written(tmp_path, {"prompt": prompt}, [{"id": "a", "steps": steps}])
+    assert "Howdy" in page and "Well met" in page
+
+
+@pytest.mark.parametrize(
     ("source", "outline"),
     [
         ("{% if a %}Yes {{ b | upper }}{% else %}No{% endif %}", "Yes [b]"),

@@ -46,7 +46,7 @@ def judges_view(
         builders.append(itemgetter(column))
     if functions := {rubric.prompt_function for rubric in rubrics if rubric.prompt_function}:
         try:
-            seen = _seen_by_functions(spec, functions, builders, rows)
+            seen, rows = _seen_by_functions(spec, functions, builders, rows, whole)
         except (InputError, SpecError) as error:
             message = f"{error} The fields were chosen by their names instead: check them, or use --show."
             return blind_fields(spec, rows, names, people), rows, [Notice("fields_guessed", message)]
@@ -59,9 +59,10 @@ def judges_view(
         return shown, rows, []
     roots = {*shown, *(name.partition(".")[0] for name in shown)} - whole
     kept, inner = {}, set[FieldPath]()
-    for item, row in rows.items():
+    for item, given in rows.items():
+        row = _without_unseen_entries(builders, given, roots)
         paths = {path for path in _leaves(row) if path[0] in roots}
-        found = _seen(builders, row, paths - inner)
+        found = _seen(builders, given, paths - inner)
         # A condition may hide a field on some items. The keys inside a field are probed only until seen.
         inner |= {path for path in found or () if len(path) > 1}
         kept[item] = _pruned(row, found | inner, row.keys() - roots) if found is not None else row
@@ -70,27 +71,61 @@ def judges_view(
     return shown, kept if has_any else rows, []
 
 
-def _seen_by_functions(spec: Spec, names: set[str], others: list[Builder], rows: Rows) -> set[FieldPath]:
+def _seen_by_functions(
+    spec: Spec, names: set[str], others: list[Builder], rows: Rows, whole: set[str]
+) -> tuple[set[FieldPath], Rows]:
     seen: set[FieldPath] = set()
+    kept = {}
     with start_blocking_portal() as portal:
         functions = [UserFunction(spec, "rubric.prompt_function", name) for name in sorted(names)]
         builders: list[Builder] = [partial(portal.call, function) for function in functions]
         builders += others
-        for row in rows.values():
+        for item, row in rows.items():
             seen |= _seen(builders, row, {*_leaves(row)} - seen) or set()
+            kept[item] = _without_unseen_entries(builders, row, {path[0] for path in seen} - whole)
     if not seen:
         raise InputError("rubric.prompt_function fails on these items, or shows none of their fields.")
-    return seen
+    return seen, kept
+
+
+def _prompt(builders: list[Builder], row: FileRow, changed: Collection[FieldPath] = ()) -> str | None:
+    with suppress(*USER_FAULTS):
+        return repr([build(_marked(row, changed)) for build in builders])
+    return None
+
+
+def _without_unseen_entries(builders: list[Builder], row: FileRow, names: Collection[str]) -> FileRow:
+    """Cuts each of these lists to the entries that reach a prompt, as with `chat[:-1]` or `answers[0]`."""
+    kept = dict(row)
+    for name in names:
+        if not isinstance(entries := row.get(name), list) or len(entries) < 2:
+            continue
+        tagged = [_tagged(entry, f"{_MARK}{at}x") for at, entry in enumerate(entries)]
+        shown = (_prompt(builders, row | {name: tagged}) or "").lower()
+        unseen = {
+            at for at, entry in enumerate(entries) if tagged[at] != entry and f"{_MARK}{at}x" not in shown
+        }
+        if not 0 < len(unseen) < len(entries):
+            continue
+        # A tag can upset a condition in the template, so check that only unseen entries were picked.
+        mixed = [tagged[at] if at in unseen else entry for at, entry in enumerate(entries)]
+        if (usual := _prompt(builders, row)) and usual == _prompt(builders, row | {name: mixed}):
+            kept[name] = [entry for at, entry in enumerate(entries) if at not in unseen]
+    return kept
+
+
+def _tagged(value: Any, tag: str) -> Any:
+    """A copy with `tag` before each text, apart from images and the keys that shape a conversation."""
+    if isinstance(value, dict) and not image_in(value):
+        return {key: inner if key in _SHAPE_KEYS else _tagged(inner, tag) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [_tagged(inner, tag) for inner in value]
+    return tag + value if isinstance(value, str) and value else value
 
 
 def _seen(builders: list[Builder], row: FileRow, paths: set[FieldPath]) -> set[FieldPath] | None:
     """Those of `paths` that reach a prompt, or None if no prompt can be built from the row."""
-
-    def prompt(changed: Collection[FieldPath]) -> str | None:
-        with suppress(*USER_FAULTS):
-            return repr([build(_marked(row, changed)) for build in builders])
-        return None
-
+    prompt = partial(_prompt, builders, row)
     if (usual := prompt(())) is None:
         return None
     if not paths or prompt(paths) == usual:
