@@ -21,7 +21,7 @@ from judgemeter.runner.options import Options
 from judgemeter.runner.prepare import Preparation
 from judgemeter.runner.record.describe import manifest_of, with_files
 from judgemeter.runner.record.recorder import Recorder, Watcher
-from judgemeter.runner.record.reread import outdated, reread
+from judgemeter.runner.record.reread import outdated, reread, unread
 from judgemeter.runner.record.same_judge import origin_warnings, with_same_judges
 from judgemeter.runner.record.summary import judge_runs, left_notices
 from judgemeter.runner.record.tally import Tally
@@ -192,7 +192,11 @@ class _Session:
         if self._recorder.halted or not (len(numbers) or self._options.batch):
             return
         await sender.send(self._calls, self._schedule.outside_batches(numbers))
-        if not self._recorder.halted:
+        if self._recorder.halted:
+            return
+        await self._refresh()
+        left = unread(self._spec, numbers, self._schedule.stored)
+        if await reread(self._spec, self._calls, left, self._schedule.stored, self._writer.appender):
             await self._refresh()
 
     def finish(self, warnings: list[Notice], started: float) -> RunResult:

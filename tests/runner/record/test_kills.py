@@ -10,13 +10,25 @@ import sys
 import time
 from collections import defaultdict
 from importlib.util import find_spec
+from itertools import product
 
 import pytest
 
 import judgemeter
 from judgemeter.sim.config import SimConfig
 from judgemeter.sim.server import serve
-from tests.runner.rig import answers, assert_all_right, items, on_disk, scripted, spec, start, wait_until
+from tests.runner.rig import (
+    answers,
+    assert_all_right,
+    exported,
+    items,
+    on_disk,
+    scripted,
+    spec,
+    start,
+    truth,
+    wait_until,
+)
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals")
 
@@ -127,7 +139,7 @@ def test_killed_workers_leave_the_same_report_as_a_plain_run(tmp_path):
 
 
 @pytest.mark.skipif(not find_spec("ray"), reason="the ray extra is not installed")
-def test_killed_ray_workers_leave_the_same_report_as_a_plain_run(tmp_path):
+def test_killed_ray_workers_leave_the_same_rows_as_one_process(tmp_path):
     isolated = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
     if not shutil.which("unshare") or subprocess.run([*isolated, "true"], capture_output=True).returncode:
         pytest.skip("no network namespace can be made here")
@@ -139,5 +151,16 @@ def test_killed_ray_workers_leave_the_same_report_as_a_plain_run(tmp_path):
         timeout=240,
     )
     assert done.returncode == 0, done.stderr
-    assert_all_right(tmp_path / "run", 300, "ab")
-    assert judgemeter.report(tmp_path / "run") == judgemeter.report(tmp_path / "plain")
+    on_ray, plain = ([row | {"latency": 0} for row in exported(tmp_path / run)] for run in ("run", "plain"))
+    assert on_ray == plain
+    found = {(row["rater"], row["item_id"], row["criterion"]): row for row in on_ray}
+    for n, k in product(range(30), range(2)):
+        entry = f"i{n}/{k + 1}"
+        for rater in ("sure", "strict", "code", "jury"):
+            assert found[rater, entry, "verdict"]["label"] == truth(n + k)
+        assert found["sure", entry, "verdict"]["confidence"] > 0
+        assert found["sure", entry, "quality"]["score"] == pytest.approx(n / 100)
+    assert {row["detail"] for row in on_ray if row["rater"] == "ladder"} >= {
+        "decided by small",
+        "decided by large",
+    }

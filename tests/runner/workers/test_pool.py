@@ -76,3 +76,26 @@ def test_a_worker_with_another_release_makes_no_call(run):
         result = run([Handle(lambda code: replace(code, release="99"))], spec(server.base_url), 3)
     assert server.ledger.requests == 0
     assert "Install 99 on every node" in result.stops[0].message
+
+
+def test_a_reply_whose_worker_died_while_parsing_it_gets_its_verdict_in_the_same_run(run, tmp_path):
+    class DiesAfterARow(Handle):
+        gave_a_row = False
+
+        async def exchange(self, request):
+            if self.gave_a_row:
+                self.gave_a_row = False
+                raise pool.WorkerDiedError
+            report = await super().exchange(request)
+            self.gave_a_row = bool(report.rows)
+            return report
+
+    (tmp_path / "pool_grader.py").write_text(
+        "import anyio\npauses = [60]\nasync def parse(text):\n"
+        "    await anyio.sleep(pauses.pop() if pauses else 0)\n    return {'verdict': 'fail'}\n"
+    )
+    with serve() as server:
+        own = spec(server.base_url, rubric={"prompt": "{{ text }}", "parse_function": "pool_grader:parse"})
+        assert run([DiesAfterARow()], own, 1).complete
+    assert server.ledger.answered == 1
+    assert_all_right(tmp_path / "run", 1)
