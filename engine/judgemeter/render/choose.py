@@ -73,7 +73,8 @@ def _summary(choice: Choice) -> Iterator[tuple[str, str]]:
         yield "Best buy", "unknown without costs. Give a run of judges with prices, or its export."
     else:
         yield "Best buy", "none: no judge with a known cost is shown to be good enough."
-    if cheapest := choice.cheapest_tied:
+    cheapest = choice.cheapest_tied
+    if cheapest and not (choice.best_buy and choice.best_buy.judge == cheapest.judge):
         more = f"; about {cheapest.more_needed:,} more labels would settle it" if cheapest.more_needed else ""
         yield "Cheapest tied", cheapest.judge + more
 
