@@ -2,6 +2,10 @@
 
 from statistics import NormalDist
 
+import numpy as np
+
+from ._arrays import Array
+
 _NORMAL = NormalDist()
 
 
@@ -32,6 +36,15 @@ def t_score(tail: float, df: float) -> float:
     from scipy.special import stdtrit
 
     return -float(stdtrit(df, tail))
+
+
+def t_scores(tail: float, df: Array) -> Array:
+    """`t_score` of each of `df`. Its series spares importing SciPy where it is exact enough for any tail."""
+    if len(df) == 1 and df[0] >= 100:
+        return np.array([t_score(tail, float(df[0]))])
+    from scipy.special import stdtrit
+
+    return -np.asarray(stdtrit(df, tail))
 
 
 def beta_quantile(share: float, a: float, b: float) -> float:

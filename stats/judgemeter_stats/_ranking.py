@@ -12,7 +12,7 @@ import numpy as np
 
 from ._arrays import Array
 from ._estimate import Basis, Estimate, bounded, clipped, undefined
-from ._quantiles import tail_of
+from ._quantiles import t_scores, tail_of
 
 # No advice is given beyond this many times the present labels or items.
 _MOST_GROWTH = 1000
@@ -50,10 +50,8 @@ class _Contrasts:
 
     def margins(self, tail: float, variance: Array | None = None, growth: Array | float = 1.0) -> Array:
         """The reach below and above the value, or what it would be with `growth` times the labels."""
-        from scipy.special import stdtrit
-
         df, inverse = np.unique(np.maximum(self.df * growth, 1).round(1), return_inverse=True)
-        t2 = np.square(stdtrit(df, tail))[inverse]
+        t2 = np.square(t_scores(tail, df))[inverse]
         cubes = np.stack([-self.skew, self.skew]) + t2 * self.unseen**3 / growth
         squares = self.variance + t2 * self.unseen**2 / growth
         # Where nothing varies, the skew is only rounding error.

@@ -10,14 +10,18 @@ _PENALTIES = (1000.0, 300.0, 100.0, 30.0, 10.0, 3.0, 1.0)
 
 def predictors(judges: Array) -> Array:
     """Standardised columns. A missing verdict becomes the judge's mean, with a column that marks it."""
-    missing = np.isnan(judges)
-    means = np.nansum(judges, axis=0) / np.maximum((~missing).sum(axis=0), 1)
-    columns = np.hstack([np.where(missing, means, judges), missing[:, missing.any(axis=0)]])
-    columns = columns - columns.mean(axis=0)
-    spread = columns.std(axis=0)
-    varies = spread > 1e-9 * (1 + np.abs(columns).max(axis=0, initial=0))
-    standardised: Array = columns[:, varies] / spread[varies]
-    return standardised
+    known, marks = [], []
+    for column in judges.T:
+        if (missing := np.isnan(column)).any():
+            column = np.where(missing, np.nansum(column) / max((~missing).sum(), 1), column)
+            marks.append(missing)
+        known.append(column)
+    kept = []
+    for column in (*known, *marks):
+        centred = column - column.mean()
+        if (spread := np.sqrt(np.square(centred).mean())) > 1e-9 * (1 + np.abs(centred).max()):
+            kept.append(centred / spread)
+    return np.array(kept).reshape(len(kept), len(judges)).T
 
 
 def group_sums(groups: Array, values: Array, count: int) -> Array:
@@ -31,7 +35,7 @@ def group_sums(groups: Array, values: Array, count: int) -> Array:
 def less_group_means(groups: Array, values: Array, weights: Array) -> Array:
     totals = np.bincount(groups, weights)
     means = group_sums(groups, values * weights[:, None], len(totals)) / totals.clip(min=1e-300)[:, None]
-    centred: Array = values - means[groups]
+    centred: Array = values - (means if len(totals) == 1 else means[groups])
     return centred
 
 
@@ -61,7 +65,7 @@ def cross_fitted(columns: Array, truth: Array, weights: Array, groups: Array, un
     totals = np.bincount(groups, weight)[groups]
     # Leaving an item out also moves its group's mean, which this weight allows for.
     removed = weight * totals / np.maximum(totals - weight, 1e-9 * totals)
-    least = float(weight @ np.square(y))
+    least, best = float(weight @ np.square(y)), None
     for penalty in _PENALTIES:
         curvature = strengths.clip(min=0) + penalty
         slopes = (weight * y) @ x / curvature
@@ -73,6 +77,8 @@ def cross_fitted(columns: Array, truth: Array, weights: Array, groups: Array, un
         held_out = slopes - (steps / (1 - leverage.clip(max=0.99))[:, None])[units]
         error = float(weight @ np.square(y - (x * held_out).sum(axis=1)))
         if error < least * (1 - 1e-9):
-            least, prediction = error, columns @ (axes @ slopes)
-            prediction[rows] = (own * held_out).sum(axis=1)
+            least, best = error, (slopes, held_out)
+    if best is not None:
+        prediction = np.einsum("ip,p->i", columns, axes @ best[0])
+        prediction[rows] = (own * best[1]).sum(axis=1)
     return prediction

@@ -110,7 +110,7 @@ def rank_means(
     count, system = int(numbers.max()) + 1, numbers[study.keep]
 
     def totals(values: Array) -> Array:
-        return np.bincount(system, values, count)
+        return np.bincount(system, values, count) if count > 1 else values.sum(dtype=float, keepdims=True)
 
     def shares(weights: Array) -> Array:
         own: Array = weights / totals(weights).clip(min=1e-300)[system]
@@ -138,7 +138,10 @@ def rank_means(
     expected = values[system] + prediction * (1 - labelled / items.clip(min=1))[system]
     reach = np.nan_to_num(np.stack([expected - low, high - expected]), neginf=0).clip(min=0)
     # The items that have the most room to be wrong count the most.
-    reach = np.stack([totals(weight * far**3) / totals(weight * far**2).clip(min=1e-300) for far in reach])
+    room = weight * np.square(reach)
+    reach = np.stack(
+        [totals(own * far) / totals(own).clip(min=1e-300) for own, far in zip(room, reach, strict=True)]
+    )
     reach = np.maximum(np.minimum(reach, step) if ends else step, _TO_END * reach)
     missed = _unseen_weight(from_labels, totals(residuals**2), gold_units, totals(gold**2))
     unseen = reach * missed

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import get_args
 
 from judgemeter.blocks.text import Block, Fields, Heading, Paragraph
-from judgemeter.render.terminal import height
+from judgemeter.render.terminal import fits
 from judgemeter.results.criterion import Level
 from judgemeter.results.report import Report
 from judgemeter.results.wording import listed
@@ -24,7 +24,8 @@ def fitting(
 ) -> set[str]:
     """The keys of the sections to show: those `asked` for, and each other one that still has room."""
     every = dict.fromkeys([*_FIRST, *keys])
-    if height(blocks(every), _WIDTH) <= _LINES:
+    heights: dict[str, int] = {}
+    if fits(blocks(every), _WIDTH, _LINES, heights):
         return set(every)
     kept = set(asked)
     # A section that was asked for comes on top of the two screens, unless it is among the first anyway.
@@ -33,7 +34,7 @@ def fitting(
         # Figures are not shown without the findings that say how to read them.
         if key == "cards" and "findings" not in kept:
             break
-        if height(blocks({*kept, key} - extra), _WIDTH) <= _LINES:
+        if fits(blocks({*kept, key} - extra), _WIDTH, _LINES, heights):
             kept.add(key)
     return kept
 

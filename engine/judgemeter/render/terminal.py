@@ -38,22 +38,27 @@ def draw(blocks: Iterable[Block], console: Console) -> None:
     console.print(Segments(part for line in lines for part in (*line, Segment.line())), crop=False, end="")
 
 
-def height(blocks: Iterable[Block], width: int) -> int:
-    """How many lines the blocks take on a terminal of this width."""
-    return len(_laid_out(blocks, width))
+def fits(blocks: Iterable[Block], width: int, room: int, heights: dict[str, int]) -> bool:
+    """Whether the blocks take at most `room` lines. `heights` remembers each block's for the next call."""
+    for block, space in _spaced(blocks):
+        if (key := repr(block)) not in heights:
+            heights[key] = len(list(_lines(block, width)))
+        if (room := room - heights[key] - space) < 0:
+            return False
+    return True
 
 
 def _laid_out(blocks: Iterable[Block], width: int) -> list[Line]:
-    lines: list[Line] = []
+    return [line for block, space in _spaced(blocks) for line in (*[[]] * space, *_lines(block, width))]
+
+
+def _spaced(blocks: Iterable[Block]) -> Iterator[tuple[TextBlock, bool]]:
+    """The blocks that a terminal shows, each with whether an empty line comes before it."""
     previous: Block | None = None
     for block in blocks:
-        if isinstance(block, PageOnly):
-            continue
-        if previous is not None and _needs_space(previous, block):
-            lines.append([])
-        lines.extend(_lines(block, width))
-        previous = block
-    return lines
+        if not isinstance(block, PageOnly):
+            yield block, previous is not None and _needs_space(previous, block)
+            previous = block
 
 
 def _needs_space(previous: Block, block: Block) -> bool:

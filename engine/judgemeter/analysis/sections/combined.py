@@ -37,7 +37,7 @@ def compute(inputs: Inputs) -> Combined | None:
     people = people_where_it_applies(values, one, weights)
     people = 1 - people if values.figure == "pass_rate" else people
     design: dict[str, Any] = weights.keywords() | {"clusters": panel.sampling.clusters, "ends": values.ends}
-    judges = np.column_stack([*predictor_table(values, panel.sampling).values()])
+    judges = np.array([*predictor_table(values, panel.sampling).values()]).T
     together, alone = (rank_means(people, own, one, **design).estimate(0) for own in (judges, None))
     if not _width(together):
         return None
