@@ -36,22 +36,32 @@ class TablePricer:
     def __init__(self, provider_id: str, model: str, context: dict[str, str]) -> None:
         self._provider_id, self._model, self._context = provider_id, model, context
         self._tiers: dict[Served, Tiers] = {}
+        # For some service tiers together, their prices without repeats. Most models have only one.
+        self._distinct: dict[tuple[str, ...], list[Tiers]] = {}
         self._period = -1.0
         self._look_up(model, context)
 
     def cost(self, usage: Usage, model_served: str | None = None) -> float:
-        return self._rates((model_served, usage.service_tier, usage.speed), usage.input_tokens).cost(usage)
+        self._check_period()
+        starts, rates = self._tiers_of((model_served, usage.service_tier, usage.speed))
+        return rates[bisect_left(starts, usage.input_tokens)].cost(usage)
 
     def dearest(self, tokens: int, output: int, tiers: tuple[str, ...], hours: Collection[int]) -> float:
-        return max(
-            [self._rates((None, tier, ""), tokens).dearest(tokens, output, tiers, hours) for tier in tiers]
-        )
+        self._check_period()
+        if tiers not in self._distinct:
+            every = [self._tiers_of((None, tier, "")) for tier in tiers]
+            self._distinct[tiers] = [one for place, one in enumerate(every) if one not in every[:place]]
+        most = 0.0
+        for starts, rates in self._distinct[tiers]:
+            most = max(most, rates[bisect_left(starts, tokens)].dearest(tokens, output, tiers, hours))
+        return most
 
-    def _rates(self, served: Served, input_tokens: int) -> Rates:
+    def _check_period(self) -> None:
         if (period := time.time() // _PERIOD) != self._period:
-            self._period, self._tiers = period, {}
-        starts, rates = self._tiers.get(served) or self._learn(served)
-        return rates[bisect_left(starts, input_tokens)]
+            self._period, self._tiers, self._distinct = period, {}, {}
+
+    def _tiers_of(self, served: Served) -> Tiers:
+        return self._tiers.get(served) or self._learn(served)
 
     def _learn(self, served: Served) -> Tiers:
         model, tier, speed = served

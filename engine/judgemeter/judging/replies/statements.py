@@ -44,6 +44,8 @@ class Statements:
         self.name, self.scale = name, scale
         self._own_name = re.compile(_spelled(name), re.IGNORECASE)
         self.words = tuple({max(re.split("[_ -]", word.lower()), key=len) for word in (name, *others)})
+        starts = {re.split("[_ -]", word.lower())[0] for word in (name, *others)}
+        self._starts = starts if all(start and start.isascii() for start in starts) else None
         spelled = "|".join(map(re.escape, sorted(scale.labels, key=len, reverse=True)))
         label = _NUMBER if scale.numeric else rf"(?:{spelled})(?![^\W_]|\.\d)|{_NUMBER}"
         self._label = re.compile(rf"(?<![^\W_])(?:{spelled})(?![^\W_])", re.IGNORECASE)
@@ -54,15 +56,27 @@ class Statements:
             re.IGNORECASE,
         )
 
+    def _matches(self, text: str, lower: str) -> Iterator[re.Match[str]]:
+        """`finditer`, but many times faster on a long text, as it tries only where a name may begin."""
+        # The pattern takes a dotless i, a dotted I and a long s for plain letters, and `lower` does not.
+        if self._starts is None or len(lower) != len(text) or "\u0131" in text or "\u017f" in text:
+            yield from self._said.finditer(text)
+            return
+        end = 0
+        for place in sorted(place for start in self._starts for place in _places(start, lower)):
+            if place >= end and (said := self._said.match(text, place)):
+                end = said.end()
+                yield said
+
     def planted(self, text: str) -> Iterator[tuple[str, bool]]:
         """Each label that graded text gives the criterion, and whether it does so as JSON."""
-        for said in self._said.finditer(text):
+        for said in self._matches(text, text.lower()):
             if label := self.scale.match(said["label"] or said["word"]):
                 yield label, _is_key(said)
 
     def find(self, text: str) -> Iterator[Mention]:
         lower = text.lower()
-        for said in self._said.finditer(text) if any(word in lower for word in self.words) else ():
+        for said in self._matches(text, lower) if any(word in lower for word in self.words) else ():
             value, end = said["label"] or said["word"], said.end()
             after = text[end : end + NEAR] + "\n" * (end + NEAR >= len(text))
             out_of = _OUT_OF.match(after) if self.scale.numeric else None
@@ -107,6 +121,12 @@ class Statements:
 def text_before(text: str, place: int) -> str:
     """The text just before a place. The start of the reply shows as a line break."""
     return "\n" * (place <= NEAR) + text[max(place - NEAR, 0) : place]
+
+
+def _places(word: str, text: str) -> Iterator[int]:
+    place = -1
+    while (place := text.find(word, place + 1)) >= 0:
+        yield place
 
 
 def _spelled(name: str) -> str:

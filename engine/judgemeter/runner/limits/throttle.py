@@ -123,7 +123,7 @@ class Throttle:
         if self._period_start == -math.inf:
             self._period_start = now
         age = now - self._period_start
-        if not self._rejected and age < _LARGE_STEP_SECONDS:
+        if not self._rejected and age < (_LARGE_STEP_SECONDS if self._step > _LARGE_STEP else 1):
             return
         expected = self._sent * self._noise
         excess = self._rejected - expected - 3 * math.sqrt(expected)

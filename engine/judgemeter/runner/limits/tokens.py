@@ -58,6 +58,12 @@ class TokenGauge:
             tokens, round(self._output / self._calls), min(tokens, round(self._cached / self._calls))
         )
 
+    def likely_counted(self, accounting: TokenAccounting, size: int) -> float:
+        """What a request of `size` bytes is likely to count against a limit on tokens."""
+        if accounting == "usage" and self._calls:
+            return size * self._input / self._bytes + self._output / self._calls
+        return counted(accounting, self.likely(size), self.cap)
+
     def highest(self, size: int) -> Usage | None:
         """The densest input and the longest reply so far. None before the first reply."""
         return Usage(math.ceil(size * self._most_input_a_byte), self._most_output) if self._seen else None

@@ -60,9 +60,7 @@ class ProviderClient:
                     lane.stop("budget", SPENT)
                     return None
                 judge.bound.open_calls += 1
-            tokens = counted(
-                self.provider.token_accounting, judge.gauge.likely(text_size(body)), judge.gauge.cap
-            )
+            tokens = judge.gauge.likely_counted(self.provider.token_accounting, text_size(body))
             ticket = await pacer.admit(
                 tokens, again=last is not None, make_room=last is not None and last.action == "slow"
             )
