@@ -79,8 +79,11 @@ def test_weights_decide_who_is_best():
 def test_items_in_one_prompt_are_left_out_for_every_judge():
     taught = judge("taught", skipped=range(40), blank="")
     taught = [row | {"outcome": "ok" if row["label"] else "in_prompt"} for row in taught]
-    found = choice(PEOPLE, taught, judge("plain", range(40)))
-    assert [(one.kappa.value, one.kappa.n) for one in found.judges.values()] == [(1, 360)] * 2
+    found = choice(PEOPLE, taught, judge("plain", range(36, 76)))
+    assert [(one.kappa.value, one.kappa.n) for one in found.judges.values()] == [
+        (1, 360),
+        (pytest.approx(0.8), 360),
+    ]
 
 
 def test_scores_take_part_through_their_threshold():
