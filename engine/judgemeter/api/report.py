@@ -87,6 +87,8 @@ def report_with(
     check_outputs([html], [*inputs, options.get("items")], spec=spec)
     settings = replace(settings, floor=human_floor(spec, inputs, DEFAULT_FLOOR) if floor is None else floor)
     dataset, examples = load_sources(inputs, options), settings.examples
+    if settings.brief:
+        dataset = dataset.without_texts()
     if html is None:
         return build_report(dataset, settings)
     for_page = build_report(

@@ -12,6 +12,8 @@ from typing import Any
 
 from judgemeter.cli.failures import exit_on_error
 
+_M_ARENA_MAX = -8
+
 
 def tuned(command: Callable[..., None]) -> Callable[..., None]:
     """Wrap a command so that the process is tuned when the command runs, but not for `--help`."""
@@ -22,6 +24,7 @@ def tuned(command: Callable[..., None]) -> Callable[..., None]:
         os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
         # Calls in flight are many young objects with few cycles, which the default would scan over and over.
         gc.set_threshold(50_000, 20, 20)
+        _share_one_heap()
         _keep_pandas_out()
         # Typer itself would exit with 1 on a closed pipe or an EOFError.
         with exit_on_error():
@@ -52,6 +55,15 @@ def release_memory() -> None:
 
     gc.collect()
     pa.default_memory_pool().release_unused()
+
+
+def _share_one_heap() -> None:
+    """glibc gives each thread a heap, which keeps up to 64 MB that no other thread can use."""
+    if sys.platform == "linux":
+        import ctypes
+
+        with suppress(OSError, AttributeError):
+            ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 def _keep_pandas_out() -> None:

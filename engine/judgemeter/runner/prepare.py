@@ -55,7 +55,6 @@ class Preparation:
 
     async def from_items(self, intake: Intake, calls: Calls) -> Prepared:
         await intake.read(calls, self.writer.draft)
-        pa.default_memory_pool().release_unused()
         await run_sync(follow_renames, self.spec, calls, self.writer)
         return await run_sync(self._scheduled, calls, intake.findings)
 

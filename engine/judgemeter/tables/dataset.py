@@ -13,7 +13,7 @@ from judgemeter.spec.model import Spec
 from judgemeter.spec.panels import JudgePanel
 from judgemeter.spec.scale import Scale
 from judgemeter.tables.facts import Fact
-from judgemeter.tables.schema import CHECKLIST_ITEM, HARD_ITEMS, PANEL
+from judgemeter.tables.schema import CHECKLIST_COLUMNS, CHECKLIST_ITEM, HARD_ITEMS, PANEL, SAMPLE_FIELDS
 
 F = TypeVar("F", bound=Fact)
 
@@ -127,6 +127,14 @@ class Dataset:
             if CHECKLIST_ITEM in self.items.column_names and criterion not in self.item_scores
             else ITEMS
         )
+
+    def without_texts(self) -> Self:
+        """Frees the memory of the items' fields, except those that say how the items were drawn."""
+        design = self.design
+        drawn = (design.stratum, design.cluster, design.sample_weight, design.author)
+        kept = {"item_id", *drawn, *SAMPLE_FIELDS, *CHECKLIST_COLUMNS}
+        names = [name for name in self.items.column_names if name in kept]
+        return replace(self, items=self.items.select(names), texts=None)
 
     def facts_of(self, kind: type[F]) -> list[F]:
         return [fact for fact in self.facts if isinstance(fact, kind)]

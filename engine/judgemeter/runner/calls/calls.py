@@ -108,9 +108,9 @@ class Calls:
 
     def __init__(self, spec: Spec, folder: Path | None) -> None:
         self.slots = slots_of(spec)
-        # The items' ids, once `finish` has been called. Python's strings take five times the memory.
+        # The items' ids, once `finish` has been called. Python's strings would take five times the memory.
         self.ids: pa.Array = pa.array([], pa.string())
-        self._added: list[str] = []
+        self._id_text, self._id_ends = bytearray(), array("q", [0])
         # The bytes of each item's prompt in each view; 0 for an item that goes to a person and gets no call.
         self._sizes = array("I")
         self._spec = spec
@@ -141,7 +141,8 @@ class Calls:
 
     def add(self, item_id: str, contents: Contents, fields: bytes) -> None:
         """`contents` has an entry for each view, or none if the item gets no call. `fields` is its JSON."""
-        self._added.append(item_id)
+        self._id_text += (name := item_id.encode())
+        self._id_ends.append(len(self._id_text))
         if not contents:
             self._keys += bytes(16 * len(self.slots))
             self._sizes.extend([0] * len(self.views))
@@ -154,7 +155,7 @@ class Calls:
                 start.see(joined, messages)
             self._sizes.append(len(messages))
             digests.append(sha256(messages).digest())
-        name, whole = item_id.encode(), sha256(fields).digest() if self._has_function else b""
+        whole = sha256(fields).digest() if self._has_function else b""
         for slot, view, is_function in self._slot_facts:
             self._keys += sha256(slot + (whole if is_function else digests[view]) + name).digest()[:16]
         self._spool.add(contents)
@@ -175,7 +176,8 @@ class Calls:
         self._spool.flush()
         self._shared = [start.end() for start in self._starts]
         self._calls_at_once = min(_READ_BYTES // self._spool.largest() + 1, _READ_CALLS)
-        self.ids, self._added = pa.array(self._added, pa.string()), []
+        buffers = map(pa.py_buffer, (self._id_ends, self._id_text))
+        self.ids = pa.LargeStringArray.from_buffers(len(self._id_ends) - 1, *buffers).cast(pa.string())
 
     def restore(self, ids: pa.ChunkedArray, keys: pa.ChunkedArray) -> None:
         """In place of `add` and `finish`: takes a stored run's calls. Their prompts cannot then be read."""

@@ -46,6 +46,7 @@ class Schedule:
 
     def refresh(self) -> None:
         """Reads the run directory again. Call it after each set of calls has been stored."""
+        pa.default_memory_pool().release_unused()
         # Read before the replies: a batch that another shard collects meanwhile is then in one or the other.
         self.batches = BatchBook(self._folder).open_records() if self._folder else []
         self.stored = StoredCalls(self._calls, Replies(self._folder))

@@ -2,8 +2,10 @@
 
 import shutil
 from contextlib import suppress
-from functools import reduce
 from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from judgemeter.store.files import parquet_writer
 from judgemeter.store.reply_files import ReplyFile
@@ -14,18 +16,27 @@ from judgemeter.tables.formats.atomic import replacing
 def compact(path: Path) -> None:
     """Also rewrites a damaged Parquet file. A damaged original is kept as NAME.damaged."""
     source, target = ReplyFile(path), path.with_suffix(".parquet")
-    pieces = [(piece, table.schema) for piece, table in source.pieces() if len(table)]
-    # Columns that a later release added are kept.
-    schema = reduce(widened, (own for _, own in pieces), REPLY_SCHEMA)
     with replacing(target) as draft:
-        with parquet_writer(draft, schema) as writer:
-            for piece, _ in pieces:
-                writer.write_table(conform(piece(None), schema).combine_chunks())
+        schema: pa.Schema | None = REPLY_SCHEMA
+        while schema is not None:
+            schema = _copy(source, draft, schema)
+        is_empty = not pq.read_metadata(draft).num_rows
         if source.damaged:
             shutil.copyfile(path, path.with_name(f"{path.name}.damaged"))
     # Windows cannot remove a file that a reader has open. Readers prefer the Parquet file anyway.
     with suppress(OSError):
         if path != target:
             path.unlink()
-        if not pieces:
+        if is_empty:
             target.unlink()
+
+
+def _copy(source: ReplyFile, draft: Path, schema: pa.Schema) -> pa.Schema | None:
+    """Stops at columns that a later release added, and returns the schema with which to start again."""
+    with parquet_writer(draft, schema) as writer:
+        for _, table in source.pieces():
+            if len(wider := widened(schema, table.schema)) > len(schema):
+                return wider
+            if len(table):
+                writer.write_table(conform(table, schema).combine_chunks())
+    return None

@@ -1,8 +1,11 @@
 """Streams items in batches, and checks that each has a unique id."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from array import array
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
+
+import numpy as np
 
 from judgemeter.errors import InputError, did_you_mean, excerpt
 from judgemeter.results.notice import Notice
@@ -58,17 +61,26 @@ def read_items(
     """
     source = opened(source)
     notices = list(source.notices) if isinstance(source, File) else []
-    seen: set[str] = set()
+    # A set of the ids themselves would take 120 bytes an item.
+    hashes, checked = array("q"), 0
     for batch, ids in _with_ids(source, id_field, notices):
-        if not seen and SAMPLE_HASH in batch.rows[0]:
+        if not hashes and SAMPLE_HASH in batch.rows[0]:
             check_sample((row for rows in read_rows(source) for row in rows.rows), batch.place(0))
-        count = len(seen)
-        seen.update(ids)
-        if len(seen) != count + len(ids):
-            raise _duplicate(source, id_field)
+        hashes.extend(map(hash, ids))
+        if len(hashes) >= 2 * checked:
+            checked = _check_unique(hashes, source, id_field)
         _respell(batch.rows, fields)
         yield ItemBatch(ids, batch.rows, batch.place, tuple(notices))
         notices.clear()
+    _check_unique(hashes, source, id_field)
+
+
+def _check_unique(hashes: Sequence[int], source: Any, id_field: str | None) -> int:
+    """Returns how many ids were checked."""
+    ordered = np.sort(hashes)
+    if (ordered[1:] == ordered[:-1]).any():
+        raise _duplicate(source, id_field)
+    return len(hashes)
 
 
 def _with_ids(
