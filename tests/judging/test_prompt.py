@@ -1,4 +1,5 @@
 import anyio
+import jinja2
 import pytest
 
 from judgemeter import JudgemeterError, load_spec
@@ -99,3 +100,16 @@ def test_a_judge_that_sees_no_schema_is_told_the_labels(provider, told):
         {"criteria": {"v": {"labels": ["a", "b"]}}, "judges": {"j": {"provider": provider, "model": "m"}}}
     )
     assert ("Labels for v: a | b" in (format_instruction(ResolvedJudge(spec, "j")) or "")) == told
+
+
+class Shade(str):
+    def __str__(self):
+        return "as printed"
+
+
+@pytest.mark.parametrize("value", ["a\r\nb {{ x }}", "", 7, Shade("raw")])
+@pytest.mark.parametrize("source", ["A\r\n{{ x }}\n", " {{- x }} {# no #}{% raw %}{{ x }}{% endraw %}\n\n"])
+def test_a_template_of_plain_fields_gives_what_jinja_gives(source, value):
+    assert Template(source, "rubric.prompt", {}).render({"x": value}) == jinja2.Template(source).render(
+        x=value
+    )

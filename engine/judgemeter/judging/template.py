@@ -113,11 +113,10 @@ class Template:
         if self._fixed is not None:
             return self._fixed
         if self._plain:
-            # Joining takes a fifth of Jinja's time. It fails unless every field is text.
-            try:
-                return "".join([item[text] if is_field else text for is_field, text in self._plain])
-            except (KeyError, TypeError):
-                pass
+            # Where every field is plain text, joining takes a fraction of Jinja's time.
+            pieces: list[Any] = [item.get(text) if is_field else text for is_field, text in self._plain]
+            if set(map(type, pieces)) == {str}:
+                return "".join(pieces)
         # Template.render copies its variables three times, which would double the cost.
         context = self._template.new_context({**self._constants, "item": item, **item}, shared=True)
         try:
