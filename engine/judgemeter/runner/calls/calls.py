@@ -231,7 +231,8 @@ class Calls:
 
     def read(self, numbers: Numbers) -> Iterator[Call]:
         for start in range(0, len(numbers), self._calls_at_once):
-            yield from self.parcel(numbers[start : start + self._calls_at_once])
+            # Unpacking them in one go is faster than one by one between replies.
+            yield from list(self.parcel(numbers[start : start + self._calls_at_once]))
 
 
 def lanes_of(spec: Spec) -> dict[str, list[str]]:

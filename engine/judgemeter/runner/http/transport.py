@@ -1,7 +1,7 @@
 """The httpx transport for judge calls: a stack of kept-alive connections to one address.
 
 httpx's own pool looks at every connection for every request, and falls to about 20 calls a second with
-hundreds in flight; aiohttp's client takes as much CPU as all the rest of a call. This one buffers each
+hundreds in flight; aiohttp's client takes more CPU than all the rest of a call. This one buffers each
 reply, follows no redirect and leaves deadlines to its caller.
 """
 
