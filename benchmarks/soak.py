@@ -32,8 +32,9 @@ from judgemeter.sim.server import serve
 # Each start builds every prompt again, so the prompts are short and each serves many calls.
 JUDGES, TRIALS = 10, 5
 IN_FLIGHT, TIMEOUT = 256, 10
-# A hang takes up a whole timeout, so it is drawn less often than the other faults.
-FAULTS = (*(kind for kind in FAULT_KINDS * 20 if kind != "hang"), "hang")
+# A hang takes up a whole timeout, and 429s slow the first seconds of each command, so both are drawn seldom.
+_SLOW_FAULTS = ("hang", "429")
+FAULTS = (*(kind for kind in FAULT_KINDS * 20 if kind not in _SLOW_FAULTS), *_SLOW_FAULTS)
 # With many labels, a reply that is stored for the wrong item is very likely to show.
 LABELS = [f"grade-{letter}" for letter in "abcdefghijklmnop"]
 # After a kill, the manual allows the calls in flight and those of this many seconds to be paid for again.
@@ -207,6 +208,7 @@ def show_repeats(lives: list[Life], answers: pa.Table) -> None:
     print(
         f"paid for twice after a kill: {unstored[killed].sum():,}, where {bounds[sent].sum():,} are allowed"
     )
+    # The bound is in seconds, so a machine that is busy with other work can exceed it.
     print(f"the worst kill: {worst:.2f} of its bound", verdict("1", worst <= 1))
     print(f"paid for twice without a kill, as a reply came after its timeout: {unstored[~killed].sum():,}")
 
