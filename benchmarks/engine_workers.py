@@ -2,7 +2,8 @@
 
 The first process alone builds prompts and writes the run directory, so its CPU a call bounds the gain from
 more workers. The server answers in 200 ms and takes a core of its own, so on a small machine the gain itself
-is measured with a function judge, which needs no server.
+is measured with a function judge, which needs no server. Much of the cost of sending is fixed for each
+second, as replies are collected 20 times a second, so the ratio is worse on a machine that is busy.
 """
 
 import argparse
@@ -47,7 +48,7 @@ def first_process(spec: Path) -> None:
     workers = resource.getrusage(resource.RUSAGE_CHILDREN)
     sent = next(cpu for cpu, done in marks if done == result.sent)
     stages = [marks[0][0], sent - marks[0][0], after_run - sent, time.process_time() - after_run]
-    print(orjson.dumps([*stages, workers.ru_utime + workers.ru_stime]).decode())
+    print(orjson.dumps([*stages, workers.ru_utime + workers.ru_stime, result.seconds]).decode())
 
 
 def stages_of(count: int) -> list[float]:
@@ -60,7 +61,8 @@ def stages_of(count: int) -> list[float]:
 
 
 def over_http(count: int) -> None:
-    small, whole = stages_of(count // 10), stages_of(count)
+    (*small, _), (*whole, seconds) = stages_of(count // 10), stages_of(count)
+    print(f"{count * JUDGES / seconds:,.0f} calls a second with {WORKERS} workers")
     # The difference between two sizes leaves out start-up, which would flatter the ratio.
     calls = (count - count // 10) * JUDGES
     *first, worker = (1e6 * (more - less) / calls for more, less in zip(whole, small, strict=True))

@@ -8,6 +8,8 @@ from judgemeter.judging.parts import image_bytes
 from judgemeter.runner.calls.calls import Call, Calls, Numbers
 
 _LONGEST_TURN, _FEWEST_TURNS = 256, 64
+# A small parcel costs the driver nearly as much as a large one, so it waits for room for this many calls.
+_LEAST_ROOM = 400
 
 
 def deal(numbers: Numbers, workers: int) -> list[Numbers]:
@@ -34,9 +36,9 @@ class Assignment:
 
     def more(self) -> Iterable[Call]:
         """The next calls to hand over. They stay packed unless they may show images."""
-        numbers = self._waiting[: max(0, self._depth - len(self._held))]
-        if not len(numbers):
+        if (room := self._depth - len(self._held)) < _LEAST_ROOM or self.closed:
             return []
+        numbers = self._waiting[:room]
         if self._calls.shows_images:
             calls = self._within_image_room(numbers)
             self._hold([call.key for call in calls])

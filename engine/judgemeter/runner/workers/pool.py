@@ -9,7 +9,7 @@ import anyio
 import numpy as np
 
 from judgemeter.results.run import Stop
-from judgemeter.runner.calls.calls import Calls, Numbers
+from judgemeter.runner.calls.calls import Calls, Numbers, lanes_of
 from judgemeter.runner.limits.budget import SPENT
 from judgemeter.runner.limits.image_load import IMAGE_MEMORY
 from judgemeter.runner.limits.scopes import Stream, most_concurrency
@@ -22,7 +22,7 @@ from judgemeter.runner.workers.worker import WorkReport, WorkRequest
 
 _EXCHANGE_SECONDS = 0.05
 # Calls that a worker holds beyond those in flight, so that it never waits for the next exchange.
-_AHEAD = 1000
+_AHEAD = 1400
 _MOST_DEATHS_IN_A_ROW = 8
 # Once a worker is idle, how long the others may take to start. A cluster may have no CPU left for them.
 _START_SECONDS = 30.0
@@ -128,7 +128,7 @@ class WorkerPool:
         spec = self._job.spec
         if lane in spec.providers:
             return _AHEAD + 2 * most_concurrency(spec.providers[lane], self._job.share)
-        return _AHEAD
+        return _AHEAD + spec.judges[lanes_of(spec)[lane][0]].concurrency
 
     async def _keep_busy(self, member: _Member, parts: dict[Stream, Assignment]) -> None:
         deaths = 0

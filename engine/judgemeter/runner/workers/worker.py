@@ -1,5 +1,6 @@
 """A worker in another process: it is fed calls and hands back Arrow batches. It never touches the store."""
 
+import gc
 from collections import deque
 from collections.abc import Iterable, Mapping
 from concurrent.futures import Future
@@ -132,6 +133,8 @@ class Worker:
     def __init__(self) -> None:
         # Arrow imports pandas for its first array, which must not use up the wait after an interrupt.
         pa.array([0])
+        # As in the command's own process, the default would scan the calls in flight over and over.
+        gc.set_threshold(50_000, 20, 20)
         self._lifetime = ExitStack()
         self._portal = self._lifetime.enter_context(start_loop())
         self._running: _RunningJob | None = None
