@@ -23,6 +23,7 @@ Positions = NDArray[np.int32]
 _CODED = ("reader", "model_served", "origin")
 # Keys are matched in parts of about this many, since a hash table takes over 100 bytes for each.
 _KEYS_AT_ONCE = 1 << 16
+_ANSWERED, _PRICED, _FLAWLESS = 1, 2, 4
 
 
 class Replies:
@@ -30,24 +31,22 @@ class Replies:
         self.files = reply_files(run) if run else []
         self._pieces: list[Piece] = []
         counts, row_bytes = [0], [0]
-        answered: list[Mask] = []
-        priced: list[Mask] = []
+        flags: list[NDArray[np.uint8]] = []
         texts: dict[str, list[Coded]] = {name: [] for name in _CODED}
         for file in self.files:
             for piece, table in file.pieces():
                 self._pieces.append(piece)
                 counts.append(len(table))
                 row_bytes.append(table.get_total_buffer_size() // max(len(table), 1))
-                rows = table.select(["status", "cost", "charged", *_CODED]).combine_chunks()
+                rows = table.select(["status", "cost", "charged", "problems", *_CODED]).combine_chunks()
                 file.charged += pc.sum(pc.coalesce(rows["charged"], rows["cost"])).as_py() or 0.0
-                answered.append(np.asarray(pc.not_equal(rows["status"], "failed").fill_null(False), bool))
-                priced.append(np.asarray(pc.is_valid(rows["cost"]), bool))
+                flags.append(_flags_of(rows))
                 for name, parts in texts.items():
                     parts.append(Coded.from_arrow(rows[name]))
         self._starts = np.cumsum(counts)
         self._row_bytes = np.array(row_bytes, np.int64)
         # Each of these ends in one more entry, which the position -1 selects.
-        self._answered, self._priced = (np.concatenate([*parts, [False]]) for parts in (answered, priced))
+        self._flags = np.concatenate([*flags, np.zeros(1, np.uint8)])
         self._texts = {name: Coded.joined([*parts, Coded.constant("", 1)]) for name, parts in texts.items()}
 
     def __len__(self) -> int:
@@ -77,18 +76,25 @@ class Replies:
         stored_part, wanted_part = (own.view(np.uint8)[::16] % parts for own in (stored, wanted))
         for part in range(parts):
             own, asked = np.flatnonzero(stored_part == part), np.flatnonzero(wanted_part == part)
-            own = own[np.lexsort((-times[own], -revisions[own], ~self._answered[own]))]
+            own = own[np.lexsort((-times[own], -revisions[own], ~self.answered(own.astype(np.int32))))]
             found = pc.index_in(arrow_keys(wanted[asked]), value_set=arrow_keys(stored[own]))
             positions[asked] = np.append(own, -1)[found.fill_null(-1).to_numpy()]
         return positions
 
     def answered(self, positions: Positions) -> Mask:
         """Whether there is a reply that is not `failed`."""
-        return np.asarray(self._answered[positions])
+        return self._has(_ANSWERED, positions)
 
     def priced(self, positions: Positions) -> Mask:
         """Whether there is a reply whose cost is known."""
-        return np.asarray(self._priced[positions])
+        return self._has(_PRICED, positions)
+
+    def flawless(self, positions: Positions) -> Mask:
+        """Whether there is a reply that was answered, and whose parser noted no problem."""
+        return self._has(_FLAWLESS, positions)
+
+    def _has(self, flag: int, positions: Positions) -> Mask:
+        return np.asarray(self._flags[positions] & flag, bool)
 
     def texts(self, column: str, positions: Positions) -> Coded:
         """Each reply's `reader`, `model_served` or `origin`, which is empty where there is none."""
@@ -128,6 +134,15 @@ class Replies:
         """These columns of every row, a piece at a time."""
         schema = pa.schema(map(REPLY_SCHEMA.field, names))
         return (conform(piece(schema.names), schema).combine_chunks() for piece in self._pieces)
+
+
+def _flags_of(rows: pa.Table) -> NDArray[np.uint8]:
+    answered = np.asarray(pc.not_equal(rows["status"], "failed").fill_null(False), bool)
+    priced = np.asarray(pc.is_valid(rows["cost"]), bool)
+    flawless = np.array(pc.equal(rows["status"], "answered").fill_null(False), bool)
+    problems = rows["problems"].combine_chunks()
+    flawless[pc.list_parent_indices(problems).filter(pc.list_flatten(problems).is_valid()).to_numpy()] = False
+    return np.asarray(_ANSWERED * answered + _PRICED * priced + _FLAWLESS * flawless, np.uint8)
 
 
 def positions_of(judge: str, slots: Sequence[Slot], positions: Positions) -> Positions:

@@ -4,11 +4,6 @@ from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
-from numpy.typing import NDArray
-
 from judgemeter.results.notice import Notice
 from judgemeter.results.run import JudgeRun
 from judgemeter.results.wording import counted
@@ -30,7 +25,7 @@ _REASONS_SHOWN = 3
 def judge_runs(
     spec: Spec, calls: Calls, items: Numbers, asked: Numbers, schedule: Schedule, tally: Tally
 ) -> dict[str, JudgeRun]:
-    reviewed = len(items) - len(calls.of_items(items)) // len(calls.slots)
+    reviewed = len(items) - int(calls.asked[items].sum())
     runs, stored, rules = {}, schedule.stored, {rule.judge: rule for rule in schedule.rules}
     for judge in spec.judges:
         reviews = 0 if judge in rules else reviewed * sum(slot.judge == judge for slot in calls.slots)
@@ -64,22 +59,15 @@ def _without_confidence(spec: Spec, judge: str, stored: StoredCalls, numbers: Nu
     return reasons
 
 
-def _plainly_ok(rows: pa.Table) -> NDArray[np.bool_]:
-    """The rows that were answered and note no problem. Nearly all are, so they are not read one by one."""
-    ok: NDArray[np.bool_] = np.array(pc.equal(rows["status"], "answered").fill_null(False))
-    problems = rows["problems"].combine_chunks()
-    ok[pc.list_parent_indices(problems).filter(pc.list_flatten(problems).is_valid()).to_numpy()] = False
-    return ok
-
-
 def _judge_run(judge: str, stored: StoredCalls, numbers: Numbers, count: Count, reviews: int) -> JudgeRun:
     """A call is `ok` if it gave a verdict on every criterion. `reviews` calls went to a person instead."""
-    outcomes: Counter[str] = Counter({"ok": 0})
+    positions = stored.positions[numbers]
+    # Nearly all replies are flawless, so only the others are read.
+    positions = positions[~stored.replies.flawless(positions)]
+    outcomes: Counter[str] = Counter({"ok": len(numbers) - len(positions)})
     reasons: Counter[str] = Counter()
-    for start in range(0, len(numbers), _AT_ONCE):
-        rows = stored.replies.take(stored.positions[numbers[start : start + _AT_ONCE]], _COLUMNS)
-        others = rows.filter(~_plainly_ok(rows))
-        outcomes["ok"] += len(rows) - len(others)
+    for start in range(0, len(positions), _AT_ONCE):
+        others = stored.replies.take(positions[start : start + _AT_ONCE], _COLUMNS)
         for status, detail, problems in zip(*(others[name].to_pylist() for name in _COLUMNS), strict=True):
             if status == "answered":
                 detail = next(filter(None, problems or ()), None)
