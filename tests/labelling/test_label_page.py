@@ -359,3 +359,30 @@ def test_labels_survive_a_restart_of_the_browser(playwright, browser_name, pages
         assert page.inner_text("#count") == f"{count} of 3 labelled"
         press(page, "1", "1")
         context.close()
+
+
+def test_a_number_of_several_keys_is_one_label(visit, downloaded, tmp_path):
+    scales = {"stars": [*range(1, 11)], "lean": [-1, 0, 1], "credit": [0, 0.5, 1]}
+    page = visit(SPEC | {"criteria": {name: {"labels": own} for name, own in scales.items()}}, ITEMS)
+    page.clock.install(time=0)
+    page.clock.pause_at(3600)
+    press(page, *"10", *"-1", *"0,5")
+    press(page, "0", "a", "0", "n", "x", "Escape")
+    press(page, "2", "1", "0")
+    assert page.inner_text("#position") == "Item 3 of 4"
+    page.clock.run_for(1000)
+    assert page.inner_text("#position") == "Item 4 of 4"
+    press(page, "1", "-", "1")
+    rows = downloaded(page, tmp_path / "labels.csv")
+    assert [row["label"] for row in rows] == ["10", "-1", "0.5", "10", "-1", "0", "2", "1", "0", "1", "-1"]
+    assert [at for at, row in enumerate(rows) if row["notes"]] == [3, 4, 5]
+
+
+def test_a_download_from_before_the_rubric_was_mended_gives_the_labels_that_still_fit(visit, tmp_path):
+    page, header = visit(SPEC, ITEMS[:1]), "item_id,rater,criterion,label\n"
+    gone = "000,first,depth,9\n000,first,style,plain\n"
+    page.set_input_files("#file", save(tmp_path, "none.csv", header + gone))
+    page.wait_for_selector("text=was not loaded")
+    page.set_input_files("#file", save(tmp_path, "some.csv", f"{header}{gone}000,first,tone,bad\n"))
+    page.wait_for_selector("text=Left out 2")
+    assert chosen(page) == ["bad"]

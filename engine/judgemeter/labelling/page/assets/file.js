@@ -40,6 +40,7 @@ function csvRecords(text) {
 }
 
 // The answers in a file. Throws if any row is not this person's answer to this sample.
+// A label that a mended rubric no longer has is left out, and `unknown` says why.
 function answersIn(text) {
   const records = csvRecords(text);
   if (!["item_id", "rater", "criterion", "label"].every((name) => name in (records[0] ?? {}))) {
@@ -52,11 +53,11 @@ function answersIn(text) {
     if (!task || (task.key && record.sample_key && task.key !== record.sample_key)) {
       throw new Error(`it belongs to another sample (item ${record.item_id})`);
     }
-    if (!criterion || (record.label && !fits(criterion, record.label))) {
-      throw new Error(`this page has no label "${record.label}" for ${record.criterion}`);
-    }
+    const isKnown = criterion && (!record.label || fits(criterion, record.label));
+    const unknown = isKnown ? null : `this page has no label "${record.label}" for ${record.criterion}`;
     const notes = record.notes ?? "";
-    return { task, criterion, label: record.label, note: notes[0] === "'" && FORMULA.test(notes) ? notes.slice(1) : notes };
+    const note = notes[0] === "'" && FORMULA.test(notes) ? notes.slice(1) : notes;
+    return { task, criterion, label: isKnown ? record.label : "", note, unknown };
   });
 }
 
@@ -80,6 +81,7 @@ async function load(file) {
   let found;
   try {
     found = answersIn(await utf8Text(file));
+    if (found.every(({ unknown }) => unknown)) throw new Error(found[0].unknown);
     const question = `This page saves its labels as ${data.download}, so ${file.name} may be of another sample. Load it anyway?`;
     if (isNamedForAnother(file.name) && !confirm(question)) throw new Error("it is named for another sample");
   } catch (error) {
@@ -96,5 +98,7 @@ async function load(file) {
     if (takes) loaded += 1;
   }
   const kept = conflicts && !replace ? ` This page kept ${counted(conflicts, "label")} of its own.` : "";
-  say(`Loaded ${counted(loaded, "label")} from ${file.name}.${kept}`);
+  const left = found.filter(({ unknown }) => unknown);
+  const leftOut = left.length ? ` Left out ${left.length} that the rubric no longer has: ${left[0].unknown}.` : "";
+  say(`Loaded ${counted(loaded, "label")} from ${file.name}.${kept}${leftOut}`);
 }

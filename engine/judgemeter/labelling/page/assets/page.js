@@ -1,6 +1,8 @@
 // Moves through the items and their questions.
 // For this long after the page has moved on by itself, `n` means the item that was just labelled.
 const NOTE_MILLISECONDS = 3000;
+// How long the page waits for the rest of a number, such as the 0 of 10.
+const NUMBER_MILLISECONDS = 700;
 let at = 0;
 let active = 0;
 let questions = [];
@@ -8,6 +10,8 @@ let questions = [];
 let wasOpen = false;
 let justLabelled = null;
 let movesOnAfterNote = false;
+let typedNumber = "";
+let numberTimer = null;
 
 const isOpen = (question) => shownLabel(question) === null;
 
@@ -41,6 +45,7 @@ function showAnswer() {
 function activate(index) {
   active = (index + questions.length) % questions.length;
   justLabelled = null;
+  typedNumber = "";
   wasOpen ||= !finished.has(items[at]);
   showAnswer();
 }
@@ -133,6 +138,29 @@ const commands = new Map([
   ["u", goToUnlabelled],
 ]);
 
+// Takes a key as part of a label such as 10, -1 or 0.5, whose other keys would go to the next question.
+function typeNumber(names) {
+  const { labels, keys } = questions[active].criterion;
+  const own = names.find((name) => keys.includes(name));
+  if (!typedNumber && own && labels[keys.indexOf(own)] !== own) return false;
+  const begun = (text) => labels.filter((label) => /^-?[\d.]+$/.test(label) && label.startsWith(text));
+  const typed = (own && !typedNumber ? [own] : names).map((name) => typedNumber + name.replace(",", "."));
+  const text = typed.find((one) => begun(one).length);
+  if (!text) return false;
+  if (labels.includes(text)) setLabel(questions[active], text);
+  activate(active);
+  typedNumber = text;
+  clearTimeout(numberTimer);
+  if (begun(text).every((label) => label === text)) endNumber();
+  else if (labels.includes(text)) numberTimer = setTimeout(endNumber, NUMBER_MILLISECONDS);
+  return true;
+}
+
+function endNumber() {
+  if (questions[active].criterion.labels.includes(typedNumber)) choose(active, typedNumber);
+  typedNumber = "";
+}
+
 function onKey(event) {
   if (byId("zoom").open) return;
   if (event.target.matches("#note, #criteria input")) {
@@ -140,8 +168,15 @@ function onKey(event) {
     return;
   }
   if (event.target.matches("audio, video") && event.key.startsWith("Arrow")) return;
+  if (event.key === "Shift") return;
+  const names = keyNames(event);
+  if (!event.repeat && typedNumber && typeNumber(names)) return event.preventDefault();
+  // These keys act on the question that is still in view.
+  if (["ArrowLeft", "ArrowRight", "[", "]", "Backspace", "u"].some((name) => names.includes(name))) typedNumber = "";
+  if (!event.repeat && typedNumber) endNumber();
+  if (!event.repeat && typeNumber(names)) return event.preventDefault();
   const { criterion, view } = questions[active];
-  for (const name of keyNames(event)) {
+  for (const name of names) {
     if (criterion.range && /^[\d.,-]$/.test(name)) {
       // The key is then typed into the box.
       view.querySelector("input").focus();
