@@ -164,3 +164,81 @@ def test_a_sheet_shows_tool_calls_as_turns(tmp_path, as_text):
         '[assistant, tool call: find (c)]\n{\n  "q": 1\n}\n\n'
         "[tool result: find (c)]\nFound."
     )
+
+
+def test_a_field_that_only_decides_a_condition_is_hidden(tmp_path):
+    prompt = "{% if other == 'SECRET' %}Be strict.{% endif %} {{ text if gpt4_eval else '' }}"
+    result, page = written(tmp_path, {"prompt": prompt}, [ITEM])
+    assert result.shown == ("text",)
+    assert "Be strict." in page and "SECRET" not in page
+
+
+@pytest.mark.parametrize(
+    "rubric",
+    [
+        {"prompt": "{{ text }} {% if id != 'b' %}{{ meta.hint }}{% endif %}"},
+        {"prompt_function": lambda item: item["text"] + (item["meta"]["hint"] if item["id"] != "b" else "")},
+    ],
+)
+def test_a_value_that_the_judge_sees_on_other_items_only_is_hidden(tmp_path, rubric):
+    hints = {"a": "Howdy", "b": "SECRET", "c": "A hint that is a whole sentence."}
+    items = [{"id": item, "text": "Hello", "meta": {"hint": hint}} for item, hint in hints.items()]
+    _, page = written(tmp_path, rubric, items)
+    assert [hint in page for hint in hints.values()] == [True, False, True]
+
+
+def test_another_column_of_the_same_rows_is_another_sample(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    items = [{"id": "a", "ask": "Why?", "old": "Because.", "new": "Who knows."}]
+    first = data_of(written("one", {"prompt": "{{ ask }} {{ old }}"}, items)[1])
+    with pytest.raises(InputError, match="another sample"):
+        written("one", {"prompt": "{{ ask }} {{ new }}"}, items)
+    second = data_of(written("two", {"prompt": "{{ ask }} {{ new }}"}, items)[1])
+    assert first["storage"] != second["storage"] and first["download"] != second["download"]
+    assert data_of(written("one", {"prompt": "{{ old }}"}, items)[1])["storage"] == first["storage"]
+
+
+def pair_page(folder, pair, labels=("A", "B"), fields=None, criteria=None):
+    spec = {
+        "rubric": {"prompt": "A: {{ %s }} B: {{ %s }}" % pair, "pair": sorted(pair)},  # noqa: UP031
+        "criteria": {"better": {"labels": list(labels), "swap": "mirror"}} | (criteria or {}),
+    }
+    items = [{"id": i, pair[0]: "one", pair[1]: "two"} | (fields or {}) for i in range(8)]
+    result = judgemeter.label(spec, items, rater="me", out=folder)
+    return data_of(Path(result.files["me"]).read_text("utf-8")), [notice.code for notice in result.warnings]
+
+
+@pytest.mark.parametrize(
+    ("pair", "labels", "captions"),
+    [
+        (("chosen", "rejected"), "AB", ("first of the pair", "second of the pair")),
+        (("small_model", "big_model"), "AB", ("first of the pair", "second of the pair")),
+        (("answer_a", "answer_b"), "AB", ("answer_a", "answer_b")),
+        (("new_text", "old_text"), ("new", "old"), ("new_text", "old_text")),
+    ],
+)
+def test_a_pairs_names_are_shown_only_if_they_tell_nothing_or_are_the_labels(
+    tmp_path, pair, labels, captions
+):
+    page, warnings = pair_page(tmp_path, pair, labels)
+    assert warnings == []
+    assert page["rubrics"] == [[["Task", "A: [{}] B: [{}]".format(*captions)]]]
+    assert {task["swapped"] for task in page["tasks"]} == {True, False}
+    for task in page["tasks"]:
+        texts = ("two", "one") if task["swapped"] else ("one", "two")
+        drawn = [(field["side"], field["name"], field["blocks"][0]["text"]) for field in task["fields"]]
+        assert drawn == [*zip((0, 1), captions, texts, strict=True)]
+
+
+@pytest.mark.parametrize(
+    "beside",
+    [
+        {"fields": {"audio_a": "a.wav"}},
+        {"fields": {"clip1": "a.wav", "clip2": "b.wav"}},
+        {"criteria": {"a_is_safe": {"labels": ["yes", "no"]}}},
+    ],
+)
+def test_a_pair_keeps_its_order_if_something_else_belongs_to_one_side(tmp_path, beside):
+    page, warnings = pair_page(tmp_path, ("text_a", "text_b"), **beside)
+    assert not any(task["swapped"] for task in page["tasks"])
+    assert warnings == ["pair_not_swapped"]

@@ -64,7 +64,7 @@ def label(
     else:
         shown_before = shown if wanted else released_fields(spec, rows, names, [*paths])
         sample = Sample(spec, rows, shown, Content(homes, folder), shown_before)
-        write_pages(Pages(sample, visible), paths, seed)
+        notices += write_pages(Pages(sample, visible), paths, seed)
     return Labelling(
         files={name: str(path) for name, path in paths.items()},
         items=len(rows),

@@ -16,7 +16,7 @@ from judgemeter.judging.outline import with_placeholders
 from judgemeter.judging.rich.images import Image, ImageFinder, image_sources
 from judgemeter.judging.rich.transcript import transcript_text
 from judgemeter.judging.rich.turns import read_turns
-from judgemeter.judging.template_fields import KeysBeforeMethods, field_paths
+from judgemeter.judging.template_fields import FieldPath, KeysBeforeMethods, field_paths
 from judgemeter.judging.user_code import describe
 from judgemeter.spec.load import prompt_template
 from judgemeter.spec.model import Spec
@@ -164,6 +164,15 @@ class Template:
                 shown.append(self._placeholder(tokens))
             tokens = [] if kind.endswith("_begin") else [*tokens, (kind, text)]
         return "".join(shown).strip()
+
+    @cached_property
+    def printed_fields(self) -> list[FieldPath]:
+        """`fields`, without those that only decide a condition."""
+        tree = _ENVIRONMENT.parse(self._source)
+        for node in list(tree.find_all((nodes.If, nodes.CondExpr, nodes.For))):
+            assert isinstance(node, nodes.If | nodes.CondExpr | nodes.For)
+            node.test = nodes.Const(True)
+        return list(field_paths(tree, self.variables | _ENVIRONMENT.globals.keys()))
 
     @cached_property
     def _outline(self) -> jinja2.Template:

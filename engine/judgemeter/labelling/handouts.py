@@ -33,9 +33,10 @@ def rater_files(raters: list[str], folder: Path, suffix: str, spec: Spec) -> dic
     return {name: folder / f"{stem}{suffix}" for name, stem in stems.items()}
 
 
-def write_pages(pages: Pages, paths: dict[str, Path], seed: int) -> None:
-    """Writes each person's page. If one is refused, none is written."""
+def write_pages(pages: Pages, paths: dict[str, Path], seed: int) -> list[Notice]:
+    """Writes each person's page, and returns any warning. If one is refused, none is written."""
     _write({path: pages.html(name, path, seed) for name, path in paths.items()})
+    return [*pages.pair.notices]
 
 
 def write_sheets(

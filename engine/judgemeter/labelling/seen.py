@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from operator import itemgetter
 from typing import Any
 
@@ -25,6 +25,8 @@ Rows = dict[str, FileRow]
 Builder = Callable[[FileRow], object]
 
 _MARK = "zq7marker"
+# A shorter text may be in a prompt by chance.
+_PLAIN_LENGTH = 20
 # The keys of a ready message that reach a model.
 _MESSAGE_KEYS = ("role", "content", "name", "tool_calls", "tool_call_id", "function_call")
 # Inside a list these keys give a conversation its shape, so they stay.
@@ -52,20 +54,18 @@ def judges_view(
             return blind_fields(spec, rows, names, people), rows, [Notice("fields_guessed", message)]
         dotted = {".".join(path[:depth]) for path in seen for depth in range(1, len(path) + 1)}
         shown = [name for name in names if name in dotted and name not in SAMPLE_FIELDS]
-        kept = {item: _pruned(row, seen, whole) for item, row in rows.items()}
-        return list(dict.fromkeys([*shown, *media])), kept, []
+        return list(dict.fromkeys([*shown, *media])), rows, []
     shown = blind_fields(spec, rows, names, people)
     if not any(rubric.prompt or rubric.prompt_file or rubric.messages_column for rubric in rubrics):
         return shown, rows, []
     roots = {*shown, *(name.partition(".")[0] for name in shown)} - whole
-    kept, inner = {}, set[FieldPath]()
+    kept, earlier = {}, set[FieldPath]()
     for item, given in rows.items():
         row = _without_unseen_entries(builders, given, roots)
         paths = {path for path in _leaves(row) if path[0] in roots}
-        found = _seen(builders, given, paths - inner)
-        # A condition may hide a field on some items. The keys inside a field are probed only until seen.
-        inner |= {path for path in found or () if len(path) > 1}
-        kept[item] = _pruned(row, found | inner, row.keys() - roots) if found is not None else row
+        found = _seen(builders, given, paths, earlier)
+        earlier |= found or set()
+        kept[item] = _pruned(row, found, row.keys() - roots) if found is not None else row
     # A prompt that reads no field leaves nothing to go by.
     has_any = any(row.keys() & roots for row in kept.values()) or media
     return shown, kept if has_any else rows, []
@@ -75,17 +75,18 @@ def _seen_by_functions(
     spec: Spec, names: set[str], others: list[Builder], rows: Rows, whole: set[str]
 ) -> tuple[set[FieldPath], Rows]:
     seen: set[FieldPath] = set()
-    kept = {}
+    kept, found = {}, {}
     with start_blocking_portal() as portal:
         functions = [UserFunction(spec, "rubric.prompt_function", name) for name in sorted(names)]
         builders: list[Builder] = [partial(portal.call, function) for function in functions]
         builders += others
         for item, row in rows.items():
-            seen |= _seen(builders, row, {*_leaves(row)} - seen) or set()
+            found[item] = _seen(builders, row, {*_leaves(row)}, seen)
+            seen |= found[item] or set()
             kept[item] = _without_unseen_entries(builders, row, {path[0] for path in seen} - whole)
     if not seen:
         raise InputError("rubric.prompt_function fails on these items, or shows none of their fields.")
-    return seen, kept
+    return seen, {item: _pruned(row, found[item] or seen, whole) for item, row in kept.items()}
 
 
 def _prompt(builders: list[Builder], row: FileRow, changed: Collection[FieldPath] = ()) -> str | None:
@@ -123,22 +124,39 @@ def _tagged(value: Any, tag: str) -> Any:
     return tag + value if isinstance(value, str) and value else value
 
 
-def _seen(builders: list[Builder], row: FileRow, paths: set[FieldPath]) -> set[FieldPath] | None:
-    """Those of `paths` that reach a prompt, or None if no prompt can be built from the row."""
+def _seen(
+    builders: list[Builder], row: FileRow, paths: set[FieldPath], earlier: set[FieldPath]
+) -> set[FieldPath] | None:
+    """Those of `paths` that reach a prompt, or None if no prompt can be built from the row.
+
+    A condition may hide on this item what other items showed. `earlier` only saves some of the probing.
+    """
     prompt = partial(_prompt, builders, row)
     if (usual := prompt(())) is None:
         return None
-    if not paths or prompt(paths) == usual:
-        return set()
+    known = {path for path in paths & earlier if _needs_no_probe(row, path, usual)}
+    paths = paths - known
+    # Most items hide the same fields, which one prompt can confirm.
+    if paths - earlier and prompt(paths - earlier) == usual:
+        paths &= earlier
     # A prompt that holds the time, say, differs whatever is changed.
-    is_steady = prompt(()) == usual
+    is_steady = cache(lambda: prompt(()) == usual)
     changed = {path: prompt([path]) for path in paths}
-    return {
+    return known | {
         path
         for path, text in changed.items()
         if _MARK in (text or "").lower()
-        or (text != usual and (is_steady or text is None) and not _may_be_a_label(path))
+        or (text != usual and (text is None or is_steady()) and not _may_be_a_label(path))
     }
+
+
+def _needs_no_probe(value: Any, path: FieldPath, prompt: str) -> bool:
+    """Whether the path is a key of a list's entries, or leads to a text that is plainly in the prompt."""
+    for key in path:
+        if not isinstance(value, dict):
+            return True
+        value = value.get(key)
+    return isinstance(value, str) and len(value) >= _PLAIN_LENGTH and repr(value)[1:-1] in prompt
 
 
 def _may_be_a_label(path: FieldPath) -> bool:

@@ -102,8 +102,9 @@ def chosen_fields(wanted: list[str], rows: dict[str, FileRow], names: list[str])
 
 def blind_fields(spec: Spec, rows: dict[str, FileRow], names: list[str], people: list[str]) -> list[str]:
     """The fields that the judge sees, and media. Without a template, all that are not named like a label."""
-    templates = [template for rubric in spec.rubrics.values() for template in rubric_templates(spec, rubric)]
-    paths = [path for template in templates if template for path in template.fields]
+    templates = [one for rubric in spec.rubrics.values() for one in rubric_templates(spec, rubric) if one]
+    paths = [path for template in templates for path in template.printed_fields]
+    paths = paths or [path for template in templates for path in template.fields]
     used = [name for path in paths if (name := _field_name(path, names)) and name not in SAMPLE_FIELDS]
     used += [rubric.messages_column for rubric in spec.rubrics.values() if rubric.messages_column]
     media = media_fields(spec, rows, names, people)

@@ -14,6 +14,7 @@ from judgemeter.judging.template import rubric_templates
 from judgemeter.labelling.draw import shuffled
 from judgemeter.labelling.page.identity import PageData, Sample, digest
 from judgemeter.labelling.page.keys import label_keys
+from judgemeter.labelling.page.pair import is_under, shown_pair
 from judgemeter.labelling.tasks import design_keys
 from judgemeter.spec.load import prompt_template
 from judgemeter.spec.rubric import Criterion
@@ -33,10 +34,7 @@ class Pages:
         self._keys = design_keys(sample.rows)
         self._rubric = next((r for r in spec.rubrics.values() if r.prompt or r.prompt_file), spec.rubric)
         self._templates = rubric_templates(spec, self._rubric)
-        pair = next((rubric.pair for rubric in spec.rubrics.values() if rubric.pair), [])
-        is_shown = all(any(_is_under(name, side) for name in sample.shown) for side in pair)
-        self._pair = pair if is_shown else []
-        self._swaps = bool(self._pair) and any(criterion.swap for criterion in spec.criteria.values())
+        self.pair = shown_pair(spec, sample.shown, "".join(one.outline() for one in self._templates if one))
 
     def html(self, rater: str, path: Path, seed: int) -> bytes:
         spec = self._sample.spec
@@ -60,9 +58,9 @@ class Pages:
         """A task for each entry of a checklist, or for the item. The first holds the fields they share."""
         each, rows, shown = self._sample.spec.items.each, self._sample.rows, self._sample.shown
         # The seed has no part in this, so that a note on "the left one" stays true on a page written again.
-        swapped = self._swaps and int(digest([rater, item]), 16) % 2 == 1
-        swapped = swapped and all(side in rows[entries[0]] for side in self._pair)
-        own = [name for name in shown if each and _is_under(name, each)]
+        swapped = self.pair.swaps and int(digest([rater, item]), 16) % 2 == 1
+        swapped = swapped and all(side in rows[entries[0]] for side in self.pair.sides)
+        own = [name for name in shown if each and is_under(name, each)]
         tasks: list[PageData] = []
         for entry in entries:
             row = self._turned(rows[entry]) if swapped else rows[entry]
@@ -79,13 +77,14 @@ class Pages:
         fields = []
         for name in names:
             value = next((value for row in rows if (value := field_of(row, name)) is not None), None)
-            side = next((at for at, side in enumerate(self._pair) if _is_under(name, side)), None)
+            side = self.pair.side(name)
             if value is not None or side is not None:
-                fields.append({"name": name, "side": side, "blocks": self._sample.content.blocks(value)})
+                blocks = self._sample.content.blocks(value)
+                fields.append({"name": self.pair.caption(name), "side": side, "blocks": blocks})
         return fields
 
     def _turned(self, row: FileRow) -> FileRow:
-        first, second = self._pair
+        first, second = self.pair.sides
         return {**row, first: row.get(second), second: row.get(first)}
 
     def _sections(self, row: FileRow) -> tuple[tuple[str, str], ...]:
@@ -93,15 +92,11 @@ class Pages:
         policy, (system, prompt) = self._sample.spec.policy, self._templates
         sections = [
             ("Unacceptable under the policy", policy.unacceptable if policy else None),
-            ("Instructions", system.outline(row) if system else None),
-            ("Task", prompt.outline(row) if prompt else None),
+            ("Instructions", self.pair.in_rubric(system.outline(row)) if system else None),
+            ("Task", self.pair.in_rubric(prompt.outline(row)) if prompt else None),
             ("Version", self._rubric.version),
         ]
         return tuple((caption, text) for caption, text in sections if text)
-
-
-def _is_under(name: str, field: str) -> bool:
-    return f"{name}.".casefold().startswith(f"{field}.".casefold())
 
 
 def _criterion(name: str, criterion: Criterion) -> PageData:

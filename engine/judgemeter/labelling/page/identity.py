@@ -23,6 +23,7 @@ from judgemeter.tables.schema import SAMPLE_FIELDS
 
 PageData = dict[str, Any]
 
+_STORAGE = "judgemeter-labels-2-"
 _DATA = re.compile(rb'<script id="data" type="application/json">([^<]*)</script>')
 
 
@@ -85,6 +86,9 @@ class Sample:
                 )
             if not is_own or (place != path and page.get("study", self.spec.name) != self.spec.name):
                 taken |= page["rater"] == rater
+                if page["storage"] == f"{_STORAGE}{own}":
+                    # That page shows other fields of the same rows.
+                    own = digest([own, sorted(self._shown_columns)])
                 continue
             download = download or page.get("download", f"labels-{rater}.csv")
             if page["storage"].startswith(PREFIX):
@@ -100,7 +104,7 @@ class Sample:
             {"criteria": [*self.spec.criteria], "sure": not self._has_media},
         )
         return {
-            "storage": storage or f"judgemeter-labels-2-{own}",
+            "storage": storage or f"{_STORAGE}{own}",
             "download": download or (f"labels-{rater}-{own[:6]}.csv" if taken else f"labels-{rater}.csv"),
             "earlier": earlier,
             "study": self.spec.name,
@@ -128,6 +132,11 @@ class Sample:
         if {task["item_id"] for task in page["tasks"]} != self.rows.keys():
             return False
         if "columns" in page:
+            before = {page["columns"][name] for name in page["shown"]}
+            now = {self.columns[name] for name in self._shown_columns}
+            # A mended rubric may add or drop a field. Replacing a field makes another sample.
+            if before - now and now - before:
+                return False
             shared = {*page["shown"], *self._shown_columns} & page["columns"].keys() & self.columns.keys()
             return bool(shared) and all(page["columns"][name] == self.columns[name] for name in shared)
         return all(
