@@ -66,6 +66,8 @@ class Comparison(Change):
     against_people: AgainstPeople | None = section()
     # How many items have other content in the new source. They are left out, unless they are over a tenth.
     content_changed: int | None = section()
+    # Of `only_old`, the items on which the new rater was asked and gave no verdict.
+    _unanswered: int = field(default=0, repr=False, compare=False)
     _cells: CellItems | None = field(default=None, repr=False, compare=False)
 
 

@@ -38,3 +38,19 @@ def test_the_worst_judge_comes_first_and_its_worst_criterion_decides():
     assert (first.badge, second.badge) == ("Drift", "Stable")
     assert first.text.startswith("b: it grades differently from the old version. On tone, 80 of 400")
     assert first.text.endswith("Stable: facts.")
+
+
+@pytest.mark.parametrize(
+    ("new", "tone", "words"),
+    [
+        (TRUTH[:160] + [""] * 240, "do_not_use", "no verdict on 240 of the 400 items"),
+        (TRUTH[:380] + [""] * 20, "use", "leaves out 20 items on which it gave no verdict"),
+        # These items were never sent, so the judge did not fail on them.
+        (TRUTH[:160], "use", "Use it"),
+        (["pass"] * 240 + TRUTH[240:], "not_known", "not shown to be good enough"),
+    ],
+)
+def test_a_better_judge_is_not_recommended_if_it_mostly_fails_or_is_still_weak(new, tone, words):
+    (line,) = lines(rows("j", ["pass"] * 400), rows("j", new) + rows("h", TRUTH))
+    assert line.tone == tone
+    assert words in line.whole

@@ -3,6 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from judgemeter.analysis.panel.panel import ABSENT, NO_VERDICT, NOT_ASKED, Panel
+from judgemeter.analysis.sections.section import MOST_MISSING
+from judgemeter.analysis.settings import DEFAULT_FLOOR
 from judgemeter.blocks.text import Paragraph
 from judgemeter.results.compare import CompareResult, Comparison
 from judgemeter.results.decision import Verdict
@@ -20,6 +23,12 @@ class _Outcome(NamedTuple):
 
 # The worst first. `{old}` is the old rater.
 _OUTCOMES = {
+    "missing": _Outcome(
+        "do_not_use",
+        "Incomplete",
+        "do not use it in place of {old}",
+        "Find out why verdicts are missing, and judge those again.",
+    ),
     "worse": _Outcome("do_not_use", "Worse", "worse than {old}", "Keep {old}."),
     "drift": _Outcome(
         "do_not_use",
@@ -45,11 +54,24 @@ _OUTCOMES = {
         "not known yet whether it grades like {old}",
         "Compare them on more items, or give the largest shift that does not matter with --margin.",
     ),
+    "better_but_weak": _Outcome(
+        "not_known",
+        "Unproven",
+        "better than {old}, but not shown to be good enough",
+        "See what `judgemeter report` says of it before you rely on it.",
+    ),
     "better": _Outcome(
         "use", "Better", "better than {old}", "Use it, and do not mix its results with those of {old}."
     ),
     "stable": _Outcome("use", "Stable", "it grades like {old}", "Treat their results as comparable."),
 }
+
+
+def unanswered(panel: Panel, old: str, new: str) -> int:
+    """How many items have a verdict from `old`, and a call to `new` that gave none."""
+    codes = panel.outcomes(new)
+    failed = (codes < ABSENT) & (codes != NOT_ASKED) & (codes != NO_VERDICT["human_review"])
+    return int((failed & (panel.outcomes(old) >= 0)).sum())
 
 
 def decision_lines(result: CompareResult) -> Iterator[Paragraph]:
@@ -66,8 +88,11 @@ def decision_lines(result: CompareResult) -> Iterator[Paragraph]:
 def _code(comparison: Comparison, *, two_systems: bool) -> str:
     if two_systems:
         return "two_systems"
-    if comparison.against_people and comparison.against_people.verdict != "undecided":
-        return comparison.against_people.verdict
+    if comparison._unanswered > MOST_MISSING * (comparison.n + comparison._unanswered):
+        return "missing"
+    if (people := comparison.against_people) and people.verdict != "undecided":
+        weak = people.metric is None and (people.new.low or 0) < DEFAULT_FLOOR
+        return "better_but_weak" if weak and people.verdict == "better" else people.verdict
     unmeasured = comparison.verdict == "undecided" and comparison.shift.value is None
     return "unmeasured" if unmeasured else comparison.verdict
 
@@ -78,6 +103,8 @@ def _line(criteria: Sequence[tuple[str, Comparison]]) -> Paragraph:
     reason = _reason(code, worst)
     reason = f"On {worst.criterion}, {reason}" if others else reason[0].upper() + reason[1:]
     text = f"{worst.new}: {outcome.headline.format(old=old)}. {reason}"
+    if worst._unanswered and code != "missing":
+        text += f" This leaves out {counted(worst._unanswered, 'item')} on which it gave no verdict."
     for other in dict.fromkeys(other for other, _ in others):
         names = [one.criterion for own, one in others if own == other]
         text += f" {_OUTCOMES[other].badge}{' too' * (other == code)}: {listed(names)}."
@@ -86,9 +113,13 @@ def _line(criteria: Sequence[tuple[str, Comparison]]) -> Paragraph:
 
 def _reason(code: str, comparison: Comparison) -> str:
     """One or two sentences, which start in lower case."""
-    if code in ("worse", "better") and (people := comparison.against_people):
+    if code == "missing":
+        lost = comparison._unanswered
+        asked = counted(comparison.n + lost, "item")
+        return f"it gave no verdict on {lost:,} of the {asked} that had one before."
+    if code in ("worse", "better", "better_but_weak") and (people := comparison.against_people):
         figures = f"{METRICS[people.metric]} {figure(people.new.value)}, against {figure(people.old.value)}"
-        return f"it agrees {code} with people ({figures})."
+        return f"it agrees {people.verdict} with people ({figures})."
     if not comparison.n:
         return "no item has a verdict from both."
     noun = "verdict" if comparison.labels else "score"

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from judgemeter.analysis.compare.buckets import REGRESSES, Buckets, buckets_of
+from judgemeter.analysis.compare.decision import unanswered
 from judgemeter.analysis.compare.people import against_people, scores_against_people
 from judgemeter.analysis.compare.scores import (
     by_scores,
@@ -98,7 +99,7 @@ def compare_panels(
         else:
             draft = _comparison(panel, old, new, buckets, settings.margin, flips)
             people = against_people(panel, old_panels.get(panel.criterion), old + OLD, new + NEW)
-        draft = replace(draft, against_people=people)
+        draft = replace(draft, against_people=people, _unanswered=unanswered(panel, old + OLD, new + NEW))
         drafts.append(_with_versions(draft, versions) if versions and versions.changed else draft)
         cautions += _cautions(panel, drafts[-1], buckets)
     raw = [change.p_value for draft in drafts for change in (draft, *draft.strata.values())]
@@ -277,6 +278,9 @@ def _verdict(change: Change, p_value: float | None, whole: Comparison, stated: b
         return "drift", "The shift is more than chance would give."
     if inside:
         return "stable", f"The whole interval of the shift is within ±{margin}."
+    if low > 0 or high < 0:
+        beyond = f"its interval reaches beyond ±{margin}"
+        return "undecided", f"The shift is too near chance to call drift, as its p-value shows, and {beyond}."
     return "undecided", f"Chance could give this shift, but its interval reaches beyond ±{margin}."
 
 
