@@ -8,7 +8,7 @@ from judgemeter.blocks.charts import Chart, Intervals, LegendKey, Mark, NamedSca
 from judgemeter.blocks.text import DECISION, Block, Code, Fields, Heading, Paragraph, table
 from judgemeter.render.decision import BADGES, KAPPA_MEANS, unit_note
 from judgemeter.results.choose import Candidate, Cascade, Choice, ChooseResult
-from judgemeter.results.wording import counted, dollars, interval, listed, percent, with_n
+from judgemeter.results.wording import against, counted, dollars, interval, listed, percent, with_n
 
 _RULED_OUT = {"mostly_fails": "mostly fails", "chance": "not above chance"}
 _KEYS = {"green": "best buy", "blue": "tied with the best", "quiet": "worse", "red": "never recommended"}
@@ -19,7 +19,8 @@ def choose_blocks(result: ChooseResult, *, page: bool = False) -> Iterator[Block
     yield from decision_blocks(result.criteria)
     yield Paragraph(
         f"{KAPPA_MEANS} A judge is tied with the best if these labels cannot tell the two apart. The best "
-        f"buy is the cheapest judge whose kappa is shown to be within {result.margin:g} of the best.",
+        f"buy is the cheapest judge whose kappa is shown to be within {result.margin:g} of the best. "
+        "Whether the best is as good as a person is a question for `judgemeter report`.",
         "quiet",
     )
     yield from unit_note([result._unit])
@@ -43,7 +44,51 @@ def decision_blocks(criteria: Mapping[str, Choice]) -> Iterator[Block]:
             verdict = ("use", "Cascade") if choice.cascade.steps else ("caution", "No cascade")
             yield Paragraph(lead + choice.cascade.reason, *verdict)
             lead += "Without this cascade: "
-        yield Paragraph(lead + choice.message, *_tone_and_badge(choice))
+        tone, badge = _tone_and_badge(choice)
+        if tone == "use" and (doubt := _doubt(choice)):
+            step = "See what `judgemeter report` says of it before you rely on it."
+            yield Paragraph(f"{lead}{choice.message} {doubt}", "caution", "Unproven", step)
+        else:
+            yield Paragraph(lead + choice.message, tone, badge)
+    yield from _one_for_all(criteria)
+
+
+def _pick(choice: Choice) -> str | None:
+    """The judge that the advice names, if it names one."""
+    if choice.best_buy:
+        return choice.best_buy.judge
+    return next((name for name, one in choice.judges.items() if _may_be_best(one)), None)
+
+
+def _may_be_best(judge: Candidate) -> bool:
+    return judge.tied_with_best and not judge.ruled_out
+
+
+def _doubt(choice: Choice) -> str:
+    """Being the best of these judges does not show that a judge is good enough."""
+    if (name := _pick(choice)) is None:
+        return ""
+    kappa = choice.best.kappa if choice.best and choice.best.judge == name else choice.judges[name].kappa
+    if kappa.low is None or kappa.low >= DEFAULT_FLOOR:
+        return ""
+    least = against(kappa.low, DEFAULT_FLOOR)
+    return f"But on {counted(kappa.n, 'labelled item')}, the kappa of {name} could be as low as {least}."
+
+
+def _one_for_all(criteria: Mapping[str, Choice]) -> Iterator[Block]:
+    """Where the criteria name different judges, says whether one judge would do for all of them."""
+    picks = {_pick(choice) for choice in criteria.values()}
+    if len(picks) < 2 or None in picks:
+        return
+    first, *others = (
+        [name for name, one in choice.judges.items() if _may_be_best(one) or name == _pick(choice)]
+        for choice in criteria.values()
+    )
+    if names := [name for name in first if all(name in own for own in others)]:
+        which = listed(names, joiner="or")
+        yield Paragraph(f"If one judge must do every criterion, {which} is not shown to be worse on any.")
+    else:
+        yield Paragraph("No single judge is the best, or tied with the best, on every criterion.")
 
 
 def _tone_and_badge(choice: Choice) -> tuple[str, str]:
@@ -74,9 +119,15 @@ def _summary(choice: Choice) -> Iterator[tuple[str, str]]:
     else:
         yield "Best buy", "none: no judge with a known cost is shown to be good enough."
     cheapest = choice.cheapest_tied
-    if cheapest and not (choice.best_buy and choice.best_buy.judge == cheapest.judge):
+    if cheapest and (
+        not choice.best_buy or _cost(choice, cheapest.judge) < _cost(choice, choice.best_buy.judge)
+    ):
         more = f"; about {cheapest.more_needed:,} more labels would settle it" if cheapest.more_needed else ""
         yield "Cheapest tied", cheapest.judge + more
+
+
+def _cost(choice: Choice, judge: str) -> float:
+    return choice.judges[judge].cost_per_1000_items or 0
 
 
 def _standing(name: str, judge: Candidate, choice: Choice) -> str:

@@ -59,16 +59,18 @@ def what_would_decide(more_labels: int | None, more_items: int | None) -> str:
 def _leader(criterion: str, part: CriterionRanking, known: list[str]) -> str:
     pair = part.differences[0]
     gap = _gap(criterion, part, pair)
+    level = not spelling(part, gaps=True)(pair.estimate.value or 0).strip("+-0.%")
+    lead = f"{pair.a} and {pair.b} differ by {gap}" if level else f"{pair.a} leads {pair.b} by {gap}"
     possible = [name for name in known if part.systems[name].rank[0] == 1]
     if pair.verdict == "better":
         text = f"{pair.a} is better than {pair.b} by {gap}."
     elif any(0 < part.systems[name].labelled < FEW_LABELS for name in (pair.a, pair.b)):
         # The gap itself is too rough to say how many labels would decide it.
-        text = f"{pair.a} leads {pair.b} by {gap}. Have people label at least {FEW_LABELS} items of each."
+        text = f"{lead}. Have people label at least {FEW_LABELS} items of each."
         if len(known) == 2:
             return f"Too few labels to say: {text}"
     else:
-        text = f"{pair.a} leads {pair.b} by {gap}. {what_would_decide(pair.more_labels, pair.more_items)}"
+        text = f"{lead}. {what_would_decide(pair.more_labels, pair.more_items)}"
     if len(known) == 2:
         return text if pair.verdict == "better" else f"Too close to call: {text}"
     if len(possible) == 1:
