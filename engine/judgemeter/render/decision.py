@@ -6,7 +6,7 @@ from judgemeter.analysis.report.decision.grounds import GROUNDS
 from judgemeter.blocks.text import DECISION, Block, Paragraph, Table, table
 from judgemeter.results.decision import Decision, Verdict
 from judgemeter.results.report import Report
-from judgemeter.results.wording import ENTRIES, Unit, listed
+from judgemeter.results.wording import ENTRIES, Unit, listed, number
 
 _WORDS: dict[Verdict, str] = {"use": "use it", "not_known": "not known yet", "do_not_use": "do not use it"}
 BADGES: dict[Verdict, str] = {"use": "Use", "not_known": "Not known", "do_not_use": "Do not use"}
@@ -22,11 +22,13 @@ _ENTRIES = "Where labels are given to a checklist's entries, each entry counts a
 def decision_blocks(report: Report, *, short: bool) -> Iterator[Block]:
     """The judges to use come first. `short` allows a table in place of many sentences."""
     order = list(GROUNDS)
-    decisions = dict(sorted(report.decisions.items(), key=lambda entry: -order.index(entry[1].code)))
+    kappas = {judge: _kappa(report, judge) for judge in report.decisions}
+    ranked = sorted(kappas, key=lambda j: (-order.index(report.decisions[j].code), -(kappas[j] or 0)))
+    decisions = {judge: report.decisions[judge] for judge in ranked}
     if decisions:
         yield DECISION
     if short and len(decisions) > _MOST_SENTENCES:
-        yield from _as_table(decisions, several=len(report.criteria) > 1)
+        yield from _as_table(decisions, kappas, several=len(report.criteria) > 1)
     else:
         yield from sentences(decisions)
     parts = report.criteria.values()
@@ -42,6 +44,13 @@ def decision_blocks(report: Report, *, short: bool) -> Iterator[Block]:
     yield from unit_note(part._unit for part in parts)
 
 
+def _kappa(report: Report, judge: str) -> float | None:
+    """The judge's kappa on the criterion that decided, unless missing verdicts make it misleading."""
+    part = report.criteria[report.decisions[judge].criterion]
+    own = (part.calibration or {}).get(judge)
+    return None if own is None or judge in part._incomplete else own.kappa.value
+
+
 def unit_note(units: Iterable[Unit]) -> Iterator[Block]:
     if ENTRIES in units:
         yield Paragraph(_ENTRIES, "quiet")
@@ -53,10 +62,13 @@ def sentences(decisions: Mapping[str, Decision]) -> Iterator[Block]:
         yield Paragraph(text, own.verdict, BADGES[own.verdict], own.next_step)
 
 
-def _as_table(decisions: Mapping[str, Decision], *, several: bool) -> Iterator[Block]:
+def _as_table(
+    decisions: Mapping[str, Decision], kappas: Mapping[str, float | None], *, several: bool
+) -> Iterator[Block]:
     shown = list(decisions.items())[:_MOST_ROWS]
     rows = [[j, _WORDS[own.verdict], GROUNDS[own.code].summary, own.criterion * several] for j, own in shown]
-    yield table(["judge", "decision", "why", "worst on"], rows, names=4)
+    rows = [[*row, "" if (kappa := kappas[row[0]]) is None else number(kappa)] for row in rows]
+    yield table(["judge", "decision", "why", "worst on", "kappa"], rows, names=4)
     if len(decisions) > len(shown):
         yield Paragraph(f"And {len(decisions) - len(shown):,} more judges, none better.", "quiet")
     for code in dict.fromkeys(own.code for _, own in shown):

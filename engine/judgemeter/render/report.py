@@ -19,6 +19,8 @@ from judgemeter.results.report import Report
 from judgemeter.results.wording import counted, listed
 
 _INTERVALS = {"dirichlet": "Dirichlet", "percentile": "percentile bootstrap", "bca": "BCa bootstrap"}
+# The characters that the lines on the sources may take above the decision: about three lines.
+_MOST_ABOVE = 300
 
 
 def print_report(
@@ -47,13 +49,26 @@ def report_blocks(
 ) -> Iterator[Block]:
     view = View(report.method, brief, full, page)
     if not page:
-        yield from source_blocks(report.sources, heading=False)
+        yield from _sources_above(report)
     yield from _opening(report, short=brief and not page, criteria=True)
     for name, part in report.criteria.items():
         yield from _chapter(name, part, view, SECTIONS)
     yield from _closing(report, brief)
-    if page:
+    if page or not _sources_fit_above(report):
         yield from source_blocks(report.sources)
+
+
+def _sources_fit_above(report: Report) -> bool:
+    return sum(len(str(source)) for source in report.sources) <= _MOST_ABOVE and len(report.sources) <= 2
+
+
+def _sources_above(report: Report) -> Iterator[Block]:
+    """How the sources were read, or only their names where that would push the decision down."""
+    if _sources_fit_above(report):
+        yield from source_blocks(report.sources, heading=False)
+    else:
+        names = listed([source.name for source in report.sources], 3)
+        yield Paragraph(f"Read {names}. Sources, at the end, says how.", "quiet")
 
 
 def _always(report: Report) -> list[str]:
@@ -62,7 +77,7 @@ def _always(report: Report) -> list[str]:
 
 
 def _summary(report: Report, keys: Collection[str]) -> Iterator[Block]:
-    yield from source_blocks(report.sources, heading=False)
+    yield from _sources_above(report)
     yield from _opening(report, short=True, criteria="criteria" in keys)
     if "findings" not in keys:
         yield from headline_blocks(report)
@@ -77,6 +92,8 @@ def _summary(report: Report, keys: Collection[str]) -> Iterator[Block]:
     if "cards" not in keys:
         yield from pin_blocks(report)
     yield from _closing(report, brief=False)
+    if not _sources_fit_above(report):
+        yield from source_blocks(report.sources)
     if not {"findings", "recall", *SECTIONS} <= set(keys):
         one = " --criterion NAME shows one criterion." * (len(report.criteria) > 1)
         yield Paragraph(f"This is a summary. --details shows every section, and --html FILE a page.{one}")

@@ -402,3 +402,5 @@ class CriterionReport:
     notes: Notes | None = section()
     _cells: CellItems | None = field(default=None, repr=False, compare=False)
     _unit: Unit = field(default=ITEMS, repr=False, compare=False)
+    # The judges whose missing verdicts rule them out, or could overturn their good figures.
+    _incomplete: frozenset[str] = field(default=frozenset(), repr=False, compare=False)

@@ -136,3 +136,58 @@ def test_a_judge_that_lacks_most_verdicts_is_not_called_the_best_of_many():
     text = " ".join(printed(result).split())
     assert "judge-1 agrees best with people" in text
     assert "gives another's judge-1 Score" in text
+
+
+def test_scores_pass_no_more_easily_than_the_labels_of_their_threshold():
+    # Each rater errs on items of its own. Without the people's ties the judge's kappa is 0.73, but with one
+    # person it is 0.64, where people reach 0.76.
+    truth = np.arange(2000) % 2 == 0
+
+    def erring(start, stop):
+        return truth ^ ((np.arange(2000) >= start) & (np.arange(2000) < stop))
+
+    def words(passed):
+        return np.where(passed, "pass", "fail").tolist()
+
+    own = erring(240, 480)
+    scores = (0.6 * own + 0.4 * np.random.default_rng(0).random(2000)).tolist()
+    source = table(h1=words(erring(0, 120)), h2=words(erring(120, 240)), labels=words(own), scores=scores)
+    found = decisions(source, flag="fail", score=["scores"])
+    assert found["scores"].code == found["labels"].code == "below_people"
+    assert "kappa 0.64 with one person at its best threshold; people reach 0.76" in found["scores"].reason
+
+
+def test_a_judge_that_passes_only_by_its_gaps_is_not_shown_as_the_best():
+    judges = {"gaps": [""] * 60 + TRUTH[60:], "good": flipped(0.01), "dead": [""] * 400}
+    result = report(table(h1=TRUTH, h2=TRUTH, weak=flipped(0.2), **judges), flag="fail", resamples=200)
+    text = " ".join(printed(result, details=True).split())
+    assert "good agrees best with people" in text
+    assert "1 reaches it, 1 falls short." in text
+    assert "another's good Score" in text
+    assert "people / good" in text
+    assert "Consensus No item has a verdict from every judge, because dead gave none." in text
+
+
+def test_a_useless_judge_gets_no_milder_advice_further_down():
+    backwards = [*TRUTH[1:], "fail"]
+    source = table({"topic": ["a", "a", "b", "b"] * 100}, h1=TRUTH, h2=TRUTH, judge=backwards)
+    result = report(source, stratum="topic", resamples=200)
+    assert "worse than guessing" in result.decisions["judge"].reason
+    assert result.criteria["label"].cards["judge"].reading.startswith("Do not rely")
+    assert "Have people label those items" not in " ".join(printed(result).split())
+
+
+def test_no_more_labels_are_asked_for_while_people_disagree():
+    result = report(table(h1=TRUTH, h2=flipped(0.4), close=flipped(0.63), worse=flipped(0.8)), resamples=200)
+    assert all("Rewrite the rubric" in own.next_step for own in result.decisions.values())
+    assert "would settle it" not in " ".join(printed(result).split())
+
+
+def test_many_sources_do_not_push_the_decision_down(tmp_path):
+    paths = [tmp_path / f"{name}.csv" for name in "abcde"]
+    for path in paths:
+        path.write_text("item_id,rater,label\n" + "".join(f"{i},{path.stem},{TRUTH[i]}\n" for i in range(40)))
+    text = printed(report(paths, human="a", resamples=100))
+    above, below = text.split("\nDecision\n")
+    assert above.count("Read ") == 1
+    assert below.count("Read ") == 5

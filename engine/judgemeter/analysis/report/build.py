@@ -12,7 +12,8 @@ from judgemeter.analysis.panel.reference import shares_no_scale
 from judgemeter.analysis.record.pinning import model_warnings
 from judgemeter.analysis.report.card import make_card
 from judgemeter.analysis.report.cautions import panel_warnings, policy_warnings
-from judgemeter.analysis.report.decision.assess import assess, with_gaps_named
+from judgemeter.analysis.report.decision.assess import assess
+from judgemeter.analysis.report.decision.caveats import in_line_with, with_gaps
 from judgemeter.analysis.report.decision.grounds import Assessment, decide
 from judgemeter.analysis.report.pinned import pinned_finding, standing_records, with_record_rates
 from judgemeter.analysis.report.table import SECTIONS
@@ -110,8 +111,6 @@ def _criterion(
     core = [key for key, section in SECTIONS.items() if section.core]
     part = _figures(inputs, core if settings.brief else SECTIONS)
     part = replace(part, _unit=dataset.unit_of(panel.criterion))
-    if not settings.brief:
-        part = replace(part, _cells=cell_items(part, inputs))
     if inputs.strata:
         wanted = drawn_sections(inputs) if settings.only_drawn else dict.fromkeys(inputs.strata, core)
         part = replace(
@@ -122,14 +121,17 @@ def _criterion(
     part = with_record_rates(part, panel.criterion, records)
     ranked = sorted(SECTIONS.values(), key=lambda section: section.rank)
     said = _comparable(part, inputs)
+    assessments = {judge: assess(said, inputs, judge, records.get(judge)) for judge in panel.all_judges}
+    part, said = (replace(one, _incomplete=frozenset(with_gaps(assessments))) for one in (part, said))
+    if not settings.brief:
+        part = replace(part, _cells=cell_items(part, inputs))
     findings = tuple(one for section in ranked if section.findings for one in section.findings(said, inputs))
     findings = tuple(pinned_finding(finding, panel.primaries, records) for finding in findings)
     cards = {
         judge: make_card(dataset, panel, said, judge, settings.floor, records.get(judge))
         for judge in panel.all_primaries
     }
-    assessments = {judge: assess(said, inputs, judge, records.get(judge)) for judge in panel.all_judges}
-    return with_gaps_named(replace(part, findings=findings, cards=cards or None), assessments), assessments
+    return in_line_with(replace(part, findings=findings, cards=cards or None), assessments), assessments
 
 
 def _comparable(part: CriterionReport, inputs: Inputs) -> CriterionReport:

@@ -12,7 +12,7 @@ from judgemeter.analysis.panel.sampling import Index
 from judgemeter.analysis.sections.section import FEW, Inputs, View
 from judgemeter.blocks.cells import cell
 from judgemeter.blocks.charts import Chart, LegendKey, Point, Scatter, percent_ticks
-from judgemeter.blocks.text import Block, Fields, Heading, table
+from judgemeter.blocks.text import Block, Fields, Heading, Paragraph, table
 from judgemeter.results.criterion import Consensus, Contradiction, CriterionReport, Finding, Swing, Unanimity
 from judgemeter.results.wording import counted, figure, interval, listed, number, percent
 from judgemeter.spec.scale import LabelCodes, Mask
@@ -160,8 +160,11 @@ def blocks(part: CriterionReport, view: View) -> Iterator[Block]:
         return
     judges = len(found.judges)
     scope = f"{judges} judges on the {found.n:,} items that all scored, of {found.union:,} that any did"
-    yield Heading("Consensus", scope)
+    yield Heading("Consensus", scope if found.n else "")
     if not found.n:
+        silent = [judge for judge in found.judges if not part.raters[judge].scored]
+        why = f", because {listed(silent)} gave none" if silent else ""
+        yield Paragraph(f"No item has a verdict from every judge{why}. Choose the judges with --rater NAME.")
         return
     if found.at_least and found.at_least_rates:
         levels = list(range(1, judges + 1))

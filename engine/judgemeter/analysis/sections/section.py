@@ -89,7 +89,7 @@ def lacks_many(part: CriterionReport, judge: str) -> bool:
     """Whether so many verdicts are missing that the judge's kappa on the rest may flatter it."""
     fallbacks = [name for name, own in (part.fallback or {}).items() if own.primary == judge]
     lost, asked = lost_verdicts(part, judge, fallbacks)
-    return lost > MOST_MISSING * asked
+    return lost > MOST_MISSING * asked or judge in part._incomplete
 
 
 def best_first(part: CriterionReport, judges: Sequence[str]) -> list[str]:

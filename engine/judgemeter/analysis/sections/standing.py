@@ -16,6 +16,7 @@ Standing = Literal["level", "below", "undecided", "unknown"]
 MARGIN = 0.1
 # More labels are not suggested if a decision would take this many times as many.
 _HOPELESS = 100
+_NO_TEST = "That shows little while people disagree."
 
 
 @dataclass(frozen=True)
@@ -169,12 +170,14 @@ def _one_judge(part: CriterionReport, judge: str, calibration: Calibration, floo
     if place == "undecided":
         question = f"is within {MARGIN:g} of the human ceiling" if by_gap else f"reaches kappa {floor:g}"
         more = _more_labels(part, more_items_needed(estimate, bar))
+        if below_floor(part, floor):
+            more = "More labels will not help while people disagree."
         return Finding(
             "too_few_labels", "caution", f"Too few labels to say if {judge} {question}: {figures}. {more}"
         )
     if place == "level" and by_gap:
         sentence = f"{judge} agrees with people about as well as they agree with each other: {figures}."
-        return Finding("at_ceiling", "note", sentence)
+        return Finding("at_ceiling", "note", sentence + f" {_NO_TEST}" * below_floor(part, floor))
     if place == "level":
         return Finding("above_floor", "note", f"{judge} agrees well with people: {figures}.")
     if not by_gap:
@@ -196,13 +199,20 @@ def _many_judges(part: CriterionReport, judges: Mapping[str, Calibration], floor
     by_gap = any(deciding_figure(c, floor)[0] is not c.kappa for c in judges.values())
     bar = "the human ceiling" if by_gap else f"kappa {floor:g}"
     level, below = places.count("level"), places.count("below")
+    groups = [
+        (level, "reaches it", "reach it"),
+        (below, "falls short", "fall short"),
+        (len(places) - level - below, "needs more labels to tell", "need more labels to tell"),
+    ]
+    tally = ", ".join(counted(*group) for group in groups if group[0])
+    if below_floor(part, floor):
+        tally += f". {_NO_TEST}".removesuffix(".")
     (worst, last), best = ranked[0], ranked[-1][1]
     return Finding(
         "judges_ranked",
         "note" if level else "caution",
         f"Of {which}, {best} agrees best with people: kappa {interval(judges[best].kappa)}. "
-        f"The lowest is {last}, at {number(worst)}. Against {bar}: {level} reach it, {below} fall short, "
-        f"{len(places) - level - below} need more labels to tell.",
+        f"The lowest is {last}, at {number(worst)}. Against {bar}: {tally}.",
     )
 
 

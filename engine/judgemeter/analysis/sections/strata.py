@@ -39,8 +39,9 @@ def findings(part: CriterionReport, inputs: Inputs) -> Iterator[Finding]:
         yield Finding("falls_short", "caution", f"{sentence} Have people label the items in those strata.")
     else:
         for judge, names in short.items():
-            sentence = f"{judge} falls short in {_some(names, len(strata))}. Have people label those items."
-            yield Finding("falls_short", "caution", sentence)
+            sentence = f"{judge} falls short in {_some(names, len(strata))}."
+            step = " Have people label those items." * (len(names) < len(strata))
+            yield Finding("falls_short", "caution", sentence + step)
     if not below_floor(part, floor) and (unsure := unclear_strata(part, inputs)):
         sentence = f"People themselves agree below {floor:g} in {_some(unsure, len(strata))}."
         yield Finding("people_disagree_in_strata", "caution", f"{sentence} The rubric is unclear there.")

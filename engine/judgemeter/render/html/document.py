@@ -48,6 +48,11 @@ def _shown(value: object) -> object:
     return printable(value.replace("\r\n", "\n")) if type(value) is str else value
 
 
+def _with_code(text: str) -> str:
+    """Sets what a next step quotes in backticks as code."""
+    return do_mark_safe(re.sub(r"`([^`<>]+)`", r"<code>\1</code>", _isolated(text)))
+
+
 def _isolated(text: str) -> str:
     """Keeps a right-to-left name from swapping places with the names and figures that follow it."""
     return do_mark_safe(_RIGHT_TO_LEFT.sub(r"<bdi>\g<0></bdi>", escape(str(_shown(text)))))
@@ -65,4 +70,5 @@ def _templates() -> Environment:
     )
     environment.filters["kind"] = lambda block: type(block).__name__
     environment.filters["isolated"] = _isolated
+    environment.filters["with_code"] = _with_code
     return environment

@@ -1,33 +1,40 @@
 """Assesses one judge on one criterion, from the figures of its report."""
 
-from collections.abc import Mapping
 from dataclasses import replace
-from itertools import takewhile
 
+import numpy as np
+
+from judgemeter.analysis.panel.panel import ABSENT, Panel
 from judgemeter.analysis.panel.reference import labelled, on_another_scale
 from judgemeter.analysis.record.pinning import pin_status
 from judgemeter.analysis.report.decision.gaps import StandIns, doubt, errors_in_prompt, too_many_missing
 from judgemeter.analysis.report.decision.grounds import GROUNDS, Assessment
 from judgemeter.analysis.sections.scores.figures import is_reversed, needs_thresholds
 from judgemeter.analysis.sections.scores.findings import exact, headline
-from judgemeter.analysis.sections.section import Inputs, excludes_zero, is_notable, worst_of
+from judgemeter.analysis.sections.section import Inputs, excludes_zero, is_notable
 from judgemeter.analysis.sections.standing import (
     MARGIN,
+    Evidence,
     below_floor,
     deciding_figure,
     more_items_needed,
     standing,
 )
-from judgemeter.results.criterion import Calibration, CriterionReport, Finding
+from judgemeter.results.criterion import Calibration, CriterionReport
 from judgemeter.results.record import Record
 from judgemeter.results.scores import ScoreCalibration
 from judgemeter.results.wording import against, listed, number
-from judgemeter_stats import Estimate
+from judgemeter_stats import Codes, Estimate
+from judgemeter_stats._ceiling import kappa_and_gap
 
 # A judge is far worse than a person if its kappa is this far below theirs, or below the floor.
 _FAR = 0.25
 # A kappa under this is guessing, for any practical purpose.
 _GUESSING = 0.1
+# A reason that rests on fewer labelled items than this says so.
+_FEW_ITEMS = 30
+# Improving the judge is a better next step than labelling over this many more items.
+_MOST_LABELS = 3000
 
 
 def assess(part: CriterionReport, inputs: Inputs, judge: str, record: Record | None) -> Assessment:
@@ -51,31 +58,6 @@ def assess(part: CriterionReport, inputs: Inputs, judge: str, record: Record | N
     return found
 
 
-def with_gaps_named(part: CriterionReport, assessments: Mapping[str, Assessment]) -> CriterionReport:
-    """Keeps findings and cards, which rest on the verdicts given, from clearing a judge that lacks many."""
-    gaps = {j: own for j, own in assessments.items() if own.code in ("missing_verdicts", "incomplete")}
-    if not gaps:
-        return part
-    worst = min(gaps, key=lambda judge: gaps[judge].figure)
-    message = f"Do not rely on the figures of {worst}: {gaps[worst].reason}.{worst_of(len(gaps))}"
-    praise = tuple(f"{judge} agrees " for judge in gaps)
-    findings = [
-        replace(one, message=f"On the items that it answered, {one.message}")
-        if one.code in ("at_ceiling", "above_floor") and one.message.startswith(praise)
-        else one
-        for one in part.findings or ()
-    ]
-    stops = sum(1 for _ in takewhile(lambda finding: finding.level == "stop", findings))
-    findings.insert(stops, Finding("verdicts_missing", "caution", message))
-    cards = {
-        judge: replace(card, reading=f"Do not rely on this score: {gaps[judge].reason}.")
-        if judge in gaps
-        else card
-        for judge, card in (part.cards or {}).items()
-    }
-    return replace(part, findings=tuple(findings), cards=cards or None)
-
-
 def _accuracy(part: CriterionReport, inputs: Inputs, judge: str, record: Record | None) -> Assessment:
     panel, floor = inputs.panel, inputs.settings.floor
     calibration, scores = (part.calibration or {}).get(judge), (part.scores or {}).get(judge)
@@ -84,14 +66,14 @@ def _accuracy(part: CriterionReport, inputs: Inputs, judge: str, record: Record 
         reason = f"it is unchanged since it passed its calibration of {record.passed} (kappa {number(kappa)})"
         return Assessment("pinned", reason, figure=kappa)
     if scores and needs_thresholds(panel, judge) and (calibration is None or is_reversed(scores)):
-        return _of_scores(part, scores, floor)
+        return _of_scores(part, inputs, judge, scores)
     if calibration and calibration.kappa.n:
         found = _of_labels(part, judge, calibration, floor)
         if GROUNDS[found.code].verdict == "use" or not scores:
             return found
         if on_another_scale(panel, judge):
             return replace(found, next_step=f"If its scale is not the people's, add --score {judge}.")
-        better = _of_scores(part, scores, floor) if panel.scale.cuts(judge) else found
+        better = _of_scores(part, inputs, judge, scores) if panel.scale.cuts(judge) else found
         return replace(found, next_step=better.next_step) if better.code == "use_scores" else found
     if (status := pin_status(inputs.dataset, judge)).startswith("stale: "):
         return Assessment("stale", status.removeprefix("stale: "))
@@ -112,17 +94,20 @@ def _of_labels(part: CriterionReport, judge: str, calibration: Calibration, floo
         aim = kappa.value - (estimate.value or 0)
         figures = f"kappa {number(kappa.value)}; people reach {number(aim)} on the same items"
     if place == "below" and (estimate is not kappa or not below_floor(part, floor)):
-        return _too_weak(kappa, aim, figures)
+        found = _too_weak(part, kappa, aim, figures)
+        step = f"People disagree with each other too. {GROUNDS['people_disagree'].next_step}"
+        return replace(found, next_step=step) if below_floor(part, floor) else found
     if below_floor(part, floor):
         return _people_disagree(part, floor)
     if place == "undecided":
-        return _undecided(part, estimate, bar, figures)
+        return _undecided(part, estimate, bar, figures, kappa)
     how = "well with people" if estimate is kappa else "with people about as well as a person does"
     return Assessment("agrees", f"it agrees {how} ({figures})", figure=kappa.value)
 
 
-def _of_scores(part: CriterionReport, scores: ScoreCalibration, floor: float) -> Assessment:
+def _of_scores(part: CriterionReport, inputs: Inputs, judge: str, scores: ScoreCalibration) -> Assessment:
     """Scores are held to the kappa of their best threshold, or else their Spearman to the floor."""
+    floor = inputs.settings.floor
     name, order, chance = headline(scores)
     if order.value is None or order.low is None or order.high is None:
         return Assessment("not_calibrated", f"its scores cannot be compared with people: {order.reason}")
@@ -146,25 +131,73 @@ def _of_scores(part: CriterionReport, scores: ScoreCalibration, floor: float) ->
     figures = f"kappa {value} at its best threshold" if cut else f"rank correlation {value}"
     figures += f", where {number(bar)} is needed"
     if estimate.high < bar:
-        return _too_weak(estimate, aim, figures)
+        return _too_weak(part, estimate, aim, figures)
+    if short := _short_of_ceiling(part, inputs, judge, scores):
+        return short
     if estimate.low < bar:
-        return _undecided(part, estimate, bar, figures)
+        return _undecided(part, estimate, bar, figures, estimate)
     return Assessment("use_scores", f"its scores follow people well ({figures})", step, estimate.value)
 
 
-def _too_weak(kappa: Estimate, aim: float, figures: str) -> Assessment:
+def _short_of_ceiling(
+    part: CriterionReport, inputs: Inputs, judge: str, scores: ScoreCalibration
+) -> Assessment | None:
+    """A threshold's own kappa is with the majority, which is easier to match than one person."""
+    if part.ceiling is None or (found := _at_threshold(inputs.agreement_panel, judge, scores)) is None:
+        return None
+    kappa, gap = found
+    if kappa.value is None or gap.value is None:
+        return None
+    aim = kappa.value - gap.value
+    figures = f"kappa {number(kappa.value)} with one person at its best threshold; people reach {number(aim)}"
+    place = Evidence(kappa, gap, aim).standing(inputs.settings.floor)
+    if place == "below":
+        return _too_weak(part, kappa, aim, figures)
+    return _undecided(part, gap, -MARGIN, figures, kappa) if place == "undecided" else None
+
+
+def _at_threshold(panel: Panel, judge: str, scores: ScoreCalibration) -> tuple[Estimate, Estimate] | None:
+    """Kappa with one person, and its gap to the ceiling, of the labels that the best threshold would give."""
+    values = panel.numbers(judge)
+    if scores.mapped or scores.threshold is None or scores.high is None or values is None:
+        return None
+    ranked = panel.ranked
+    items = ~np.isnan(values) & (ranked.human_count > 1)
+    if not items.any():
+        return None
+    codes, high = ranked.human_codes[items], np.isin(ranked.scale.labels, scores.high)
+    people = np.where(codes >= 0, high[codes.clip(min=0)], ABSENT).astype(np.int16)
+    verdicts = (values[items] >= scores.threshold.value).astype(np.int16)
+    options = panel.sampling.keywords(items) | vars(panel.resampling)
+    return kappa_and_gap(people, verdicts, labels=Codes(2), weights="none", **options)
+
+
+def _too_weak(part: CriterionReport, kappa: Estimate, aim: float, figures: str) -> Assessment:
     value = kappa.value or 0
+    it = f"on only {part._unit.counted(kappa.n, 'labelled')}, it" if kappa.n < _FEW_ITEMS else "it"
+    if kappa.high is not None and kappa.high < -_GUESSING:
+        step = "Check whether its labels are the wrong way round. If they are not, replace it."
+        return Assessment("chance", f"{it} does worse than guessing ({figures})", step, value)
     if value < _GUESSING:
-        return Assessment("chance", f"it does little or no better than guessing ({figures})", figure=value)
+        return Assessment("chance", f"{it} does little or no better than guessing ({figures})", figure=value)
     if value < aim - _FAR:
-        return Assessment("far_below_people", f"it agrees far too little with people ({figures})", "", value)
-    return Assessment("below_people", f"it agrees somewhat too little with people ({figures})", "", value)
+        return Assessment(
+            "far_below_people", f"{it} agrees far too little with people ({figures})", "", value
+        )
+    return Assessment("below_people", f"{it} does not agree with people well enough ({figures})", "", value)
 
 
-def _undecided(part: CriterionReport, estimate: Estimate, bar: float, figures: str) -> Assessment:
+def _undecided(
+    part: CriterionReport, estimate: Estimate, bar: float, figures: str, quoted: Estimate
+) -> Assessment:
+    """`estimate` is held to `bar`, and `quoted` is the judge's own figure in `figures`."""
     step = "It is so near the line that more labels may not settle it; improve its prompt."
     if more := more_items_needed(estimate, bar):
         step = f"Have people label about {part._unit.counted(more, 'more')}."
+        if more > max(_MOST_LABELS, estimate.n):
+            step = f"Improve its prompt, since settling it would take about {more:,} more labels."
+    if quoted.low is not None and quoted.high is not None:
+        figures += f"; its true figure could be from {number(quoted.low)} to {number(quoted.high)}"
     reason = f"{part._unit.counted(estimate.n, 'labelled')} cannot settle it ({figures})"
     return Assessment("too_few_labels", reason, step, (estimate.value or 0) - bar)
 

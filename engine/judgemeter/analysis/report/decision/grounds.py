@@ -24,10 +24,10 @@ GROUNDS = {
     "missing_verdicts": Ground(
         "do_not_use", "too many missing verdicts", "Find out why verdicts are missing, and judge those again."
     ),
-    "far_below_people": Ground("do_not_use", "far worse than a person", "Try a stronger model."),
+    "far_below_people": Ground("do_not_use", "agrees far too little", "Try a stronger model."),
     "below_people": Ground(
         "do_not_use",
-        "worse than a person",
+        "agrees too little",
         "Improve its prompt from its errors (`judgemeter export --errors`), and test it again.",
     ),
     "people_disagree": Ground(
