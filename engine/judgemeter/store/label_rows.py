@@ -37,8 +37,10 @@ class StoredRun:
         self.inputs = Inputs(folder / self.manifest.inputs)
         policy = ["review", *POLICY_COLUMNS] if self.manifest.policy else []
         self.items = self.inputs.table("items", ["item_id", *policy])
+        keys = self.inputs.table("calls")["key"]
         self.replies = Replies(folder)
-        self.positions = self.replies.positions(self.inputs.table("calls")["key"])
+        pa.default_memory_pool().release_unused()
+        self.positions = self.replies.positions(keys)
         self.confidences = Confidences(self.manifest, self.replies, self.positions)
         weighed = "logprobs" in (self.manifest.confidence or {}).values()
         self._has_scores = any(s.range or (weighed and s.has_mean) for s in self.manifest.scales.values())
@@ -67,6 +69,7 @@ class StoredRun:
     def labels(self) -> pa.Table:
         """The label table in item order, without the replies' text and token usage."""
         parts: list[pa.Table] = []
+        pa.default_memory_pool().release_unused()
         for calls in self._chunks(self.calls()):
             table = self._label_table(calls, self.replies.take(self.positions[calls], _VERDICT), whole=False)
             # Parts hold whole items, so most of their columns are equal and need to be in memory only once.
@@ -74,6 +77,7 @@ class StoredRun:
                 if table.column(place).equals(earlier):
                     table = table.set_column(place, table.field(place), earlier)
             parts.append(table)
+        pa.default_memory_pool().release_unused()
         return pa.concat_tables(parts)
 
     def whole_tables(self, calls: Numbers) -> Iterator[pa.Table]:

@@ -36,14 +36,14 @@ def is_run(path: Path) -> bool:
 def open_run(path: Path, *, humans: bool = True) -> Dataset:
     """The run's label table and item metadata; with `humans`, also the people's labels that it copied."""
     run = StoredRun(path)
-    manifest, inputs = run.manifest, run.inputs
+    manifest, inputs, items = run.manifest, run.inputs, run.metadata()
     counts = {name: verdict_origins(manifest, run.replies, run.positions, name) for name in manifest.judges}
     origins = RunOrigins(
         str(path), tuple((name, *one) for name, own in counts.items() for one in own.items())
     )
     dataset = Dataset(
         labels=cut_scores(run.labels(), manifest.scales),
-        items=run.metadata(),
+        items=items,
         scales=manifest.scales,
         judges=_with_panels(
             manifest, {name: _with_code(manifest, name, j, origins) for name, j in _judges(run).items()}
