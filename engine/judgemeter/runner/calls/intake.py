@@ -52,11 +52,17 @@ class Findings:
     """What reading the items has shown, besides the calls."""
 
     warnings: list[Notice]
-    # For each judge, the items that its prompt contains.
+    # For each judge, the items that its prompt contains, and those of them from an export of errors.
     in_prompt: dict[str, tuple[str, ...]]
+    errors: dict[str, tuple[str, ...]]
 
     def with_prompt_items(self, judges: Mapping[str, JudgeInfo]) -> dict[str, JudgeInfo]:
-        return {name: replace(one, in_prompt=self.in_prompt.get(name, ())) for name, one in judges.items()}
+        return {
+            name: replace(
+                one, in_prompt=self.in_prompt.get(name, ()), errors_in_prompt=self.errors.get(name, ())
+            )
+            for name, one in judges.items()
+        }
 
 
 class Intake:
@@ -117,8 +123,10 @@ class Intake:
     @property
     def findings(self) -> Findings:
         """These are complete after `read`."""
-        found = {name: exposure.items for exposure, names in self._exposures.values() for name in names}
-        return Findings(self.warnings, found)
+        own = {name: exposure for exposure, names in self._exposures.values() for name in names}
+        return Findings(
+            self.warnings, {name: own[name].items for name in own}, {name: own[name].errors for name in own}
+        )
 
     async def read(self, calls: Calls, draft: InputsDraft | None = None) -> None:
         """Fills `calls`, and copies the items into `draft`."""

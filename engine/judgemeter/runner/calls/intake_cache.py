@@ -40,8 +40,10 @@ class IntakeCache:
         inputs = Inputs(draft.folder)
         calls = Calls(self._spec, None)
         calls.restore(inputs.table("metadata", ["item_id"])["item_id"], inputs.table("calls")["key"])
-        in_prompt = {judge: tuple(items) for judge, items in stored["in_prompt"].items()}
-        return calls, Findings([Notice(*notice) for notice in stored["warnings"]], in_prompt)
+        in_prompt, errors = (
+            {judge: tuple(items) for judge, items in stored[key].items()} for key in ("in_prompt", "errors")
+        )
+        return calls, Findings([Notice(*notice) for notice in stored["warnings"]], in_prompt, errors)
 
     def settle(self) -> None:
         """If the file was written to since it was hashed, the hash may not be of the items that were read."""
@@ -60,6 +62,7 @@ class IntakeCache:
                 "tables": {name: draft.hashes[name] for name in _TABLES},
                 "warnings": [(notice.code, notice.message) for notice in findings.warnings],
                 "in_prompt": findings.in_prompt,
+                "errors": findings.errors,
             }
             self._entry.write(result)
 
