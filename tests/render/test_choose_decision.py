@@ -29,3 +29,8 @@ def test_where_criteria_name_different_judges_one_that_does_for_all_is_named():
     facts, tone, both = lines(source)
     assert ("Use a" in facts.text, "Use c" in tone.text) == (True, True)
     assert "every criterion, b is not shown to be worse" in both.text
+
+
+def test_the_best_of_weak_judges_is_only_preferred():
+    (line,) = lines(table(h=TRUTH, poor=with_errors(120), coin=with_errors(200)))
+    assert line.text.startswith("Of these judges, prefer poor:")

@@ -29,6 +29,12 @@ def test_a_comparison_opens_with_what_changed_and_what_to_do(old, new, people, b
     assert words in line.whole
 
 
+def test_labels_without_a_direction_get_the_remedy_for_that():
+    (line,) = decision_lines(judgemeter.compare(rows("j", TRUTH), rows("j", TRUTH), resamples=100))
+    assert "stricter or milder" in line.text
+    assert "--flag" in line.next_step
+
+
 def test_the_worst_judge_comes_first_and_its_worst_criterion_decides():
     def source(tone):
         said = [("a", "facts", TRUTH), ("a", "tone", TRUTH), ("b", "facts", TRUTH), ("b", "tone", tone)]

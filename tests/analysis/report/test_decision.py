@@ -191,3 +191,11 @@ def test_many_sources_do_not_push_the_decision_down(tmp_path):
     above, below = text.split("\nDecision\n")
     assert above.count("Read ") == 1
     assert below.count("Read ") == 5
+
+
+def test_a_weak_judge_that_the_order_sways_is_told_to_use_both_orders():
+    winners = ["A", "B"] * 200
+    source = rows("h", winners) + rows("j", ["A"] * 240 + winners[240:])
+    source += rows("j", ["B"] * 240 + winners[240:], order="swapped")
+    own = decisions(source)["j"]
+    assert (own.verdict, "--average orders" in own.next_step) == ("do_not_use", True)

@@ -50,7 +50,7 @@ def advise(contest: Contest, costs: Mapping[str, float], margin: float, refusal:
     best_buy = BestBuy(buy, _reason(buy, best.judge, judges, margin)) if buy and best else None
     cheapest = CheapestTied(tied, _more_needed(judges[tied].shortfall, margin)) if tied else None
     return Choice(
-        message=_decision(judges, best, best_buy, cheapest) + _if_weak(judges, best),
+        message=_if_weak(_decision(judges, best, best_buy, cheapest), judges, best),
         judges=dict(sorted(judges.items(), key=lambda entry: round(entry[1].shortfall.value or 0, 12))),
         best=best,
         best_buy=best_buy,
@@ -98,13 +98,15 @@ def _reason(buy: str, best: str, judges: Mapping[str, Candidate], margin: float)
     )
 
 
-def _if_weak(judges: Mapping[str, Candidate], best: Best | None) -> str:
+def _if_weak(advice: str, judges: Mapping[str, Candidate], best: Best | None) -> str:
     """The best of several poor judges is still poor."""
     if best is None or judges[best.judge].ruled_out or (kappa := best.kappa.value or 0) >= DEFAULT_FLOOR:
-        return ""
+        return advice
+    if advice.startswith("Use ") and not advice.startswith("Use none of these"):
+        advice = f"Of these judges, prefer {advice.removeprefix('Use ')}"
     return (
-        f" But even the best agrees with people only weakly (kappa {against(kappa, DEFAULT_FLOOR)}), so "
-        "check with `judgemeter gate` that this is enough."
+        f"{advice} But even the best agrees with people only weakly (kappa {against(kappa, DEFAULT_FLOOR)}), "
+        "so check with `judgemeter gate` that this is enough."
     )
 
 

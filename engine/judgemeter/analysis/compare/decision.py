@@ -46,7 +46,13 @@ _OUTCOMES = {
         "not_known",
         "Not known",
         "it cannot be compared with {old}",
-        "Have both judge the same items, and give the labels an order (--ordered) or a flag (--flag).",
+        "Have both judge more of the same items.",
+    ),
+    "no_direction": _Outcome(
+        "not_known",
+        "Not known",
+        "not known whether it is stricter or milder than {old}",
+        "Say which label is the defect (--flag), or give the labels an order (--labels with --ordered).",
     ),
     "undecided": _Outcome(
         "not_known",
@@ -93,8 +99,9 @@ def _code(comparison: Comparison, *, two_systems: bool) -> str:
     if (people := comparison.against_people) and people.verdict != "undecided":
         weak = people.metric is None and (people.new.low or 0) < DEFAULT_FLOOR
         return "better_but_weak" if weak and people.verdict == "better" else people.verdict
-    unmeasured = comparison.verdict == "undecided" and comparison.shift.value is None
-    return "unmeasured" if unmeasured else comparison.verdict
+    if comparison.verdict == "undecided" and comparison.shift.value is None:
+        return "no_direction" if comparison.n and comparison.shift_in == "flag_rate" else "unmeasured"
+    return comparison.verdict
 
 
 def _line(criteria: Sequence[tuple[str, Comparison]]) -> Paragraph:

@@ -35,6 +35,8 @@ _GUESSING = 0.1
 _FEW_ITEMS = 30
 # Improving the judge is a better next step than labelling over this many more items.
 _MOST_LABELS = 3000
+_INACCURATE = ("far_below_people", "below_people", "too_few_labels")
+_ORDER = "The order of responses sways it, so judge both orders and use --average orders."
 
 
 def assess(part: CriterionReport, inputs: Inputs, judge: str, record: Record | None) -> Assessment:
@@ -47,6 +49,13 @@ def assess(part: CriterionReport, inputs: Inputs, judge: str, record: Record | N
     if found.code not in ("chance", "score_reversed") and (gaps := too_many_missing(part, judge, stand_ins)):
         return gaps
     verdict = GROUNDS[found.code].verdict
+    if (
+        found.code in _INACCURATE
+        and inputs.settings.average not in ("orders", "both")
+        and _swayed_by_order(part, judge)
+    ):
+        step = f"{found.next_step or GROUNDS[found.code].next_step} {_ORDER}"
+        found = replace(found, next_step=step)
     if verdict == "not_known":
         return _as_fallback(part, judge) or found
     if verdict == "use":
@@ -209,6 +218,11 @@ def _people_disagree(part: CriterionReport, floor: float) -> Assessment:
     return Assessment("people_disagree", reason, figure=ceiling)
 
 
+def _swayed_by_order(part: CriterionReport, judge: str) -> bool:
+    position = (part.position or {}).get(judge)
+    return position is not None and is_notable(position.first_slot_bias)
+
+
 def _as_fallback(part: CriterionReport, judge: str) -> Assessment | None:
     own = (part.fallback or {}).get(judge)
     if own is None or own.shift is None or not excludes_zero(own.shift):
@@ -224,8 +238,8 @@ def _with_reservations(
         steps.append(f"Have people label the {part._unit.counted(left)} left to them.")
     if unproven := [name for name, verdict in stand_ins.items() if verdict != "use"]:
         steps.append(f"Check {listed(unproven)} too, which stood in for it on some items.")
-    if (position := (part.position or {}).get(judge)) and is_notable(position.first_slot_bias):
-        steps.append("The order of responses sways it, so judge both orders and use --average orders.")
+    if _swayed_by_order(part, judge):
+        steps.append(_ORDER)
     if found.code != "pinned" and pin_status(inputs.dataset, judge).startswith("stale"):
         steps.append("Its calibration record is stale, so pass the gate again with --record.")
     if inputs.dataset.design.sampled == "by_hand":
