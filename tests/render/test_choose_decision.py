@@ -34,3 +34,10 @@ def test_where_criteria_name_different_judges_one_that_does_for_all_is_named():
 def test_the_best_of_weak_judges_is_only_preferred():
     (line,) = lines(table(h=TRUTH, poor=with_errors(120), coin=with_errors(200)))
     assert line.text.startswith("Of these judges, prefer poor:")
+
+
+def test_a_page_sets_the_command_of_a_next_step_as_code_and_leaves_names_as_text():
+    source = table(h=TRUTH[:10], coin=with_errors(200), **{"<code>x": TRUTH})
+    page = judgemeter.choose(source, resamples=300).to_html()
+    assert "See what <code>judgemeter report</code> says" in page
+    assert "<code>x" not in page

@@ -20,7 +20,7 @@ def choose_blocks(result: ChooseResult, *, page: bool = False) -> Iterator[Block
     yield Paragraph(
         f"{KAPPA_MEANS} A judge is tied with the best if these labels cannot tell the two apart. The best "
         f"buy is the cheapest judge whose kappa is shown to be within {result.margin:g} of the best. "
-        "Whether the best is as good as a person is a question for `judgemeter report`.",
+        "Whether the best is as good as a person is a question for the report command.",
         "quiet",
     )
     yield from unit_note([result._unit])

@@ -50,7 +50,7 @@ def _shown(value: object) -> object:
 
 def _with_code(text: str) -> str:
     """Sets what a next step quotes in backticks as code."""
-    return do_mark_safe(re.sub(r"`([^`<>]+)`", r"<code>\1</code>", _isolated(text)))
+    return do_mark_safe(re.sub(r"`([^`<>]+)`", r"<code>\1</code>", str(_isolated(text))))
 
 
 def _isolated(text: str) -> str:
