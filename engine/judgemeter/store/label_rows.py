@@ -49,10 +49,11 @@ class StoredRun:
         """The items' short fields. Their ids are those of `items`, so one copy serves both."""
         return self.inputs.table("metadata").set_column(0, "item_id", self.items["item_id"])
 
-    def calls(self) -> Numbers:
+    def calls(self, items: NDArray[np.bool_] | None = None) -> Numbers:
         """The calls that have rows in the label table: those that were made, and those that are owed."""
         owed = [self._owed.get(slot.judge, np.ones(len(self.items), bool)) for slot in self.manifest.slots]
-        return np.flatnonzero((self.positions >= 0) | np.column_stack(owed).ravel())
+        has_rows = np.column_stack(owed) | (self.positions >= 0).reshape(-1, len(owed))
+        return np.flatnonzero(has_rows if items is None else has_rows & items[:, None])
 
     @cached_property
     def _owed(self) -> dict[str, NDArray[np.bool_]]:

@@ -158,8 +158,7 @@ def _notes(run: StoredRun, ids: Sequence[str]) -> pa.Table:
 
 def _label_texts(run: StoredRun, ids: Sequence[str]) -> pa.Table:
     wanted = pc.is_in(run.items["item_id"], value_set=pa.array(ids, pa.string())).to_numpy()
-    calls = run.calls()
-    table = pa.concat_tables(run.whole_tables(calls[wanted[calls // len(run.manifest.slots)]]))
+    table = pa.concat_tables(run.whole_tables(run.calls(wanted)))
     # A free-text reply is its own rationale.
     rationale = pc.coalesce(table["rationale"], table["reply"])
     return table.set_column(table.column_names.index("rationale"), "rationale", rationale)
