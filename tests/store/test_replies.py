@@ -18,7 +18,7 @@ def key(number):
 
 @pytest.fixture(params=["journal", "parquet"])
 def stored(request, tmp_path, monkeypatch):
-    monkeypatch.setattr(replies, "_KEYS_AT_ONCE", 50)
+    monkeypatch.setattr(replies, "_KEYS_AT_ONCE", 10)
     monkeypatch.setattr(reply_files, "_PIECE_FRAMES", 7)
     draw, rows = random.Random(0), []
     for time in draw.sample(range(300), 300):

@@ -14,6 +14,7 @@ import pyarrow.parquet as pq
 
 from judgemeter.store.files import is_damage, open_parquet, parquet_writer, sha256_of
 from judgemeter.store.manifest import damaged_inputs
+from judgemeter.store.rows import raw_keys
 from judgemeter.tables.formats.atomic import sync_file
 from judgemeter.tables.schema import POLICY_COLUMNS
 
@@ -97,6 +98,14 @@ class Inputs:
             groups = range(file.num_row_groups)
             parts = [file.read_row_group(group, columns=columns, use_threads=False) for group in groups]
             return pa.concat_tables(parts or [file.read(columns=columns)]).combine_chunks()
+
+    def call_keys(self) -> bytearray:
+        """Every call's key, read into one buffer without a second copy."""
+        keys = bytearray()
+        with self._open("calls") as file:
+            for group in range(file.num_row_groups):
+                keys += raw_keys(file.read_row_group(group, use_threads=False)["key"]).tobytes()
+        return keys
 
     def items(self, ids: Sequence[str]) -> list[dict[str, Any]]:
         """Every field of the items with these ids."""

@@ -15,6 +15,7 @@ from judgemeter.store.cascades import Cascades, labelled_by_people, panels_of
 from judgemeter.store.inputs import Inputs
 from judgemeter.store.manifest import read_manifest
 from judgemeter.store.replies import Replies
+from judgemeter.store.rows import RAW_KEY, arrow_keys
 from judgemeter.store.verdicts import Confidences, elements
 from judgemeter.tables.schema import CONFIDENCE, POLICY_COLUMNS, SCORE, UNSENT
 
@@ -37,9 +38,8 @@ class StoredRun:
         self.inputs = Inputs(folder / self.manifest.inputs)
         policy = ["review", *POLICY_COLUMNS] if self.manifest.policy else []
         self.items = self.inputs.table("items", ["item_id", *policy])
-        keys = self.inputs.table("calls")["key"]
+        keys = arrow_keys(np.frombuffer(self.inputs.call_keys(), RAW_KEY))
         self.replies = Replies(folder)
-        pa.default_memory_pool().release_unused()
         self.positions = self.replies.positions(keys)
         self.confidences = Confidences(self.manifest, self.replies, self.positions)
         weighed = "logprobs" in (self.manifest.confidence or {}).values()
@@ -70,7 +70,6 @@ class StoredRun:
     def labels(self) -> pa.Table:
         """The label table in item order, without the replies' text and token usage."""
         parts: list[pa.Table] = []
-        pa.default_memory_pool().release_unused()
         for calls in self._chunks(self.calls()):
             table = self._label_table(calls, self.replies.take(self.positions[calls], _VERDICT), whole=False)
             # Parts hold whole items, so most of their columns are equal and need to be in memory only once.

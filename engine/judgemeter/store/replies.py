@@ -22,7 +22,9 @@ Positions = NDArray[np.int32]
 # The text columns that are kept in memory. Each has few distinct values.
 _CODED = ("reader", "model_served", "origin")
 # Keys are matched in parts of about this many, since a hash table takes over 100 bytes for each.
-_KEYS_AT_ONCE = 1 << 16
+_KEYS_AT_ONCE = 1 << 15
+_PARTS_AT_ONCE, _MOST_READINGS = 12, 6
+_CANDIDATE = np.dtype([("key", RAW_KEY), ("time", float), ("revision", np.int32), ("position", np.int32)])
 _ANSWERED, _PRICED, _FLAWLESS = 1, 2, 4
 
 
@@ -66,20 +68,34 @@ class Replies:
         positions = np.full(len(keys), -1, np.int32)
         if not len(self) or not len(keys):
             return positions
-        stored, revisions, times = (np.empty(len(self), kind) for kind in (RAW_KEY, np.int32, float))
-        for start, rows in zip(self._starts, self._columns(["key", "revision", "time"]), strict=False):
-            here = slice(start, start + len(rows))
-            stored[here], times[here] = raw_keys(rows["key"]), rows["time"].to_numpy()
-            revisions[here] = rows["revision"].fill_null(0).to_numpy()
         wanted, parts = raw_keys(keys), min(len(self) // _KEYS_AT_ONCE + 1, 255)
-        # Keys are hashes, so their first byte splits them about evenly.
-        stored_part, wanted_part = (own.view(np.uint8)[::16] % parts for own in (stored, wanted))
-        for part in range(parts):
-            own, asked = np.flatnonzero(stored_part == part), np.flatnonzero(wanted_part == part)
-            own = own[np.lexsort((-times[own], -revisions[own], ~self.answered(own.astype(np.int32))))]
-            found = pc.index_in(arrow_keys(wanted[asked]), value_set=arrow_keys(stored[own]))
-            positions[asked] = np.append(own, -1)[found.fill_null(-1).to_numpy()]
+        wanted_part = _part_of(wanted, parts)
+        # A large run's rows are read for a few of the parts at a time.
+        for some in np.array_split(np.arange(parts), min(parts // _PARTS_AT_ONCE + 1, _MOST_READINGS)):
+            for part, rows in self._candidates(some.tolist(), parts):
+                asked = np.flatnonzero(wanted_part == part)
+                best = np.lexsort((-rows["time"], -rows["revision"], ~self.answered(rows["position"])))
+                found = pc.index_in(arrow_keys(wanted[asked]), value_set=arrow_keys(rows["key"][best]))
+                positions[asked] = np.append(rows["position"][best], -1)[found.fill_null(-1).to_numpy()]
+        pa.default_memory_pool().release_unused()
         return positions
+
+    def _candidates(self, some: list[int], parts: int) -> Iterator[tuple[int, NDArray[np.void]]]:
+        """Each of these parts, with the rows whose keys fall in it."""
+        pa.default_memory_pool().release_unused()
+        found = {part: bytearray() for part in some}
+        for start, table in zip(self._starts, self._columns(["key", "revision", "time"]), strict=False):
+            rows, keys = np.empty(len(table), _CANDIDATE), raw_keys(table["key"])
+            rows["key"], rows["position"] = keys, np.arange(start, start + len(table))
+            rows["time"], rows["revision"] = (
+                table["time"].to_numpy(),
+                table["revision"].fill_null(0).to_numpy(),
+            )
+            own_part = _part_of(keys, parts)
+            for part, own in found.items():
+                own.extend(rows.take(np.flatnonzero(own_part == part)).tobytes())
+        for part in some:
+            yield part, np.frombuffer(found.pop(part), _CANDIDATE)
 
     def answered(self, positions: Positions) -> Mask:
         """Whether there is a reply that is not `failed`."""
@@ -134,6 +150,11 @@ class Replies:
         """These columns of every row, a piece at a time."""
         schema = pa.schema(map(REPLY_SCHEMA.field, names))
         return (conform(piece(schema.names), schema).combine_chunks() for piece in self._pieces)
+
+
+def _part_of(keys: NDArray[np.void], parts: int) -> NDArray[np.uint8]:
+    """Keys are hashes, so their first byte splits them about evenly."""
+    return np.asarray(keys.view(np.uint8)[:: RAW_KEY.itemsize] % parts, np.uint8)
 
 
 def _flags_of(rows: pa.Table) -> NDArray[np.uint8]:

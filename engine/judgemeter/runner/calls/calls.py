@@ -22,7 +22,7 @@ from judgemeter.spec.model import Spec
 from judgemeter.spec.resolved import ResolvedJudge, resolve_judges
 from judgemeter.spec.rubric import Rubric
 from judgemeter.store.manifest import Slot
-from judgemeter.store.rows import RAW_KEY, arrow_keys, raw_keys
+from judgemeter.store.rows import RAW_KEY, arrow_keys
 
 # Call numbers. A call's number is its item's index times the number of slots, plus its slot's index.
 Numbers = NDArray[np.int64]
@@ -179,9 +179,9 @@ class Calls:
         buffers = map(pa.py_buffer, (self._id_ends, self._id_text))
         self.ids = pa.LargeStringArray.from_buffers(len(self._id_ends) - 1, *buffers).cast(pa.string())
 
-    def restore(self, ids: pa.ChunkedArray, keys: pa.ChunkedArray) -> None:
+    def restore(self, ids: pa.ChunkedArray, keys: bytearray) -> None:
         """In place of `add` and `finish`: takes a stored run's calls. Their prompts cannot then be read."""
-        self.ids, self._keys = ids.combine_chunks(), bytearray(raw_keys(keys).data)
+        self.ids, self._keys = ids.combine_chunks(), keys
 
     @cached_property
     def asked(self) -> NDArray[np.bool_]:

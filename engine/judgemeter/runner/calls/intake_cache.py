@@ -39,7 +39,7 @@ class IntakeCache:
             return None
         inputs = Inputs(draft.folder)
         calls = Calls(self._spec, None)
-        calls.restore(inputs.table("metadata", ["item_id"])["item_id"], inputs.table("calls")["key"])
+        calls.restore(inputs.table("metadata", ["item_id"])["item_id"], inputs.call_keys())
         in_prompt, errors = (
             {judge: tuple(items) for judge, items in stored[key].items()} for key in ("in_prompt", "errors")
         )

@@ -69,7 +69,8 @@ class Schedule:
 
     def pending(self, items: Numbers) -> Numbers:
         """The planned calls that have no answer yet."""
-        return self.stored.unanswered(self.planned(items))
+        waiting = ~np.asarray(self.stored.answered.reshape(-1, len(self._calls.slots)).all(axis=1))
+        return self.stored.unanswered(self.planned(items[waiting[items]]))
 
     def follow_ups(self, items: Numbers) -> Iterator[Numbers]:
         """Yields the unanswered calls that the rules ask for, each call once, until they ask for no more."""
