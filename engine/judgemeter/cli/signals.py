@@ -5,6 +5,8 @@ import signal
 import threading
 from types import FrameType
 
+_LAST_SECONDS = 10
+
 
 def interrupt_on_signals() -> threading.Event:
     """Handles Ctrl-C, a scheduler's SIGTERM and a closed terminal's SIGHUP, unless ignored, as under `nohup`.
@@ -20,6 +22,8 @@ def interrupt_on_signals() -> threading.Event:
                 discard_output(stream)
         # Shells and `timeout` send their signal twice, and a second interrupt would not wait for replies.
         if number == signal.SIGINT or not interrupted.is_set():
+            if interrupted.is_set():
+                _exit_soon()
             interrupted.set()
             raise KeyboardInterrupt
 
@@ -27,6 +31,13 @@ def interrupt_on_signals() -> threading.Event:
         if (number := getattr(signal, name, None)) and signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, interrupt)
     return interrupted
+
+
+def _exit_soon() -> None:
+    """Python's own exit waits for threads and worker processes, and a second Ctrl-C must not hang on them."""
+    timer = threading.Timer(_LAST_SECONDS, os._exit, [130])
+    timer.daemon = True
+    timer.start()
 
 
 def discard_output(stream: int) -> None:
