@@ -206,3 +206,14 @@ def test_warnings_leave_out_the_criteria_that_were_not_chosen():
     said = " ".join(notice.message for notice in judgemeter.rank(rows, criterion="tone").warnings)
     assert "tone:" in said
     assert "facts:" not in said
+
+
+def test_people_s_words_are_not_ignored_beside_a_judge_s_scores():
+    rows = [
+        {"item_id": n, "system": "ab"[n % 2], "person": "xy"[n % 3 > 0], "judge": n / 41} for n in range(40)
+    ]
+    options = {"by": "system", "human": "person", "score": "judge", "sampled": "random"}
+    with pytest.raises(JudgemeterError, match="--flag LABEL"):
+        judgemeter.rank(rows, **options)
+    (part,) = judgemeter.rank(rows, flag="x", **options).criteria.values()
+    assert part.evidence == "people"

@@ -50,6 +50,9 @@ def values_of(panel: Panel) -> Values | None:
     scale = panel.scale
     if scale.flag and (panel.humans or (panel.judges and not panel.all_humans)):
         return _pass_values(panel)
+    if panel.humans and panel.human_mean is None:
+        # The judges' scores have an order, but using them alone would ignore people's labels.
+        return None
     return _mean_values(panel) if scale.ordered or panel.scores else None
 
 
