@@ -56,6 +56,10 @@ OFFLINE = {
         "sample spec.toml -n 12 --by-label run --rater grader --bins 3 --proportional --out new.jsonl",
     ),
     "label-pages": ("audit", "label spec.toml sample.jsonl --rater third"),
+    "rank": ("systems", "rank run --criterion verdict"),
+    "choose": ("systems", "choose run --criterion verdict --cascade small,careful --max-error 0.3"),
+    "report-scores": ("systems", f"report run --criterion quality --rater careful {FEW}"),
+    "gate-systems": ("systems", "gate spec.toml run"),
     "init": ("pairs", "init new --items items.jsonl"),
 }
 # The intervals of quadratic kappa and of corrected rates (gate 6) are due to be corrected.

@@ -1,4 +1,4 @@
-"""Files that the first release wrote still open, resume and pin."""
+"""Files that a release wrote still open, resume and pin."""
 
 import csv
 import json
@@ -34,7 +34,13 @@ def card(*sources, **options):
 
 @pytest.mark.parametrize(
     ("folder", "run", "missing"),
-    [("audit", "run", 0), ("audit", "killed", CALLS - SAVED), ("exam", "run", 0), ("pairs", "run", 0)],
+    [
+        ("audit", "run", 0),
+        ("audit", "killed", CALLS - SAVED),
+        ("exam", "run", 0),
+        ("pairs", "run", 0),
+        ("systems", "run", 0),
+    ],
 )
 def test_a_run_resumes_and_pays_only_for_missing_calls(folder, run, missing, project, command, simulator):
     project(folder)
@@ -68,6 +74,21 @@ def test_the_record_pins_its_judge_until_the_prompt_changes(project, command, si
     spec.write_text(spec.read_text(encoding="utf-8").replace("You check", "Check"), encoding="utf-8")
     command("run spec.toml --out edited --limit 5")
     assert "record_stale" in card("edited")[1]
+
+
+def test_a_record_with_a_threshold_pins_until_that_changes(project):
+    project("systems")
+    assert "record_stale" not in card("run", spec="spec.toml")[1]
+    assert "pinned to" in card("run")[0]
+    spec = Path("spec.toml")
+    spec.write_text(spec.read_text(encoding="utf-8").replace("= 0.5", "= 0.6"), encoding="utf-8")
+    assert "record_stale" in card("run", spec="spec.toml")[1]
+
+
+def test_the_same_seed_draws_the_same_clusters_and_held_out_part(project, command):
+    project("systems")
+    assert command("sample spec.toml -n 60 --cluster prompt --held-out 0.5 --seed 1 --out new.jsonl")[0] == 0
+    assert Path("new.jsonl").read_bytes() == Path("sample.jsonl").read_bytes()
 
 
 def test_a_passed_gate_writes_the_same_record(project, command):

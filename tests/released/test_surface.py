@@ -14,7 +14,20 @@ import judgemeter
 import judgemeter_stats
 from tests.released.golden import REQUIRED, UNPACKED, check
 
-VERBS = ("bench", "compare", "export", "gate", "init", "label", "plan", "report", "run", "sample")
+VERBS = (
+    "bench",
+    "choose",
+    "compare",
+    "export",
+    "gate",
+    "init",
+    "label",
+    "plan",
+    "rank",
+    "report",
+    "run",
+    "sample",
+)
 
 
 def must_be_given(entries):
