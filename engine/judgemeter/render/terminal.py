@@ -10,7 +10,18 @@ from rich.console import Console
 from rich.segment import Segment, Segments
 from rich.style import Style
 
-from judgemeter.blocks.text import Block, Code, Fields, Grid, Heading, PageOnly, Paragraph, Table, TextBlock
+from judgemeter.blocks.text import (
+    DECISION,
+    Block,
+    Code,
+    Fields,
+    Grid,
+    Heading,
+    PageOnly,
+    Paragraph,
+    Table,
+    TextBlock,
+)
 from judgemeter.render.console import printable
 
 Line = list[Segment]
@@ -56,7 +67,8 @@ def _spaced(blocks: Iterable[Block]) -> Iterator[tuple[TextBlock, bool]]:
     """The blocks that a terminal shows, each with whether an empty line comes before it."""
     previous: Block | None = None
     for block in blocks:
-        if not isinstance(block, PageOnly):
+        # Output that opens with its decision needs no heading above it.
+        if not isinstance(block, PageOnly) and (previous or block != DECISION):
             yield block, previous is not None and _needs_space(previous, block)
             previous = block
 
