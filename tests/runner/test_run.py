@@ -3,6 +3,7 @@ import json
 import re
 import shutil
 
+import httpx
 import pandas as pd
 import polars as pl
 import pyarrow as pa
@@ -288,6 +289,31 @@ def test_an_unknown_cost_is_never_zero_and_allows_no_budget(out):
             judgemeter.run(own, out, items=items(2), max_cost=1)
         result = judgemeter.run(own, out, items=items(2))
     assert (result.cost, result.judges["a"].cost, exported(out)[0]["cost"]) == (None, None, None)
+
+
+@pytest.mark.parametrize("shards", [[None], ["1/2", "2/2"]])
+def test_a_price_that_is_given_later_counts_for_superseded_calls_too(out, shards):
+    with serve() as server:
+        unpriced = spec(server.base_url)
+        del unpriced["judges"]["a"]["price"]
+        judgemeter.run(unpriced, out, items=items(5))
+        edited = spec(server.base_url, rubric={"prompt": "Another prompt: {{ text }}"})
+        edited["judges"]["a"]["price"] = {"input": 1e6, "output": 0}
+        for shard in shards:
+            judgemeter.run(edited, out, items=items(5), shard=shard)
+        billed = httpx.get(f"{server.origin}/stats", trust_env=False).json()["input_tokens"]
+        result = judgemeter.run(edited, out, items=items(6), max_cost=billed)
+    assert (result.sent, result.cost) == (0, pytest.approx(billed))
+
+
+def test_a_new_models_price_is_not_put_on_the_old_models_calls(out):
+    with serve() as server:
+        unpriced = spec(server.base_url)
+        del unpriced["judges"]["a"]["price"]
+        judgemeter.run(unpriced, out, items=items(2))
+        other = spec(server.base_url)
+        other["judges"]["a"]["model"] = "another"
+        assert [judgemeter.run(other, out, items=items(2)).cost for _ in "12"] == [None, None]
 
 
 def test_a_price_that_is_given_later_counts_for_earlier_calls_once(out):

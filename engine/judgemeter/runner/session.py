@@ -21,7 +21,7 @@ from judgemeter.runner.options import Options
 from judgemeter.runner.prepare import Preparation
 from judgemeter.runner.record.describe import manifest_of, with_files
 from judgemeter.runner.record.recorder import Recorder, Watcher
-from judgemeter.runner.record.reread import outdated, reread, unread
+from judgemeter.runner.record.reread import outdated, price_superseded, reread, unread
 from judgemeter.runner.record.same_judge import origin_warnings, with_same_judges
 from judgemeter.runner.record.summary import judge_runs, left_notices
 from judgemeter.runner.record.tally import Tally
@@ -108,7 +108,9 @@ class _Session:
         options, calls, schedule, recorder = self._options, self._calls, self._schedule, self._recorder
         # This ignores --limit, so that no reply keeps a verdict from an old parser.
         stale = outdated(self._spec, calls, options.shard, schedule.stored)
-        if await reread(self._spec, calls, stale, schedule.stored, self._writer.appender):
+        appender = self._writer.appender
+        priced = await run_sync(price_superseded, self._spec, calls, options.shard, schedule.stored, appender)
+        if await reread(self._spec, calls, stale, schedule.stored, appender) or priced:
             await self._refresh()
         await run_sync(self._no_verdicts.review, schedule.stored)
         if not api_keys and options.until_width is None:

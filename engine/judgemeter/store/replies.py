@@ -105,6 +105,10 @@ class Replies:
         """Whether there is a reply whose cost is known."""
         return self._has(_PRICED, positions)
 
+    def unpriced(self) -> Positions:
+        """Every answer that was stored without a cost, even if a later revision has one."""
+        return np.flatnonzero(self._flags & (_ANSWERED | _PRICED) == _ANSWERED).astype(np.int32)
+
     def flawless(self, positions: Positions) -> Mask:
         """Whether there is a reply that was answered, and whose parser noted no problem."""
         return self._has(_FLAWLESS, positions)

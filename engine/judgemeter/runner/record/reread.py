@@ -12,6 +12,7 @@ from judgemeter.runner.calls.calls import Call, Calls, Numbers
 from judgemeter.runner.schedule.stored import StoredCalls
 from judgemeter.spec.model import Spec
 from judgemeter.spec.resolved import ResolvedJudge, resolve_judges
+from judgemeter.store.replies import positions_of
 from judgemeter.store.rows import REPLY_SCHEMA, ReplyRow, to_batch
 from judgemeter.store.shard import Shard
 from judgemeter.store.writing.appender import Appender
@@ -20,15 +21,28 @@ _AT_ONCE = 4096
 _TOKENS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
 
 
-class _Reviser:
+class _LatePrices:
     def __init__(self, spec: Spec) -> None:
-        self.readers = {judge.name: Reader(judge) for judge in resolve_judges(spec)}
         self.pricers = {
             (judge.name, batch): found
             for judge in resolve_judges(spec)
             for batch in (False, True)
             if (found := pricer(judge, batch=batch))
         }
+
+    def changes(self, judge: str, row: dict[str, Any]) -> dict[str, Any]:
+        # Only a batched call has no latency.
+        prices = self.pricers.get((judge, row["latency"] is None))
+        if row["cost"] is None and row["input_tokens"] and prices:
+            cost = prices.cost(Usage(*(row[name] or 0 for name in _TOKENS)), row["model_served"])
+            return {"cost": cost, "charged": cost}
+        return {}
+
+
+class _Reviser:
+    def __init__(self, spec: Spec) -> None:
+        self.readers = {judge.name: Reader(judge) for judge in resolve_judges(spec)}
+        self.prices = _LatePrices(spec)
 
     async def changes(self, call: Call, row: dict[str, Any]) -> dict[str, Any]:
         changes: dict[str, Any] = {}
@@ -37,12 +51,12 @@ class _Reviser:
             verdict = await reader.read(row["reply"], call.swapped, call.item, call.prompt, row["logprobs"])
             if row["reader"] != reader.fingerprint or verdict != tuple(row[name] for name in Verdict._fields):
                 changes = {"reader": reader.fingerprint, **verdict._asdict()}
-        # Only a batched call has no latency.
-        prices = self.pricers.get((call.judge, row["latency"] is None))
-        if row["cost"] is None and row["input_tokens"] and prices:
-            cost = prices.cost(Usage(*(row[name] or 0 for name in _TOKENS)), row["model_served"])
-            changes |= {"cost": cost, "charged": cost}
-        return changes
+        return changes | self.prices.changes(call.judge, row)
+
+
+def _revised(row: dict[str, Any], changes: dict[str, Any]) -> ReplyRow:
+    values: dict[str, Any] = {**row, "revision": (row["revision"] or 0) + 1, "charged": 0.0, **changes}
+    return ReplyRow(**values)
 
 
 def unread(spec: Spec, numbers: Numbers, stored: StoredCalls) -> Numbers:
@@ -79,7 +93,7 @@ async def reread(spec: Spec, calls: Calls, numbers: Numbers, stored: StoredCalls
         part = numbers[start : start + _AT_ONCE]
         before = replies.take(stored.positions[part], REPLY_SCHEMA.names).to_pylist()
         rows = [
-            ReplyRow(**row | {"revision": (row["revision"] or 0) + 1, "charged": 0.0} | changes)
+            _revised(row, changes)
             for call, row in zip(calls.read(part), before, strict=True)
             if (changes := await reviser.changes(call, row))
         ]
@@ -87,4 +101,36 @@ async def reread(spec: Spec, calls: Calls, numbers: Numbers, stored: StoredCalls
             appender.append(to_batch(rows))
             changed = True
         await anyio.lowlevel.checkpoint()
+    return changed
+
+
+def price_superseded(spec: Spec, calls: Calls, shard: Shard, stored: StoredCalls, appender: Appender) -> bool:
+    """Prices the replies to earlier prompts or items, which count toward the budget. True if any were.
+
+    A judge's price says nothing of a model that it used before, so that model's replies stay unpriced.
+    """
+    replies = stored.replies
+    old = replies.unpriced()
+    if len(old):
+        old = old[~np.isin(old, stored.positions, kind="table")]
+    if not len(old) or not (prices := _LatePrices(spec)).pricers:
+        return False
+    old = np.unique(replies.positions(replies.look_up("key", old)))
+    old = old[~replies.priced(old) & ~np.isin(old, stored.positions, kind="table")]
+    old = old[shard.select(replies.look_up("item_id", old).fill_null(""), np.arange(len(old)))]
+    models = {(name, judge.model) for name, judge in spec.judges.items()}
+    for name in spec.judges:
+        served = replies.texts("model_served", positions_of(name, calls.slots, stored.positions))
+        models |= {(name, served.texts[code]) for code in np.unique(served.codes)}
+    changed = False
+    for start in range(0, len(old), _AT_ONCE):
+        rows = [
+            _revised(row, changes)
+            for row in replies.take(old[start : start + _AT_ONCE], REPLY_SCHEMA.names).to_pylist()
+            if (row["judge"], row["model_served"]) in models
+            and (changes := prices.changes(row["judge"], row))
+        ]
+        if rows:
+            appender.append(to_batch(rows))
+            changed = True
     return changed
