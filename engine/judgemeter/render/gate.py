@@ -40,7 +40,8 @@ def gate_blocks(result: GateResult) -> Iterator[Block]:
         f"Brackets are 95% intervals; a gate passes if its whole interval is in bounds.{footnote}", "quiet"
     )
     if result.record:
-        yield Paragraph(f"Wrote the calibration record to {result.record}. Commit it.", "note")
+        use = "Commit it. Reports use it if the key `calibration`, at the top of the spec, names it."
+        yield Paragraph(f"Wrote the calibration record to {result.record}. {use}", "note")
     yield from warning_blocks(result.warnings)
 
 
