@@ -50,7 +50,7 @@ def test_the_report_page_runs_on_the_demos_files(tmp_path):
 def test_the_rank_page_corrects_a_flattering_judge(tmp_path):
     printed, folder = run_page("rank.md", tmp_path)
     found = re.match(
-        r"Decision [-+] new is better than old by \S+ points \[(\S+), (\S+)\].*? alone says (\S+)\.",
+        r"[-+] new is better than old by \S+ points \[(\S+), (\S+)\].*? alone says (\S+)\.",
         output(printed, "judgemeter rank"),
     )
     low, high, judged = map(float, found.groups())
@@ -60,9 +60,9 @@ def test_the_rank_page_corrects_a_flattering_judge(tmp_path):
 
 def test_the_choose_page_finds_a_cheaper_judge_and_a_cascade(tmp_path):
     printed, folder = run_page("choose.md", tmp_path)
-    assert output(printed, "judgemeter choose runs/choose --html").startswith("Decision + Use ")
+    assert output(printed, "judgemeter choose runs/choose --html").startswith("+ Use ")
     cascade = output(printed, "judgemeter choose runs/choose --cascade")
-    assert cascade.startswith("Decision + Ask small, then large")
+    assert cascade.startswith("+ Ask small, then large")
     assert "against large alone" in cascade
     assert '[panels.ladder] judges = ["small", "large"] min_confidence = [0.' in cascade
     assert "Agreement against cost" in (folder / "choose.html").read_text(encoding="utf-8")
