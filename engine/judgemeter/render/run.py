@@ -1,11 +1,12 @@
 """The closing lines of a run."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from judgemeter.blocks.text import Block, Heading, Paragraph, table
-from judgemeter.results.run import EarlyStop, RunResult
+from judgemeter.results.run import EarlyStop, JudgeRun, RunResult
 from judgemeter.results.wording import counted, dollars, duration
-from judgemeter.tables.schema import OUTCOMES
+from judgemeter.tables.schema import OUTCOMES, UNSENT
 
 
 def run_blocks(result: RunResult) -> Iterator[Block]:
@@ -16,7 +17,7 @@ def run_blocks(result: RunResult) -> Iterator[Block]:
         [
             name,
             f"{judge.calls:,}",
-            *(f"{judge.outcomes[o]:,}" if o in judge.outcomes else "" for o in OUTCOMES),
+            *_counts(judge),
             f"{judge.retries:,}" if judge.retries else "",
             f"{judge.input_tokens:,}",
             f"{judge.output_tokens:,}",
@@ -24,7 +25,9 @@ def run_blocks(result: RunResult) -> Iterator[Block]:
         ]
         for name, judge in result.judges.items()
     ]
-    yield table(["judge", "calls", *OUTCOMES, "retries", "tokens in", "tokens out", "cost"], rows)
+    yield table(
+        ["judge", "calls", *OUTCOMES, "not asked", "retries", "tokens in", "tokens out", "cost"], rows
+    )
     if (former := (result.cost or 0) - sum(judge.cost or 0 for judge in result.judges.values())) > 1e-9:
         yield Paragraph(
             f"The total includes {dollars(former)} for judges that are no longer in the spec.", "note"
@@ -43,6 +46,14 @@ def run_blocks(result: RunResult) -> Iterator[Block]:
             yield Paragraph(f"{name}, {counted(count, 'call')}: {reason}", "note")
     if result.early_stop:
         yield from _early_stop(result.early_stop)
+
+
+def _counts(judge: JudgeRun) -> Iterator[str]:
+    """The JSON counts the calls that were never sent as `failed`. Here they have a column of their own."""
+    counts = Counter(judge.outcomes)
+    counts["failed"] -= (unsent := judge.reasons.get(UNSENT, 0))
+    cells = {one: counts[one] for one in OUTCOMES} | {UNSENT: unsent}
+    return (f"{count:,}" if count or one == "ok" else "" for one, count in cells.items())
 
 
 def problem_blocks(result: RunResult) -> Iterator[Block]:

@@ -116,7 +116,8 @@ class Inputs:
                 here = wanted.slice(start, file.metadata.row_group(group).num_rows)
                 start += len(here)
                 if pc.any(here).as_py():
-                    rows = file.read_row_group(group, columns=["item_id", "fields"]).filter(here).to_pylist()
+                    table = file.read_row_group(group, columns=["item_id", "fields"], use_threads=False)
+                    rows = table.filter(here).to_pylist()
                     found += [orjson.loads(row["fields"]) | {"item_id": row["item_id"]} for row in rows]
         return found
 

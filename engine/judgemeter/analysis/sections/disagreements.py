@@ -19,6 +19,7 @@ from judgemeter_stats._arrays import label_counts
 
 # With more judges than this, nearly every item is disputed and each takes many lines.
 MOST_DISPUTING = 10
+_ROWS_AT_ONCE = 1 << 15
 
 
 def compute(inputs: Inputs) -> Disagreements | None:
@@ -33,7 +34,7 @@ def _among_judges(panel: Panel, limit: int) -> Disputes | None:
     if len(panel.peers) < 2:
         return None
     votes = panel.votes(panel.peers)
-    compared = int(((votes >= 0).sum(axis=1) > 1).sum())
+    compared = int(((votes >= 0).sum(axis=1, dtype=np.int16) > 1).sum())
     width = dispute_width(panel, votes)
     said = panel.codes.only((*panel.humans, *panel.peers))
     return (
@@ -75,7 +76,15 @@ def dispute_width(panel: Panel, votes: LabelCodes) -> NDArray[np.float64]:
 
 def mean_distance(panel: Panel, votes: LabelCodes) -> NDArray[np.float64]:
     """For each row of items x raters, the mean distance between two of its labels: 0 where all agree."""
-    distances, given = panel.scale.distances, (votes >= 0).sum(axis=1)
+    means = np.empty(len(votes))
+    for start in range(0, len(votes), _ROWS_AT_ONCE):
+        rows = slice(start, start + _ROWS_AT_ONCE)
+        means[rows] = _mean_distance(panel.scale.distances, votes[rows])
+    return means
+
+
+def _mean_distance(distances: NDArray[np.float64], votes: LabelCodes) -> NDArray[np.float64]:
+    given = (votes >= 0).sum(axis=1)
     if votes.shape[1] ** 2 <= 2 * len(distances):
         # ABSENT indexes the added last row and column, where the distance is 0.
         padded, columns = np.pad(distances, (0, 1)), votes.clip(min=ABSENT).T
