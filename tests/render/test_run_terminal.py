@@ -13,5 +13,5 @@ def test_a_spent_budget_does_not_advise_the_same_command(tmp_path, capsys):
 def test_calls_that_were_never_sent_are_not_shown_as_failed(tmp_path, capsys):
     with scripted() as server:
         print_run(judgemeter.run(spec(server.base_url), tmp_path / "run", items=items(3), max_cost=0))
-    header = capsys.readouterr().out.splitlines()[1]
+    header = next(line for line in capsys.readouterr().out.splitlines() if "judge " in line)
     assert "not asked" in header and "failed" not in header
