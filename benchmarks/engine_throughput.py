@@ -79,14 +79,15 @@ def audit(folder: Path, base_url: str, count: int, kilobytes: int, *, phases: bo
         verdict(f"{MOST_CPU_AGAIN:.0%}", share <= MOST_CPU_AGAIN) if kilobytes == 8 else "",
     )
     if phases:
-        show_phases(items, base_url, whole, again)
+        show_phases(items, base_url, whole)
 
 
-def show_phases(items: Path, base_url: str, whole: Measured, again: Measured) -> None:
+def show_phases(items: Path, base_url: str, whole: Measured) -> None:
     """Each phase is the difference between two commands, of which only one does that work."""
     one = write_items(items.with_name("one.jsonl"), 1)
     start_up = engine(one, base_url, "--no-report").cpu_seconds
-    report = again.cpu_seconds - engine(items, base_url, "--no-report").cpu_seconds
+    items.with_suffix(".run").joinpath("cache", "figures.json").unlink()
+    report = engine(items, base_url).cpu_seconds - engine(items, base_url, "--no-report").cpu_seconds
     shutil.rmtree(items.with_suffix(".run"))
     intake = engine(items, base_url, "--no-report", "--limit", 1).cpu_seconds - start_up
     phases = {
