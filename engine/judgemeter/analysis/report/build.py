@@ -5,6 +5,8 @@ from dataclasses import replace
 from math import comb
 from typing import Any
 
+import pyarrow as pa
+
 from judgemeter.analysis.panel.averaging import averaged
 from judgemeter.analysis.panel.coding import build_panels, choose
 from judgemeter.analysis.panel.panel import Panel
@@ -33,12 +35,17 @@ from judgemeter.tables.dataset import Dataset
 from judgemeter.tables.facts import SourceReading
 from judgemeter.tables.scores import scored_criteria
 
+_CRITERIA_BETWEEN_TRIMS = 20
+
 
 def build_report(dataset: Dataset, settings: Settings) -> Report:
     panels = chosen_panels(dataset, settings)
     criteria: dict[str, CriterionReport] = {}
     assessed: dict[str, dict[str, Assessment]] = {}
-    for name, panel in panels.items():
+    for number, (name, panel) in enumerate(panels.items(), 1):
+        if not number % _CRITERIA_BETWEEN_TRIMS:
+            # Freed draws leave gaps in the heap that later ones do not fit, about 1 MB for each criterion.
+            pa.default_memory_pool().release_unused()
         criteria[name], assessments = _criterion(dataset, panel, settings)
         for judge, assessment in assessments.items():
             assessed.setdefault(judge, {})[name] = assessment
