@@ -83,9 +83,10 @@ def decide_gates(evidence: Evidence, floor: float) -> GateResult:
             ]
             continue
         strata = by_stratum(_metric_input(evidence, target), target.gate, evidence.spec.place)
+        taught = _taught(evidence, target)
         for stratum, part in strata.items():
             for bucket, data in _by_bin(part, target.gate.bins).items():
-                check = _check(target, _taken(evidence, target, data), _taught(evidence, target))
+                check = _check(target, _taken(evidence, target, data), taught)
                 check = replace(check, bin=bucket, stratum=stratum)
                 if not isinstance(data, str):
                     check = with_role_note(

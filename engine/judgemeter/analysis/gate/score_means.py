@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from judgemeter.analysis.gate.imputation import MetricInput
-from judgemeter.analysis.gate.metrics import Metric, corrected_mean
+from judgemeter.analysis.gate.metrics import Metric, corrected_mean, undefined
 from judgemeter.analysis.panel.panel import ABSENT, Panel
 from judgemeter.analysis.panel.reference import labelled
 from judgemeter.analysis.sections.raters import scored_share
@@ -30,7 +30,7 @@ def for_judge(metric: Metric, panel: Panel | None, judge: str | None) -> Metric:
 def _shift(data: MetricInput) -> Estimate:
     scores = data.panel.scores
     if data.baseline not in scores:
-        return Estimate(None, None, None, 0, reason="the baseline gives labels and the judge gives scores")
+        return undefined("the baseline gives labels and the judge gives scores")
     return score_shift(data.panel, scores[data.baseline].values, scores[data.judge].values)
 
 
